@@ -1,0 +1,130 @@
+//! Strict reading of request JSON: every key is either taken or refused by name.
+
+use serde_json::{Map, Value};
+
+use crate::error::{Error, Result};
+
+/// The most bytes that a document or a request may have.
+pub const MAX_BODY_BYTES: usize = 100 << 20;
+
+/// Parses a request body. `what` names it in errors.
+pub(crate) fn parse(text: &str, what: &str) -> Result<Value> {
+    if text.len() > MAX_BODY_BYTES {
+        return Err(Error::limit(format!("{what} is larger than the limit of 100 MiB")));
+    }
+    serde_json::from_str(text).map_err(|cause| Error::syntax(format!("{what} is not valid JSON: {cause}")))
+}
+
+/// A JSON object whose keys are taken one by one; [`Object::finish`] refuses the rest.
+pub(crate) struct Object<'a> {
+    name: &'a str,
+    entries: &'a Map<String, Value>,
+    asked: Vec<&'static str>,
+}
+
+impl<'a> Object<'a> {
+    pub fn new(name: &'a str, value: &'a Value) -> Result<Self> {
+        Ok(Self { name, entries: entries(name, value)?, asked: Vec::new() })
+    }
+
+    /// The value under `key`; `null` counts as absent.
+    pub fn get(&mut self, key: &'static str) -> Option<&'a Value> {
+        self.asked.push(key);
+        self.entries.get(key).filter(|value| !value.is_null())
+    }
+
+    pub fn required(&mut self, key: &'static str) -> Result<&'a Value> {
+        self.get(key).ok_or_else(|| {
+            let given = self.entries.keys().find(|given| strsim::osa_distance(given, key) <= 2);
+            let error = Error::syntax(format!("[{}] needs {key:?}", self.name));
+            match given {
+                Some(given) if given != key => {
+                    error.with_hint(format!("did you mean {key:?} for {given:?}?"))
+                }
+                _ => error,
+            }
+        })
+    }
+
+    /// The value under `key` as `convert` reads it; `expected` describes what it accepts.
+    pub fn read<T>(
+        &mut self,
+        key: &'static str,
+        expected: &str,
+        convert: impl FnOnce(&'a Value) -> Option<T>,
+    ) -> Result<Option<T>> {
+        let Some(value) = self.get(key) else { return Ok(None) };
+        let wrong =
+            || Error::syntax(format!("[{}] {key:?} must be {expected}, not {}", self.name, brief(value)));
+        convert(value).map(Some).ok_or_else(wrong)
+    }
+
+    pub fn string(&mut self, key: &'static str) -> Result<Option<&'a str>> {
+        self.read(key, "a string", Value::as_str)
+    }
+
+    /// One string or a list of them.
+    pub fn strings(&mut self, key: &'static str) -> Result<Option<Vec<&'a str>>> {
+        self.read(key, "a string or a list of strings", |value| {
+            one_or_many(value).iter().map(Value::as_str).collect()
+        })
+    }
+
+    pub fn boolean(&mut self, key: &'static str) -> Result<Option<bool>> {
+        self.read(key, "true or false", |value| value.as_bool().or_else(|| value.as_str()?.parse().ok()))
+    }
+
+    /// A whole number of zero or more, also in quotes, as saved settings have it.
+    pub fn count<T: TryFrom<u64>>(&mut self, key: &'static str) -> Result<Option<T>> {
+        self.read(key, "a whole number, zero or more", |value| {
+            value.as_u64().or_else(|| value.as_str()?.parse().ok())?.try_into().ok()
+        })
+    }
+
+    pub fn number(&mut self, key: &'static str) -> Result<Option<f64>> {
+        self.read(key, "a number", |value| {
+            value.as_f64().or_else(|| value.as_str()?.parse().ok()).filter(|number| number.is_finite())
+        })
+    }
+
+    /// Refuses any key that was not asked for. `unsupported` lists those that Elasticsearch has here.
+    pub fn finish(self, unsupported: &[&str]) -> Result<()> {
+        match self.entries.keys().find(|key| !self.asked.contains(&key.as_str())) {
+            None => Ok(()),
+            Some(key) => {
+                Err(unknown("key", key, &self.asked, unsupported).within(format!("[{}]", self.name)))
+            }
+        }
+    }
+}
+
+/// The error for a name that is not in `known`: either Elasticsearch's and not implemented, or a slip.
+pub(crate) fn unknown(what: &str, name: &str, known: &[&str], unsupported: &[&str]) -> Error {
+    if unsupported.contains(&name) {
+        Error::unsupported(format!("the {what} {name:?} is not supported"))
+    } else {
+        Error::syntax(format!("unknown {what} {name:?}")).suggesting(name, known.iter().copied())
+    }
+}
+
+/// The entries of an object whose keys the user chooses, such as field names.
+pub(crate) fn entries<'a>(name: &str, value: &'a Value) -> Result<&'a Map<String, Value>> {
+    value
+        .as_object()
+        .ok_or_else(|| Error::syntax(format!("[{name}] must be an object, not {}", brief(value))))
+}
+
+/// Elasticsearch takes a single value wherever it takes a list.
+pub(crate) fn one_or_many(value: &Value) -> &[Value] {
+    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
+}
+
+/// A value, shortened to fit in a message.
+pub(crate) fn brief(value: &impl ToString) -> String {
+    const SHOWN_CHARS: usize = 60;
+    let text = value.to_string();
+    match text.char_indices().nth(SHOWN_CHARS) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text,
+    }
+}

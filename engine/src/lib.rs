@@ -1,0 +1,15 @@
+//! A sharded, persistent search engine with Elasticsearch's data model, in a local directory.
+
+#![allow(dead_code)]
+#![warn(missing_docs)]
+
+mod error;
+mod json;
+
+mod codec;
+
+mod routing;
+
+pub use error::{Error, ErrorKind, Result};
+pub use json::MAX_BODY_BYTES;
+pub use routing::{MAX_SHARDS, Router, ShardId};
