@@ -6,9 +6,14 @@
 mod error;
 mod json;
 
+mod simd;
+
 mod codec;
 
 mod routing;
+
+#[allow(unused_imports)]
+mod analysis;
 
 pub use error::{Error, ErrorKind, Result};
 pub use json::MAX_BODY_BYTES;

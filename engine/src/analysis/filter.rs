@@ -1,0 +1,125 @@
+//! The token filters, and the simple ones among them: case and stop words.
+
+use foldhash::HashSet;
+
+use super::ngram::{self, Grams};
+use super::porter::{Porter, Stemmer};
+use super::tokens::Tokens;
+use super::{cjk, folding};
+
+pub(super) type Words = HashSet<String>;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Filter {
+    Lowercase,
+    AsciiFolding {
+        keep_original: bool,
+    },
+    /// With `ignore_case`, the words are in lower case.
+    Stop {
+        words: Words,
+        ignore_case: bool,
+    },
+    Possessive,
+    Stem {
+        variant: Porter,
+        except: Words,
+    },
+    Ngram {
+        grams: Grams,
+        keep_original: bool,
+    },
+    CjkWidth,
+    CjkBigram,
+}
+
+impl Filter {
+    /// Changes `tokens`, which came from `text`.
+    pub fn apply(&self, text: &str, tokens: &mut Tokens) {
+        match self {
+            Self::Lowercase => lowercase_terms(tokens),
+            Self::AsciiFolding { keep_original: false } => tokens.rewrite(folding::fold),
+            Self::AsciiFolding { keep_original: true } => folding::fold_beside_original(tokens),
+            Self::Stop { words, ignore_case } => remove_words(words, *ignore_case, tokens),
+            Self::Possessive => remove_possessives(tokens),
+            Self::Stem { variant, except } => {
+                let mut stemmer = Stemmer::new(*variant);
+                tokens.rewrite(|term, out| !except.contains(term) && stemmer.stem(term, out));
+            }
+            Self::Ngram { grams, keep_original } => ngram::filter(grams, *keep_original, tokens),
+            Self::CjkWidth => tokens.rewrite(cjk::fold_width),
+            Self::CjkBigram => cjk::pair(text, tokens),
+        }
+    }
+
+    /// Whether the filter works character by character, and so suits a normalizer or part of a word.
+    pub fn normalizes(&self) -> bool {
+        matches!(self, Self::Lowercase | Self::AsciiFolding { .. } | Self::CjkWidth)
+    }
+
+    /// The text after a filter that [normalizes](Self::normalizes); `None` leaves it as it is.
+    pub fn normalize(&self, text: &str) -> Option<String> {
+        let mut out = String::new();
+        match self {
+            Self::Lowercase => Some(lowercase(text)),
+            Self::AsciiFolding { .. } => folding::fold(text, &mut out).then_some(out),
+            Self::CjkWidth => cjk::fold_width(text, &mut out).then_some(out),
+            _ => None,
+        }
+    }
+}
+
+pub(super) fn lowercase(text: &str) -> String {
+    text.chars().map(lowercase_char).collect()
+}
+
+/// One character for one, whatever its neighbours, as in Java.
+fn lowercase_char(c: char) -> char {
+    c.to_lowercase().next().unwrap_or(c)
+}
+
+fn lowercase_terms(tokens: &mut Tokens) {
+    tokens.buffer.make_ascii_lowercase();
+    if has_capitals_past_ascii(&tokens.buffer) {
+        tokens.rewrite(|term, out| {
+            let past_ascii = !term.is_ascii();
+            if past_ascii {
+                out.extend(term.chars().map(lowercase_char));
+            }
+            past_ascii
+        });
+    }
+}
+
+/// Most English text that is not all ASCII only has a few dashes and quotes, and needs no look at each term.
+fn has_capitals_past_ascii(text: &str) -> bool {
+    const CHUNK: usize = 32;
+    let chunks = text.as_bytes().chunks(CHUNK).enumerate();
+    !text.is_ascii()
+        && chunks.filter(|(_, chunk)| !chunk.is_ascii()).any(|(index, _)| {
+            let [from, to] = [index, index + 1].map(|index| text.ceil_char_boundary(index * CHUNK));
+            text[from..to].chars().any(|c| !c.is_ascii() && lowercase_char(c) != c)
+        })
+}
+
+fn remove_words(words: &Words, ignore_case: bool, tokens: &mut Tokens) {
+    let mut lowered = String::new();
+    tokens.spans.retain(|span| {
+        let term = span.term(&tokens.buffer);
+        if !ignore_case {
+            return !words.contains(term);
+        }
+        lowered.clear();
+        lowered.extend(term.chars().map(lowercase_char));
+        !words.contains(&lowered)
+    });
+}
+
+fn remove_possessives(tokens: &mut Tokens) {
+    for span in &mut tokens.spans {
+        let before_s = span.term(&tokens.buffer).strip_suffix(['s', 'S']);
+        if let Some(owner) = before_s.and_then(|term| term.strip_suffix(['\'', '’', '＇'])) {
+            span.to = span.from + owner.len() as u32;
+        }
+    }
+}

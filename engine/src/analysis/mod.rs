@@ -1,0 +1,22 @@
+//! Text to terms: tokenizers, filters, and the analyzers that an index's settings make of them.
+
+mod analyzer;
+mod cjk;
+mod filter;
+mod folding;
+mod ngram;
+mod parts;
+mod porter;
+mod settings;
+mod standard;
+mod tokenizer;
+mod tokens;
+mod words;
+
+pub(crate) use analyzer::Analyzer;
+pub(crate) use settings::Analyzers;
+pub(crate) use tokens::{Span, Tokens};
+
+/// Recorded in the manifest. Raise it whenever any text would give other terms than before, which includes
+/// a new version of the Unicode tables or of the Chinese dictionary.
+pub(crate) const ANALYZER_VERSION: u32 = 1;

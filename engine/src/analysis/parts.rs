@@ -1,0 +1,219 @@
+//! Reads one tokenizer, filter or built-in analyzer from its type and parameters.
+
+use super::analyzer::Analyzer;
+use super::filter::{Filter, Words, lowercase};
+use super::ngram::{CharClass, Grams, TokenChars};
+use super::porter::Porter;
+use super::tokenizer::{DEFAULT_MAX_LENGTH, Tokenizer};
+use crate::error::{Error, Result};
+use crate::json::{Object, unknown};
+
+const ANALYZERS: &[&str] =
+    &["standard", "simple", "whitespace", "keyword", "stop", "english", "cjk", "chinese"];
+const TOKENIZERS: &[&str] =
+    &["standard", "whitespace", "letter", "lowercase", "keyword", "ngram", "edge_ngram", "chinese"];
+#[rustfmt::skip]
+const FILTERS: &[&str] = &[
+    "lowercase", "asciifolding", "stop", "stemmer", "porter_stem", "ngram", "edge_ngram", "cjk_width", "cjk_bigram",
+];
+
+// What Elasticsearch has besides, so that an error can tell a missing feature from a slip.
+const OTHER_ANALYZERS: &str = "arabic armenian basque bengali brazilian bulgarian catalan czech danish dutch \
+    estonian fingerprint finnish french galician german greek hindi hungarian icu_analyzer ik_max_word ik_smart \
+    indonesian irish italian kuromoji latvian lithuanian nori norwegian pattern persian portuguese romanian \
+    russian smartcn snowball sorani spanish swedish thai turkish";
+const OTHER_TOKENIZERS: &str = "char_group classic icu_tokenizer ik_max_word ik_smart kuromoji_tokenizer \
+    nori_tokenizer path_hierarchy pattern simple_pattern simple_pattern_split smartcn_tokenizer thai uax_url_email";
+const OTHER_FILTERS: &str = "apostrophe classic common_grams condition decimal_digit delimited_payload \
+    dictionary_decompounder elision fingerprint flatten_graph hunspell icu_folding keep keep_types \
+    keyword_marker keyword_repeat kstem length limit min_hash multiplexer pattern_capture pattern_replace \
+    phonetic remove_duplicates reverse shingle snowball stemmer_override synonym synonym_graph trim truncate \
+    unique uppercase word_delimiter word_delimiter_graph";
+
+// Lucene's lists.
+const ENGLISH_STOP_WORDS: &str = "a an and are as at be but by for if in into is it no not of on or such that \
+    the their then there these they this to was will with";
+const CJK_STOP_WORDS: &str = "a and are as at be but by for if in into is it no not of on or s such t that the \
+    their then there these they this to was will with www";
+
+/// Lucene's limit for `max_token_length`.
+const LONGEST_TOKEN: usize = 1 << 20;
+/// Every character of a text is indexed once for each character of a gram, so grams need a limit.
+const LONGEST_GRAM: usize = 1024;
+
+pub(super) fn standard_analyzer() -> Analyzer {
+    Analyzer::new(Tokenizer::STANDARD, vec![Filter::Lowercase])
+}
+
+pub(super) fn analyzer(kind: &str, options: &mut Object<'_>) -> Result<Analyzer> {
+    use Filter::{CjkBigram, CjkWidth, Lowercase, Possessive};
+    let (tokenizer, mut filters) = match kind {
+        "standard" => {
+            (Tokenizer::Standard { max_length: max_length(options)? }, vec![Lowercase, stop(options, "")?])
+        }
+        "simple" => (Tokenizer::Letter, vec![Lowercase]),
+        "whitespace" => (Tokenizer::Whitespace { max_length: DEFAULT_MAX_LENGTH }, vec![]),
+        "keyword" => (Tokenizer::Keyword, vec![]),
+        "stop" => (Tokenizer::Letter, vec![Lowercase, stop(options, ENGLISH_STOP_WORDS)?]),
+        "english" => {
+            let except = options.strings("stem_exclusion")?.map(word_list).unwrap_or_default();
+            let stem = Filter::Stem {
+                variant: Porter::Revised,
+                except: except.into_iter().map(Into::into).collect(),
+            };
+            (Tokenizer::STANDARD, vec![Possessive, Lowercase, stop(options, ENGLISH_STOP_WORDS)?, stem])
+        }
+        "cjk" => (Tokenizer::STANDARD, vec![CjkWidth, Lowercase, CjkBigram, stop(options, CJK_STOP_WORDS)?]),
+        "chinese" => (chinese()?, vec![CjkWidth, Lowercase, stop(options, "")?]),
+        _ => return Err(refuse("analyzer", kind, ANALYZERS, OTHER_ANALYZERS)),
+    };
+    filters.retain(|filter| !matches!(filter, Filter::Stop { words, .. } if words.is_empty()));
+    Ok(Analyzer::new(tokenizer, filters))
+}
+
+/// A tokenizer, as an analyzer that filters can be added to: `lowercase` brings one of its own.
+pub(super) fn tokenizer(kind: &str, options: &mut Object<'_>) -> Result<Analyzer> {
+    let tokenizer = match kind {
+        "standard" => Tokenizer::Standard { max_length: max_length(options)? },
+        "whitespace" => Tokenizer::Whitespace { max_length: max_length(options)? },
+        "letter" => Tokenizer::Letter,
+        "lowercase" => return Ok(Analyzer::new(Tokenizer::Letter, vec![Filter::Lowercase])),
+        "keyword" => {
+            // Only the first size of a buffer that grows, in Elasticsearch too.
+            options.count::<usize>("buffer_size")?;
+            Tokenizer::Keyword
+        }
+        "ngram" | "nGram" => Tokenizer::Ngram(grams(options, false)?, token_chars(options)?),
+        "edge_ngram" | "edgeNGram" => Tokenizer::Ngram(grams(options, true)?, token_chars(options)?),
+        "chinese" => chinese()?,
+        _ => return Err(refuse("tokenizer", kind, TOKENIZERS, OTHER_TOKENIZERS)),
+    };
+    Ok(Analyzer::new(tokenizer, Vec::new()))
+}
+
+pub(super) fn filter(kind: &str, options: &mut Object<'_>) -> Result<Filter> {
+    let keep_original = |options: &mut Object<'_>| Ok(options.boolean("preserve_original")?.unwrap_or(false));
+    Ok(match kind {
+        "lowercase" => Filter::Lowercase,
+        "asciifolding" => Filter::AsciiFolding { keep_original: keep_original(options)? },
+        "stop" => {
+            if options.boolean("remove_trailing")? == Some(false) {
+                return Err(Error::unsupported("\"remove_trailing\": false is not supported"));
+            }
+            let ignore_case = options.boolean("ignore_case")?.unwrap_or(false);
+            let words = stop_words(options, ENGLISH_STOP_WORDS)?;
+            let words = if ignore_case { words.iter().map(|word| lowercase(word)).collect() } else { words };
+            Filter::Stop { words, ignore_case }
+        }
+        "stemmer" => stemmer(options.string("language")?.or(options.string("name")?).unwrap_or("porter"))?,
+        "porter_stem" => stemmer("english")?,
+        "ngram" | "nGram" | "edge_ngram" | "edgeNGram" => {
+            let grams = grams(options, kind.starts_with("edge"))?;
+            Filter::Ngram { grams, keep_original: keep_original(options)? }
+        }
+        "cjk_width" => Filter::CjkWidth,
+        "cjk_bigram" => Filter::CjkBigram,
+        _ => return Err(refuse("filter", kind, FILTERS, OTHER_FILTERS)),
+    })
+}
+
+fn refuse(what: &str, name: &str, known: &[&str], others: &str) -> Error {
+    let error = unknown(what, name, known, &others.split(' ').collect::<Vec<_>>());
+    match error.hint() {
+        Some(_) => error,
+        None => error.with_hint(format!("the built-in {what}s are {}", known.join(", "))),
+    }
+}
+
+fn chinese() -> Result<Tokenizer> {
+    #[cfg(feature = "chinese")]
+    return Ok(Tokenizer::Chinese);
+    #[cfg(not(feature = "chinese"))]
+    Err(Error::unsupported("this program was built without Chinese word segmentation")
+        .with_hint("turn on the cargo feature `chinese`, or use the `cjk` analyzer"))
+}
+
+fn stemmer(language: &str) -> Result<Filter> {
+    let stem = |variant| Ok(Filter::Stem { variant, except: Words::default() });
+    match language.to_ascii_lowercase().as_str() {
+        "english" => stem(Porter::Revised),
+        "porter" => stem(Porter::Original),
+        "possessive_english" => Ok(Filter::Possessive),
+        _ => Err(Error::unsupported(format!("the stemmer {language:?} is not supported"))
+            .with_hint("the stemmers are english, porter and possessive_english")),
+    }
+}
+
+fn stop(options: &mut Object<'_>, default: &str) -> Result<Filter> {
+    Ok(Filter::Stop { words: stop_words(options, default)?, ignore_case: false })
+}
+
+fn stop_words(options: &mut Object<'_>, default: &str) -> Result<Words> {
+    let given = options.strings("stopwords")?.map_or_else(|| default.split_whitespace().collect(), word_list);
+    let mut words = Words::default();
+    for word in given {
+        match word.strip_prefix('_').and_then(|name| name.strip_suffix('_')) {
+            Some("english") => words.extend(ENGLISH_STOP_WORDS.split(' ').map(Into::into)),
+            Some("none") => {}
+            Some(_) => {
+                return Err(Error::unsupported(format!("the stop word list {word:?} is not supported"))
+                    .with_hint("use \"_english_\" or \"_none_\", or list the words"));
+            }
+            None => _ = words.insert(word.into()),
+        }
+    }
+    Ok(words)
+}
+
+/// A list in the settings may also be one string with commas.
+pub(super) fn word_list(given: Vec<&str>) -> Vec<&str> {
+    match given[..] {
+        [joined] if joined != "," => {
+            joined.split(',').map(str::trim).filter(|word| !word.is_empty()).collect()
+        }
+        _ => given,
+    }
+}
+
+fn max_length(options: &mut Object<'_>) -> Result<usize> {
+    match options.count("max_token_length")?.unwrap_or(DEFAULT_MAX_LENGTH) {
+        length @ 1..=LONGEST_TOKEN => Ok(length),
+        length => {
+            Err(Error::argument(format!("max_token_length must be 1 to {LONGEST_TOKEN}, not {length}")))
+        }
+    }
+}
+
+fn grams(options: &mut Object<'_>, edge_only: bool) -> Result<Grams> {
+    let (min, max) = (options.count("min_gram")?.unwrap_or(1), options.count("max_gram")?.unwrap_or(2));
+    if min == 0 || min > max {
+        return Err(Error::argument(format!("min_gram must be from 1 to max_gram ({max}), not {min}")));
+    }
+    if max > LONGEST_GRAM {
+        return Err(Error::limit(format!("max_gram is {max}, above the limit of {LONGEST_GRAM}")));
+    }
+    if edge_only && options.string("side")?.is_some_and(|side| side != "front") {
+        return Err(Error::unsupported("a \"side\" other than \"front\" is not supported"));
+    }
+    Ok(Grams { min, max, edge_only })
+}
+
+fn token_chars(options: &mut Object<'_>) -> Result<TokenChars> {
+    const CLASSES: &[&str] = &["letter", "digit", "whitespace", "punctuation", "symbol", "custom"];
+    let custom = options.string("custom_token_chars")?;
+    let mut names = options.strings("token_chars")?.map(word_list).unwrap_or_default();
+    names.sort_unstable();
+    names.dedup();
+    let classes = names.into_iter().map(|name| match name {
+        "letter" => Ok(CharClass::Letter),
+        "digit" => Ok(CharClass::Digit),
+        "whitespace" => Ok(CharClass::Whitespace),
+        "punctuation" => Ok(CharClass::Punctuation),
+        "symbol" => Ok(CharClass::Symbol),
+        "custom" => custom
+            .map(|chars| CharClass::Custom(chars.chars().collect()))
+            .ok_or_else(|| Error::argument("token_chars \"custom\" needs \"custom_token_chars\"")),
+        _ => Err(unknown("class of token_chars", name, CLASSES, &[])),
+    });
+    Ok(TokenChars { classes: classes.collect::<Result<_>>()? })
+}

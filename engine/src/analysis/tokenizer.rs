@@ -1,0 +1,96 @@
+//! The tokenizers, and those of them that only cut at characters of some class.
+
+use std::ops::Range;
+
+use icu_properties::CodePointMapData;
+use icu_properties::props::{GeneralCategory, GeneralCategoryGroup};
+
+use super::ngram::{self, Grams, TokenChars};
+use super::standard;
+use super::tokens::{Span, Tokens};
+
+/// Lucene cuts a token after this many UTF-16 units.
+pub(super) const DEFAULT_MAX_LENGTH: usize = 255;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Tokenizer {
+    Standard {
+        max_length: usize,
+    },
+    Whitespace {
+        max_length: usize,
+    },
+    Letter,
+    Keyword,
+    Ngram(Grams, TokenChars),
+    #[cfg(feature = "chinese")]
+    Chinese,
+}
+
+impl Tokenizer {
+    pub const STANDARD: Self = Self::Standard { max_length: DEFAULT_MAX_LENGTH };
+
+    /// Adds the tokens of `text`, one per position, to `out`, which has begun with that text.
+    pub fn tokenize(&self, text: &str, out: &mut Tokens) {
+        let mut push = |range| out.spans.push(Span::verbatim(range, out.spans.len()));
+        match self {
+            Self::Standard { max_length } => standard::tokenize(text, *max_length, out),
+            Self::Whitespace { max_length } => runs(text, *max_length, |c| !is_whitespace(c), push),
+            Self::Letter => runs(text, DEFAULT_MAX_LENGTH, is_letter, push),
+            Self::Keyword => push(0..text.len()),
+            Self::Ngram(grams, chars) => ngram::tokenize(text, grams, chars, push),
+            #[cfg(feature = "chinese")]
+            Self::Chinese => {
+                standard::tokenize(text, DEFAULT_MAX_LENGTH, out);
+                super::cjk::join_chinese_words(text, out);
+            }
+        }
+    }
+
+    pub fn follows_word_rules(&self) -> bool {
+        !matches!(self, Self::Whitespace { .. } | Self::Letter | Self::Keyword | Self::Ngram(..))
+    }
+}
+
+/// Finds the runs of characters that `keep` accepts, cut once they reach `max_length` UTF-16 units.
+pub(super) fn runs(
+    text: &str,
+    max_length: usize,
+    keep: impl Fn(char) -> bool,
+    mut found: impl FnMut(Range<usize>),
+) {
+    let (mut start, mut length) = (0, 0);
+    for (at, c) in text.char_indices() {
+        let next = at + c.len_utf8();
+        if keep(c) {
+            length += c.len_utf16();
+            if length < max_length {
+                continue;
+            }
+            found(start..next);
+        } else if length > 0 {
+            found(start..at);
+        }
+        (start, length) = (next, 0);
+    }
+    if length > 0 {
+        found(start..text.len());
+    }
+}
+
+/// Java's idea of whitespace: without the no-break spaces, with the ASCII separators.
+pub(super) fn is_whitespace(c: char) -> bool {
+    match c {
+        '\u{85}' | '\u{A0}' | '\u{2007}' | '\u{202F}' => false,
+        '\u{1C}'..='\u{1F}' => true,
+        _ => c.is_whitespace(),
+    }
+}
+
+pub(super) fn is_letter(c: char) -> bool {
+    c.is_ascii_alphabetic() || is_in(GeneralCategoryGroup::Letter, c)
+}
+
+pub(super) fn is_in(group: GeneralCategoryGroup, c: char) -> bool {
+    group.contains(CodePointMapData::<GeneralCategory>::new().get(c))
+}

@@ -1,0 +1,110 @@
+//! The output of analysis: terms as ranges of one buffer, reused from text to text.
+//!
+//! The buffer begins with a copy of the text, so most terms are never copied again. A filter that changes a
+//! term appends the new one.
+
+use std::mem;
+use std::ops::Range;
+
+/// Follows the copy of the text, so that a whole window can be read at any offset in it, and the last term,
+/// so that a fixed width can be read at the start of any term.
+const PADDING: &str = "                                                                ";
+const _: () = assert!(PADDING.len() == crate::simd::ascii::WINDOW);
+
+/// One token. Offsets fit 32 bits because documents and requests are limited to 100 MiB.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Span {
+    /// The term is `from..to` of [`Tokens::buffer`].
+    pub from: u32,
+    pub to: u32,
+    /// Never less than that of the token before.
+    pub position: u32,
+    /// The token came from the bytes `start..end` of the text.
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Span {
+    /// A token whose term is the text as it stands.
+    pub(super) fn verbatim(range: Range<usize>, position: usize) -> Self {
+        let (start, end) = (range.start as u32, range.end as u32);
+        Self { from: start, to: end, position: position as u32, start, end }
+    }
+
+    /// The bytes of the text that the token came from.
+    pub fn source(&self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
+    pub(super) fn term<'a>(&self, buffer: &'a str) -> &'a str {
+        buffer.get(self.from as usize..self.to as usize).unwrap_or_default()
+    }
+
+    /// The same token with another term, which is appended to `buffer` unless this one begins with it.
+    pub(super) fn with_term(self, term: &str, buffer: &mut String) -> Self {
+        if self.term(buffer).starts_with(term) {
+            return Self { to: self.from + term.len() as u32, ..self };
+        }
+        let from = buffer.len() as u32;
+        buffer.push_str(term);
+        Self { from, to: buffer.len() as u32, ..self }
+    }
+}
+
+/// The tokens of one text.
+#[derive(Debug, Default)]
+pub(crate) struct Tokens {
+    pub(super) buffer: String,
+    pub(super) spans: Vec<Span>,
+    pub(super) positions_used: u32,
+    spare_spans: Vec<Span>,
+    spare_term: String,
+}
+
+impl Tokens {
+    pub fn spans(&self) -> &[Span] {
+        &self.spans
+    }
+
+    /// The bytes that spans point into. At least 16 more follow every term.
+    pub fn buffer(&self) -> &[u8] {
+        self.buffer.as_bytes()
+    }
+
+    pub fn term(&self, span: &Span) -> &str {
+        span.term(&self.buffer)
+    }
+
+    /// The positions that the text takes up, counting those of removed tokens.
+    pub fn positions_used(&self) -> u32 {
+        self.positions_used
+    }
+
+    pub(super) fn begin(&mut self, text: &str) {
+        self.spans.clear();
+        self.buffer.clear();
+        self.buffer.push_str(text);
+        self.pad();
+    }
+
+    pub(super) fn pad(&mut self) {
+        self.buffer.push_str(PADDING);
+    }
+
+    /// Gives `change` each term and an empty string. Where it returns true, that string is the new term.
+    pub(super) fn rewrite(&mut self, mut change: impl FnMut(&str, &mut String) -> bool) {
+        for span in &mut self.spans {
+            self.spare_term.clear();
+            if change(span.term(&self.buffer), &mut self.spare_term) {
+                *span = span.with_term(&self.spare_term, &mut self.buffer);
+            }
+        }
+    }
+
+    /// Replaces the tokens by those that `build` makes from the old ones and the buffer.
+    pub(super) fn rebuild(&mut self, build: impl FnOnce(&[Span], &mut String, &mut Vec<Span>)) {
+        mem::swap(&mut self.spans, &mut self.spare_spans);
+        self.spans.clear();
+        build(&self.spare_spans, &mut self.buffer, &mut self.spans);
+    }
+}
