@@ -15,6 +15,9 @@ mod routing;
 #[allow(unused_imports)]
 mod analysis;
 
+mod mapping;
+
 pub use error::{Error, ErrorKind, Result};
 pub use json::MAX_BODY_BYTES;
+pub use mapping::{Definition, source_key};
 pub use routing::{MAX_SHARDS, Router, ShardId};

@@ -1,0 +1,141 @@
+//! Dates as milliseconds since 1970, read and printed in Elasticsearch's formats.
+
+mod clock;
+mod math;
+mod named;
+mod parse;
+mod pattern;
+mod print;
+
+use std::sync::{Arc, LazyLock};
+
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+
+pub(crate) use self::clock::time_zone;
+use self::pattern::Item;
+use super::decimal::Decimal;
+use crate::error::{Error, Result};
+use crate::json::brief;
+
+/// Every alternative is tried on every value, and optional sections nest by recursion.
+const MAX_FORMAT_BYTES: usize = 1024;
+
+static DEFAULT: LazyLock<DateFormat> =
+    LazyLock::new(|| DateFormat::new(DateFormat::DEFAULT).expect("the default format is valid"));
+
+/// What a query's dates are relative to.
+#[derive(Clone, Debug)]
+pub(crate) struct DateContext {
+    pub now: i64,
+    pub zone: TimeZone,
+    /// Overrides the field's format.
+    pub format: Option<DateFormat>,
+}
+
+impl DateContext {
+    pub fn now() -> Self {
+        Self { now: Timestamp::now().as_millisecond(), zone: TimeZone::UTC, format: None }
+    }
+}
+
+/// One or more ways to write a date, joined by `||`. The first is used for printing.
+#[derive(Clone, Debug)]
+pub(crate) struct DateFormat {
+    name: Arc<str>,
+    layouts: Arc<[Layout]>,
+    printed: Layout,
+}
+
+#[derive(Clone, Debug)]
+enum Layout {
+    /// A count since 1970, of units that are ten to this power of milliseconds.
+    Epoch(i32),
+    Pattern(Arc<[Item]>),
+}
+
+impl Default for DateFormat {
+    fn default() -> Self {
+        DEFAULT.clone()
+    }
+}
+
+impl DateFormat {
+    pub(super) const DEFAULT: &str = "strict_date_optional_time||epoch_millis";
+
+    pub fn new(format: &str) -> Result<Self> {
+        if format.len() > MAX_FORMAT_BYTES {
+            return Err(Error::limit(format!("a date format is limited to {MAX_FORMAT_BYTES} bytes")));
+        }
+        // Elasticsearch 6 marked Java patterns with an 8.
+        let layouts = format.strip_prefix('8').unwrap_or(format).split("||").map(Layout::new);
+        let layouts: Arc<[Layout]> = layouts
+            .collect::<Result<_>>()
+            .map_err(|error| error.within(format_args!("date format {format:?}")))?;
+        Ok(Self { name: format.into(), printed: layouts[0].clone(), layouts })
+    }
+
+    pub(super) fn printed_as(self, format: &str) -> Result<Self> {
+        Ok(Self { printed: Self::new(format)?.printed, ..self })
+    }
+
+    /// Whether the text is an ISO 8601 date with a year, a month and a day, and perhaps a time.
+    pub(super) fn is_full_iso_date(text: &str) -> bool {
+        matches!(text.as_bytes(), [_, _, _, _, b'-', _, _, b'-', _, _, ..])
+            && DEFAULT.layouts[0].parse(text, &TimeZone::UTC, false).is_some()
+    }
+
+    /// Reads a date; `zone` applies if the text names none. With `round_up`, the parts of the time
+    /// that the text leaves out are the latest possible.
+    pub fn parse(&self, text: &str, zone: &TimeZone, round_up: bool) -> Result<i64> {
+        self.layouts.iter().find_map(|layout| layout.parse(text, zone, round_up)).ok_or_else(|| {
+            Error::argument(format!("{:?} is not a date in the format {:?}", brief(&text), self.name))
+                .with_hint("\"format\" in the mapping or the query takes other spellings, such as \"yyyy-MM-dd HH:mm:ss\"")
+        })
+    }
+
+    /// Reads a date that may have arithmetic: `now-1d/d`, `2031-04-05||+1M`.
+    pub fn parse_math(&self, text: &str, now: i64, zone: &TimeZone, round_up: bool) -> Result<i64> {
+        let (anchor, steps) = match (text.strip_prefix("now"), text.split_once("||")) {
+            (Some(steps), _) => (now, steps),
+            (None, Some((anchor, steps))) => (self.parse(anchor, zone, false)?, steps),
+            (None, None) => return self.parse(text, zone, round_up),
+        };
+        math::apply(anchor, steps, zone, round_up)
+            .map_err(|error| error.within(format_args!("date math {:?}", brief(&text))))
+    }
+
+    /// Prints a date; one outside the years -9999 to 9999 is printed as its milliseconds.
+    pub fn format(&self, millis: i64, zone: &TimeZone) -> String {
+        match &self.printed {
+            Layout::Epoch(scale) => print::epoch(millis, *scale),
+            Layout::Pattern(items) => {
+                print::pattern(items, millis, zone).unwrap_or_else(|| millis.to_string())
+            }
+        }
+    }
+}
+
+impl Layout {
+    fn new(name: &str) -> Result<Self> {
+        Ok(match name {
+            "" => return Err(Error::argument("it has an empty alternative")),
+            "epoch_micros" => Self::Epoch(-3),
+            "epoch_millis" => Self::Epoch(0),
+            "epoch_second" => Self::Epoch(3),
+            _ => Self::Pattern(named::compile(name)?.into()),
+        })
+    }
+
+    fn parse(&self, text: &str, zone: &TimeZone, round_up: bool) -> Option<i64> {
+        match *self {
+            Self::Pattern(ref items) => parse::pattern(items, text, zone, round_up),
+            Self::Epoch(_) if text.contains(['e', 'E', '+']) => None,
+            Self::Epoch(scale) => {
+                let millis = i64::try_from(Decimal::parse_scaled(text, scale)?.floor()).ok()?;
+                let is_whole_second = scale > 0 && !text.contains('.');
+                millis.checked_add(if round_up && is_whole_second { 999 } else { 0 })
+            }
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! Printing a date by a compiled pattern.
+
+use jiff::Timestamp;
+use jiff::civil::DateTime;
+use jiff::tz::{Offset, TimeZone};
+
+use super::clock::to_local;
+use super::pattern::{Item, Part, ZoneStyle};
+
+/// Prints a count of units that are ten to the power of `scale` milliseconds.
+pub(super) fn epoch(millis: i64, scale: i32) -> String {
+    let unit = 10u64.pow(scale.unsigned_abs());
+    if scale <= 0 {
+        return (i128::from(millis) * i128::from(unit)).to_string();
+    }
+    let (sign, size) = (if millis < 0 { "-" } else { "" }, millis.unsigned_abs());
+    let text = format!("{sign}{}.{:02$}", size / unit, size % unit, scale as usize);
+    text.trim_end_matches('0').trim_end_matches('.').to_owned()
+}
+
+pub(super) fn pattern(items: &[Item], millis: i64, zone: &TimeZone) -> Option<String> {
+    let (local, offset) = to_local(millis, zone)?;
+    Some(Printer { millis, local, offset, zone }.items(items))
+}
+
+struct Printer<'a> {
+    millis: i64,
+    local: DateTime,
+    offset: Offset,
+    zone: &'a TimeZone,
+}
+
+impl Printer<'_> {
+    fn items(&self, items: &[Item]) -> String {
+        items.iter().map(|item| self.item(item)).collect()
+    }
+
+    fn item(&self, item: &Item) -> String {
+        match *item {
+            Item::Literal(literal) => literal.to_string(),
+            Item::DecimalMark => ".".to_owned(),
+            Item::Number { part, width, .. } => {
+                let value = self.value(part);
+                format!("{value:00$}", width + usize::from(value < 0))
+            }
+            Item::ShortYear(part) => format!("{:02}", self.value(part).abs() % 100),
+            Item::Fraction { width, .. } => {
+                format!("{:09}", self.value(Part::Nanosecond))[..width].to_owned()
+            }
+            Item::Name { part, names, letters } => {
+                names[self.value(part) as usize - 1].chars().take(letters).collect()
+            }
+            Item::Zone(style) => self.zone(style),
+            Item::Optional(ref items) => self.items(items),
+        }
+    }
+
+    fn value(&self, part: Part) -> i32 {
+        let (local, hour) = (self.local, i32::from(self.local.hour()));
+        match part {
+            Part::Year => local.year().into(),
+            Part::WeekYear => local.iso_week_date().year().into(),
+            Part::Quarter => (i32::from(local.month()) + 2) / 3,
+            Part::Month => local.month().into(),
+            Part::Week => local.iso_week_date().week().into(),
+            Part::DayOfYear => local.day_of_year().into(),
+            Part::Day => local.day().into(),
+            Part::Weekday => local.weekday().to_monday_one_offset().into(),
+            Part::HalfDay => hour / 12 + 1,
+            Part::Hour => hour,
+            Part::ClockHour => (hour + 23) % 24 + 1,
+            Part::HourOfHalfDay => hour % 12,
+            Part::ClockHourOfHalfDay => (hour + 11) % 12 + 1,
+            Part::Minute => local.minute().into(),
+            Part::Second => local.second().into(),
+            Part::Nanosecond => local.subsec_nanosecond(),
+        }
+    }
+
+    fn zone(&self, style: ZoneStyle) -> String {
+        let name = self.zone.iana_name().filter(|&name| name != "UTC");
+        match (style, name, Timestamp::from_millisecond(self.millis)) {
+            (ZoneStyle::Offset { zero_is_z, colon, always_minutes }, ..) => {
+                self.offset(zero_is_z, colon, always_minutes)
+            }
+            (ZoneStyle::Abbreviation, Some(_), Ok(instant)) => {
+                self.zone.to_offset_info(instant).abbreviation().to_owned()
+            }
+            (_, Some(name), _) => name.to_owned(),
+            (_, None, _) => self.offset(true, true, true),
+        }
+    }
+
+    fn offset(&self, zero_is_z: bool, colon: bool, always_minutes: bool) -> String {
+        let sign = if self.offset.is_negative() { '-' } else { '+' };
+        let minutes = self.offset.seconds().abs() / 60;
+        match (minutes / 60, minutes % 60) {
+            (0, 0) if zero_is_z => "Z".to_owned(),
+            (hours, 0) if !always_minutes => format!("{sign}{hours:02}"),
+            (hours, minutes) => format!("{sign}{hours:02}{}{minutes:02}", if colon { ":" } else { "" }),
+        }
+    }
+}

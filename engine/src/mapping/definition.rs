@@ -1,0 +1,242 @@
+//! An index's settings and mappings together, and the ways in which they may change.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+use wildmatch::WildMatchPattern;
+
+use super::field::{Field, Origin};
+use super::properties::Overlap;
+use super::schema::Schema;
+use super::settings::{Options, Settings};
+use crate::analysis::Analyzers;
+use crate::error::{Error, ErrorKind, Result};
+use crate::json::{self, Object};
+use crate::routing::Router;
+
+const SECTIONS: [&str; 3] = ["settings", "mappings", "aliases"];
+
+/// An index's settings and mappings. The default has one shard and no fields. Cloning is cheap.
+///
+/// ```
+/// let body = r#"{"settings": {"number_of_shards": 3}, "mappings": {"properties": {"title": {"type": "text"}}}}"#;
+/// let definition = shardwell::Definition::from_json(body)?;
+/// assert_eq!(definition.router().shards(), 3);
+/// assert_eq!(definition.field_type("title"), Some("text"));
+/// # Ok::<(), shardwell::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Definition {
+    pub(super) settings: Arc<Settings>,
+    pub(super) schema: Arc<Schema>,
+    router: Router,
+}
+
+impl Default for Definition {
+    fn default() -> Self {
+        Self::new(Arc::default(), Arc::default()).expect("the default settings are valid")
+    }
+}
+
+impl fmt::Debug for Definition {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Definition({})", self.to_stored())
+    }
+}
+
+impl Definition {
+    fn new(settings: Arc<Settings>, schema: Arc<Schema>) -> Result<Self> {
+        schema.check_size(settings.max_fields)?;
+        let router = settings.router(schema.routing_required == Some(true))?;
+        Ok(Self { settings, schema, router })
+    }
+
+    /// This definition after dynamic mapping, which leaves routing as it is.
+    pub(super) fn with_schema(&self, schema: Arc<Schema>) -> Self {
+        Self { settings: self.settings.clone(), schema, router: self.router }
+    }
+
+    /// Reads a create-index body, or the saved reply of `GET /index` or `GET /index/_mapping`.
+    pub fn from_json(body: &str) -> Result<Self> {
+        Self::default().overlaid(body)
+    }
+
+    /// This definition with another number of shards. A `number_of_routing_shards` that does not divide
+    /// by it is replaced by OpenSearch's default.
+    pub fn with_shards(&self, shards: u32) -> Result<Self> {
+        let settings = self.settings.overlaid(&json!({"number_of_shards": shards}))?;
+        Self::new(Arc::new(settings), self.schema.clone())
+    }
+
+    /// Applies the body of `PUT /index/_mapping`. It may add fields and multi-fields; a change to how an
+    /// existing field is indexed is refused.
+    pub fn with_mapping(&self, body: &str) -> Result<Self> {
+        let body = json::parse(body, "the mapping")?;
+        let mut schema = Schema::clone(&self.schema);
+        schema.extend(section(&body, "mappings")?, &self.settings, Overlap::MustAgree).map_err(in_mapping)?;
+        Self::new(self.settings.clone(), Arc::new(schema))
+    }
+
+    /// Applies the body of `PUT /index/_settings`. A change to a setting that shaped the index's files,
+    /// such as its shards or analyzers, is refused.
+    pub fn with_settings(&self, body: &str) -> Result<Self> {
+        let body = json::parse(body, "the settings")?;
+        Self::new(Arc::new(self.settings.updated(section(&body, "settings")?)?), self.schema.clone())
+    }
+
+    /// The definition for a reindex: the settings and fields of a create-index body replace those of the
+    /// same name, and the rest stay.
+    pub fn overlaid(&self, body: &str) -> Result<Self> {
+        if body.trim().is_empty() {
+            return Ok(self.clone());
+        }
+        let body = json::parse(body, "the index definition")?;
+        let (settings, mappings) = sections(without_index_name(&body))?;
+        let settings = settings
+            .map_or_else(|| Ok(self.settings.clone()), |new| self.settings.overlaid(new).map(Arc::new))?;
+        let mut schema = Schema::default();
+        if let Some(mappings) = mappings {
+            schema.extend(mappings, &settings, Overlap::MustAgree).map_err(in_mapping)?;
+        }
+        let declared = schema.fields.len();
+        schema.extend(&self.mappings(), &settings, Overlap::KeepExisting).map_err(in_mapping)?;
+        for field in &mut schema.fields[declared..] {
+            field.origin = self.field(&field.name).map_or(field.origin, |old| old.origin);
+        }
+        Self::new(settings, Arc::new(schema))
+    }
+
+    /// How documents are assigned to shards.
+    pub fn router(&self) -> &Router {
+        &self.router
+    }
+
+    /// The mappings in Elasticsearch's shape: `{"properties": …}`.
+    pub fn mappings(&self) -> Value {
+        self.schema.to_json()
+    }
+
+    /// The settings in Elasticsearch's shape: `{"index": {"number_of_shards": "1", …}}`.
+    pub fn settings(&self) -> Value {
+        json!({"index": self.settings.nested()})
+    }
+
+    /// The dotted names of all fields and multi-fields, without objects.
+    pub fn field_names(&self) -> impl Iterator<Item = &str> {
+        self.fields().iter().map(|field| field.name.as_str())
+    }
+
+    /// A field's type as a mapping names it: `text`, `keyword`, `long` and so on.
+    pub fn field_type(&self, name: &str) -> Option<&'static str> {
+        self.field(name).map(Field::type_name)
+    }
+
+    /// The form in the manifest, which also says which fields dynamic mapping added.
+    pub(crate) fn to_stored(&self) -> Value {
+        let dynamic = self.fields().iter().filter(|field| field.origin != Origin::Declared);
+        let origins: BTreeMap<_, _> = dynamic.map(|field| (&field.name, field.origin)).collect();
+        json!({"settings": self.settings.flat(), "mappings": self.mappings(), "origins": origins})
+    }
+
+    pub(crate) fn from_stored(stored: &Value) -> Result<Self> {
+        let mut stored = Object::new("definition", stored)?;
+        let settings = Settings::default().overlaid(stored.required("settings")?)?;
+        let mut schema = Schema::default();
+        schema.extend(stored.required("mappings")?, &settings, Overlap::MustAgree)?;
+        let origins: BTreeMap<String, Origin> = serde::Deserialize::deserialize(stored.required("origins")?)
+            .map_err(|cause| Error::mapping(cause.to_string()))?;
+        stored.finish(&[])?;
+        for field in &mut schema.fields {
+            field.origin = origins.get(&field.name).copied().unwrap_or(Origin::Declared);
+        }
+        Self::new(Arc::new(settings), Arc::new(schema))
+    }
+
+    pub(crate) fn fields(&self) -> &[Field] {
+        &self.schema.fields
+    }
+
+    pub(crate) fn field(&self, name: &str) -> Option<&Field> {
+        self.schema.named(name)
+    }
+
+    /// The fields whose names match a pattern in which `*` stands for anything.
+    pub(crate) fn fields_matching(&self, pattern: &str) -> Vec<&Field> {
+        // Only `*` is special in field names; NUL takes the place of the one-character wildcard.
+        let pattern = WildMatchPattern::<'*', '\0'>::new(pattern);
+        self.fields().iter().filter(|field| pattern.matches(&field.name)).collect()
+    }
+
+    pub(crate) fn fields_under(&self, object: &str) -> Vec<&Field> {
+        let is_under =
+            |field: &&Field| field.source_path.strip_prefix(object).is_some_and(|rest| rest.starts_with('.'));
+        self.fields().iter().filter(is_under).collect()
+    }
+
+    pub(crate) fn analyzers(&self) -> &Analyzers {
+        &self.settings.analyzers
+    }
+
+    pub(crate) fn options(&self) -> &Options {
+        &self.settings.options
+    }
+
+    /// Whether every document yields the same terms and columns under both.
+    pub(crate) fn indexes_like(&self, other: &Self) -> bool {
+        self.settings.analyzes_like(&other.settings) && self.schema.indexes_like(&other.schema)
+    }
+
+    pub(crate) fn without_required_routing(&self) -> Result<Self> {
+        let mut schema = Schema::clone(&self.schema);
+        schema.routing_required = None;
+        Self::new(self.settings.clone(), Arc::new(schema))
+    }
+}
+
+/// A saved reply wraps the definition in the index's name.
+fn without_index_name(body: &Value) -> &Value {
+    let is_index_name = |key: &str| !SECTIONS.contains(&key) && key != "properties" && !key.starts_with('_');
+    match body.as_object().filter(|entries| entries.len() == 1).and_then(|entries| entries.iter().next()) {
+        Some((key, inner)) if is_index_name(key) && SECTIONS.iter().any(|name| inner[name].is_object()) => {
+            inner
+        }
+        _ => body,
+    }
+}
+
+/// The settings and the mappings of a create-index body.
+fn sections(body: &Value) -> Result<(Option<&Value>, Option<&Value>)> {
+    let mut object = Object::new("index definition", body)?;
+    if body.get("properties").is_some() {
+        return Err(Error::syntax("\"properties\" is outside \"mappings\"")
+            .with_hint("write {\"mappings\": {\"properties\": …}}"));
+    }
+    if object.get("aliases").is_some_and(|aliases| *aliases != json!({})) {
+        return Err(Error::unsupported("\"aliases\" in an index definition is not supported")
+            .with_hint("remove it; a server takes aliases at POST /_aliases"));
+    }
+    let sections = (object.get("settings"), object.get("mappings"));
+    object.finish(&["context", "data_stream"])?;
+    Ok(sections)
+}
+
+/// One section, given bare or inside a body that has nothing else.
+fn section<'a>(body: &'a Value, name: &str) -> Result<&'a Value> {
+    let body = without_index_name(body);
+    let Some(section) = body.get(name) else { return Ok(body) };
+    match json::entries(name, body)?.keys().find(|key| *key != name) {
+        Some(other) => Err(Error::argument(format!("only {name:?} can be given here, not {other:?}"))
+            .with_hint("`shardwell reindex INDEX --body FILE` takes settings and mappings together")),
+        None => Ok(section),
+    }
+}
+
+/// The strict reader calls a wrong key or value bad syntax; inside a mapping, it is a bad mapping.
+fn in_mapping(error: Error) -> Error {
+    match error.kind() {
+        ErrorKind::Syntax | ErrorKind::InvalidArgument => error.with_kind(ErrorKind::InvalidMapping),
+        _ => error,
+    }
+}

@@ -1,0 +1,286 @@
+//! One pass over a document's JSON that checks it, extends the mapping and emits its values.
+//!
+//! A document of mapped fields is read without a tree and without allocating.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use hashbrown::HashSet;
+use jiter::{Jiter, Peek};
+use xxhash_rust::xxh3::xxh3_128_with_seed;
+
+use super::definition::Definition;
+use super::dynamic::{self, Change};
+use super::field::{FieldId, FieldKind, Origin};
+use super::number::NumberType;
+use super::schema::{Dynamic, Node, ObjectId, Place, ROOT, Schema};
+use super::settings::Settings;
+use super::source_key::{check_nesting, in_source, not_json, open_document, read_scalar};
+use super::values::{FieldValue, Scalar, ScalarKind, Values, refused_by};
+use crate::codec::number::widen;
+use crate::error::{Error, ErrorKind, Result};
+use crate::json::{MAX_BODY_BYTES, brief};
+
+/// Reads documents one after another, reusing its buffers.
+#[derive(Default)]
+pub(crate) struct DocumentParser {
+    unescaped: Vec<u8>,
+    keys: SeenKeys,
+}
+
+impl DocumentParser {
+    /// Appends one document's values, and returns the new definition if dynamic mapping changed it.
+    /// After an error, `out` is as it was.
+    pub fn parse(
+        &mut self,
+        definition: &Definition,
+        source: &str,
+        out: &mut Values,
+    ) -> Result<Option<Definition>> {
+        if source.len() > MAX_BODY_BYTES {
+            return Err(Error::limit("the document is larger than the limit of 100 MiB"));
+        }
+        let (first_entry, first_byte) = (out.entries.len(), out.text.len());
+        self.keys.start_document();
+        let mut json = Jiter::with_tape(source.as_bytes(), std::mem::take(&mut self.unescaped));
+        let schema = Cow::Borrowed(&*definition.schema);
+        let walk =
+            Walk { source, schema, settings: &definition.settings, keys: &mut self.keys, out, first_entry };
+        let changed = walk.document(&mut json);
+        self.unescaped = json.into_tape();
+        match changed {
+            Ok(changed) => Ok(changed.map(|schema| definition.with_schema(schema))),
+            Err(error) => {
+                out.entries.truncate(first_entry);
+                out.text.truncate(first_byte);
+                let is_limit = error.kind() == ErrorKind::LimitExceeded;
+                Err(if is_limit { error } else { error.with_kind(ErrorKind::InvalidDocument) })
+            }
+        }
+    }
+}
+
+/// Finds a key that one JSON object has twice. Each object read gets a number that is never reused.
+#[derive(Default)]
+struct SeenKeys {
+    objects_read: u64,
+    /// For each field and object of the mapping, the last JSON object that had its key.
+    last_seen: Vec<u64>,
+    /// Other keys of this document, hashed with their object's number. 128 bits do not collide by chance.
+    hashes: HashSet<u128>,
+}
+
+impl SeenKeys {
+    fn start_document(&mut self) {
+        /// Clearing takes time in proportion to capacity, so one huge document must not set it for all.
+        const KEPT_CAPACITY: usize = 1024;
+        if !self.hashes.is_empty() {
+            self.hashes.clear();
+            self.hashes.shrink_to(KEPT_CAPACITY);
+        }
+    }
+
+    #[inline]
+    fn repeats_node(&mut self, object: u64, node: Node) -> bool {
+        let slot = match node {
+            Node::Field(id) => 2 * id as usize,
+            Node::Object(id) => 2 * id as usize + 1,
+        };
+        if slot >= self.last_seen.len() {
+            self.last_seen.resize(slot + 1, 0);
+        }
+        std::mem::replace(&mut self.last_seen[slot], object) == object
+    }
+
+    fn repeats_key(&mut self, object: u64, key: &str) -> bool {
+        !self.hashes.insert(xxh3_128_with_seed(key.as_bytes(), object))
+    }
+}
+
+/// Where the values under a key go.
+enum Target<'a> {
+    Mapped(Node),
+    /// Nowhere: they are only checked.
+    Skipped,
+    /// To a field or object that the first of them will add.
+    New(ObjectId, Cow<'a, str>),
+}
+
+struct Walk<'a> {
+    source: &'a str,
+    /// Copied when the document first changes it.
+    schema: Cow<'a, Schema>,
+    settings: &'a Settings,
+    keys: &'a mut SeenKeys,
+    out: &'a mut Values,
+    first_entry: usize,
+}
+
+impl<'a> Walk<'a> {
+    fn document(mut self, json: &mut Jiter<'_>) -> Result<Option<Arc<Schema>>> {
+        open_document(json)?;
+        self.object(json, self.schema.object(ROOT).is_enabled().then_some(ROOT), 1)?;
+        json.finish().map_err(not_json)?;
+        let Cow::Owned(mut schema) = self.schema else { return Ok(None) };
+        schema.link_copies()?;
+        Ok(Some(Arc::new(schema)))
+    }
+
+    fn object(&mut self, json: &mut Jiter<'_>, mapped: Option<ObjectId>, depth: usize) -> Result<()> {
+        check_nesting(depth)?;
+        self.keys.objects_read += 1;
+        let number = self.keys.objects_read;
+        let mut next = json.known_object().map_err(not_json)?;
+        while let Some(key) = next {
+            let mut target = self.key(mapped, number, key)?;
+            let peek = json.peek().map_err(not_json)?;
+            self.value(json, peek, &mut target, depth)?;
+            next = json.next_key().map_err(not_json)?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn key(&mut self, mapped: Option<ObjectId>, number: u64, key: &str) -> Result<Target<'a>> {
+        let node = mapped.and_then(|object| self.schema.object(object).children.get(key).copied());
+        // Once this document has changed the mapping, a mapped key may have been unmapped a moment ago.
+        let needs_hash = node.is_none() || matches!(self.schema, Cow::Owned(_));
+        if node.is_some_and(|node| self.keys.repeats_node(number, node))
+            || (needs_hash && self.keys.repeats_key(number, key))
+        {
+            return Err(Error::document(format!("the key {:?} appears twice in one object", brief(&key))));
+        }
+        match (node, mapped) {
+            (Some(Node::Object(id)), _) if !self.schema.object(id).is_enabled() => Ok(Target::Skipped),
+            (Some(node), _) => Ok(Target::Mapped(node)),
+            (None, Some(object)) => self.follow(object, key),
+            (None, None) => Ok(Target::Skipped),
+        }
+    }
+
+    /// The target of a key that has dots or no mapping.
+    fn follow(&self, object: ObjectId, key: &str) -> Result<Target<'a>> {
+        if !self.schema.is_reachable(object, key) {
+            return Ok(Target::Skipped);
+        }
+        match self.schema.locate(object, key)? {
+            Place::Mapped(node) => Ok(Target::Mapped(node)),
+            Place::Unmapped(parent, rest) => match self.schema.dynamic(parent) {
+                Dynamic::Add => Ok(Target::New(parent, in_source(self.source, rest))),
+                Dynamic::Skip => Ok(Target::Skipped),
+                Dynamic::Refuse => Err(self.not_in_strict_mapping(parent, rest)),
+            },
+        }
+    }
+
+    #[cold]
+    fn not_in_strict_mapping(&self, parent: ObjectId, key: &str) -> Error {
+        let object = self.schema.object(parent);
+        Error::document(format!("the mapping is strict, and has no field {:?}", brief(&object.path_of(key))))
+            .with_hint("add the field with `shardwell mapping INDEX --body FILE`")
+            .suggesting(key, object.children.keys().map(|key| &**key))
+    }
+
+    #[inline]
+    fn value(
+        &mut self,
+        json: &mut Jiter<'_>,
+        peek: Peek,
+        target: &mut Target<'a>,
+        depth: usize,
+    ) -> Result<()> {
+        match peek {
+            Peek::Array => self.array(json, target, depth + 1),
+            Peek::Object => {
+                let mapped = self.object_at(target)?;
+                self.object(json, mapped, depth + 1)
+            }
+            _ => {
+                let value = read_scalar(json, self.source, peek)?;
+                self.field_at(target, value)?.map_or(Ok(()), |id| self.emit_with_copies(id, value))
+            }
+        }
+    }
+
+    fn array(&mut self, json: &mut Jiter<'_>, target: &mut Target<'a>, depth: usize) -> Result<()> {
+        check_nesting(depth)?;
+        let mut next = json.known_array().map_err(not_json)?;
+        while let Some(peek) = next {
+            self.value(json, peek, target, depth)?;
+            next = json.array_step().map_err(not_json)?;
+        }
+        Ok(())
+    }
+
+    fn object_at(&mut self, target: &mut Target<'a>) -> Result<Option<ObjectId>> {
+        match *target {
+            Target::Mapped(Node::Object(id)) => Ok(Some(id)),
+            Target::Mapped(Node::Field(id)) => Err(refused_by(
+                self.schema.field(id),
+                Error::document("an object is not a value of this type"),
+            )),
+            Target::Skipped => Ok(None),
+            Target::New(parent, ref key) => {
+                let id = self.schema.to_mut().add_object(parent, key)?;
+                self.schema.check_size(self.settings.max_fields)?;
+                *target = Target::Mapped(Node::Object(id));
+                Ok(Some(id))
+            }
+        }
+    }
+
+    #[inline]
+    fn field_at(&mut self, target: &mut Target<'a>, value: Scalar<'_>) -> Result<Option<FieldId>> {
+        match *target {
+            Target::Mapped(Node::Field(id)) => Ok(Some(id)),
+            Target::Skipped => Ok(None),
+            _ if value.kind == ScalarKind::Null => Ok(None),
+            Target::Mapped(Node::Object(id)) => Err(self.schema.not_a_field(id)),
+            Target::New(parent, ref key) => {
+                let id = self.schema.to_mut().add_dynamic(parent, key, value, self.settings)?;
+                *target = Target::Mapped(Node::Field(id));
+                Ok(Some(id))
+            }
+        }
+    }
+
+    #[inline]
+    fn emit_with_copies(&mut self, id: FieldId, value: Scalar<'_>) -> Result<()> {
+        let mut stored = None;
+        self.emit(id, value, &mut stored)?;
+        for copy in 0..self.schema.field(id).copy_to.len() {
+            let mut target = self.follow(ROOT, &self.schema.field(id).copy_to[copy])?;
+            if let Some(id) = self.field_at(&mut target, value)? {
+                self.emit(id, value, &mut stored)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives a value to a field and its multi-fields.
+    #[inline]
+    fn emit(&mut self, id: FieldId, value: Scalar<'_>, stored: &mut Option<FieldValue>) -> Result<()> {
+        if let Some(change) = dynamic::change_for(self.schema.field(id), value.text)? {
+            self.change(id, change);
+        }
+        let field = self.schema.field(id);
+        self.out.push(field, value, stored)?;
+        field.multi_fields.iter().try_for_each(|&id| self.out.push(self.schema.field(id), value, stored))
+    }
+
+    #[cold]
+    fn change(&mut self, id: FieldId, change: Change) {
+        let field = self.schema.to_mut().field_mut(id);
+        match change {
+            Change::NeverWiden => field.origin = Origin::DynamicExact,
+            Change::WidenToDouble => {
+                field.kind = FieldKind::Number(NumberType::Double);
+                for entry in self.out.entries[self.first_entry..].iter_mut().filter(|entry| entry.0 == id) {
+                    if let FieldValue::Number(key) = &mut entry.1 {
+                        *key = widen(*key);
+                    }
+                }
+            }
+        }
+    }
+}

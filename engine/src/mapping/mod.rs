@@ -1,0 +1,27 @@
+//! An index's settings and field types, and the reading of documents by them.
+
+mod date;
+mod decimal;
+mod definition;
+mod document;
+mod dynamic;
+mod field;
+mod number;
+mod properties;
+mod range;
+mod schema;
+mod settings;
+mod source_key;
+mod values;
+
+pub use definition::Definition;
+pub use source_key::source_key;
+#[allow(unused_imports)]
+pub(crate) use {
+    date::{DateContext, DateFormat, time_zone},
+    document::DocumentParser,
+    field::{Field, FieldId, FieldKind, KeywordField, TextField},
+    number::NumberType,
+    settings::{Options, Similarity},
+    values::{FieldValue, Values},
+};

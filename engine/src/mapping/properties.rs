@@ -1,0 +1,262 @@
+//! Elasticsearch's mapping JSON: read into a schema, and written from one.
+
+use std::sync::Arc;
+
+use serde_json::{Map, Value, json};
+
+use super::field::{Field, FieldId, only_defaults};
+use super::schema::{self, Dynamic, MAX_DEPTH, Node, ObjectId, Place, ROOT, Schema};
+use super::settings::Settings;
+use crate::error::{Error, Result};
+use crate::json::{self, Object};
+
+const REINDEX_HINT: &str = "`shardwell reindex INDEX --body FILE` rebuilds an index under a changed mapping";
+
+/// What to do when a mapping describes something that the schema already has.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Overlap {
+    /// Refuse what would index documents differently, and take the rest.
+    MustAgree,
+    /// Keep what the schema has.
+    KeepExisting,
+}
+
+impl Schema {
+    /// Adds what a `mappings` object describes.
+    pub fn extend(&mut self, mappings: &Value, settings: &Settings, overlap: Overlap) -> Result<()> {
+        // Before version 7, Elasticsearch wrapped a mapping in the name of its type.
+        let is_wrapped = json::entries("mappings", mappings)?.len() == 1;
+        let mappings = mappings.get("_doc").filter(|_| is_wrapped).unwrap_or(mappings);
+        Reader { schema: self, settings, overlap }.root(mappings)?;
+        self.link_copies()
+    }
+
+    pub fn to_json(&self) -> Value {
+        let mut root = Map::new();
+        let mut set =
+            |key: &str, value: Option<Value>| root.extend(value.map(|value| (key.to_owned(), value)));
+        set("_meta", self.meta.as_deref().cloned());
+        set("_routing", (self.routing_required == Some(true)).then(|| json!({"required": true})));
+        set("date_detection", self.date_detection.map(Value::from));
+        root.extend(self.object_json(ROOT));
+        root.into()
+    }
+
+    fn object_json(&self, id: ObjectId) -> Map<String, Value> {
+        let object = self.object(id);
+        let mut mapping = Map::new();
+        if object.children.is_empty() && id != ROOT {
+            mapping.insert("type".to_owned(), "object".into());
+        }
+        if let Some(dynamic) = object.dynamic {
+            mapping.insert("dynamic".to_owned(), dynamic.name().into());
+        }
+        if !object.is_enabled() {
+            mapping.insert("enabled".to_owned(), false.into());
+        }
+        let properties = object.children.iter().map(|(key, &node)| match node {
+            Node::Object(id) => (&**key, self.object_json(id)),
+            Node::Field(id) => (&**key, self.field_json(id)),
+        });
+        insert_sorted(&mut mapping, "properties", properties);
+        mapping
+    }
+
+    fn field_json(&self, id: FieldId) -> Map<String, Value> {
+        let field = self.field(id);
+        let mut mapping = Map::from_iter([("type".to_owned(), field.type_name().into())]);
+        mapping.extend(Map::clone(&field.options));
+        let key = |id| self.field(id).name.rsplit('.').next().unwrap_or_default();
+        insert_sorted(
+            &mut mapping,
+            "fields",
+            field.multi_fields.iter().map(|&id| (key(id), self.field_json(id))),
+        );
+        mapping
+    }
+}
+
+fn insert_sorted<'a>(
+    mapping: &mut Map<String, Value>,
+    key: &str,
+    entries: impl Iterator<Item = (&'a str, Map<String, Value>)>,
+) {
+    let mut entries: Map<_, _> = entries.map(|(key, value)| (key.to_owned(), value.into())).collect();
+    entries.sort_keys();
+    if !entries.is_empty() {
+        mapping.insert(key.to_owned(), entries.into());
+    }
+}
+
+impl Dynamic {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Add => "true",
+            Self::Skip => "false",
+            Self::Refuse => "strict",
+        }
+    }
+
+    fn read(value: &Value) -> Result<Self> {
+        let name = value.as_str().map_or_else(|| json::brief(value), str::to_lowercase);
+        let all = [Self::Add, Self::Skip, Self::Refuse];
+        let unsupported = ["runtime", "strict_allow_templates", "false_allow_templates"];
+        let unknown = || json::unknown("\"dynamic\" mode", &name, &all.map(Self::name), &unsupported);
+        all.into_iter().find(|dynamic| dynamic.name() == name).ok_or_else(unknown)
+    }
+}
+
+impl Overlap {
+    fn set<T>(self, slot: &mut Option<T>, value: Option<T>) {
+        if value.is_some() && (slot.is_none() || self == Self::MustAgree) {
+            *slot = value;
+        }
+    }
+}
+
+struct Reader<'a> {
+    schema: &'a mut Schema,
+    settings: &'a Settings,
+    overlap: Overlap,
+}
+
+impl Reader<'_> {
+    fn root(&mut self, mappings: &Value) -> Result<()> {
+        let mut root = Object::new("mappings", mappings)?;
+        only_defaults(&mut root, &[("dynamic_templates", "[]"), ("numeric_detection", "false")])?;
+        if let Some(source) = root.get("_source") {
+            check_source(source)?;
+        }
+        if let Some(routing) = root.get("_routing") {
+            let mut routing = Object::new("_routing", routing)?;
+            self.overlap.set(&mut self.schema.routing_required, routing.boolean("required")?);
+            routing.finish(&[])?;
+        }
+        let meta = root.read("_meta", "an object at most 20 levels deep", |meta| {
+            (meta.is_object() && depth(meta) <= MAX_DEPTH).then(|| Arc::new(meta.clone()))
+        })?;
+        self.overlap.set(&mut self.schema.meta, meta);
+        self.overlap.set(&mut self.schema.date_detection, root.boolean("date_detection")?);
+        let is_new = self.schema.object(ROOT).children.is_empty();
+        self.object(ROOT, &mut root, is_new)?;
+        let unsupported = [
+            "_all",
+            "_data_stream_timestamp",
+            "_field_names",
+            "_size",
+            "derived",
+            "dynamic_date_formats",
+            "runtime",
+        ];
+        root.finish(&unsupported)
+    }
+
+    fn object(&mut self, id: ObjectId, mapping: &mut Object<'_>, is_new: bool) -> Result<()> {
+        only_defaults(mapping, &[("subobjects", "true"), ("disable_objects", "false")])?;
+        let object = self.schema.object_mut(id);
+        let enabled = mapping.boolean("enabled")?;
+        if !is_new
+            && self.overlap == Overlap::MustAgree
+            && enabled.is_some_and(|on| on != object.is_enabled())
+        {
+            let message = format!("\"enabled\" of the object {:?} cannot change in place", object.path);
+            return Err(Error::mapping(message).with_hint(REINDEX_HINT));
+        }
+        self.overlap.set(&mut object.enabled, enabled);
+        self.overlap.set(&mut object.dynamic, mapping.get("dynamic").map(Dynamic::read).transpose()?);
+        let Some(properties) = mapping.get("properties") else { return Ok(()) };
+        for (key, property) in json::entries("properties", properties)? {
+            self.property(id, key, property)?;
+            self.schema.check_size(self.settings.max_fields)?;
+        }
+        Ok(())
+    }
+
+    fn property(&mut self, parent: ObjectId, key: &str, mapping: &Value) -> Result<()> {
+        let path = self.schema.object(parent).path_of(key.trim_end_matches('.'));
+        schema::check_length(&path)?;
+        let is_object = json::entries(&path, mapping)?.get("type").is_none_or(|name| name == "object");
+        let keep = self.overlap == Overlap::KeepExisting;
+        let (id, is_new) = match (self.schema.locate(parent, key)?, is_object) {
+            (Place::Unmapped(parent, key), true) => (self.schema.add_object(parent, key)?, true),
+            (Place::Mapped(Node::Object(id)), true) => (id, false),
+            (Place::Unmapped(parent, key), false) => {
+                let id = self.schema.add_field(parent, key, Field::read(&path, mapping, self.settings)?)?;
+                return self.multi_fields(id, mapping);
+            }
+            (Place::Mapped(_), _) if keep => return Ok(()),
+            (Place::Mapped(Node::Field(id)), false) => {
+                self.restate(id, Field::read(&path, mapping, self.settings)?)?;
+                return self.multi_fields(id, mapping);
+            }
+            (Place::Mapped(Node::Field(id)), true) => {
+                let message = format!("{} cannot become an object", self.schema.field(id));
+                return Err(Error::mapping(message).with_hint(REINDEX_HINT));
+            }
+            (Place::Mapped(Node::Object(id)), false) => return Err(self.schema.not_a_field(id)),
+        };
+        let mut object = Object::new(&path, mapping)?;
+        object.get("type");
+        self.object(id, &mut object, is_new)?;
+        object.finish(&[])
+    }
+
+    fn multi_fields(&mut self, parent: FieldId, mapping: &Value) -> Result<()> {
+        let Some(fields) = mapping.get("fields").filter(|fields| !fields.is_null()) else { return Ok(()) };
+        for (key, mapping) in json::entries("fields", fields)? {
+            let name = format!("{}.{key}", self.schema.field(parent).name);
+            schema::check_length(&name)?;
+            let field = Field::read(&name, mapping, self.settings)?;
+            if key.is_empty() || key.contains('.') {
+                return Err(Error::mapping(format!("the multi-field {name:?} needs a name without dots")));
+            }
+            if !field.copy_to.is_empty() || mapping["fields"].as_object().is_some_and(|more| !more.is_empty())
+            {
+                return Err(Error::unsupported(format!(
+                    "the multi-field {name:?} cannot have copy_to or fields"
+                )));
+            }
+            match self.schema.named(&name) {
+                Some(existing) => self.restate(existing.id, field)?,
+                None => self.schema.add_multi_field(parent, field),
+            }
+            self.schema.check_size(self.settings.max_fields)?;
+        }
+        Ok(())
+    }
+
+    /// Takes a second description of a field, if its documents would be indexed as they were.
+    fn restate(&mut self, id: FieldId, stated: Field) -> Result<()> {
+        let field = self.schema.field_mut(id);
+        if let Some(option) = field.difference(&stated) {
+            let message = format!("{option:?} of {field} cannot change in place");
+            return Err(Error::mapping(message).with_hint(REINDEX_HINT));
+        }
+        (field.kind, field.options) = (stated.kind, stated.options);
+        Ok(())
+    }
+}
+
+fn check_source(source: &Value) -> Result<()> {
+    let mut source = Object::new("_source", source)?;
+    let trims = |patterns: Option<Vec<&str>>| patterns.is_some_and(|patterns| !patterns.is_empty());
+    if source.boolean("enabled")? == Some(false)
+        || trims(source.strings("includes")?)
+        || trims(source.strings("excludes")?)
+    {
+        return Err(Error::unsupported(
+            "_source cannot be disabled or trimmed: the fields left out would vanish at the next update or reindex",
+        )
+        .with_hint("remove \"_source\" from the mapping, and filter _source in searches"));
+    }
+    only_defaults(&mut source, &[("mode", "stored")])?;
+    source.finish(&["recovery_source_enabled", "recovery_source_excludes", "recovery_source_includes"])
+}
+
+fn depth(value: &Value) -> usize {
+    match value {
+        Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
+        Value::Object(entries) => 1 + entries.values().map(depth).max().unwrap_or(0),
+        _ => 0,
+    }
+}

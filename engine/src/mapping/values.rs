@@ -1,0 +1,150 @@
+//! What documents give to the indexer: each JSON value as its field's type stores it.
+
+use jiff::tz::TimeZone;
+
+use super::field::{Field, FieldId, FieldKind, KeywordField, Origin};
+use super::number::boolean_key;
+use crate::codec::number::from_signed;
+use crate::error::{Error, Result};
+use crate::json::brief;
+
+/// Lucene's limit on a term.
+const MAX_KEYWORD_BYTES: usize = 32_766;
+
+/// The values of many documents, in order.
+#[derive(Debug, Default)]
+pub(crate) struct Values {
+    /// All strings, unescaped, end to end.
+    pub text: String,
+    pub entries: Vec<(FieldId, FieldValue)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum FieldValue {
+    /// A range of [`Values::text`]. A keyword is already normalized.
+    Text { from: u32, to: u32 },
+    /// A key, of the kind that the field has once its document is parsed.
+    Number(u64),
+}
+
+/// A JSON value that is not an array or an object.
+#[derive(Clone, Copy)]
+pub(super) struct Scalar<'a> {
+    pub kind: ScalarKind,
+    /// A string without its quotes and escapes; a number or a boolean as it is spelt.
+    pub text: &'a str,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum ScalarKind {
+    Null,
+    Boolean,
+    Number,
+    String,
+}
+
+impl Scalar<'_> {
+    pub const NULL: Self = Self { kind: ScalarKind::Null, text: "" };
+}
+
+impl Values {
+    /// Adds one value of a field. `stored` remembers its text, for the next field that takes the value.
+    #[inline]
+    pub(super) fn push(
+        &mut self,
+        field: &Field,
+        value: Scalar<'_>,
+        stored: &mut Option<FieldValue>,
+    ) -> Result<()> {
+        let is_blank_number =
+            value.text.is_empty() && field.coerce && matches!(field.kind, FieldKind::Number(_));
+        let converted = if value.kind == ScalarKind::Null || is_blank_number {
+            let Some(text) = &field.null_value else { return Ok(()) };
+            self.convert(field, Scalar { kind: ScalarKind::Null, text }, &mut None)
+        } else {
+            self.convert(field, value, stored)
+        };
+        if let Some(value) = converted.map_err(|error| refused_by(field, error))? {
+            self.entries.push((field.id, value));
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn convert(
+        &mut self,
+        field: &Field,
+        value: Scalar<'_>,
+        stored: &mut Option<FieldValue>,
+    ) -> Result<Option<FieldValue>> {
+        let is_kept = field.indexed || field.doc_values;
+        let key = match &field.kind {
+            FieldKind::Text(_) | FieldKind::Keyword(_) if !is_kept => return Ok(None),
+            FieldKind::Text(_) => return self.store(value.text, stored).map(Some),
+            FieldKind::Keyword(keyword) => return self.keyword(keyword, value.text, stored),
+            FieldKind::Number(_) if value.kind == ScalarKind::String && !field.coerce => {
+                return Err(Error::document(format!(
+                    "{:?} is a string, and \"coerce\" is off",
+                    brief(&value.text)
+                )));
+            }
+            FieldKind::Number(number) => number.key(value.text, field.coerce)?,
+            FieldKind::Boolean => boolean_key(value.text)?,
+            FieldKind::Date(format) => from_signed(format.parse(value.text, &TimeZone::UTC, false)?),
+        };
+        Ok(is_kept.then_some(FieldValue::Number(key)))
+    }
+
+    fn keyword(
+        &mut self,
+        keyword: &KeywordField,
+        text: &str,
+        stored: &mut Option<FieldValue>,
+    ) -> Result<Option<FieldValue>> {
+        if keyword.ignore_above.is_some_and(|limit| is_longer(text, limit)) {
+            return Ok(None);
+        }
+        let normalized = keyword.normalizer.as_ref().map(|normalizer| normalizer.normalize(text));
+        let length = normalized.as_deref().unwrap_or(text).len();
+        if length > MAX_KEYWORD_BYTES {
+            return Err(Error::limit(format!(
+                "a value of {length} bytes is past the limit of {MAX_KEYWORD_BYTES}"
+            ))
+            .with_hint("map the field as text, or give it \"ignore_above\""));
+        }
+        match normalized {
+            Some(normalized) => self.store(&normalized, &mut None).map(Some),
+            None => self.store(text, stored).map(Some),
+        }
+    }
+
+    #[inline]
+    fn store(&mut self, text: &str, stored: &mut Option<FieldValue>) -> Result<FieldValue> {
+        if let Some(value) = *stored {
+            return Ok(value);
+        }
+        let to = u32::try_from(self.text.len() + text.len())
+            .map_err(|_| Error::limit("the indexed text of one batch is past the limit of 4 GiB"))?;
+        let from = self.text.len() as u32;
+        self.text.push_str(text);
+        Ok(*stored.insert(FieldValue::Text { from, to }))
+    }
+}
+
+/// Whether the text has more than `limit` UTF-16 units, each of which takes one to three bytes here.
+fn is_longer(text: &str, limit: usize) -> bool {
+    text.len() > limit && (text.len() / 3 > limit || text.is_ascii() || text.encode_utf16().count() > limit)
+}
+
+/// Names the field in the error for one of its values, and says so if the user never chose its type.
+#[cold]
+pub(super) fn refused_by(field: &Field, error: Error) -> Error {
+    let error = error.within(field);
+    if field.origin == Origin::Declared {
+        return error;
+    }
+    error.with_hint(format!(
+        "the type of {:?} was guessed from its first value; a mapping can set another, such as keyword or text",
+        field.name
+    ))
+}
