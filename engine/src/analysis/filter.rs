@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 
 use super::ngram::{self, Grams};
-use super::porter::{Porter, Stemmer};
+use super::porter::Stemmer;
 use super::tokens::Tokens;
 use super::{cjk, folding};
 
@@ -22,7 +22,6 @@ pub(super) enum Filter {
     },
     Possessive,
     Stem {
-        variant: Porter,
         except: Words,
     },
     Ngram {
@@ -42,8 +41,8 @@ impl Filter {
             Self::AsciiFolding { keep_original: true } => folding::fold_beside_original(tokens),
             Self::Stop { words, ignore_case } => remove_words(words, *ignore_case, tokens),
             Self::Possessive => remove_possessives(tokens),
-            Self::Stem { variant, except } => {
-                let mut stemmer = Stemmer::new(*variant);
+            Self::Stem { except } => {
+                let mut stemmer = Stemmer::default();
                 tokens.rewrite(|term, out| !except.contains(term) && stemmer.stem(term, out));
             }
             Self::Ngram { grams, keep_original } => ngram::filter(grams, *keep_original, tokens),

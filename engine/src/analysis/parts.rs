@@ -3,7 +3,6 @@
 use super::analyzer::Analyzer;
 use super::filter::{Filter, Words, lowercase};
 use super::ngram::{CharClass, Grams, TokenChars};
-use super::porter::Porter;
 use super::tokenizer::{DEFAULT_MAX_LENGTH, Tokenizer};
 use crate::error::{Error, Result};
 use crate::json::{Object, unknown};
@@ -57,10 +56,7 @@ pub(super) fn analyzer(kind: &str, options: &mut Object<'_>) -> Result<Analyzer>
         "stop" => (Tokenizer::Letter, vec![Lowercase, stop(options, ENGLISH_STOP_WORDS)?]),
         "english" => {
             let except = options.strings("stem_exclusion")?.map(word_list).unwrap_or_default();
-            let stem = Filter::Stem {
-                variant: Porter::Revised,
-                except: except.into_iter().map(Into::into).collect(),
-            };
+            let stem = Filter::Stem { except: except.into_iter().map(Into::into).collect() };
             (Tokenizer::STANDARD, vec![Possessive, Lowercase, stop(options, ENGLISH_STOP_WORDS)?, stem])
         }
         "cjk" => (Tokenizer::STANDARD, vec![CjkWidth, Lowercase, CjkBigram, stop(options, CJK_STOP_WORDS)?]),
@@ -134,10 +130,8 @@ fn chinese() -> Result<Tokenizer> {
 }
 
 fn stemmer(language: &str) -> Result<Filter> {
-    let stem = |variant| Ok(Filter::Stem { variant, except: Words::default() });
     match language.to_ascii_lowercase().as_str() {
-        "english" => stem(Porter::Revised),
-        "porter" => stem(Porter::Original),
+        "english" | "porter" => Ok(Filter::Stem { except: Words::default() }),
         "possessive_english" => Ok(Filter::Possessive),
         _ => Err(Error::unsupported(format!("the stemmer {language:?} is not supported"))
             .with_hint("the stemmers are english, porter and possessive_english")),

@@ -1,12 +1,6 @@
 //! Martin Porter's stemmer for English ("An algorithm for suffix stripping", 1980). Steps have his numbers.
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Porter {
-    /// Elasticsearch's `english`: with the author's later changes (`bli`, `logi`, short words left alone).
-    Revised,
-    /// Elasticsearch's `porter`: the rules of the paper, as Snowball has them.
-    Original,
-}
+//!
+//! Like Lucene's, it has the author's later changes: `bli`, `logi`, and words of two letters left alone.
 
 /// Suffixes and what replaces them. Where one ends another, the longer comes first.
 type Rules = &'static [(&'static str, &'static str)];
@@ -16,12 +10,10 @@ const PLURALS: Rules = &[("sses", "ss"), ("ies", "i"), ("ss", "ss"), ("s", "")];
 #[rustfmt::skip]
 const DOUBLE_SUFFIXES: Rules = &[
     ("ational", "ate"), ("tional", "tion"), ("enci", "ence"), ("anci", "ance"), ("izer", "ize"),
-    ("abli", "able"), ("alli", "al"), ("entli", "ent"), ("eli", "e"), ("ousli", "ous"), ("ization", "ize"),
+    ("bli", "ble"), ("alli", "al"), ("entli", "ent"), ("eli", "e"), ("ousli", "ous"), ("ization", "ize"),
     ("ation", "ate"), ("ator", "ate"), ("alism", "al"), ("iveness", "ive"), ("fulness", "ful"),
-    ("ousness", "ous"), ("aliti", "al"), ("iviti", "ive"), ("biliti", "ble"),
+    ("ousness", "ous"), ("aliti", "al"), ("iviti", "ive"), ("biliti", "ble"), ("logi", "log"),
 ];
-
-const REVISED_DOUBLE_SUFFIXES: Rules = &[("bli", "ble"), ("logi", "log")];
 
 #[rustfmt::skip]
 const DERIVATIONS: Rules = &[
@@ -35,22 +27,17 @@ const ENDINGS: Rules = &[
     ("ive", ""), ("ize", ""),
 ];
 
+#[derive(Default)]
 pub(super) struct Stemmer {
-    variant: Porter,
     word: Vec<char>,
 }
 
 impl Stemmer {
-    pub fn new(variant: Porter) -> Self {
-        Self { variant, word: Vec::new() }
-    }
-
     /// Writes the stem of a lowercase `term` to `out` and returns true, unless the term is to be left alone.
     pub fn stem(&mut self, term: &str, out: &mut String) -> bool {
         self.word.clear();
         self.word.extend(term.chars());
-        let revised = self.variant == Porter::Revised;
-        if revised && self.word.len() <= 2 {
+        if self.word.len() <= 2 {
             return false;
         }
         self.replace(PLURALS, 0);
@@ -58,9 +45,7 @@ impl Stemmer {
         if self.before("y").is_some_and(has_vowel) {
             self.set_suffix(1, "i");
         }
-        if !(revised && self.replace(REVISED_DOUBLE_SUFFIXES, 1)) {
-            self.replace(DOUBLE_SUFFIXES, 1);
-        }
+        self.replace(DOUBLE_SUFFIXES, 1);
         self.replace(DERIVATIONS, 1);
         self.step_4();
         self.step_5();
@@ -88,11 +73,7 @@ impl Stemmer {
 
     fn ends_in_doubled_consonant(&self) -> bool {
         let [.., first, second] = self.word[..] else { return false };
-        first == second
-            && match self.variant {
-                Porter::Revised => !"lsz".contains(second) && vowels(&self.word).last() == Some(false),
-                Porter::Original => "bdfgmnprt".contains(second),
-            }
+        first == second && !"lsz".contains(second) && vowels(&self.word).last() == Some(false)
     }
 
     fn step_4(&mut self) {

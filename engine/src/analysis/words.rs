@@ -128,6 +128,16 @@ enum Class {
 }
 
 fn class(c: char) -> Class {
+    // Lucene's tables are those of Unicode 12.1. These characters have changed class since.
+    match u32::from(c) {
+        0xB8 | 0x2E5..=0x2EB | 0x55A | 0x55F | 0x58A | 0x19DA | 0xA708..=0xA716 => Class::Other,
+        0x600..=0x605 | 0x6DD | 0x70F | 0x8E2 | 0x110BD | 0x110CD => Class::Mark,
+        0xFE10 | 0xFE14 => Class::JoinsDigits,
+        _ => current_class(c),
+    }
+}
+
+fn current_class(c: char) -> Class {
     match CodePointMapData::<WordBreak>::new().get(c) {
         WordBreak::ALetter => Class::Letter,
         WordBreak::HebrewLetter => Class::Hebrew,
@@ -281,7 +291,11 @@ fn pictograph(cursor: Cursor<'_>) -> Option<Cursor<'_>> {
 }
 
 fn is_pictograph(c: char) -> bool {
-    CodePointSetData::new::<ExtendedPictographic>().contains(c)
+    // Stars, chess pieces, playing cards and the like were pictographs in Unicode 12.1, and no longer are.
+    let former = matches!(u32::from(c), 0x2388 | 0x2605 | 0x2607..=0x2612 | 0x2614..=0x2685 | 0x2690..=0x2705 | 0x2708..=0x2712 | 0x2765..=0x2767
+      | 0x1F000..=0x1F0FF | 0x1F10D..=0x1F10F | 0x1F12F | 0x1F16C..=0x1F16F | 0x1F1AD..=0x1F1E5 | 0x1F249..=0x1F3FA | 0x1F400..=0x1F53D | 0x1F546..=0x1F64F
+      | 0x1F680..=0x1F6FF | 0x1F774..=0x1F77F | 0x1F7D5..=0x1F7FF | 0x1F8AE..=0x1F8FF | 0x1FA00..=0x1FFFD);
+    former || CodePointSetData::new::<ExtendedPictographic>().contains(c)
 }
 
 fn is_tag(c: char) -> bool {
