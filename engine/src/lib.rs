@@ -17,7 +17,9 @@ mod analysis;
 
 mod mapping;
 
+mod query;
+
 pub use error::{Error, ErrorKind, Result};
 pub use json::MAX_BODY_BYTES;
-pub use mapping::{Definition, source_key};
+pub use mapping::{AnalyzeRequest, AnalyzedToken, Definition, source_key};
 pub use routing::{MAX_SHARDS, Router, ShardId};

@@ -1,5 +1,7 @@
 //! An analyzer: a tokenizer and the filters that follow it.
 
+use std::sync::Arc;
+
 use super::filter::Filter;
 use super::tokenizer::Tokenizer;
 use super::tokens::{Span, Tokens};
@@ -16,6 +18,11 @@ pub(crate) struct Analyzer {
 impl Analyzer {
     pub(super) fn new(tokenizer: Tokenizer, filters: Vec<Filter>) -> Self {
         Self { tokenizer, filters, position_gap: None }
+    }
+
+    /// Makes one token of the whole text, as a keyword field does.
+    pub fn verbatim() -> Arc<Self> {
+        Arc::new(Self::new(Tokenizer::Keyword, Vec::new()))
     }
 
     /// Replaces `out` by the tokens of `text`.

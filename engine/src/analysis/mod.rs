@@ -5,6 +5,7 @@ mod cjk;
 mod filter;
 mod folding;
 mod ngram;
+mod offsets;
 mod parts;
 mod porter;
 mod settings;
@@ -14,7 +15,8 @@ mod tokens;
 mod words;
 
 pub(crate) use analyzer::Analyzer;
-pub(crate) use settings::Analyzers;
+pub(crate) use offsets::{Utf16Offsets, utf16_length};
+pub(crate) use settings::{Analyzers, DEFAULT_POSITION_GAP, refuse_char_filters};
 pub(crate) use tokens::{Span, Tokens};
 
 /// Recorded in the manifest. Raise it whenever any text would give other terms than before, which includes

@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::json::{self, Object, one_or_many};
 
 /// The positions between the values of an array, so that a phrase does not match across them.
-const DEFAULT_POSITION_GAP: u32 = 100;
+pub(crate) const DEFAULT_POSITION_GAP: u32 = 100;
 /// Each filter is a pass over every text, and a copy of its word list. Real analyzers have a handful.
 const MOST_FILTERS: usize = 64;
 

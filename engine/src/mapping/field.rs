@@ -9,7 +9,7 @@ use super::date::DateFormat;
 use super::number::NumberType;
 use super::settings::{Settings, Similarity};
 use super::values::{Scalar, Values};
-use crate::analysis::Analyzer;
+use crate::analysis::{Analyzer, DEFAULT_POSITION_GAP};
 use crate::codec::number::NumberKind;
 use crate::error::{Error, Result};
 use crate::json::{self, Object, brief};
@@ -83,9 +83,6 @@ const UNSUPPORTED_OPTIONS: &[&str] =
 
 /// Options that only searches read: changing them leaves the terms and columns as they are.
 const SEARCH_OPTIONS: &[&str] = &["meta", "search_analyzer", "print_format"];
-
-/// Elasticsearch's default distance between two values of a text field.
-const DEFAULT_POSITION_GAP: u32 = 100;
 
 /// With gaps of up to this size, only a document of thousands of values can run out of positions.
 const MAX_POSITION_GAP: u32 = 1_000_000;
@@ -252,15 +249,16 @@ impl<'a> OptionReader<'a> {
         let (own, search) = (named(own)?, named(search)?);
         let analyzer = own.clone().unwrap_or_else(|| analyzers.default_analyzer());
         let search = search.or(own).or_else(|| analyzers.default_search_analyzer());
-        let position_gap = self.count("position_increment_gap", DEFAULT_POSITION_GAP)?;
-        if position_gap > Some(MAX_POSITION_GAP) {
+        let usual_gap = analyzer.position_gap().unwrap_or(DEFAULT_POSITION_GAP);
+        let position_gap = self.count("position_increment_gap", usual_gap)?.unwrap_or(usual_gap);
+        if position_gap > MAX_POSITION_GAP {
             return self
                 .placed(Err(Error::limit(format!("position_increment_gap is at most {MAX_POSITION_GAP}"))));
         }
         Ok(TextField {
             search_analyzer: search.unwrap_or_else(|| analyzer.clone()),
             analyzer,
-            position_gap: position_gap.unwrap_or(DEFAULT_POSITION_GAP),
+            position_gap,
             similarity: self.similarity(settings)?,
         })
     }

@@ -1,5 +1,6 @@
 //! An index's settings and field types, and the reading of documents by them.
 
+mod analyze;
 mod date;
 mod decimal;
 mod definition;
@@ -14,6 +15,7 @@ mod settings;
 mod source_key;
 mod values;
 
+pub use analyze::{AnalyzeRequest, AnalyzedToken};
 pub use definition::Definition;
 pub use source_key::source_key;
 #[allow(unused_imports)]

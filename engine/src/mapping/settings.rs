@@ -98,6 +98,7 @@ const MAX_NAME_PARTS: usize = 16;
 pub(crate) struct Options {
     pub best_compression: bool,
     pub max_result_window: usize,
+    pub max_ngram_diff: usize,
     /// `None` turns timed refreshes off.
     pub refresh_interval: Option<Duration>,
     pub default_fields: Vec<String>,
@@ -108,6 +109,7 @@ impl Default for Options {
         Self {
             best_compression: false,
             max_result_window: 10_000,
+            max_ngram_diff: 1,
             refresh_interval: Some(Duration::from_secs(1)),
             default_fields: vec!["*".to_owned()],
         }
@@ -237,7 +239,6 @@ impl Settings {
             given,
             ..Self::default()
         };
-        let max_ngram_diff = object.count("max_ngram_diff")?.unwrap_or(1);
         object.finish(&[])?;
         if settings.max_fields > HIGHEST_MAX_FIELDS {
             return Err(Error::limit(format!("mapping.total_fields.limit is at most {HIGHEST_MAX_FIELDS}")));
@@ -245,7 +246,7 @@ impl Settings {
         let nested = settings.nested();
         if let Some(analysis) = nested.get("analysis") {
             settings.analyzers = Analyzers::from_settings(analysis)?;
-            settings.analyzers.check_ngram_diff(max_ngram_diff)?;
+            settings.analyzers.check_ngram_diff(settings.options.max_ngram_diff)?;
         }
         if let Some(similarities) = nested.get("similarity") {
             for (name, value) in json::entries("similarity", similarities)? {
@@ -306,6 +307,7 @@ fn read_options(object: &mut Object<'_>) -> Result<Options> {
     Ok(Options {
         best_compression: codec.unwrap_or(defaults.best_compression),
         max_result_window: window.unwrap_or(defaults.max_result_window),
+        max_ngram_diff: object.count("max_ngram_diff")?.unwrap_or(defaults.max_ngram_diff),
         refresh_interval: interval.unwrap_or(defaults.refresh_interval),
         default_fields: fields
             .map_or(defaults.default_fields, |fields| fields.into_iter().map(str::to_owned).collect()),

@@ -1,0 +1,34 @@
+//! Byte offsets as UTF-16 offsets, which is how Elasticsearch counts.
+
+/// Converts offsets in one text. The cost is the distance from the one before, so ask in rising order.
+pub(crate) struct Utf16Offsets<'a> {
+    text: &'a [u8],
+    bytes: usize,
+    units: usize,
+}
+
+impl<'a> Utf16Offsets<'a> {
+    pub fn new(text: &'a str) -> Self {
+        Self { text: text.as_bytes(), bytes: 0, units: 0 }
+    }
+
+    pub fn at(&mut self, offset: usize) -> usize {
+        let offset = offset.min(self.text.len());
+        if offset >= self.bytes {
+            self.units += units(&self.text[self.bytes..offset]);
+        } else {
+            self.units -= units(&self.text[offset..self.bytes]);
+        }
+        self.bytes = offset;
+        self.units
+    }
+}
+
+pub(crate) fn utf16_length(text: &str) -> usize {
+    units(text.as_bytes())
+}
+
+/// One for every character's first byte, and one more where the character has four.
+fn units(utf8: &[u8]) -> usize {
+    utf8.iter().map(|&byte| usize::from(byte & 0xC0 != 0x80) + usize::from(byte >= 0xF0)).sum()
+}
