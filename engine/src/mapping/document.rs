@@ -16,7 +16,7 @@ use super::number::NumberType;
 use super::schema::{Dynamic, Node, ObjectId, Place, ROOT, Schema};
 use super::settings::Settings;
 use super::source_key::{check_nesting, in_source, not_json, open_document, read_scalar};
-use super::values::{FieldValue, Scalar, ScalarKind, Values, refused_by};
+use super::values::{FieldValue, Scalar, ScalarKind, Stored, Values, refused_by};
 use crate::codec::number::widen;
 use crate::error::{Error, ErrorKind, Result};
 use crate::json::{MAX_BODY_BYTES, brief};
@@ -99,7 +99,8 @@ impl SeenKeys {
 
 /// Where the values under a key go.
 enum Target<'a> {
-    Mapped(Node),
+    Field(FieldId),
+    Object(ObjectId),
     /// Nowhere: they are only checked.
     Skipped,
     /// To a field or object that the first of them will add.
@@ -132,7 +133,14 @@ impl<'a> Walk<'a> {
         let number = self.keys.objects_read;
         let mut next = json.known_object().map_err(not_json)?;
         while let Some(key) = next {
-            let mut target = self.key(mapped, number, key)?;
+            let node = mapped.and_then(|object| self.schema.object(object).children.get(key).copied());
+            self.check_unique(number, key, node)?;
+            let mut target = match (node, mapped) {
+                (Some(Node::Field(id)), _) => Target::Field(id),
+                (Some(Node::Object(id)), _) if self.schema.object(id).is_enabled() => Target::Object(id),
+                (None, Some(object)) => self.follow(object, key)?,
+                _ => Target::Skipped,
+            };
             let peek = json.peek().map_err(not_json)?;
             self.value(json, peek, &mut target, depth)?;
             next = json.next_key().map_err(not_json)?;
@@ -141,8 +149,7 @@ impl<'a> Walk<'a> {
     }
 
     #[inline]
-    fn key(&mut self, mapped: Option<ObjectId>, number: u64, key: &str) -> Result<Target<'a>> {
-        let node = mapped.and_then(|object| self.schema.object(object).children.get(key).copied());
+    fn check_unique(&mut self, number: u64, key: &str, node: Option<Node>) -> Result<()> {
         // Once this document has changed the mapping, a mapped key may have been unmapped a moment ago.
         let needs_hash = node.is_none() || matches!(self.schema, Cow::Owned(_));
         if node.is_some_and(|node| self.keys.repeats_node(number, node))
@@ -150,12 +157,7 @@ impl<'a> Walk<'a> {
         {
             return Err(Error::document(format!("the key {:?} appears twice in one object", brief(&key))));
         }
-        match (node, mapped) {
-            (Some(Node::Object(id)), _) if !self.schema.object(id).is_enabled() => Ok(Target::Skipped),
-            (Some(node), _) => Ok(Target::Mapped(node)),
-            (None, Some(object)) => self.follow(object, key),
-            (None, None) => Ok(Target::Skipped),
-        }
+        Ok(())
     }
 
     /// The target of a key that has dots or no mapping.
@@ -164,7 +166,8 @@ impl<'a> Walk<'a> {
             return Ok(Target::Skipped);
         }
         match self.schema.locate(object, key)? {
-            Place::Mapped(node) => Ok(Target::Mapped(node)),
+            Place::Mapped(Node::Field(id)) => Ok(Target::Field(id)),
+            Place::Mapped(Node::Object(id)) => Ok(Target::Object(id)),
             Place::Unmapped(parent, rest) => match self.schema.dynamic(parent) {
                 Dynamic::Add => Ok(Target::New(parent, in_source(self.source, rest))),
                 Dynamic::Skip => Ok(Target::Skipped),
@@ -181,7 +184,7 @@ impl<'a> Walk<'a> {
             .suggesting(key, object.children.keys().map(|key| &**key))
     }
 
-    #[inline]
+    #[inline(always)]
     fn value(
         &mut self,
         json: &mut Jiter<'_>,
@@ -214,8 +217,8 @@ impl<'a> Walk<'a> {
 
     fn object_at(&mut self, target: &mut Target<'a>) -> Result<Option<ObjectId>> {
         match *target {
-            Target::Mapped(Node::Object(id)) => Ok(Some(id)),
-            Target::Mapped(Node::Field(id)) => Err(refused_by(
+            Target::Object(id) => Ok(Some(id)),
+            Target::Field(id) => Err(refused_by(
                 self.schema.field(id),
                 Error::document("an object is not a value of this type"),
             )),
@@ -223,28 +226,28 @@ impl<'a> Walk<'a> {
             Target::New(parent, ref key) => {
                 let id = self.schema.to_mut().add_object(parent, key)?;
                 self.schema.check_size(self.settings.max_fields)?;
-                *target = Target::Mapped(Node::Object(id));
+                *target = Target::Object(id);
                 Ok(Some(id))
             }
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn field_at(&mut self, target: &mut Target<'a>, value: Scalar<'_>) -> Result<Option<FieldId>> {
         match *target {
-            Target::Mapped(Node::Field(id)) => Ok(Some(id)),
+            Target::Field(id) => Ok(Some(id)),
             Target::Skipped => Ok(None),
             _ if value.kind == ScalarKind::Null => Ok(None),
-            Target::Mapped(Node::Object(id)) => Err(self.schema.not_a_field(id)),
+            Target::Object(id) => Err(self.schema.not_a_field(id)),
             Target::New(parent, ref key) => {
                 let id = self.schema.to_mut().add_dynamic(parent, key, value, self.settings)?;
-                *target = Target::Mapped(Node::Field(id));
+                *target = Target::Field(id);
                 Ok(Some(id))
             }
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn emit_with_copies(&mut self, id: FieldId, value: Scalar<'_>) -> Result<()> {
         let mut stored = None;
         self.emit(id, value, &mut stored)?;
@@ -258,8 +261,8 @@ impl<'a> Walk<'a> {
     }
 
     /// Gives a value to a field and its multi-fields.
-    #[inline]
-    fn emit(&mut self, id: FieldId, value: Scalar<'_>, stored: &mut Option<FieldValue>) -> Result<()> {
+    #[inline(always)]
+    fn emit(&mut self, id: FieldId, value: Scalar<'_>, stored: &mut Stored) -> Result<()> {
         if let Some(change) = dynamic::change_for(self.schema.field(id), value.text)? {
             self.change(id, change);
         }

@@ -7,12 +7,15 @@ mod definition;
 mod document;
 mod dynamic;
 mod field;
+mod field_reader;
 mod number;
 mod properties;
 mod range;
 mod schema;
 mod settings;
 mod source_key;
+#[cfg(test)]
+mod tests;
 mod values;
 
 pub use analyze::{AnalyzeRequest, AnalyzedToken};

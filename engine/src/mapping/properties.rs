@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
 
-use super::field::{Field, FieldId, only_defaults};
+use super::field::{Field, FieldId};
+use super::field_reader::only_defaults;
 use super::schema::{self, Dynamic, MAX_DEPTH, Node, ObjectId, Place, ROOT, Schema};
 use super::settings::Settings;
 use crate::error::{Error, Result};

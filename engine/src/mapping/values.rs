@@ -47,41 +47,30 @@ impl Scalar<'_> {
     pub const NULL: Self = Self { kind: ScalarKind::Null, text: "" };
 }
 
+/// Where a value's text already is in [`Values::text`], for the next field that takes the value.
+pub(super) type Stored = Option<(u32, u32)>;
+
 impl Values {
-    /// Adds one value of a field. `stored` remembers its text, for the next field that takes the value.
-    #[inline]
-    pub(super) fn push(
-        &mut self,
-        field: &Field,
-        value: Scalar<'_>,
-        stored: &mut Option<FieldValue>,
-    ) -> Result<()> {
+    /// Adds one value of a field.
+    #[inline(always)]
+    pub(super) fn push(&mut self, field: &Field, value: Scalar<'_>, stored: &mut Stored) -> Result<()> {
         let is_blank_number =
             value.text.is_empty() && field.coerce && matches!(field.kind, FieldKind::Number(_));
-        let converted = if value.kind == ScalarKind::Null || is_blank_number {
+        let pushed = if value.kind == ScalarKind::Null || is_blank_number {
             let Some(text) = &field.null_value else { return Ok(()) };
             self.convert(field, Scalar { kind: ScalarKind::Null, text }, &mut None)
         } else {
             self.convert(field, value, stored)
         };
-        if let Some(value) = converted.map_err(|error| refused_by(field, error))? {
-            self.entries.push((field.id, value));
-        }
-        Ok(())
+        pushed.map_err(|error| refused_by(field, error))
     }
 
-    #[inline]
-    fn convert(
-        &mut self,
-        field: &Field,
-        value: Scalar<'_>,
-        stored: &mut Option<FieldValue>,
-    ) -> Result<Option<FieldValue>> {
+    fn convert(&mut self, field: &Field, value: Scalar<'_>, stored: &mut Stored) -> Result<()> {
         let is_kept = field.indexed || field.doc_values;
         let key = match &field.kind {
-            FieldKind::Text(_) | FieldKind::Keyword(_) if !is_kept => return Ok(None),
-            FieldKind::Text(_) => return self.store(value.text, stored).map(Some),
-            FieldKind::Keyword(keyword) => return self.keyword(keyword, value.text, stored),
+            FieldKind::Text(_) | FieldKind::Keyword(_) if !is_kept => return Ok(()),
+            FieldKind::Text(_) => return self.text(field.id, value.text, stored),
+            FieldKind::Keyword(keyword) => return self.keyword(field.id, keyword, value.text, stored),
             FieldKind::Number(_) if value.kind == ScalarKind::String && !field.coerce => {
                 return Err(Error::document(format!(
                     "{:?} is a string, and \"coerce\" is off",
@@ -92,43 +81,56 @@ impl Values {
             FieldKind::Boolean => boolean_key(value.text)?,
             FieldKind::Date(format) => from_signed(format.parse(value.text, &TimeZone::UTC, false)?),
         };
-        Ok(is_kept.then_some(FieldValue::Number(key)))
+        if is_kept {
+            self.entries.push((field.id, FieldValue::Number(key)));
+        }
+        Ok(())
     }
 
+    #[inline]
     fn keyword(
         &mut self,
+        id: FieldId,
         keyword: &KeywordField,
         text: &str,
-        stored: &mut Option<FieldValue>,
-    ) -> Result<Option<FieldValue>> {
+        stored: &mut Stored,
+    ) -> Result<()> {
         if keyword.ignore_above.is_some_and(|limit| is_longer(text, limit)) {
-            return Ok(None);
+            return Ok(());
         }
-        let normalized = keyword.normalizer.as_ref().map(|normalizer| normalizer.normalize(text));
-        let length = normalized.as_deref().unwrap_or(text).len();
-        if length > MAX_KEYWORD_BYTES {
-            return Err(Error::limit(format!(
-                "a value of {length} bytes is past the limit of {MAX_KEYWORD_BYTES}"
-            ))
-            .with_hint("map the field as text, or give it \"ignore_above\""));
-        }
-        match normalized {
-            Some(normalized) => self.store(&normalized, &mut None).map(Some),
-            None => self.store(text, stored).map(Some),
+        match &keyword.normalizer {
+            Some(normalizer) => self.text(id, within_term_limit(&normalizer.normalize(text))?, &mut None),
+            None => self.text(id, within_term_limit(text)?, stored),
         }
     }
 
     #[inline]
-    fn store(&mut self, text: &str, stored: &mut Option<FieldValue>) -> Result<FieldValue> {
-        if let Some(value) = *stored {
-            return Ok(value);
-        }
-        let to = u32::try_from(self.text.len() + text.len())
-            .map_err(|_| Error::limit("the indexed text of one batch is past the limit of 4 GiB"))?;
-        let from = self.text.len() as u32;
-        self.text.push_str(text);
-        Ok(*stored.insert(FieldValue::Text { from, to }))
+    fn text(&mut self, id: FieldId, text: &str, stored: &mut Stored) -> Result<()> {
+        let (from, to) = match *stored {
+            Some(range) => range,
+            None => {
+                let to = u32::try_from(self.text.len() + text.len())
+                    .map_err(|_| Error::limit("the indexed text of one batch is past the limit of 4 GiB"))?;
+                let from = self.text.len() as u32;
+                self.text.push_str(text);
+                *stored.insert((from, to))
+            }
+        };
+        self.entries.push((id, FieldValue::Text { from, to }));
+        Ok(())
     }
+}
+
+#[inline]
+fn within_term_limit(term: &str) -> Result<&str> {
+    if term.len() > MAX_KEYWORD_BYTES {
+        return Err(Error::limit(format!(
+            "a value of {} bytes is past the limit of {MAX_KEYWORD_BYTES}",
+            term.len()
+        ))
+        .with_hint("map the field as text, or give it \"ignore_above\""));
+    }
+    Ok(term)
 }
 
 /// Whether the text has more than `limit` UTF-16 units, each of which takes one to three bytes here.

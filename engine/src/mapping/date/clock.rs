@@ -59,6 +59,14 @@ pub(super) fn to_local(millis: i64, zone: &TimeZone) -> Option<(DateTime, Offset
     Some((EPOCH.checked_add(SignedDuration::from_millis(shown)).ok()?, offset))
 }
 
+/// The instant at which the zone's clock shows what UTC's shows at `millis`.
+pub(super) fn reread_in(millis: i64, zone: &TimeZone) -> i64 {
+    if *zone == TimeZone::UTC {
+        return millis;
+    }
+    to_local(millis, &TimeZone::UTC).map_or(millis, |(local, _)| from_local(local, zone, None))
+}
+
 /// As in Java: a time that the clock skips moves forward, and one that it repeats is the earlier,
 /// unless the later has the `preferred` offset.
 pub(super) fn from_local(local: DateTime, zone: &TimeZone, preferred: Option<Offset>) -> i64 {

@@ -6,6 +6,8 @@ mod named;
 mod parse;
 mod pattern;
 mod print;
+#[cfg(test)]
+mod tests;
 
 use std::sync::{Arc, LazyLock};
 
@@ -133,6 +135,8 @@ impl Layout {
             Self::Epoch(_) if text.contains(['e', 'E', '+']) => None,
             Self::Epoch(scale) => {
                 let millis = i64::try_from(Decimal::parse_scaled(text, scale)?.floor()).ok()?;
+                // OpenSearch reads a count, too, as a time on the clock of a query's `time_zone`.
+                let millis = clock::reread_in(millis, zone);
                 let is_whole_second = scale > 0 && !text.contains('.');
                 millis.checked_add(if round_up && is_whole_second { 999 } else { 0 })
             }

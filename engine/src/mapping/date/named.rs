@@ -6,9 +6,10 @@ use crate::error::Result;
 const OPTIONAL_TIME: &str = "uuuu[-MM[-dd]]['T'[HH[:mm[:ss[.SSS]]][XXX]]]";
 
 /// Each may have `strict_` in front, which asks for numbers at their full width.
-const FORMATS: &[(&str, &str)] = &[
+pub(super) const FORMATS: &[(&str, &str)] = &[
     ("date_optional_time", OPTIONAL_TIME),
     ("date_optional_time_nanos", OPTIONAL_TIME),
+    ("dateOptionalTime", OPTIONAL_TIME),
     ("iso8601", OPTIONAL_TIME),
     ("rfc3339_lenient", OPTIONAL_TIME),
     ("basic_date", "uuuuMMdd"),
@@ -24,7 +25,8 @@ const FORMATS: &[(&str, &str)] = &[
     ("basic_week_date", "YYYY'W'wwe"),
     ("basic_week_date_time", "YYYY'W'wwe'T'HHmmss.SSSXXX"),
     ("basic_week_date_time_no_millis", "YYYY'W'wwe'T'HHmmssXXX"),
-    ("date", "uuuu-MM-dd"),
+    ("date", "uuuu[-MM[-dd]]"),
+    ("strict_date", "uuuu-MM-dd"),
     ("date_hour", "uuuu-MM-dd'T'HH"),
     ("date_hour_minute", "uuuu-MM-dd'T'HH:mm"),
     ("date_hour_minute_second", "uuuu-MM-dd'T'HH:mm:ss"),
@@ -52,13 +54,14 @@ const FORMATS: &[(&str, &str)] = &[
     ("weekyear_week_day", "YYYY-'W'ww-e"),
     ("year", "uuuu"),
     ("year_month", "uuuu-MM"),
-    ("year_month_day", "uuuu-MM-dd"),
+    ("year_month_day", "uuuu[-MM[-dd]]"),
 ];
 
 /// Compiles a built-in format, or else a Java pattern.
 pub(super) fn compile(name: &str) -> Result<Vec<Item>> {
     let bare = name.strip_prefix("strict_").unwrap_or(name);
-    match FORMATS.iter().find(|format| format.0 == bare) {
+    let find = |name| FORMATS.iter().find(|format| format.0 == name);
+    match find(name).or_else(|| find(bare)) {
         Some((_, pattern)) if bare != name || bare.starts_with("basic_") => {
             pattern::compile(pattern, Dialect::Strict)
         }

@@ -4,7 +4,7 @@ use jiff::civil::{Date, ISOWeekDate, Time, Weekday};
 use jiff::tz::TimeZone;
 
 use super::clock::{find_zone, from_local};
-use super::pattern::{Item, Part};
+use super::pattern::{Item, Part, SHORT_NAME};
 
 pub(super) fn pattern(items: &[Item], text: &str, zone: &TimeZone, round_up: bool) -> Option<i64> {
     let mut reader = Reader { rest: text, values: [0; Part::COUNT], found: 0, zone: None };
@@ -39,7 +39,7 @@ impl Reader<'_> {
                     let (fraction, digits) = self.digits(min, max)?;
                     self.set(Part::Nanosecond, fraction * 10i32.pow(9 - digits as u32))?;
                 }
-                Item::Name { part, names, letters } => self.name(part, names, letters)?,
+                Item::Name { part, names, .. } => self.name(part, names)?,
                 Item::Zone(_) => self.zone()?,
                 Item::Optional(_) if self.rest.is_empty() => {}
                 Item::Optional(ref items) => {
@@ -82,11 +82,13 @@ impl Reader<'_> {
         (digits.len() >= min).then_some((value, digits.len()))
     }
 
-    fn name(&mut self, part: Part, names: &[&str], letters: usize) -> Option<()> {
+    /// Reads a name in full or cut short, whichever the pattern prints.
+    fn name(&mut self, part: Part, names: &[&str]) -> Option<()> {
         let (value, rest) = (1..).zip(names).find_map(|(value, name)| {
-            let name = name.get(..letters).unwrap_or(name);
-            let (start, rest) = self.rest.split_at_checked(name.len())?;
-            start.eq_ignore_ascii_case(name).then_some((value, rest))
+            [name, name.get(..SHORT_NAME).unwrap_or(name)].into_iter().find_map(|name| {
+                let (start, rest) = self.rest.split_at_checked(name.len())?;
+                start.eq_ignore_ascii_case(name).then_some((value, rest))
+            })
         })?;
         self.rest = rest;
         self.set(part, value)

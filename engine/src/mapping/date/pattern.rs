@@ -8,6 +8,9 @@ use crate::error::{Error, Result};
 /// Optional sections are read by recursion.
 const MAX_NESTING: usize = 16;
 
+/// The letters in `Jan` and `Mon`.
+pub(super) const SHORT_NAME: usize = 3;
+
 const MONTHS: &[&str] = &[
     "January",
     "February",
@@ -160,8 +163,9 @@ fn quoted(chars: &mut Peekable<Chars<'_>>, items: &mut Vec<Item>) -> Result<()> 
 fn item(letter: char, count: usize, dialect: Dialect) -> Option<Item> {
     let min = if dialect == Dialect::Lenient { 1 } else { count };
     let number = |part, max| (count <= max).then_some(Item::Number { part, width: count, min, max });
-    let name =
-        |part, names| Some(Item::Name { part, names, letters: if count == 4 { usize::MAX } else { 3 } });
+    let name = |part, names| {
+        Some(Item::Name { part, names, letters: if count == 4 { usize::MAX } else { SHORT_NAME } })
+    };
     let offset = |zero_is_z, colon, always_minutes| {
         Some(Item::Zone(ZoneStyle::Offset { zero_is_z, colon, always_minutes }))
     };

@@ -78,7 +78,7 @@ impl Printer<'_> {
     }
 
     fn zone(&self, style: ZoneStyle) -> String {
-        let name = self.zone.iana_name().filter(|&name| name != "UTC");
+        let name = self.zone.iana_name();
         match (style, name, Timestamp::from_millisecond(self.millis)) {
             (ZoneStyle::Offset { zero_is_z, colon, always_minutes }, ..) => {
                 self.offset(zero_is_z, colon, always_minutes)
