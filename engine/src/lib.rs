@@ -6,6 +6,8 @@
 mod error;
 mod json;
 
+mod duration;
+
 mod simd;
 
 mod codec;
@@ -19,7 +21,11 @@ mod mapping;
 
 mod query;
 
+mod fetch;
+
+pub use duration::parse_duration;
 pub use error::{Error, ErrorKind, Result};
 pub use json::MAX_BODY_BYTES;
 pub use mapping::{AnalyzeRequest, AnalyzedToken, Definition, source_key};
+pub use query::{BoolQuery, Query, SearchRequest, SearchType, SortOrder};
 pub use routing::{MAX_SHARDS, Router, ShardId};

@@ -122,3 +122,30 @@ fn remove_possessives(tokens: &mut Tokens) {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::Analyzer;
+    use crate::analysis::tokenizer::Tokenizer;
+
+    #[test]
+    fn lowercasing_the_buffer_equals_lowercasing_each_term() {
+        let lowercasing = Analyzer::new(Tokenizer::STANDARD, vec![Filter::Lowercase]);
+        let cutting = Analyzer::new(Tokenizer::STANDARD, Vec::new());
+        let mut random = fastrand::Rng::with_seed(7);
+        let (mut lowered, mut cut) = (Tokens::default(), Tokens::default());
+        for _ in 0..5000 {
+            let mut text: String =
+                (0..random.usize(..100)).filter_map(|_| random.choice(['a', 'Z', ' '])).collect();
+            for _ in 0..random.usize(..3) {
+                let rare = random.choice(['É', 'é', '—', 'İ', 'Σ', 'Ⱥ', '\u{212A}', '𐐀']).unwrap();
+                text.insert(text.floor_char_boundary(random.usize(..100)), rare);
+            }
+            lowercasing.analyze(&text, &mut lowered);
+            cutting.analyze(&text, &mut cut);
+            let expected = cut.spans().iter().map(|span| lowercase(cut.term(span)));
+            assert!(lowered.spans().iter().map(|span| lowered.term(span)).eq(expected), "{text:?}");
+        }
+    }
+}

@@ -6,9 +6,10 @@ use super::date::DateFormat;
 use super::decimal::Decimal;
 use super::field::{Field, FieldId, FieldKind, Origin};
 use super::number::NumberType;
+use super::scan::{Scalar, ScalarKind};
 use super::schema::{self, ObjectId, Schema};
 use super::settings::Settings;
-use super::values::{Scalar, ScalarKind, refused_by};
+use super::values::refused_by;
 use crate::error::{Error, Result};
 use crate::json::brief;
 

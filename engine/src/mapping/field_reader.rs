@@ -7,8 +7,9 @@ use serde_json::{Map, Value};
 use super::date::DateFormat;
 use super::field::{Field, FieldKind, KeywordField, Origin, TextField};
 use super::number::NumberType;
+use super::scan::Scalar;
 use super::settings::{Settings, Similarity};
-use super::values::{Scalar, Values};
+use super::values::Values;
 use crate::analysis::DEFAULT_POSITION_GAP;
 use crate::error::{Error, Result};
 use crate::json::{self, Object, brief};
@@ -273,10 +274,25 @@ impl<'a> OptionReader<'a> {
 pub(super) fn only_defaults(object: &mut Object<'_>, defaults: &[(&'static str, &str)]) -> Result<()> {
     for &(key, default) in defaults {
         if let Some(value) = object.get(key).filter(|value| text_of(value) != default) {
-            return Err(Error::unsupported(format!("{key:?}: {} is not supported", brief(value))));
+            let error = Error::unsupported(format!("{key:?}: {} is not supported", brief(value)));
+            return Err(error.with_hint(way_around(key)));
         }
     }
     Ok(())
+}
+
+fn way_around(option: &str) -> &'static str {
+    match option {
+        "store" | "term_vector" => "remove it: values and highlights are read from _source",
+        "eager_global_ordinals" | "index_phrases" | "skip_list" => {
+            "remove it: it only tunes a cluster's speed"
+        }
+        "fielddata" => "sort and aggregate on a keyword multi-field instead",
+        "boost" => "remove it, and boost the field in queries",
+        "ignore_malformed" => "remove it: a document with a malformed value is rejected and reported",
+        "dynamic_templates" | "numeric_detection" => "remove it, and list the fields under \"properties\"",
+        _ => "remove it to get the default",
+    }
 }
 
 /// A value without quotes, and a whole number without `.0`.
@@ -294,6 +310,13 @@ fn unknown_type(name: &str) -> Error {
         "string" => error.with_hint("use \"text\" to search words, or \"keyword\" for exact values"),
         "int" => error.with_hint("did you mean \"integer\"?"),
         "bool" => error.with_hint("did you mean \"boolean\"?"),
+        "constant_keyword" | "ip" | "version" | "wildcard" => error.with_hint("\"keyword\" matches its exact values"),
+        "match_only_text" | "search_as_you_type" => error.with_hint("use \"text\""),
+        "date_nanos" => error.with_hint("\"date\" reads the same values, to the millisecond"),
+        "nested" => error.with_hint("\"object\" indexes the same fields, without keeping an array's objects apart"),
+        _ if UNSUPPORTED_TYPES.contains(&name) => error.with_hint(
+            "to keep its values in _source without indexing them, use {\"type\": \"object\", \"enabled\": false}",
+        ),
         _ => error,
     }
 }

@@ -11,6 +11,7 @@ mod field_reader;
 mod number;
 mod properties;
 mod range;
+mod scan;
 mod schema;
 mod settings;
 mod source_key;

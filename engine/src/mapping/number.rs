@@ -24,7 +24,7 @@ pub(crate) enum NumberType {
 
 impl NumberType {
     /// The type of this name; `scaled_float` needs its factor too, and is not found here.
-    pub(super) fn named(name: &str) -> Option<Self> {
+    pub fn named(name: &str) -> Option<Self> {
         use NumberType::*;
         [Byte, Short, Integer, Long, UnsignedLong, HalfFloat, Float, Double]
             .into_iter()

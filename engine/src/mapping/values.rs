@@ -4,6 +4,7 @@ use jiff::tz::TimeZone;
 
 use super::field::{Field, FieldId, FieldKind, KeywordField, Origin};
 use super::number::boolean_key;
+use super::scan::{Scalar, ScalarKind};
 use crate::codec::number::from_signed;
 use crate::error::{Error, Result};
 use crate::json::brief;
@@ -25,26 +26,6 @@ pub(crate) enum FieldValue {
     Text { from: u32, to: u32 },
     /// A key, of the kind that the field has once its document is parsed.
     Number(u64),
-}
-
-/// A JSON value that is not an array or an object.
-#[derive(Clone, Copy)]
-pub(super) struct Scalar<'a> {
-    pub kind: ScalarKind,
-    /// A string without its quotes and escapes; a number or a boolean as it is spelt.
-    pub text: &'a str,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum ScalarKind {
-    Null,
-    Boolean,
-    Number,
-    String,
-}
-
-impl Scalar<'_> {
-    pub const NULL: Self = Self { kind: ScalarKind::Null, text: "" };
 }
 
 /// Where a value's text already is in [`Values::text`], for the next field that takes the value.
@@ -149,4 +130,20 @@ pub(super) fn refused_by(field: &Field, error: Error) -> Error {
         "the type of {:?} was guessed from its first value; a mapping can set another, such as keyword or text",
         field.name
     ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn length_shortcuts_agree_with_counting() {
+        let mut random = fastrand::Rng::with_seed(5);
+        for _ in 0..5000 {
+            let text: String =
+                (0..random.usize(..6)).filter_map(|_| random.choice(['a', 'é', '木', '🦀'])).collect();
+            let limit = random.usize(..10);
+            assert_eq!(is_longer(&text, limit), text.encode_utf16().count() > limit, "{text:?} {limit}");
+        }
+    }
 }

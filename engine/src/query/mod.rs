@@ -1,3 +1,32 @@
 //! Search requests, from JSON and query strings to a typed tree.
+//!
+//! A request is read once, without a mapping, into a [`Query`]. Each search then resolves it against its
+//! index's mapping into the `Node` tree that the scorers run.
 
+mod builder;
 mod highlight;
+mod limits;
+mod node;
+mod options;
+mod parse;
+mod pattern;
+mod regexp;
+mod request;
+mod resolve;
+mod sort;
+mod source;
+mod string;
+mod tree;
+
+pub use builder::BoolQuery;
+pub use request::{SearchRequest, SearchType};
+pub use sort::SortOrder;
+pub use tree::Query;
+#[allow(unused_imports)]
+pub(crate) use {
+    highlight::{HighlightOptions, HighlightRequest},
+    node::{Bool, Fuzzy, Node, Phrase},
+    pattern::Pattern,
+    sort::{Missing, SortBy, SortKey, SortMode, SortValue},
+    source::SourceFilter,
+};

@@ -78,21 +78,27 @@ fn classify_avx2(window: &[u8; WINDOW]) -> Classes {
 mod tests {
     use super::*;
 
-    #[test]
-    fn vector_and_scalar_classes_agree() {
-        let mut random = fastrand::Rng::with_seed(1);
-        for _ in 0..2000 {
-            let mut window = [0; WINDOW];
-            random.fill(&mut window);
-            assert_eq!(classify(&window), classify_scalar(&window), "{window:?}");
+    fn byte_by_byte(window: &[u8; WINDOW]) -> Classes {
+        let bits =
+            |test: fn(&u8) -> bool| (0..WINDOW).filter(|&at| test(&window[at])).map(|at| 1 << at).sum();
+        Classes {
+            letter: bits(u8::is_ascii_alphabetic),
+            digit: bits(u8::is_ascii_digit),
+            underscore: bits(|byte| *byte == b'_'),
+            joins_letters: bits(|byte| b".':".contains(byte)),
+            joins_digits: bits(|byte| b".',;".contains(byte)),
+            non_ascii: bits(|byte| !byte.is_ascii()),
         }
     }
 
     #[test]
-    fn first_byte_is_the_lowest_bit() {
-        let mut window = [b' '; WINDOW];
-        (window[0], window[9], window[63]) = (b'Z', b'7', b'a');
-        let expected = Classes { letter: 1 | 1 << 63, digit: 1 << 9, ..Classes::default() };
-        assert_eq!(classify_scalar(&window), expected);
+    fn both_kernels_classify_as_a_look_at_each_byte_does() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..2000 {
+            let mut window = [0; WINDOW];
+            random.fill(&mut window);
+            let expected = byte_by_byte(&window);
+            assert_eq!((classify(&window), classify_scalar(&window)), (expected, expected), "{window:?}");
+        }
     }
 }

@@ -4,15 +4,18 @@
 //! written without spaces, or one ideograph or hiragana. Marks and format characters stay with the character
 //! before them. A match sees only the next `max_length` UTF-16 units, which is how long tokens are cut.
 
+mod class;
+mod cursor;
+mod emoji;
+
 use std::ops::Range;
 
-use icu_properties::props::{EmojiModifier, ExtendedPictographic, LineBreak, Script, WordBreak};
-use icu_properties::{CodePointMapData, CodePointSetData};
+use icu_properties::CodePointMapData;
+use icu_properties::props::{LineBreak, Script};
 
-const JOINER: char = '\u{200D}';
-const TEXT_STYLE: char = '\u{FE0E}';
-const EMOJI_STYLE: char = '\u{FE0F}';
-const KEYCAP: char = '\u{20E3}';
+use self::class::{Class, class, is_mark};
+use self::cursor::Cursor;
+use self::emoji::{JOINER, emoji};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Kind {
@@ -83,79 +86,6 @@ fn hopeless_bytes(cursor: Cursor<'_>, leads: impl Fn(char) -> bool) -> usize {
         units > cursor.units_left
     });
     out_of_view.map_or(run, |last| last + 1)
-}
-
-#[derive(Clone, Copy)]
-struct Cursor<'a> {
-    rest: &'a str,
-    units_left: usize,
-}
-
-impl Cursor<'_> {
-    fn next(self) -> Option<(char, Self)> {
-        let mut chars = self.rest.chars();
-        let c = chars.next()?;
-        Some((c, Self { rest: chars.as_str(), units_left: self.units_left.checked_sub(c.len_utf16())? }))
-    }
-
-    fn take(self, wanted: impl Fn(char) -> bool) -> Option<Self> {
-        self.next().filter(|&(c, _)| wanted(c)).map(|(_, after)| after)
-    }
-
-    fn skip(mut self, wanted: impl Fn(char) -> bool) -> Self {
-        while let Some(after) = self.take(&wanted) {
-            self = after;
-        }
-        self
-    }
-}
-
-/// What a character does in a word.
-#[derive(Clone, Copy, PartialEq)]
-enum Class {
-    Letter,
-    Hebrew,
-    Digit,
-    Katakana,
-    Connector,
-    JoinsLetters,
-    JoinsDigits,
-    JoinsBoth,
-    SingleQuote,
-    DoubleQuote,
-    Mark,
-    Other,
-}
-
-fn class(c: char) -> Class {
-    // Lucene's tables are those of Unicode 12.1. These characters have changed class since.
-    match u32::from(c) {
-        0xB8 | 0x2E5..=0x2EB | 0x55A | 0x55F | 0x58A | 0x19DA | 0xA708..=0xA716 => Class::Other,
-        0x600..=0x605 | 0x6DD | 0x70F | 0x8E2 | 0x110BD | 0x110CD => Class::Mark,
-        0xFE10 | 0xFE14 => Class::JoinsDigits,
-        _ => current_class(c),
-    }
-}
-
-fn current_class(c: char) -> Class {
-    match CodePointMapData::<WordBreak>::new().get(c) {
-        WordBreak::ALetter => Class::Letter,
-        WordBreak::HebrewLetter => Class::Hebrew,
-        WordBreak::Numeric => Class::Digit,
-        WordBreak::Katakana => Class::Katakana,
-        WordBreak::ExtendNumLet => Class::Connector,
-        WordBreak::MidLetter => Class::JoinsLetters,
-        WordBreak::MidNum => Class::JoinsDigits,
-        WordBreak::MidNumLet => Class::JoinsBoth,
-        WordBreak::SingleQuote => Class::SingleQuote,
-        WordBreak::DoubleQuote => Class::DoubleQuote,
-        WordBreak::Extend | WordBreak::Format | WordBreak::ZWJ => Class::Mark,
-        _ => Class::Other,
-    }
-}
-
-fn is_mark(c: char) -> bool {
-    !c.is_ascii() && class(c) == Class::Mark
 }
 
 fn script(c: char) -> Script {
@@ -245,63 +175,35 @@ fn unspaced(cursor: Cursor<'_>) -> Option<(Cursor<'_>, Kind)> {
     }
 }
 
-fn emoji(cursor: Cursor<'_>) -> Option<Cursor<'_>> {
-    let is_flag_half = |c| ('\u{1F1E6}'..='\u{1F1FF}').contains(&c);
-    match cursor.next()? {
-        ('0'..='9' | '#' | '*', after) => keycap(after),
-        (c, _) if c.is_ascii() => None,
-        (c, after) if is_flag_half(c) => Some(after.skip(is_mark).take(is_flag_half)?.skip(is_mark)),
-        _ => pictographs(cursor),
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn trying_every_offset(text: &str, max_length: usize) -> Vec<(Range<usize>, Kind)> {
+        let mut tokens = Vec::new();
+        let mut at = 0;
+        while at < text.len() {
+            let cursor = Cursor { rest: &text[at..], units_left: max_length };
+            let matches = [emoji(cursor).map(|end| (end, Kind::Emoji)), word(cursor), unspaced(cursor)];
+            let longest = matches.into_iter().flatten().min_by_key(|(end, _)| end.rest.len());
+            let end = longest.map_or(text.ceil_char_boundary(at + 1), |(end, _)| text.len() - end.rest.len());
+            tokens.extend(longest.map(|(_, kind)| (at..end, kind)));
+            at = end;
+        }
+        tokens
     }
-}
 
-fn is_unstyled_mark(c: char) -> bool {
-    c != TEXT_STYLE && c != EMOJI_STYLE && is_mark(c)
-}
-
-/// What follows the digit of a keycap such as 1️⃣.
-fn keycap(cursor: Cursor<'_>) -> Option<Cursor<'_>> {
-    let marked = cursor.skip(is_unstyled_mark);
-    match marked.take(|c| c == EMOJI_STYLE).and_then(|styled| styled.take(|c| c == KEYCAP)) {
-        Some(capped) => Some(capped.skip(is_unstyled_mark)),
-        None => consumed(cursor, marked).contains(KEYCAP).then_some(marked),
+    #[test]
+    fn skipping_hopeless_runs_loses_no_token() {
+        let alphabet: Vec<_> =
+            "____‿\u{200D}\u{200D}\u{200D}\u{301}\u{E31}\u{1F3FB}a1𝐀🦀木 ".chars().collect();
+        let mut random = fastrand::Rng::with_seed(6);
+        for _ in 0..20_000 {
+            let text: String = (0..random.usize(..24)).filter_map(|_| random.choice(&alphabet)).collect();
+            let max_length = random.usize(1..9);
+            let mut tokens = Vec::new();
+            find(&text, max_length, |range, kind| tokens.push((range, kind)));
+            assert_eq!(tokens, trying_every_offset(&text, max_length), "{text:?} at most {max_length}");
+        }
     }
-}
-
-/// Pictographs with their skin tones, styles and tags, linked by joiners.
-fn pictographs(cursor: Cursor<'_>) -> Option<Cursor<'_>> {
-    let mut end = pictograph(cursor)?;
-    if let Some(tagged) = end.take(is_tag).and_then(|tags| tags.skip(is_tag).take(|c| c == '\u{E007F}')) {
-        return Some(tagged);
-    }
-    while (consumed(cursor, end).ends_with(JOINER) || end.rest.starts_with(JOINER))
-        && let Some(further) = pictograph(end).or_else(|| pictograph(end.take(|c| c == JOINER)?))
-    {
-        end = further;
-    }
-    Some(end)
-}
-
-fn pictograph(cursor: Cursor<'_>) -> Option<Cursor<'_>> {
-    if let Some(tone) = cursor.take(|c| CodePointSetData::new::<EmojiModifier>().contains(c)) {
-        return Some(tone.skip(is_unstyled_mark));
-    }
-    let marked = cursor.skip(|c| c == JOINER).take(is_pictograph)?.skip(is_unstyled_mark);
-    Some(marked.take(|c| c == EMOJI_STYLE).unwrap_or(marked))
-}
-
-fn is_pictograph(c: char) -> bool {
-    // Stars, chess pieces, playing cards and the like were pictographs in Unicode 12.1, and no longer are.
-    let former = matches!(u32::from(c), 0x2388 | 0x2605 | 0x2607..=0x2612 | 0x2614..=0x2685 | 0x2690..=0x2705 | 0x2708..=0x2712 | 0x2765..=0x2767
-      | 0x1F000..=0x1F0FF | 0x1F10D..=0x1F10F | 0x1F12F | 0x1F16C..=0x1F16F | 0x1F1AD..=0x1F1E5 | 0x1F249..=0x1F3FA | 0x1F400..=0x1F53D | 0x1F546..=0x1F64F
-      | 0x1F680..=0x1F6FF | 0x1F774..=0x1F77F | 0x1F7D5..=0x1F7FF | 0x1F8AE..=0x1F8FF | 0x1FA00..=0x1FFFD);
-    former || CodePointSetData::new::<ExtendedPictographic>().contains(c)
-}
-
-fn is_tag(c: char) -> bool {
-    ('\u{E0020}'..='\u{E007E}').contains(&c)
-}
-
-fn consumed<'a>(from: Cursor<'a>, to: Cursor<'a>) -> &'a str {
-    &from.rest[..from.rest.len() - to.rest.len()]
 }

@@ -1,0 +1,174 @@
+//! Highlighting by analysing a hit's source again, with the fragments of Lucene's unified highlighter.
+
+mod boundaries;
+mod fragments;
+mod matcher;
+mod phrase;
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use self::fragments::{Fragment, Value};
+use self::matcher::Matcher;
+use super::raw::{self, Member};
+use crate::analysis::{Analyzer, utf16_length};
+use crate::error::Result;
+use crate::mapping::{Definition, Field, FieldKind};
+use crate::query::{HighlightOptions, HighlightRequest, Node};
+
+/// A highlight request, prepared for one query and one mapping.
+pub(crate) struct Highlighter {
+    targets: Vec<Target>,
+}
+
+/// A field to highlight.
+struct Target {
+    field: Field,
+    options: HighlightOptions,
+    matcher: Arc<Matcher>,
+}
+
+impl Highlighter {
+    pub fn new(request: &HighlightRequest, query: &Node, definition: &Definition) -> Result<Self> {
+        let mut any_field: Option<Arc<Matcher>> = None;
+        let mut targets = Vec::new();
+        for (field, options) in chosen_fields(request, definition) {
+            let matcher = match &any_field {
+                _ if options.require_field_match => Arc::new(Matcher::new(query, Some(field.id))?),
+                Some(shared) => shared.clone(),
+                None => any_field.insert(Arc::new(Matcher::new(query, None)?)).clone(),
+            };
+            if !matcher.is_empty() || options.no_match_size > 0 {
+                targets.push(Target { field: field.clone(), options: options.clone(), matcher });
+            }
+        }
+        Ok(Self { targets })
+    }
+
+    /// The fields of one document that have something to show, with their fragments.
+    pub fn highlight(&self, source: &str) -> Result<Vec<(String, Vec<String>)>> {
+        let document = raw::members(source)?;
+        let mut fields = Vec::new();
+        for target in &self.targets {
+            let fragments = target.highlight(&document)?;
+            if !fragments.is_empty() {
+                fields.push((target.field.name.clone(), fragments));
+            }
+        }
+        Ok(fields)
+    }
+}
+
+/// The text and keyword fields that a request names, each once.
+fn chosen_fields<'a>(
+    request: &'a HighlightRequest,
+    definition: &'a Definition,
+) -> Vec<(&'a Field, &'a HighlightOptions)> {
+    let mut chosen = Vec::new();
+    let mut places = foldhash::HashMap::default();
+    for (pattern, options) in &request.fields {
+        for field in definition.fields_matching(pattern) {
+            if matches!(field.kind, FieldKind::Text(_) | FieldKind::Keyword(_)) {
+                let place = *places.entry(field.id).or_insert_with(|| {
+                    chosen.push((field, options));
+                    chosen.len() - 1
+                });
+                chosen[place].1 = options;
+            }
+        }
+    }
+    chosen
+}
+
+impl Target {
+    fn highlight(&self, document: &[Member<'_>]) -> Result<Vec<String>> {
+        let texts = self.texts(document)?;
+        let (hits, whole) = match &self.field.kind {
+            FieldKind::Text(text) => (
+                self.matcher.find(&texts, &text.analyzer, text.position_gap),
+                self.options.number_of_fragments == 0,
+            ),
+            _ => (self.matcher.find(&texts, &Analyzer::verbatim(), 0), true),
+        };
+        let values: Vec<_> = texts.iter().zip(&hits).map(|(text, hits)| Value { text, hits }).collect();
+        let fragments = fragments::choose(&values, whole, &self.options);
+        Ok(fragments.iter().map(|fragment| self.format(fragment)).filter(|text| !text.is_empty()).collect())
+    }
+
+    /// The field's values as they were indexed.
+    fn texts<'a>(&self, document: &[Member<'a>]) -> Result<Vec<Cow<'a, str>>> {
+        let mut texts = Vec::new();
+        for path in self.field.copied_from.iter().chain([&self.field.source_path]) {
+            collect_members(document, path, &mut texts)?;
+        }
+        if let FieldKind::Keyword(keyword) = &self.field.kind {
+            texts.retain(|text| keyword.ignore_above.is_none_or(|limit| utf16_length(text) <= limit));
+            if let Some(normalizer) = &keyword.normalizer {
+                texts.iter_mut().for_each(|text| *text = normalizer.normalize(text).into());
+            }
+        }
+        Ok(texts)
+    }
+
+    /// Tags the hits of a fragment. Those that overlap, as n-grams do, share one pair of tags.
+    fn format(&self, Fragment { text, range, hits, .. }: &Fragment<'_>) -> String {
+        let mut out = String::new();
+        let mut written = range.start;
+        let mut hits = hits.iter().peekable();
+        while let Some(hit) = hits.next() {
+            let mut end = hit.end;
+            while let Some(overlapping) = hits.next_if(|next| next.start < end) {
+                end = end.max(overlapping.end);
+            }
+            self.write(&text[written..hit.start], &mut out);
+            out.push_str(&self.options.pre_tag);
+            self.write(&text[hit.start..end], &mut out);
+            out.push_str(&self.options.post_tag);
+            written = end;
+        }
+        self.write(&text[written..range.end], &mut out);
+        // Not control characters, as Java would: a terminal's tags start with one.
+        out.trim_ascii().to_owned()
+    }
+
+    fn write(&self, text: &str, out: &mut String) {
+        if !self.options.escape_html {
+            return out.push_str(text);
+        }
+        for c in text.chars() {
+            match c {
+                '&' => out.push_str("&amp;"),
+                '<' => out.push_str("&lt;"),
+                '>' => out.push_str("&gt;"),
+                '"' => out.push_str("&quot;"),
+                '\'' => out.push_str("&#x27;"),
+                '/' => out.push_str("&#x2F;"),
+                _ => out.push(c),
+            }
+        }
+    }
+}
+
+/// Collects the values at a dotted path, whether its dots are in keys or stand for nested objects.
+fn collect_members<'a>(members: &[Member<'a>], path: &str, texts: &mut Vec<Cow<'a, str>>) -> Result<()> {
+    for member in members {
+        match path.strip_prefix(&*member.key) {
+            Some("") => collect(member.value, None, texts)?,
+            Some(rest) if rest.starts_with('.') => collect(member.value, Some(&rest[1..]), texts)?,
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+fn collect<'a>(value: &'a str, path: Option<&str>, texts: &mut Vec<Cow<'a, str>>) -> Result<()> {
+    match path {
+        _ if raw::is_array(value) => {
+            raw::elements(value)?.into_iter().try_for_each(|element| collect(element, path, texts))?;
+        }
+        Some(path) if raw::is_object(value) => collect_members(&raw::members(value)?, path, texts)?,
+        None if !raw::is_object(value) && value != "null" => texts.push(raw::text(value)?),
+        _ => {}
+    }
+    Ok(())
+}

@@ -1,0 +1,9 @@
+//! What is done to a stored source on its way out: filtering, highlighting, and merging an update into it.
+
+mod filter;
+mod highlight;
+mod patch;
+mod raw;
+
+#[allow(unused_imports)]
+pub(crate) use {filter::filter_source, highlight::Highlighter, patch::Patch};

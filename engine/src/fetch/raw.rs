@@ -1,0 +1,75 @@
+//! Takes JSON apart one level at a time, into slices that keep their spelling.
+//!
+//! Each level scans its values to find their ends, and jiter refuses one nested 200 deep. That bounds the
+//! recursion, and the rescanning, of every caller.
+
+use std::borrow::Cow;
+
+use jiter::{Jiter, JiterError};
+
+use crate::error::{Error, Result};
+
+pub(super) struct Member<'a> {
+    pub key: Cow<'a, str>,
+    /// The key as it is spelt, with its quotes.
+    pub quoted_key: &'a str,
+    pub value: &'a str,
+    /// Where the value starts in the object's text.
+    pub value_at: usize,
+}
+
+pub(super) fn is_object(value: &str) -> bool {
+    value.starts_with('{')
+}
+
+pub(super) fn is_array(value: &str) -> bool {
+    value.starts_with('[')
+}
+
+pub(super) fn members(object: &str) -> Result<Vec<Member<'_>>> {
+    let mut json = Jiter::new(object.as_bytes());
+    let mut members = Vec::new();
+    let mut previous_end = 0;
+    let mut more = json.next_object_bytes().map_err(not_json)?.is_some();
+    while more {
+        let quoted_key = object[previous_end..json.current_index()].trim_matches(|c| c != '"');
+        let (value_at, value) = next_value(&mut json, object)?;
+        members.push(Member { key: text(quoted_key)?, quoted_key, value, value_at });
+        previous_end = json.current_index();
+        more = json.next_key_bytes().map_err(not_json)?.is_some();
+    }
+    json.finish().map_err(not_json)?;
+    Ok(members)
+}
+
+pub(super) fn elements(array: &str) -> Result<Vec<&str>> {
+    let mut json = Jiter::new(array.as_bytes());
+    let mut elements = Vec::new();
+    let mut more = json.next_array().map_err(not_json)?.is_some();
+    while more {
+        elements.push(next_value(&mut json, array)?.1);
+        more = json.array_step().map_err(not_json)?.is_some();
+    }
+    Ok(elements)
+}
+
+/// A string without its quotes and escapes; any other value as it is spelt.
+pub(super) fn text(value: &str) -> Result<Cow<'_, str>> {
+    match value.strip_prefix('"').and_then(|value| value.strip_suffix('"')) {
+        Some(inside) if inside.contains('\\') => {
+            Ok(Jiter::new(value.as_bytes()).next_str().map_err(not_json)?.to_owned().into())
+        }
+        inside => Ok(inside.unwrap_or(value).into()),
+    }
+}
+
+fn next_value<'a>(json: &mut Jiter<'_>, whole: &'a str) -> Result<(usize, &'a str)> {
+    let peek = json.peek().map_err(not_json)?;
+    let start = json.current_index();
+    json.known_skip(peek).map_err(not_json)?;
+    Ok((start, &whole[start..json.current_index()]))
+}
+
+fn not_json(cause: JiterError) -> Error {
+    Error::syntax(format!("not a valid JSON object: {} at byte {}", cause.error_type, cause.index + 1))
+}

@@ -1,0 +1,96 @@
+//! Settings by their dotted names, from and to the nested objects that may spell them.
+
+use serde_json::{Map, Value};
+
+use crate::error::{Error, Result};
+use crate::json::{self, brief};
+
+/// What a cluster notes about its own copy of an index. A saved reply has these; they are dropped.
+const BOOKKEEPING: &[&str] = &[
+    "creation_date",
+    "creation_date_string",
+    "history.uuid",
+    "provided_name",
+    "resize",
+    "routing.allocation.initial_recovery",
+    "uuid",
+    "verified_before_close",
+    "version",
+];
+
+/// No setting has a name of more parts, and each part is a level of recursion.
+const MAX_NAME_PARTS: usize = 16;
+
+/// Settings by dotted name, without `index.`; a value is a string or a list of them.
+pub(super) type Flat = Map<String, Value>;
+
+/// Whether a name is one of `groups`, or under one.
+pub(super) fn is_in(groups: &[&str], name: &str) -> bool {
+    groups
+        .iter()
+        .filter_map(|group| name.strip_prefix(group))
+        .any(|rest| rest.is_empty() || rest.starts_with('.'))
+}
+
+/// The analyzer, filter or similarity that a setting is a part of; any other setting is its own.
+pub(super) fn definition_of(name: &str) -> &str {
+    let parts = match name.split_once('.') {
+        Some(("analysis", _)) => 3,
+        Some(("similarity", _)) => 2,
+        _ => return name,
+    };
+    name.match_indices('.').nth(parts - 1).map_or(name, |(end, _)| &name[..end])
+}
+
+pub(super) fn flatten(settings: &Value) -> Result<Flat> {
+    let mut flat = Flat::new();
+    for (name, value) in json::entries("settings", settings)? {
+        flatten_into(&mut flat, name, value)?;
+    }
+    Ok(flat)
+}
+
+fn flatten_into(flat: &mut Flat, path: &str, value: &Value) -> Result<()> {
+    /// Every setting under a name repeats it, so a long one multiplies the size of a request.
+    const MAX_NAME_BYTES: usize = 512;
+    let name = path.strip_prefix("index.").unwrap_or(path);
+    if name.len() > MAX_NAME_BYTES || name.split('.').count() > MAX_NAME_PARTS {
+        return Err(Error::limit(format!("the name of the setting {} is too long", brief(&name))));
+    }
+    let text = |value: &Value| match value {
+        Value::String(_) => Ok(value.clone()),
+        Value::Number(_) | Value::Bool(_) => Ok(value.to_string().into()),
+        _ => Err(Error::mapping(format!("the setting index.{name} cannot hold {}", brief(value)))),
+    };
+    let value = match value {
+        Value::Object(entries) => {
+            return entries
+                .iter()
+                .try_for_each(|(key, value)| flatten_into(flat, &format!("{path}.{key}"), value));
+        }
+        Value::Array(items) => items.iter().map(text).collect::<Result<_>>()?,
+        Value::Null => Value::Null,
+        _ => text(value)?,
+    };
+    let is_off = value == "false" && is_in(&["blocks", "hidden"], name);
+    if is_off || is_in(BOOKKEEPING, name) {
+        return Ok(());
+    }
+    match flat.insert(name.to_owned(), value.clone()) {
+        Some(earlier) if earlier != value => {
+            Err(Error::mapping(format!("the setting index.{name} is given twice")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Where a setting has both a value and settings under it, those keep their dots, as in Elasticsearch.
+pub(super) fn insert_nested(nested: &mut Map<String, Value>, name: &str, value: Value) {
+    if let Some((first, rest)) = name.split_once('.')
+        && let Value::Object(inner) = nested.entry(first).or_insert_with(|| Map::new().into())
+    {
+        insert_nested(inner, rest, value);
+    } else {
+        nested.insert(name.to_owned(), value);
+    }
+}

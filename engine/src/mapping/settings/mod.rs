@@ -1,0 +1,211 @@
+//! Index settings, in any of the spellings that Elasticsearch takes or gives.
+
+mod flat;
+mod options;
+mod similarity;
+
+use std::collections::BTreeMap;
+
+use serde_json::{Map, Value};
+
+use self::flat::{Flat, definition_of, flatten, insert_nested, is_in};
+pub(crate) use self::options::Options;
+pub(crate) use self::similarity::Similarity;
+use crate::analysis::Analyzers;
+use crate::error::{Error, Result};
+use crate::json::{self, Object};
+use crate::routing::Router;
+
+// In these lists a name also stands for everything under it.
+
+/// Settings that only a cluster acts on. They are kept, for the day the index moves to one.
+const CLUSTER_ONLY: &[&str] = &[
+    "allocation",
+    "auto_expand_replicas",
+    "auto_expand_search_replicas",
+    "indexing.slowlog",
+    "knn",
+    "merge",
+    "number_of_replicas",
+    "number_of_search_replicas",
+    "priority",
+    "queries.cache",
+    "replication",
+    "requests.cache",
+    "routing.allocation",
+    "routing.rebalance",
+    "search.idle",
+    "search.slowlog",
+    "soft_deletes",
+    "store",
+    "translog",
+    "unassigned",
+    "write.wait_for_active_shards",
+];
+
+/// Settings that an existing index may change.
+const DYNAMIC: &[&str] = &[
+    "mapping.total_fields.limit",
+    "max_ngram_diff",
+    "max_result_window",
+    "query.default_field",
+    "refresh_interval",
+];
+
+/// Settings that hold named definitions.
+const GROUPS: &[&str] = &["analysis", "similarity"];
+
+const UNSUPPORTED: &[&str] = &[
+    "blocks",
+    "codec.compression_level",
+    "default_pipeline",
+    "final_pipeline",
+    "gc_deletes",
+    "hidden",
+    "highlight",
+    "lifecycle",
+    "mapping",
+    "max_docvalue_fields_search",
+    "max_inner_result_window",
+    "max_regex_length",
+    "max_rescore_window",
+    "max_script_fields",
+    "max_shingle_diff",
+    "max_terms_count",
+    "mode",
+    "plugins",
+    "sort",
+];
+
+/// Elasticsearch's default for `mapping.total_fields.limit`.
+const DEFAULT_MAX_FIELDS: usize = 1000;
+
+/// Each new field copies the mapping, so the limit cannot be raised without end.
+const HIGHEST_MAX_FIELDS: usize = 10_000;
+
+#[derive(Clone)]
+pub(super) struct Settings {
+    given: Flat,
+    pub shards: u32,
+    routing_shards: Option<u32>,
+    partition_size: u32,
+    pub max_fields: usize,
+    pub options: Options,
+    pub analyzers: Analyzers,
+    similarities: BTreeMap<String, Similarity>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            given: Flat::new(),
+            shards: 1,
+            routing_shards: None,
+            partition_size: 1,
+            max_fields: DEFAULT_MAX_FIELDS,
+            options: Options::default(),
+            analyzers: Analyzers::default(),
+            similarities: BTreeMap::new(),
+        }
+    }
+}
+
+impl Settings {
+    /// These settings with `changes` on top. `null` resets one; an analyzer or similarity is replaced whole.
+    pub fn overlaid(&self, changes: &Value) -> Result<Self> {
+        let mut changes = flatten(changes)?;
+        if let Some(shards) = Object::new("settings", &changes.clone().into())?.count("number_of_shards")?
+            && self.routing_shards.is_some_and(|slots| !slots.is_multiple_of(shards))
+        {
+            let slots = default_routing_shards(shards).to_string();
+            changes.entry("number_of_routing_shards").or_insert(slots.into());
+        }
+        let replaced: hashbrown::HashSet<&str> = changes.keys().map(|name| definition_of(name)).collect();
+        let mut given = self.given.clone();
+        given.retain(|name, _| !replaced.contains(definition_of(name)));
+        given.extend(changes.clone().into_iter().filter(|(_, value)| !value.is_null()));
+        given.sort_keys();
+        Self::read(given)
+    }
+
+    /// As [`Self::overlaid`], for an index that exists: a setting that shaped its files cannot change.
+    pub fn updated(&self, changes: &Value) -> Result<Self> {
+        let updated = self.overlaid(changes)?;
+        let (before, after) = (self.flat(), updated.flat());
+        let is_fixed = |name: &str| !is_in(DYNAMIC, name) && !is_in(CLUSTER_ONLY, name);
+        let mut names = before.keys().chain(after.keys());
+        match names.find(|&name| is_fixed(name) && before.get(name) != after.get(name)) {
+            Some(name) => Err(Error::argument(format!("the setting index.{name} cannot change in place"))
+                .with_hint("`shardwell reindex` takes new settings with --shards or --body")),
+            None => Ok(updated),
+        }
+    }
+
+    fn read(given: Flat) -> Result<Self> {
+        let mut own = given.clone();
+        own.retain(|name, _| !is_in(CLUSTER_ONLY, name) && !is_in(GROUPS, name));
+        if let Some(name) = own.keys().find(|name| is_in(UNSUPPORTED, name) && !is_in(DYNAMIC, name)) {
+            return Err(Error::unsupported(format!("the setting index.{name} is not supported")));
+        }
+        let own = Value::Object(own);
+        let mut object = Object::new("settings", &own)?;
+        let mut settings = Self {
+            shards: object.count("number_of_shards")?.unwrap_or(1),
+            routing_shards: object.count("number_of_routing_shards")?,
+            partition_size: object.count("routing_partition_size")?.unwrap_or(1),
+            max_fields: object.count("mapping.total_fields.limit")?.unwrap_or(DEFAULT_MAX_FIELDS),
+            options: Options::read(&mut object)?,
+            given,
+            ..Self::default()
+        };
+        object.finish(&[])?;
+        if settings.max_fields > HIGHEST_MAX_FIELDS {
+            return Err(Error::limit(format!("mapping.total_fields.limit is at most {HIGHEST_MAX_FIELDS}")));
+        }
+        let nested = settings.nested();
+        if let Some(analysis) = nested.get("analysis") {
+            settings.analyzers = Analyzers::from_settings(analysis)?;
+            settings.analyzers.check_ngram_diff(settings.options.max_ngram_diff)?;
+        }
+        if let Some(similarities) = nested.get("similarity") {
+            for (name, value) in json::entries("similarity", similarities)? {
+                settings.similarities.insert(name.clone(), Similarity::read(name, value)?);
+            }
+        }
+        Ok(settings)
+    }
+
+    pub fn router(&self, required: bool) -> Result<Router> {
+        Router::new(self.shards, self.routing_shards, self.partition_size, required)
+    }
+
+    /// The similarity that a field names, or else the index's default.
+    pub fn similarity(&self, name: Option<&str>) -> Result<Similarity> {
+        match self.similarities.get(name.unwrap_or("default")) {
+            Some(similarity) => Ok(*similarity),
+            None => Similarity::built_in(name.unwrap_or("BM25")),
+        }
+    }
+
+    pub fn analyzes_like(&self, other: &Self) -> bool {
+        self.nested().get("analysis") == other.nested().get("analysis")
+    }
+
+    pub fn flat(&self) -> Flat {
+        let mut flat = self.given.clone();
+        flat.insert("number_of_shards".to_owned(), self.shards.to_string().into());
+        flat
+    }
+
+    pub fn nested(&self) -> Map<String, Value> {
+        let mut nested = Map::new();
+        self.flat().into_iter().for_each(|(name, value)| insert_nested(&mut nested, &name, value));
+        nested
+    }
+}
+
+/// The `number_of_routing_shards` that OpenSearch gives an index of this many shards.
+fn default_routing_shards(shards: u32) -> u32 {
+    let shards = shards.clamp(1, crate::routing::MAX_SHARDS);
+    shards << (10 - shards.next_power_of_two().ilog2()).max(1)
+}

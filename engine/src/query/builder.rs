@@ -1,0 +1,140 @@
+//! Queries built in Rust, without JSON.
+
+use std::ops::{Bound, RangeBounds};
+
+use serde_json::Value;
+
+use super::options::{check_boost, required_scalar};
+use super::string::StringQuery;
+use super::tree::{Clauses, Kind, MatchOptions, MatchType, Query, Range, Test};
+use super::{limits, parse};
+use crate::error::Result;
+use crate::json;
+
+impl Query {
+    /// Reads a query in Elasticsearch's language, such as `{"match": {"title": "oak"}}`.
+    pub fn from_json(query: &str) -> Result<Self> {
+        parse::query(&json::parse(query, "the query")?, 0)
+    }
+
+    /// Every document, with a score of 1.
+    pub fn all() -> Self {
+        Self::of(Kind::All)
+    }
+
+    /// A query string in Lucene's syntax, such as `+oak -title:"side table"`, over the default fields.
+    pub fn string(text: impl AsRef<str>) -> Self {
+        Self::checked(StringQuery::plain(text.as_ref()).map(|query| Kind::String(Box::new(query))))
+    }
+
+    /// Documents with any word of `text` in `field`: Elasticsearch's `match`.
+    pub fn matching(field: impl Into<String>, text: impl Into<String>) -> Self {
+        Self::of(Kind::Match { field: field.into(), text: text.into(), options: MatchOptions::default() })
+    }
+
+    /// Documents with the words of `text` next to each other in `field`.
+    pub fn phrase(field: impl Into<String>, text: impl Into<String>) -> Self {
+        let options = MatchOptions { kind: MatchType::Phrase, ..MatchOptions::default() };
+        Self::of(Kind::Match { field: field.into(), text: text.into(), options })
+    }
+
+    /// Documents with exactly this string, number or boolean in `field`. The value is not analysed.
+    pub fn term(field: impl Into<String>, value: impl Into<Value>) -> Self {
+        Self::testing(field, parse::term(&value.into()))
+    }
+
+    /// Documents with a number, date or keyword in `range`. Dates are strings, and may use date math.
+    pub fn range<T: Into<Value> + Clone>(field: impl Into<String>, range: impl RangeBounds<T>) -> Self {
+        let text = |bound: Bound<&T>| {
+            let (Bound::Included(value) | Bound::Excluded(value)) = bound else {
+                return Ok(Bound::Unbounded);
+            };
+            let value: Value = value.clone().into();
+            required_scalar("range", &value).map(|text| bound.map(|_| text))
+        };
+        let bounds =
+            text(range.start_bound()).and_then(|lower| Ok(Range::new(lower, text(range.end_bound())?)));
+        Self::testing(field, bounds.map(|range| Test::Range(Box::new(range))))
+    }
+
+    /// Documents with a term in `field` that starts with `prefix`.
+    pub fn prefix(field: impl Into<String>, prefix: impl Into<String>) -> Self {
+        Self::testing(field, Ok(Test::prefix(prefix.into(), false)))
+    }
+
+    /// Documents with any value in `field`, or in any field of that object.
+    pub fn exists(field: impl Into<String>) -> Self {
+        Self::of(Kind::Exists(field.into()))
+    }
+
+    /// The documents with these ids.
+    pub fn ids(ids: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self::testing("_id", Ok(Test::Terms(ids.into_iter().map(Into::into).collect())))
+    }
+
+    /// Starts a combination of queries.
+    pub fn bool() -> BoolQuery {
+        BoolQuery(Clauses::default())
+    }
+
+    /// Multiplies this query's scores by `boost`, which may not be negative.
+    #[must_use]
+    pub fn boost(self, boost: f32) -> Self {
+        match check_boost(boost).and_then(|boost| check_boost(self.boost * boost)) {
+            Ok(boost) => Self { boost, ..self },
+            Err(error) => Self::of(Kind::Invalid(error)),
+        }
+    }
+
+    fn testing(field: impl Into<String>, test: Result<Test>) -> Self {
+        Self::checked(test.map(|test| Kind::Field { field: field.into(), test }))
+    }
+
+    fn checked(kind: Result<Kind>) -> Self {
+        Self::of(kind.unwrap_or_else(Kind::Invalid))
+    }
+}
+
+impl Default for Query {
+    fn default() -> Self {
+        Self::all()
+    }
+}
+
+/// A combination of queries under construction; see [`Query::bool`].
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct BoolQuery(Clauses);
+
+impl BoolQuery {
+    /// Adds a query that has to match, and adds to the score.
+    pub fn must(mut self, query: Query) -> Self {
+        self.0.must.push(query);
+        self
+    }
+
+    /// Adds a query that has to match, and does not score.
+    pub fn filter(mut self, query: Query) -> Self {
+        self.0.filter.push(query);
+        self
+    }
+
+    /// Adds a query that adds to the score. Without `must` or `filter`, one of these has to match.
+    pub fn should(mut self, query: Query) -> Self {
+        self.0.should.push(query);
+        self
+    }
+
+    /// Adds a query that may not match.
+    pub fn must_not(mut self, query: Query) -> Self {
+        self.0.must_not.push(query);
+        self
+    }
+
+    /// The finished query. Without clauses it matches everything.
+    pub fn build(self) -> Query {
+        let query = Query::of(Kind::Bool(Box::new(self.0)));
+        // Checked on the way up, since even dropping a very deep tree would overflow the stack.
+        Query::checked(limits::check_depth(query.depth()).map(|()| query.kind))
+    }
+}

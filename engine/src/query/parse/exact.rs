@@ -1,0 +1,137 @@
+//! The queries on exact terms and values.
+
+use std::ops::Bound;
+
+use serde_json::Value;
+
+use super::{only_entry, only_one, with_options};
+use crate::error::{Error, Result};
+use crate::json::{self, Object};
+use crate::mapping::{DateFormat, time_zone};
+use crate::query::options::{Expansion, Fuzziness, check_boost, required_scalar};
+use crate::query::pattern::wildcard_pieces;
+use crate::query::regexp::RegexpFlags;
+use crate::query::tree::{Kind, Query, Range, Test};
+
+/// The values of `rewrite` that give every match a score of 1, which is the default.
+pub(super) const CONSTANT_REWRITES: &[&str] =
+    &["constant_score", "constant_score_blended", "constant_score_boolean"];
+
+pub(in crate::query) fn term(value: &Value) -> Result<Test> {
+    required_scalar("term", value).map(Test::Term).map_err(|error| match value {
+        Value::Array(_) => error.with_hint("for a list of values, use \"terms\""),
+        _ => error,
+    })
+}
+
+pub(super) fn term_query(field: String, value: &Value, options: &mut Object) -> Result<Kind> {
+    let test = match (term(value)?, ignores_case(options)?) {
+        (Test::Term(term), true) => Test::AnyCase(term),
+        (test, _) => test,
+    };
+    Ok(Kind::Field { field, test })
+}
+
+pub(super) fn terms(body: &Value) -> Result<Query> {
+    let mut options = Object::new("terms", body)?;
+    let boost = check_boost(options.number("boost").unwrap_or_default().unwrap_or(1.0) as f32)?;
+    let entries = json::entries("terms", body)?;
+    if let Some(key) =
+        ["_name", "value_type"].into_iter().find(|&key| entries.get(key).is_some_and(Value::is_string))
+    {
+        return Err(json::unknown("key", key, &[], &[key]).within("[terms]"));
+    }
+    let fields = entries.iter().filter(|(key, value)| *key != "boost" || value.is_array());
+    let (field, values) = only_one("terms", "field", fields)?;
+    let test = match values {
+        Value::Array(values) => Test::Terms(scalars("terms", values)?),
+        Value::Object(_) => return Err(Error::unsupported("[terms] a terms lookup is not supported")),
+        _ => {
+            let error = Error::syntax(format!("[terms] {field:?} must be a list of values"));
+            return Err(error.with_hint("for one value, use \"term\""));
+        }
+    };
+    Ok(Query { kind: Kind::Field { field: field.into(), test }, boost })
+}
+
+pub(super) fn ids(options: &mut Object, _depth: usize) -> Result<Kind> {
+    let values = options.get("values").map(json::one_or_many).unwrap_or_default();
+    Ok(Kind::Field { field: "_id".into(), test: Test::Terms(scalars("ids", values)?) })
+}
+
+fn scalars(name: &str, values: &[Value]) -> Result<Vec<String>> {
+    values.iter().map(|value| required_scalar(name, value)).collect()
+}
+
+pub(super) fn exists(options: &mut Object, _depth: usize) -> Result<Kind> {
+    required_scalar("exists", options.required("field")?).map(Kind::Exists)
+}
+
+pub(super) fn range(body: &Value) -> Result<Query> {
+    let (field, body) = only_entry("range", "field", body)?;
+    with_options("range", body, |options| {
+        let lower = bound(options, body, ["from", "include_lower", "gte", "gt"])?;
+        let upper = bound(options, body, ["to", "include_upper", "lte", "lt"])?;
+        // These differ only on fields that hold ranges themselves.
+        options.choice("relation", &[("intersects", ()), ("within", ()), ("contains", ())])?;
+        let range = Range {
+            format: options.string("format")?.map(DateFormat::new).transpose()?,
+            zone: options.string("time_zone")?.map(time_zone).transpose()?,
+            ..Range::new(lower, upper)
+        };
+        Ok(Kind::Field { field: field.into(), test: Test::Range(Box::new(range)) })
+    })
+}
+
+/// One end of a range. Of several keys for it, the last counts, as in Elasticsearch.
+fn bound(options: &mut Object, body: &Value, keys: [&'static str; 4]) -> Result<Bound<String>> {
+    let [plain, include, closed, open] = keys;
+    let (mut value, mut included) = (None, true);
+    for key in json::entries("range", body)?.keys() {
+        match keys.into_iter().find(|known| known == key) {
+            Some(key) if key == plain => value = options.scalar(key)?,
+            Some(key) if key == include => included = options.boolean(key)?.unwrap_or(true),
+            Some(key) => (value, included) = (options.scalar(key)?, key == closed),
+            None => {}
+        }
+    }
+    // Asked for, so that a misspelling of them gets a suggestion.
+    let _ = (options.get(closed), options.get(open));
+    Ok(value.map_or(Bound::Unbounded, if included { Bound::Included } else { Bound::Excluded }))
+}
+
+pub(super) fn prefix(field: String, value: &Value, options: &mut Object) -> Result<Kind> {
+    options.only("rewrite", CONSTANT_REWRITES)?;
+    Ok(Kind::Field { field, test: Test::prefix(required_scalar("prefix", value)?, ignores_case(options)?) })
+}
+
+pub(super) fn wildcard(field: String, value: &Value, options: &mut Object) -> Result<Kind> {
+    options.only("rewrite", CONSTANT_REWRITES)?;
+    let pattern = required_scalar("wildcard", value)?;
+    crate::query::limits::check_pattern(&pattern)?;
+    let test = Test::Wildcard { pieces: wildcard_pieces(&pattern), ignore_case: ignores_case(options)? };
+    Ok(Kind::Field { field, test })
+}
+
+pub(super) fn regexp(field: String, value: &Value, options: &mut Object) -> Result<Kind> {
+    options.only("rewrite", CONSTANT_REWRITES)?;
+    options.only("max_determinized_states", &["10000"])?;
+    options.only("flags_value", &["255", "65535"])?;
+    let flags = options.string("flags")?.map_or(Ok(RegexpFlags::ALL), RegexpFlags::parse)?;
+    let source = required_scalar("regexp", value)?;
+    Ok(Kind::Field { field, test: Test::Regexp { source, flags, ignore_case: ignores_case(options)? } })
+}
+
+pub(super) fn fuzzy(field: String, value: &Value, options: &mut Object) -> Result<Kind> {
+    options.only("rewrite", &[])?;
+    let test = Test::Fuzzy {
+        term: required_scalar("fuzzy", value)?,
+        fuzziness: Fuzziness::read(options)?.unwrap_or(Fuzziness::AUTO),
+        expansion: Expansion::read(options, ["prefix_length", "max_expansions", "transpositions"])?,
+    };
+    Ok(Kind::Field { field, test })
+}
+
+fn ignores_case(options: &mut Object) -> Result<bool> {
+    Ok(options.boolean("case_insensitive")?.unwrap_or(false))
+}

@@ -1,0 +1,145 @@
+//! Elasticsearch's query JSON, read into a [`Query`].
+
+mod exact;
+mod text;
+
+use serde_json::Value;
+
+pub(super) use self::exact::term;
+use super::limits;
+use super::options::{MinimumMatch, check_boost};
+use super::tree::{Clauses, Kind, MatchType, Query};
+use crate::error::{Error, Result};
+use crate::json::{self, Object};
+
+/// Reads a query's options, given how deep the query lies.
+type ReadOptions = fn(&mut Object, usize) -> Result<Kind>;
+
+/// The ways in which a query's body is laid out.
+#[derive(Clone, Copy)]
+enum Shape {
+    /// `{OPTIONS}`
+    Options(ReadOptions),
+    /// `{FIELD: VALUE}` or `{FIELD: {KEY: VALUE, OPTIONS}}`, with this key.
+    Valued(&'static str, fn(String, &Value, &mut Object) -> Result<Kind>),
+    /// A layout of its own.
+    Other(fn(&Value) -> Result<Query>),
+}
+
+const QUERIES: &[(&str, Shape)] = &[
+    ("match", Shape::Valued("query", |f, v, o| text::matching(f, v, o, MatchType::Words))),
+    ("term", Shape::Valued("value", exact::term_query)),
+    ("bool", Shape::Options(boolean)),
+    ("range", Shape::Other(exact::range)),
+    ("match_phrase", Shape::Valued("query", |f, v, o| text::matching(f, v, o, MatchType::Phrase))),
+    (
+        "match_phrase_prefix",
+        Shape::Valued("query", |f, v, o| text::matching(f, v, o, MatchType::PhrasePrefix)),
+    ),
+    ("match_bool_prefix", Shape::Valued("query", |f, v, o| text::matching(f, v, o, MatchType::WordsPrefix))),
+    ("multi_match", Shape::Options(text::multi_match)),
+    ("query_string", Shape::Options(text::query_string)),
+    ("simple_query_string", Shape::Options(text::simple_query_string)),
+    ("terms", Shape::Other(exact::terms)),
+    ("ids", Shape::Options(exact::ids)),
+    ("exists", Shape::Options(exact::exists)),
+    ("prefix", Shape::Valued("value", exact::prefix)),
+    ("wildcard", Shape::Valued("value", exact::wildcard)),
+    ("regexp", Shape::Valued("value", exact::regexp)),
+    ("fuzzy", Shape::Valued("value", exact::fuzzy)),
+    ("dis_max", Shape::Options(dis_max)),
+    ("constant_score", Shape::Options(constant_score)),
+    ("match_all", Shape::Options(|_, _| Ok(Kind::All))),
+    ("match_none", Shape::Options(|_, _| Ok(Kind::None))),
+];
+
+#[rustfmt::skip]
+const UNSUPPORTED_QUERIES: &[&str] = &[
+    "boosting", "combined_fields", "common", "distance_feature", "field_masking_span", "function_score",
+    "geo_bounding_box", "geo_distance", "geo_grid", "geo_polygon", "geo_shape", "has_child", "has_parent",
+    "hybrid", "intervals", "knn", "more_like_this", "nested", "neural", "neural_sparse", "parent_id",
+    "percolate", "pinned", "rank_feature", "rule", "script", "script_score", "semantic", "shape",
+    "span_containing", "span_first", "span_multi", "span_near", "span_not", "span_or", "span_term",
+    "span_within", "sparse_vector", "terms_set", "text_expansion", "wrapper", "xy_shape",
+];
+
+const UNSUPPORTED_OPTIONS: &[&str] = &["_name", "cutoff_frequency", "fuzzy_rewrite"];
+
+/// Reads a query that lies inside `depth` others.
+pub(super) fn query(value: &Value, depth: usize) -> Result<Query> {
+    limits::check_depth(depth)?;
+    let (name, body) = only_entry("query", "query", value).map_err(|error| {
+        error.with_hint("to combine queries, use \"bool\"; for all documents, \"match_all\"")
+    })?;
+    let Some(&(_, shape)) = QUERIES.iter().find(|(known, _)| *known == name) else {
+        let known: Vec<&str> = QUERIES.iter().map(|&(name, _)| name).collect();
+        return Err(json::unknown("query", name, &known, UNSUPPORTED_QUERIES));
+    };
+    match shape {
+        Shape::Options(read) => with_options(name, body, |options| read(options, depth)),
+        Shape::Other(read) => read(body),
+        Shape::Valued(key, read) => {
+            let (field, value) = only_entry(name, "field", body)?;
+            if !value.is_object() {
+                let none = Value::Object(serde_json::Map::new());
+                return read(field.into(), value, &mut Object::new(name, &none)?).map(Query::of);
+            }
+            // The query named "wildcard" also takes its pattern under that name.
+            let key = if name == "wildcard" && value.get("wildcard").is_some() { "wildcard" } else { key };
+            with_options(name, value, |options| read(field.into(), options.required(key)?, options))
+        }
+    }
+}
+
+/// Reads an object of options, with those that every query has, and refuses the rest.
+fn with_options(name: &str, body: &Value, read: impl FnOnce(&mut Object) -> Result<Kind>) -> Result<Query> {
+    let mut options = Object::new(name, body)?;
+    let kind = read(&mut options)?;
+    let boost = check_boost(options.number("boost")?.unwrap_or(1.0) as f32)?;
+    options.finish(UNSUPPORTED_OPTIONS)?;
+    Ok(Query { kind, boost })
+}
+
+fn only_entry<'a>(name: &str, what: &str, value: &'a Value) -> Result<(&'a str, &'a Value)> {
+    only_one(name, what, json::entries(name, value)?.iter())
+}
+
+fn only_one<'a>(
+    name: &str,
+    what: &str,
+    mut entries: impl Iterator<Item = (&'a String, &'a Value)>,
+) -> Result<(&'a str, &'a Value)> {
+    match (entries.next(), entries.next()) {
+        (Some((key, value)), None) => Ok((key, value)),
+        (Some((first, _)), Some((second, _))) => {
+            Err(Error::syntax(format!("[{name}] takes one {what}, but has {first:?} and {second:?}")))
+        }
+        (None, _) => Err(Error::syntax(format!("[{name}] is empty, and needs a {what}"))),
+    }
+}
+
+fn queries(value: Option<&Value>, depth: usize) -> Result<Vec<Query>> {
+    let values = value.map(json::one_or_many).unwrap_or_default();
+    limits::check_clauses(values.len())?;
+    values.iter().map(|value| query(value, depth + 1)).collect()
+}
+
+fn boolean(options: &mut Object, depth: usize) -> Result<Kind> {
+    options.only("adjust_pure_negative", &["true"])?;
+    Ok(Kind::Bool(Box::new(Clauses {
+        must: queries(options.get("must"), depth)?,
+        filter: queries(options.get("filter"), depth)?,
+        should: queries(options.get("should"), depth)?,
+        must_not: queries(options.get("must_not"), depth)?,
+        minimum_should_match: MinimumMatch::read(options)?,
+    })))
+}
+
+fn dis_max(options: &mut Object, depth: usize) -> Result<Kind> {
+    let queries = queries(Some(options.required("queries")?), depth)?;
+    Ok(Kind::DisMax { queries, tie_breaker: options.tie_breaker()?.unwrap_or(0.0) })
+}
+
+fn constant_score(options: &mut Object, depth: usize) -> Result<Kind> {
+    Ok(Kind::Constant(Box::new(query(options.required("filter")?, depth + 1)?)))
+}

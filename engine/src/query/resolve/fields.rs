@@ -1,0 +1,135 @@
+//! From field names and patterns to fields, and one query over several of them.
+
+use std::collections::BTreeMap;
+
+use super::Resolver;
+use crate::error::{Error, ErrorKind, Result};
+use crate::mapping::{Field, FieldKind};
+use crate::query::node::Node;
+use crate::query::options::WeightedField;
+
+/// Elasticsearch's metadata fields, other than `_id` and `_routing`.
+const UNSUPPORTED_FIELDS: &[&str] =
+    &["_index", "_seq_no", "_version", "_primary_term", "_source", "_field_names", "_ignored", "_type"];
+
+/// Something that a query can test.
+#[derive(Clone, Copy)]
+pub(super) enum Target<'a> {
+    Field(&'a Field),
+    Id,
+    Routing,
+}
+
+impl<'a> Target<'a> {
+    pub fn name(self) -> &'a str {
+        match self {
+            Self::Field(field) => &field.name,
+            Self::Id => "_id",
+            Self::Routing => "_routing",
+        }
+    }
+}
+
+/// Fields with their boosts.
+pub(super) struct Targets<'a> {
+    pub list: Vec<(Target<'a>, f32)>,
+    /// Whether a field that cannot take the query matches nothing, instead of failing the search.
+    pub lenient: bool,
+}
+
+pub(super) fn is_searchable(field: &Field) -> bool {
+    field.indexed || (field.doc_values && !matches!(field.kind, FieldKind::Text(_)))
+}
+
+impl<'a> Resolver<'a> {
+    pub(super) fn target(&mut self, name: &str) -> Result<Option<Target<'a>>> {
+        if let Some(field) = self.definition.field(name) {
+            return Ok(Some(Target::Field(field)));
+        }
+        match name {
+            "_id" => Ok(Some(Target::Id)),
+            "_routing" => Ok(Some(Target::Routing)),
+            _ if UNSUPPORTED_FIELDS.contains(&name) => {
+                Err(Error::unsupported(format!("a query on the field {name:?} is not supported")))
+            }
+            _ => {
+                self.unmapped.push(name.into());
+                Ok(None)
+            }
+        }
+    }
+
+    /// Expands patterns; an empty list means the index's default fields. The boosts of a field that is
+    /// named twice multiply.
+    pub(super) fn targets(&mut self, fields: &[WeightedField], lenient: Option<bool>) -> Result<Targets<'a>> {
+        let defaults: Vec<WeightedField>;
+        let mut fields = fields;
+        if fields.is_empty() {
+            let names = self.definition.options().default_fields.iter();
+            defaults = names.map(|name| WeightedField::parse(name)).collect::<Result<_>>()?;
+            fields = &defaults;
+        }
+        let mut found = BTreeMap::new();
+        for WeightedField { name, boost } in fields {
+            let mut add = |target: Target<'a>| found.entry(target.name()).or_insert((target, 1.0)).1 *= boost;
+            if name.contains('*') {
+                let matching = self.definition.fields_matching(name).into_iter();
+                matching.filter(|field| is_searchable(field)).map(Target::Field).for_each(add);
+            } else if let Some(target) = self.target(name)? {
+                add(target);
+            }
+        }
+        let lenient = lenient.unwrap_or_else(|| fields.iter().any(|field| field.name == "*"));
+        Ok(Targets { list: found.into_values().collect(), lenient })
+    }
+
+    /// The best of one query on each field. `None` if no field has anything to search for.
+    pub(super) fn across(
+        &mut self,
+        targets: &Targets<'a>,
+        tie_breaker: f32,
+        mut query: impl FnMut(&mut Self, Target<'a>) -> Result<Option<Node>>,
+    ) -> Result<Option<Node>> {
+        if targets.list.is_empty() {
+            return Ok(Some(Node::None));
+        }
+        let mut clauses = Vec::with_capacity(targets.list.len());
+        for &(target, boost) in &targets.list {
+            clauses.extend(forgiving(query(self, target), targets.lenient)?.map(|node| node.boosted(boost)));
+        }
+        Ok(if clauses.len() > 1 { Some(Node::DisMax { clauses, tie_breaker }) } else { clauses.pop() })
+    }
+
+    pub(super) fn exists(&mut self, name: &str) -> Result<Node> {
+        let fields = match self.definition.field(name) {
+            Some(field) => vec![field],
+            None if name.contains('*') => self.definition.fields_matching(name),
+            None => self.definition.fields_under(name),
+        };
+        if fields.is_empty() && !name.contains('*') {
+            return self.target(name)?.map_or(Ok(Node::None), |target| self.has_value(target));
+        }
+        let each = fields.into_iter().map(|field| self.has_value(Target::Field(field)));
+        let mut each = each.collect::<Result<Vec<_>>>()?;
+        Ok(if each.len() == 1 { each.swap_remove(0) } else { Node::Constant(Box::new(Node::any_of(each))) })
+    }
+
+    pub(super) fn has_value(&mut self, target: Target) -> Result<Node> {
+        match target {
+            Target::Field(field) if is_searchable(field) => self.leaf(Node::Exists(field.id)),
+            Target::Field(_) => Ok(Node::None),
+            Target::Id => self.leaf(Node::All),
+            Target::Routing => {
+                Err(Error::unsupported("an \"exists\" query on \"_routing\" is not supported"))
+            }
+        }
+    }
+}
+
+/// Under `lenient`, a query that does not suit a field's type matches nothing there.
+pub(super) fn forgiving(result: Result<Option<Node>>, lenient: bool) -> Result<Option<Node>> {
+    match result {
+        Err(error) if lenient && error.kind() == ErrorKind::InvalidArgument => Ok(Some(Node::None)),
+        result => result,
+    }
+}

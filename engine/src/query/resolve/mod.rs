@@ -1,0 +1,104 @@
+//! From a [`Query`] to a [`Node`], by the rules of one mapping.
+
+mod exact;
+mod fields;
+mod string;
+mod text;
+
+use super::limits;
+use super::node::{Bool, Node};
+use super::tree::{Clauses, Kind, Query};
+use crate::analysis::Tokens;
+use crate::error::Result;
+use crate::mapping::Definition;
+
+impl Query {
+    /// `now` is the instant of date math, in milliseconds.
+    pub(crate) fn resolve(&self, definition: &Definition, now: i64) -> Result<Node> {
+        Resolver::new(definition, now).query(self).map(Node::simplified)
+    }
+
+    /// The fields that this query names and the mapping does not have. They match nothing, which is
+    /// no error, but often a slip.
+    pub fn unmapped_fields(&self, definition: &Definition) -> Vec<String> {
+        let mut resolver = Resolver::new(definition, 0);
+        // A query that cannot be resolved is reported by the search itself.
+        let _ = resolver.query(self);
+        sorted_set(resolver.unmapped)
+    }
+}
+
+struct Resolver<'a> {
+    definition: &'a Definition,
+    now: i64,
+    /// The leaves made so far. Counting as they are made stops a huge query early.
+    clauses: usize,
+    automaton_bytes: usize,
+    tokens: Tokens,
+    unmapped: Vec<String>,
+}
+
+impl<'a> Resolver<'a> {
+    fn new(definition: &'a Definition, now: i64) -> Self {
+        Self {
+            definition,
+            now,
+            clauses: 0,
+            automaton_bytes: 0,
+            tokens: Tokens::default(),
+            unmapped: Vec::new(),
+        }
+    }
+
+    fn query(&mut self, query: &Query) -> Result<Node> {
+        let before = self.clauses;
+        let node = match &query.kind {
+            Kind::All => Node::All,
+            Kind::None => Node::None,
+            Kind::Match { field, text, options } => self.match_query(field, text, options)?,
+            Kind::MultiMatch { fields, text, options } => self.multi_match(fields, text, options)?,
+            Kind::String(query) => self.string_query(query)?,
+            Kind::Field { field, test } => match self.target(field)? {
+                Some(target) => self.test(target, test, None)?,
+                None => Node::None,
+            },
+            Kind::Exists(field) => self.exists(field)?,
+            Kind::Bool(clauses) => self.boolean(clauses)?,
+            Kind::DisMax { queries, tie_breaker } => {
+                Node::DisMax { clauses: self.queries(queries)?, tie_breaker: *tie_breaker }
+            }
+            Kind::Constant(inner) => Node::Constant(Box::new(self.query(inner)?)),
+            Kind::Invalid(error) => return Err(error.clone()),
+        };
+        let node = if self.clauses == before { self.leaf(node)? } else { node };
+        Ok(node.boosted(query.boost))
+    }
+
+    fn queries(&mut self, queries: &[Query]) -> Result<Vec<Node>> {
+        queries.iter().map(|query| self.query(query)).collect()
+    }
+
+    fn boolean(&mut self, clauses: &Clauses) -> Result<Node> {
+        let before = self.clauses;
+        let resolved = Bool {
+            must: self.queries(&clauses.must)?,
+            filter: self.queries(&clauses.filter)?,
+            should: self.queries(&clauses.should)?,
+            must_not: self.queries(&clauses.must_not)?,
+            minimum_should_match: clauses.minimum_should_match.of(clauses.should.len()),
+        };
+        Ok(if self.clauses == before { Node::All } else { Node::Bool(resolved.or_all_the_rest()) })
+    }
+
+    /// Counts a leaf against the clause limit.
+    fn leaf(&mut self, node: Node) -> Result<Node> {
+        self.clauses += 1;
+        limits::check_clauses(self.clauses).map(|()| node)
+    }
+}
+
+fn sorted_set(mut terms: Vec<String>) -> Vec<String> {
+    terms.sort_unstable();
+    terms.dedup();
+    terms
+}

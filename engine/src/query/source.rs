@@ -1,0 +1,36 @@
+//! Which parts of `_source` a hit carries.
+
+use serde_json::Value;
+
+use crate::error::Result;
+use crate::json::{self, Object};
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct SourceFilter {
+    pub disabled: bool,
+    /// Dotted paths with `*` wildcards. Empty means everything.
+    pub includes: Vec<String>,
+    pub excludes: Vec<String>,
+}
+
+impl SourceFilter {
+    /// Reads a boolean, a path, a list of paths, or an object with `includes` and `excludes`.
+    pub fn from_json(value: &Value) -> Result<Self> {
+        match value {
+            Value::Bool(enabled) => Ok(Self { disabled: !enabled, ..Self::default() }),
+            Value::Object(_) => {
+                let mut object = Object::new("_source", value)?;
+                let includes = paths(object.get("includes").or(object.get("include")))?;
+                let excludes = paths(object.get("excludes").or(object.get("exclude")))?;
+                object.finish(&[])?;
+                Ok(Self { disabled: false, includes, excludes })
+            }
+            _ => Ok(Self { includes: paths(Some(value))?, ..Self::default() }),
+        }
+    }
+}
+
+fn paths(value: Option<&Value>) -> Result<Vec<String>> {
+    let values = value.map(json::one_or_many).unwrap_or_default();
+    values.iter().map(|path| super::options::required_scalar("_source", path)).collect()
+}

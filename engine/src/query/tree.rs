@@ -1,0 +1,168 @@
+//! A query as it was asked, before it meets a mapping.
+
+use std::ops::Bound;
+
+use jiff::tz::TimeZone;
+
+use super::options::{Expansion, Fuzziness, MinimumMatch, Operator, WeightedField};
+use super::pattern::Piece;
+use super::regexp::RegexpFlags;
+use super::string::StringQuery;
+use crate::error::Error;
+use crate::mapping::DateFormat;
+
+/// Which documents match, and how they score.
+///
+/// [`Query::from_json`] reads Elasticsearch's query language. The other constructors build the common
+/// queries; what is wrong with their arguments is reported when the query runs.
+///
+/// ```
+/// use shardwell::Query;
+///
+/// let query = Query::bool()
+///     .must(Query::matching("title", "oak table"))
+///     .filter(Query::range("price", 100..=500))
+///     .build();
+/// ```
+#[derive(Clone, Debug)]
+pub struct Query {
+    pub(super) kind: Kind,
+    pub(super) boost: f32,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Kind {
+    All,
+    None,
+    Match {
+        field: String,
+        text: String,
+        options: MatchOptions,
+    },
+    MultiMatch {
+        fields: FieldSet,
+        text: String,
+        options: MatchOptions,
+    },
+    String(Box<StringQuery>),
+    /// A test on one field's exact terms or values.
+    Field {
+        field: String,
+        test: Test,
+    },
+    Exists(String),
+    Bool(Box<Clauses>),
+    DisMax {
+        queries: Vec<Query>,
+        tie_breaker: f32,
+    },
+    Constant(Box<Query>),
+    /// What a constructor that cannot fail was unable to build.
+    Invalid(Error),
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Test {
+    Term(String),
+    Terms(Vec<String>),
+    Range(Box<Range>),
+    Wildcard {
+        pieces: Vec<Piece>,
+        ignore_case: bool,
+    },
+    /// A term in any case. Only text and keywords have one.
+    AnyCase(String),
+    Regexp {
+        source: String,
+        flags: RegexpFlags,
+        ignore_case: bool,
+    },
+    Fuzzy {
+        term: String,
+        fuzziness: Fuzziness,
+        expansion: Expansion,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Range {
+    pub lower: Bound<String>,
+    pub upper: Bound<String>,
+    pub format: Option<DateFormat>,
+    pub zone: Option<TimeZone>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Clauses {
+    pub must: Vec<Query>,
+    pub filter: Vec<Query>,
+    pub should: Vec<Query>,
+    pub must_not: Vec<Query>,
+    pub minimum_should_match: MinimumMatch,
+}
+
+/// The fields that one text is searched in, and how their scores combine.
+#[derive(Clone, Debug, Default)]
+pub(super) struct FieldSet {
+    /// Empty for the index's default fields.
+    pub fields: Vec<WeightedField>,
+    /// The share of its score that each field but the best adds.
+    pub tie_breaker: f32,
+}
+
+/// How a text's tokens make a query.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum MatchType {
+    #[default]
+    Words,
+    Phrase,
+    PhrasePrefix,
+    /// Words, of which the last is a prefix.
+    WordsPrefix,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct MatchOptions {
+    pub kind: MatchType,
+    pub analyzer: Option<String>,
+    pub operator: Operator,
+    pub minimum_should_match: MinimumMatch,
+    pub fuzziness: Option<Fuzziness>,
+    pub expansion: Expansion,
+    pub slop: u32,
+    /// Whether a field that cannot take the text is skipped. By default, only when all fields are searched.
+    pub lenient: Option<bool>,
+    /// A text without tokens matches everything, not nothing.
+    pub empty_matches_all: bool,
+}
+
+impl Query {
+    pub(super) fn of(kind: Kind) -> Self {
+        Self { kind, boost: 1.0 }
+    }
+
+    /// How many compound queries lie above the deepest leaf.
+    pub(super) fn depth(&self) -> usize {
+        let below = |queries: &[Self]| queries.iter().map(Self::depth).max().unwrap_or(0);
+        match &self.kind {
+            Kind::Bool(all) => {
+                1 + below(&all.must).max(below(&all.filter)).max(below(&all.should)).max(below(&all.must_not))
+            }
+            Kind::DisMax { queries, .. } => 1 + below(queries),
+            Kind::Constant(inner) => 1 + inner.depth(),
+            _ => 0,
+        }
+    }
+}
+
+impl Test {
+    pub fn prefix(prefix: String, ignore_case: bool) -> Self {
+        Self::Wildcard { pieces: vec![Piece::Literal(prefix), Piece::AnyText], ignore_case }
+    }
+}
+
+impl Range {
+    pub fn new(lower: Bound<String>, upper: Bound<String>) -> Self {
+        Self { lower, upper, format: None, zone: None }
+    }
+}
