@@ -24,7 +24,7 @@ pub use definition::Definition;
 pub use source_key::source_key;
 #[allow(unused_imports)]
 pub(crate) use {
-    date::{DateContext, DateFormat, time_zone},
+    date::{DateContext, DateFormat, Period, Rounding, time_zone},
     document::DocumentParser,
     field::{Field, FieldId, FieldKind, KeywordField, TextField},
     number::NumberType,

@@ -3,6 +3,7 @@
 //! A request is read once, without a mapping, into a [`Query`]. Each search then resolves it against its
 //! index's mapping into the `Node` tree that the scorers run.
 
+pub(crate) mod aggregation;
 mod builder;
 mod highlight;
 mod limits;

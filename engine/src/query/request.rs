@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+use super::aggregation::{Aggregation, AggregationRequest};
 use super::highlight::HighlightRequest;
 use super::parse;
 use super::sort::{SortClause, SortKey, SortOrder};
@@ -19,7 +20,7 @@ use crate::routing::ShardId;
 const UNSUPPORTED_KEYS: &[&str] = &[
     "collapse", "derived", "docvalue_fields", "ext", "fields", "include_named_queries_score", "indices_boost",
     "knn", "rank", "rescore", "retriever", "runtime_mappings", "script_fields", "search_pipeline", "slice",
-    "stats", "suggest", "verbose_pipeline", "aggs", "aggregations",
+    "stats", "suggest", "verbose_pipeline",
 ];
 
 /// Whose term statistics score a shard's documents.
@@ -59,6 +60,8 @@ pub struct SearchRequest {
     /// False for `"_none_"`: hits have neither id nor source.
     pub(crate) stored_fields: bool,
     pub(crate) highlight: Option<HighlightRequest>,
+    aggregations: Vec<AggregationRequest>,
+    pub(crate) typed_keys: bool,
     pub(crate) explain: bool,
     pub(crate) profile: bool,
     pub(crate) version: bool,
@@ -95,6 +98,8 @@ impl SearchRequest {
             source: SourceFilter::default(),
             stored_fields: true,
             highlight: None,
+            aggregations: Vec::new(),
+            typed_keys: false,
             explain: false,
             profile: false,
             version: false,
@@ -119,6 +124,7 @@ impl SearchRequest {
         request.read_matching(&mut body)?;
         request.read_page(&mut body)?;
         request.read_hits(&mut body)?;
+        request.aggregations = AggregationRequest::read_all(&mut body)?;
         request.timeout = read_time(&mut body, "timeout")?;
         request.pit = body.get("pit").map(read_point_in_time).transpose()?;
         body.only("terminate_after", &["0"])?;
@@ -192,6 +198,11 @@ impl SearchRequest {
         Self { track_total_hits: up_to, ..self }
     }
 
+    /// Puts each aggregation's type before its name in the response, as in `sterms#colours`.
+    pub fn typed_keys(self, typed_keys: bool) -> Self {
+        Self { typed_keys, ..self }
+    }
+
     /// The query.
     pub fn query(&self) -> &Query {
         &self.query
@@ -205,6 +216,15 @@ impl SearchRequest {
     /// Empty for the default order, by score, in which hits carry no sort values.
     pub(crate) fn sort_keys(&self, definition: &Definition) -> Result<Vec<SortKey>> {
         SortClause::resolve_all(&self.sort, definition)
+    }
+
+    pub(crate) fn has_aggregations(&self) -> bool {
+        !self.aggregations.is_empty()
+    }
+
+    /// The aggregations over several indexes at once. `now` is the instant of date math.
+    pub(crate) fn aggregations(&self, indexes: &[&Definition], now: i64) -> Result<Vec<Aggregation>> {
+        AggregationRequest::resolve_all(&self.aggregations, indexes, now)
     }
 
     fn read_matching(&mut self, body: &mut Object) -> Result<()> {

@@ -6,6 +6,7 @@ mod named;
 mod parse;
 mod pattern;
 mod print;
+mod rounding;
 #[cfg(test)]
 mod tests;
 
@@ -16,6 +17,7 @@ use jiff::tz::TimeZone;
 
 pub(crate) use self::clock::time_zone;
 use self::pattern::Item;
+pub(crate) use self::rounding::{Period, Rounding};
 use super::decimal::Decimal;
 use crate::error::{Error, Result};
 use crate::json::brief;

@@ -1,0 +1,131 @@
+//! The `aggs` part of a request, as it was asked and against the mappings of the searched indexes.
+
+mod histogram;
+mod order;
+mod ranges;
+mod read;
+mod terms;
+mod values;
+
+use serde_json::Value;
+
+use self::histogram::HistogramRequest;
+#[allow(unused_imports)]
+pub(crate) use self::histogram::{Histogram, Interval};
+pub(crate) use self::order::{Order, OrderBy, Statistic};
+pub(crate) use self::ranges::Ranges;
+use self::ranges::RangesRequest;
+pub(crate) use self::terms::Terms;
+use self::terms::TermsRequest;
+pub(crate) use self::values::{Key, ValueSource, java_double};
+use self::values::{SourceRequest, Wanted};
+use super::node::Node;
+use super::tree::Query;
+use crate::error::{Error, Result};
+use crate::mapping::Definition;
+
+/// Buckets in one response, on all levels: Elasticsearch's `search.max_buckets`.
+pub(crate) const MAX_BUCKETS: usize = 65_535;
+
+/// A named aggregation with those nested in it. `K` says what it computes.
+#[derive(Clone, Debug)]
+pub(crate) struct Named<K> {
+    pub name: String,
+    /// Returned as it was given.
+    pub meta: Option<Value>,
+    pub kind: K,
+    pub children: Vec<Self>,
+}
+
+pub(super) type AggregationRequest = Named<Asked>;
+pub(crate) type Aggregation = Named<AggregationKind>;
+
+#[derive(Clone, Debug)]
+pub(super) enum Asked {
+    Metric(Metric, SourceRequest),
+    Cardinality(SourceRequest),
+    Terms(Box<TermsRequest>),
+    Histogram(Box<HistogramRequest>),
+    Ranges(RangesRequest),
+    Filter(Query),
+    Filters(Filters<Query>),
+    Missing(SourceRequest),
+    Global,
+}
+
+#[derive(Debug)]
+pub(crate) enum AggregationKind {
+    Metric(Metric, ValueSource),
+    Cardinality(ValueSource),
+    Terms(Terms),
+    Histogram(Histogram),
+    Ranges(Ranges),
+    /// One node for each index.
+    Filter(Vec<Node>),
+    Filters(Filters<Vec<Node>>),
+    /// The documents without a value.
+    Missing(ValueSource),
+    /// All documents, whatever the query.
+    Global,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Metric {
+    One(Statistic),
+    Stats,
+}
+
+/// A bucket for each query.
+#[derive(Clone, Debug)]
+pub(crate) struct Filters<Q> {
+    pub queries: Vec<Q>,
+    /// Absent if the queries came as a list. The bucket of the rest comes last.
+    pub names: Option<Vec<String>>,
+    /// Whether the documents that match no query get a bucket.
+    pub with_rest: bool,
+}
+
+impl AggregationRequest {
+    /// `now` is the instant of date math, in milliseconds.
+    pub(super) fn resolve_all(asked: &[Self], indexes: &[&Definition], now: i64) -> Result<Vec<Aggregation>> {
+        asked.iter().map(|asked| asked.resolve(indexes, now).map_err(within(&asked.name))).collect()
+    }
+
+    fn resolve(&self, indexes: &[&Definition], now: i64) -> Result<Aggregation> {
+        let nodes = |query: &Query| indexes.iter().map(|index| query.resolve(index, now)).collect();
+        let kind = match &self.kind {
+            Asked::Metric(metric, source) => {
+                let counts = *metric == Metric::One(Statistic::Count);
+                let wanted = if counts { Wanted::Presence } else { Wanted::Numbers };
+                AggregationKind::Metric(*metric, source.resolve(indexes, wanted, now)?)
+            }
+            Asked::Cardinality(source) => {
+                AggregationKind::Cardinality(source.resolve(indexes, Wanted::Keys, now)?)
+            }
+            Asked::Terms(terms) => AggregationKind::Terms(terms.resolve(indexes, now)?),
+            Asked::Histogram(histogram) => AggregationKind::Histogram(histogram.resolve(indexes, now)?),
+            Asked::Ranges(ranges) => AggregationKind::Ranges(ranges.resolve(indexes, now)?),
+            Asked::Filter(query) => AggregationKind::Filter(nodes(query)?),
+            Asked::Filters(filters) => AggregationKind::Filters(Filters {
+                queries: filters.queries.iter().map(nodes).collect::<Result<_>>()?,
+                names: filters.names.clone(),
+                with_rest: filters.with_rest,
+            }),
+            Asked::Missing(source) => {
+                AggregationKind::Missing(source.resolve(indexes, Wanted::Presence, now)?)
+            }
+            Asked::Global => AggregationKind::Global,
+        };
+        let children = Self::resolve_all(&self.children, indexes, now)?;
+        Ok(Named { name: self.name.clone(), meta: self.meta.clone(), kind, children })
+    }
+}
+
+fn within(name: &str) -> impl Fn(Error) -> Error {
+    move |error| error.within(format_args!("aggregation {:?}", crate::json::brief(&name)))
+}
+
+pub(crate) fn too_many_buckets() -> Error {
+    Error::limit("the aggregations make more buckets than the limit of 65,535 (max_buckets)")
+        .with_hint("use a smaller \"size\", a wider interval, or \"min_doc_count\": 1")
+}

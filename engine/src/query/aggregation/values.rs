@@ -1,0 +1,212 @@
+//! The field that an aggregation reads, and how its values are written in requests and responses.
+
+use jiff::tz::TimeZone;
+use serde_json::Value;
+
+use crate::codec::number::{NumberKind, from_float, from_signed, to_float, to_signed};
+use crate::error::{Error, Result};
+use crate::json::{Object, brief};
+use crate::mapping::{DateFormat, Definition, Field, FieldId, FieldKind, time_zone};
+use crate::query::sort::with_column;
+
+#[derive(Clone, Debug)]
+pub(in crate::query) struct SourceRequest {
+    field: String,
+    missing: Option<String>,
+    format: Option<String>,
+    pub(super) zone: Option<TimeZone>,
+}
+
+/// What an aggregation needs of its field.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Wanted {
+    /// Only how many values a document has.
+    Presence,
+    /// Keywords or numbers.
+    Keys,
+    Numbers,
+    /// Numbers, which are dates if no index has the field.
+    Dates,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct ValueSource {
+    /// For each index. Without the field, all its documents miss a value.
+    pub fields: Vec<Option<FieldId>>,
+    /// `None` for keywords. Indexes that differ in a numeric field's kind meet as floats.
+    pub kind: Option<NumberKind>,
+    /// The value of a document that has none.
+    pub missing: Option<Key>,
+    style: Style,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Key {
+    Number(u64),
+    Text(String),
+}
+
+#[derive(Clone, Debug)]
+enum Style {
+    Plain,
+    Boolean,
+    Date(DateFormat, TimeZone),
+}
+
+impl SourceRequest {
+    pub(super) fn read(options: &mut Object) -> Result<Self> {
+        options.only("script", &[])?;
+        options.required("field")?;
+        Ok(Self {
+            field: options.string("field")?.unwrap_or_default().into(),
+            missing: options.scalar("missing")?,
+            format: options.string("format")?.map(Into::into),
+            zone: None,
+        })
+    }
+
+    pub(super) fn read_with_zone(options: &mut Object) -> Result<Self> {
+        let zone = options.string("time_zone")?.map(time_zone).transpose()?;
+        Ok(Self { zone, ..Self::read(options)? })
+    }
+
+    pub(super) fn resolve(&self, indexes: &[&Definition], wanted: Wanted, now: i64) -> Result<ValueSource> {
+        match self.field.as_str() {
+            // Every document has one id, just as it has one stand-in for a field that nothing maps.
+            "_id" if wanted == Wanted::Presence => {
+                let (fields, missing) = (vec![None; indexes.len()], Some(Key::Number(0)));
+                return Ok(ValueSource {
+                    fields,
+                    kind: Some(NumberKind::Unsigned),
+                    missing,
+                    style: Style::Plain,
+                });
+            }
+            name @ ("_id" | "_index" | "_routing" | "_seq_no" | "_version") => {
+                return Err(Error::unsupported(format!("aggregating the field {name:?} is not supported")));
+            }
+            _ => {}
+        }
+        let found = indexes.iter().map(|index| {
+            index.field(&self.field).map(|field| with_column(field, index, "aggregated")).transpose()
+        });
+        let found: Vec<Option<&Field>> = found.collect::<Result<_>>()?;
+        let mapped: Vec<&Field> = found.iter().flatten().copied().collect();
+        let mut source = ValueSource {
+            fields: found.iter().map(|field| field.map(|field| field.id)).collect(),
+            kind: common_kind(&mapped, wanted)?,
+            missing: None,
+            style: self.style(mapped.first().copied(), wanted)?,
+        };
+        if let Some(text) = &self.missing {
+            source.set_missing(text, now).map_err(|error| error.within("\"missing\""))?;
+        }
+        Ok(source)
+    }
+
+    fn style(&self, field: Option<&Field>, wanted: Wanted) -> Result<Style> {
+        let date = |mapped: DateFormat| {
+            let format = self.format.as_deref().map_or(Ok(mapped), DateFormat::new)?;
+            Ok(Style::Date(format, self.zone.clone().unwrap_or(TimeZone::UTC)))
+        };
+        match (field.map(|field| &field.kind), &self.format) {
+            (Some(FieldKind::Date(format)), _) => date(format.clone()),
+            (None, _) | (_, Some(_)) if wanted == Wanted::Dates => date(DateFormat::default()),
+            (Some(_), Some(_)) => {
+                Err(Error::unsupported("the option \"format\" is supported only for dates"))
+            }
+            (Some(FieldKind::Boolean), None) => Ok(Style::Boolean),
+            _ => Ok(Style::Plain),
+        }
+    }
+}
+
+fn common_kind(fields: &[&Field], wanted: Wanted) -> Result<Option<NumberKind>> {
+    let Some(first) = fields.first() else {
+        return Ok(match wanted {
+            Wanted::Presence | Wanted::Keys => None,
+            Wanted::Numbers => Some(NumberKind::Float),
+            Wanted::Dates => Some(NumberKind::Signed),
+        });
+    };
+    let kind = first.number_kind();
+    if let Some(other) = fields.iter().find(|other| other.number_kind().is_some() != kind.is_some()) {
+        return Err(Error::argument(format!("one index has the {first}, and another the {other}")));
+    }
+    if kind.is_none() && matches!(wanted, Wanted::Numbers | Wanted::Dates) {
+        return Err(Error::argument(format!("it needs numbers or dates, not the {first}")));
+    }
+    Ok(if fields.iter().all(|other| other.number_kind() == kind) { kind } else { Some(NumberKind::Float) })
+}
+
+impl ValueSource {
+    fn set_missing(&mut self, text: &str, now: i64) -> Result<()> {
+        if self.read_key(text, now)?.is_none() {
+            self.kind = Some(NumberKind::Float);
+        }
+        self.missing = self.read_key(text, now)?;
+        Ok(())
+    }
+
+    /// The key of a value in a request; `None` for a number that the field's kind cannot hold.
+    pub(super) fn read_key(&self, text: &str, now: i64) -> Result<Option<Key>> {
+        let Some(kind) = self.kind else { return Ok(Some(Key::Text(text.into()))) };
+        let number = self.read_number(text, now)?;
+        let whole = text.parse::<i128>().ok().filter(|&whole| whole as f64 == number);
+        let whole = whole.or((number.fract() == 0.0).then_some(number as i128));
+        let key = match kind {
+            NumberKind::Float => Some(from_float(number)),
+            NumberKind::Signed => whole.and_then(|whole| whole.try_into().ok()).map(from_signed),
+            NumberKind::Unsigned => whole.and_then(|whole| whole.try_into().ok()),
+        };
+        Ok(key.map(Key::Number))
+    }
+
+    pub(super) fn read_number(&self, text: &str, now: i64) -> Result<f64> {
+        match (&self.style, text) {
+            (Style::Date(format, zone), _) => {
+                let millis = format.parse_math(text, now, zone, false);
+                millis.or_else(|error| text.parse().map_err(|_| error)).map(|millis| millis as f64)
+            }
+            (Style::Boolean, "true" | "false") => Ok(f64::from(text == "true")),
+            _ => (text.parse().ok().filter(|number: &f64| number.is_finite()))
+                .ok_or_else(|| Error::argument(format!("{:?} is not a number", brief(&text)))),
+        }
+    }
+
+    /// A bound of a range or histogram. For dates, a JSON number is milliseconds in any format.
+    pub(super) fn read_bound(&self, bound: &Value, now: i64) -> Result<f64> {
+        match (bound.as_f64(), bound.as_str()) {
+            (Some(number), _) => Ok(number),
+            (_, Some(text)) => self.read_number(text, now),
+            _ => Err(Error::syntax(format!("a bound must be a number or a string, not {}", brief(bound)))),
+        }
+    }
+
+    /// What goes under `key_as_string` and its like: only dates and booleans have that.
+    pub fn as_text(&self, number: f64) -> Option<String> {
+        match &self.style {
+            Style::Plain => None,
+            Style::Boolean => Some((number != 0.0).to_string()),
+            Style::Date(format, zone) => Some(format.format(number as i64, zone)),
+        }
+    }
+
+    /// The number that a key stands for.
+    pub fn number(&self, key: u64) -> serde_json::Number {
+        match self.kind {
+            Some(NumberKind::Signed) => to_signed(key).into(),
+            Some(NumberKind::Float) => serde_json::Number::from_f64(to_float(key)).unwrap_or(0.into()),
+            _ => key.into(),
+        }
+    }
+}
+
+/// A number as Java prints it, which is how Elasticsearch names ranges and keyed buckets.
+pub(crate) fn java_double(number: f64) -> String {
+    if number == 0.0 || (1e-3..1e7).contains(&number.abs()) {
+        return format!("{number:?}");
+    }
+    let text = format!("{number:E}");
+    if text.contains('.') { text } else { text.replace('E', ".0E") }
+}
