@@ -1,3 +1,12 @@
 //! Encodings of numbers and sets that know nothing of files or documents.
+//!
+//! No decoder here panics: bytes past the end of the input read as zeros.
 
+pub(crate) mod bits;
+pub(crate) mod bitset;
+pub(crate) mod compress;
+pub(crate) mod norm;
 pub(crate) mod number;
+pub(crate) mod prefix;
+pub(crate) mod record;
+pub(crate) mod varint;

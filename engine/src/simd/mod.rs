@@ -3,3 +3,8 @@
 #![allow(unsafe_code)]
 
 pub(crate) mod ascii;
+mod dispatch;
+
+pub(crate) use dispatch::dispatch;
+#[cfg(feature = "internals")]
+pub use dispatch::use_baseline_kernels;

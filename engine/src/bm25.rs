@@ -1,0 +1,203 @@
+//! BM25 as Lucene computes it, bit for bit, and bounds on it that hold under any statistics.
+
+use std::sync::Arc;
+
+use crate::codec::norm;
+use crate::mapping::Similarity;
+
+/// The length that each norm byte stands for.
+const LENGTHS: [f32; 256] = {
+    let (mut lengths, mut norm) = ([0.0; 256], 0);
+    while norm < 256 {
+        lengths[norm] = norm::decode(norm as u8) as f32;
+        norm += 1;
+    }
+    lengths
+};
+
+/// Covers the rounding of the few `f32` steps between a bound and a score.
+const ROUNDING_MARGIN: f32 = 1.0 + 1e-6;
+
+/// How many documents have a field, and how many tokens they hold in it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, bincode::Encode, bincode::Decode)]
+pub(crate) struct FieldTotals {
+    pub docs: u64,
+    pub tokens: u64,
+}
+
+impl FieldTotals {
+    pub fn count(&mut self, tokens: u64) {
+        *self = self.plus(Self { docs: u64::from(tokens > 0), tokens });
+    }
+
+    pub fn plus(self, other: Self) -> Self {
+        Self { docs: self.docs.saturating_add(other.docs), tokens: self.tokens.saturating_add(other.tokens) }
+    }
+
+    pub fn minus(self, other: Self) -> Self {
+        Self { docs: self.docs.saturating_sub(other.docs), tokens: self.tokens.saturating_sub(other.tokens) }
+    }
+
+    pub fn average_length(self) -> f32 {
+        (self.tokens.max(1) as f64 / self.docs.max(1) as f64) as f32
+    }
+
+    pub fn idf(self, doc_freq: u64) -> f32 {
+        (1.0 + (self.docs.saturating_sub(doc_freq) as f64 + 0.5) / (doc_freq as f64 + 0.5)).ln() as f32
+    }
+}
+
+/// The part of BM25 that all terms of a field share in one search.
+#[derive(Debug)]
+pub(crate) struct FieldModel {
+    pub similarity: Similarity,
+    pub totals: FieldTotals,
+    inverse_norms: [f32; 256],
+}
+
+impl FieldModel {
+    pub fn new(similarity: Similarity, totals: FieldTotals) -> Self {
+        let inverse_norms = inverse_norms(similarity.k1, similarity.b, totals.average_length());
+        Self { similarity, totals, inverse_norms }
+    }
+}
+
+fn inverse_norms(k1: f32, b: f32, average: f32) -> [f32; 256] {
+    LENGTHS.map(|length| 1.0 / (k1 * ((1.0 - b) + b * length / average)))
+}
+
+/// Scores one term or phrase.
+#[derive(Clone, Debug)]
+pub(crate) struct Weight {
+    pub model: Arc<FieldModel>,
+    pub boost: f32,
+    pub idf: f32,
+    weight: f32,
+}
+
+impl Weight {
+    pub fn new(model: Arc<FieldModel>, boost: f32, idf: f32) -> Self {
+        let boost = if model.similarity.legacy { boost * (1.0 + model.similarity.k1) } else { boost };
+        Self { model, boost, idf, weight: (boost * idf).min(f32::MAX) }
+    }
+
+    /// What no score exceeds.
+    pub fn limit(&self) -> f32 {
+        self.weight
+    }
+
+    #[inline(always)]
+    pub fn inverse_norm(&self, norm: u8) -> f32 {
+        self.model.inverse_norms[usize::from(norm)]
+    }
+
+    /// The score for a frequency times an inverse norm. It never falls as that product grows.
+    #[inline(always)]
+    pub fn saturate(&self, product: f32) -> f32 {
+        self.weight - self.weight / (1.0 + product)
+    }
+
+    #[inline(always)]
+    pub fn score(&self, freq: f32, norm: u8) -> f32 {
+        self.saturate(freq * self.inverse_norm(norm))
+    }
+
+    /// Translates the impacts that a segment recorded under its own `basis`.
+    pub fn bounds(&self, basis: ImpactBasis) -> Bounds {
+        let Similarity { k1, b, .. } = self.model.similarity;
+        let drift = self.model.totals.average_length() / basis.average_length;
+        let (most, least) = match b == basis.b {
+            true => (drift.max(1.0) * ROUNDING_MARGIN / k1, drift.min(1.0) / ROUNDING_MARGIN / k1),
+            false => (f32::INFINITY, 0.0),
+        };
+        Bounds { weight: self.weight, most, least }
+    }
+}
+
+/// The parameters under which a segment's impacts were computed.
+#[derive(Clone, Copy, Debug, bincode::Encode, bincode::Decode)]
+pub(crate) struct ImpactBasis {
+    pub b: f32,
+    pub average_length: f32,
+}
+
+impl ImpactBasis {
+    /// A posting's impact is its frequency times this table's entry for its norm.
+    pub fn factors(self) -> [f32; 256] {
+        inverse_norms(1.0, self.b, self.average_length)
+    }
+}
+
+/// The greatest `tf / (1 − b + b × length / average)` in a block of postings, rounded up to a float of 5
+/// exponent and 11 fraction bits. Impacts order as their codes do.
+pub(crate) type Impact = u16;
+
+const IMPACT_SHIFT: u32 = 12;
+const LEAST_IMPACT_BITS: u32 = (127 - 16) << 23;
+
+pub(crate) fn impact(value: f32) -> Impact {
+    let code = value.to_bits().saturating_sub(LEAST_IMPACT_BITS).div_ceil(1 << IMPACT_SHIFT);
+    code.try_into().unwrap_or(Impact::MAX)
+}
+
+#[inline(always)]
+fn impact_value(impact: Impact) -> f32 {
+    f32::from_bits((u32::from(impact) << IMPACT_SHIFT) + LEAST_IMPACT_BITS)
+}
+
+/// What a block's impact says of its scores.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Bounds {
+    weight: f32,
+    most: f32,
+    least: f32,
+}
+
+impl Bounds {
+    /// No document of the block scores more.
+    #[inline(always)]
+    pub fn most(&self, impact: Impact) -> f32 {
+        if impact == Impact::MAX {
+            return self.weight;
+        }
+        self.weight - self.weight / (1.0 + impact_value(impact) * self.most)
+    }
+
+    /// Some document of the block scores at least this, though it may be deleted.
+    pub fn reached(&self, impact: Impact) -> f32 {
+        let Some(below) = impact.checked_sub(1) else { return 0.0 };
+        self.weight - self.weight / (1.0 + impact_value(below) * self.least)
+    }
+
+    /// The least impact whose block may score `floor`, or 65,536 if none may.
+    pub fn needed(&self, floor: f32) -> u32 {
+        let (mut low, mut high) = (0, 1 << Impact::BITS);
+        while low < high {
+            let middle = (low + high) / 2;
+            if self.most(middle as Impact) < floor { low = middle + 1 } else { high = middle }
+        }
+        low
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn bounds_enclose_the_score_whatever_the_two_averages() {
+        let mut random = fastrand::Rng::with_seed(7);
+        for _ in 0..3000 {
+            let similarity = Similarity { k1: random.f32() * 3.0, b: random.f32(), legacy: false };
+            let totals = FieldTotals { docs: 100, tokens: random.u64(100..100_000) };
+            let weight = Weight::new(Arc::new(FieldModel::new(similarity, totals)), 1.0, 2.5);
+            let own = if random.bool() { totals.average_length() } else { 1.0 + random.f32() * 900.0 };
+            let basis = ImpactBasis { b: similarity.b, average_length: own };
+            let (freq, norm) = (random.u32(1..300) as f32, random.u8(1..));
+            let impact = impact(freq * basis.factors()[usize::from(norm)]);
+            let (bounds, score) = (weight.bounds(basis), weight.score(freq, norm));
+            assert!(bounds.reached(impact) <= score && score <= bounds.most(impact));
+            assert!(bounds.needed(score) <= impact.into());
+        }
+    }
+}

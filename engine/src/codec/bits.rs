@@ -1,0 +1,106 @@
+//! Numbers of one width, end to end, lowest bit first, so that any one can be read alone.
+
+/// The bits that `value` needs. A width past 56 would span nine bytes, so it becomes 64.
+#[inline(always)]
+pub(crate) fn width(value: u64) -> u32 {
+    match u64::BITS - value.leading_zeros() {
+        57.. => 64,
+        bits => bits,
+    }
+}
+
+#[inline(always)]
+pub(crate) fn mask(width: u32) -> u64 {
+    1u64.unbounded_shl(width).wrapping_sub(1)
+}
+
+/// The `N` bytes at `at`.
+#[inline(always)]
+pub(crate) fn load<const N: usize>(bytes: &[u8], at: usize) -> [u8; N] {
+    match bytes.get(at..at.wrapping_add(N)).and_then(|bytes| bytes.first_chunk()) {
+        Some(chunk) => *chunk,
+        None => load_near_end(bytes, at),
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn load_near_end<const N: usize>(bytes: &[u8], at: usize) -> [u8; N] {
+    let mut chunk = [0; N];
+    chunk.iter_mut().zip(bytes.get(at..).unwrap_or_default()).for_each(|(to, from)| *to = *from);
+    chunk
+}
+
+/// The bits from `bit` on: at least 57 of them, or 64 at a byte boundary.
+#[inline(always)]
+pub(crate) fn from_bit(bytes: &[u8], bit: usize) -> u64 {
+    u64::from_le_bytes(load(bytes, bit / 8)) >> (bit % 8)
+}
+
+#[inline(always)]
+pub(crate) fn get(bytes: &[u8], width: u32, index: usize) -> u64 {
+    from_bit(bytes, index.wrapping_mul(width as usize)) & mask(width)
+}
+
+/// Fills `out` with the first numbers in `bytes`, each passed through `convert`.
+#[inline(always)]
+pub(crate) fn unpack<T>(bytes: &[u8], width: u32, out: &mut [T], convert: impl Fn(u64) -> T) {
+    match width {
+        0..=7 => unpack_groups::<8, T>(bytes, width, out, convert),
+        8..=14 => unpack_groups::<4, T>(bytes, width, out, convert),
+        _ => unpack_groups::<1, T>(bytes, width, out, convert),
+    }
+}
+
+/// One load yields `N` numbers.
+#[inline(always)]
+fn unpack_groups<const N: usize, T>(bytes: &[u8], width: u32, out: &mut [T], convert: impl Fn(u64) -> T) {
+    let (groups, rest) = out.as_chunks_mut::<N>();
+    let (mask, whole) = (mask(width), groups.len() * N);
+    for (index, group) in groups.iter_mut().enumerate() {
+        let word = from_bit(bytes, index * N * width as usize);
+        *group = std::array::from_fn(|lane| convert(word >> (lane as u32 * width) & mask));
+    }
+    for (index, value) in rest.iter_mut().enumerate() {
+        *value = convert(get(bytes, width, whole + index));
+    }
+}
+
+/// Appends `values`, which all fit `width`, padded to a whole byte.
+#[inline(always)]
+pub(crate) fn pack(values: impl ExactSizeIterator<Item = u64>, width: u32, out: &mut Vec<u8>) {
+    let mut at = out.len();
+    let end = at + (values.len() * width as usize).div_ceil(8);
+    out.resize(end + 8, 0);
+    let (mut pending, mut used) = (0u64, 0);
+    for value in values {
+        pending |= value << used;
+        used += width;
+        out[at..at + 8].copy_from_slice(&pending.to_le_bytes());
+        at += used as usize / 8;
+        pending = pending.unbounded_shr(used & !7);
+        used %= 8;
+    }
+    out.truncate(end);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_width_and_length_reads_back_alone_and_in_bulk() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for width in (0..=56).chain([64]) {
+            for length in [0, 1, 7, 8, 9, 131] {
+                let values: Vec<u64> = (0..length).map(|_| random.u64(..) & mask(width)).collect();
+                let mut bytes = Vec::new();
+                pack(values.iter().copied(), width, &mut bytes);
+                let mut bulk = vec![0; length];
+                unpack(&bytes, width, &mut bulk, |value| value);
+                assert_eq!(bulk, values);
+                assert!((0..length).all(|index| get(&bytes, width, index) == values[index]));
+            }
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! Compression of stored blocks.
+
+use std::cell::RefCell;
+
+use bincode::{Decode, Encode};
+use zstd::zstd_safe::{CCtx, DCtx, compress_bound};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode)]
+pub(crate) enum Codec {
+    Lz4,
+    Zstd,
+}
+
+const ZSTD_LEVEL: i32 = 3;
+
+thread_local! {
+    // A context is far larger than a block, so each thread has one for all its segments.
+    static COMPRESSOR: RefCell<CCtx<'static>> = RefCell::new(CCtx::create());
+    static DECOMPRESSOR: RefCell<DCtx<'static>> = RefCell::new(DCtx::create());
+}
+
+impl Codec {
+    /// A block ends with the document that takes it past this size. Larger blocks are smaller on disk and
+    /// slower to fetch from.
+    pub fn block_bytes(self) -> usize {
+        match self {
+            Self::Lz4 => 16 << 10,
+            Self::Zstd => 64 << 10,
+        }
+    }
+
+    /// Returns the compressed bytes, which are in `scratch`.
+    pub fn compress<'a>(self, raw: &[u8], scratch: &'a mut Vec<u8>) -> Option<&'a [u8]> {
+        let room = lz4_flex::block::get_maximum_output_size(raw.len()).max(compress_bound(raw.len()));
+        if scratch.len() < room {
+            scratch.resize(room, 0);
+        }
+        let len = match self {
+            Self::Lz4 => lz4_flex::block::compress_into(raw, scratch).ok(),
+            Self::Zstd => COMPRESSOR.with_borrow_mut(|zstd| zstd.compress(&mut scratch[..], raw, ZSTD_LEVEL).ok()),
+        };
+        scratch.get(..len?)
+    }
+
+    /// Returns whether `compressed` filled `raw` exactly.
+    pub fn decompress(self, compressed: &[u8], raw: &mut [u8]) -> bool {
+        let len = match self {
+            Self::Lz4 => lz4_flex::block::decompress_into(compressed, raw).ok(),
+            Self::Zstd => DECOMPRESSOR.with_borrow_mut(|zstd| zstd.decompress(raw, compressed).ok()),
+        };
+        len == Some(raw.len())
+    }
+}

@@ -1,0 +1,17 @@
+//! Small structured records, in bincode's standard encoding. Check a record's checksum before decoding it.
+
+use bincode::{Decode, Encode, config};
+
+/// Without a limit, a bad length would abort the process by allocating. A segment with 100,000 fields fits.
+const MAX_DECODED_BYTES: usize = 64 << 20;
+
+pub(crate) fn encode(record: &impl Encode) -> Vec<u8> {
+    // Only a failing writer or a custom encoder makes this fail, and an empty record never decodes.
+    bincode::encode_to_vec(record, config::standard()).unwrap_or_default()
+}
+
+pub(crate) fn decode<T: Decode<()>>(bytes: &[u8]) -> Option<T> {
+    let config = config::standard().with_limit::<MAX_DECODED_BYTES>();
+    let (record, read) = bincode::decode_from_slice(bytes, config).ok()?;
+    (read == bytes.len()).then_some(record)
+}

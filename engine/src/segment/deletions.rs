@@ -1,0 +1,107 @@
+//! Which documents of a segment are deleted, and what they added to its statistics.
+//!
+//! The file's data is one bit per document in little-endian 64-bit words; 1 means gone. Its record has
+//! the data's span and, for each field of the segment in order, the totals of the deleted documents.
+
+use std::sync::{Mutex, PoisonError};
+
+use bincode::{Decode, Encode};
+use hashbrown::HashMap;
+use serde::{Deserialize, Serialize};
+
+use super::contents::FieldData;
+use super::dictionary::{Dictionary, TermEntry};
+use super::postings::BLOCK;
+use super::reader::Segment;
+use crate::bm25::FieldTotals;
+use crate::codec::bitset::{BitSet, StoredBits};
+use crate::error::Result;
+use crate::storage::{Buffering, CheckedFile, Dir, FileWriter, Span, Written};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct DeletionsFile {
+    #[serde(flatten)]
+    pub file: Written,
+    pub docs: u32,
+}
+
+#[derive(Encode, Decode)]
+struct Record {
+    bits: Span,
+    totals: Vec<FieldTotals>,
+}
+
+pub(crate) struct Deletions {
+    pub entry: DeletionsFile,
+    pub file: CheckedFile,
+    record: Record,
+    /// How many deleted documents each term of several blocks has, by where its postings start.
+    doc_freqs: Mutex<HashMap<u64, u32>>,
+}
+
+impl Deletions {
+    pub fn open(shard_dir: &Dir, entry: &DeletionsFile, segment: &Segment) -> Result<Self> {
+        let (file, record): (_, Record) = CheckedFile::open(shard_dir, &entry.file)?;
+        if record.bits.len != u64::from(segment.docs().div_ceil(64)) * 8
+            || record.totals.len() != segment.contents.fields.len()
+            || entry.docs > segment.docs()
+        {
+            return Err(file.corrupt("it does not fit its segment"));
+        }
+        Ok(Self { entry: entry.clone(), file, record, doc_freqs: Mutex::default() })
+    }
+
+    /// Writes the deletions that follow `earlier` once the documents in `more` are gone too.
+    pub fn write(shard_dir: &Dir, segment: &Segment, earlier: Option<&Self>, more: &BitSet) -> Result<Self> {
+        let before = earlier.map(Self::bits).transpose()?.unwrap_or_default();
+        let (mut all, mut new) = (BitSet::new(segment.docs()), more.clone());
+        for (index, (all, new)) in all.words_mut().iter_mut().zip(new.words_mut()).enumerate() {
+            (*all, *new) = (before.word(index) | *new, !before.word(index) & *new);
+        }
+        let mut totals = totals_of(segment, &new)?;
+        for (totals, earlier) in totals.iter_mut().zip(earlier.iter().flat_map(|earlier| &earlier.record.totals)) {
+            *totals = totals.plus(*earlier);
+        }
+        let mut file = FileWriter::new(shard_dir.clone(), "del", Buffering::among(1));
+        let bits = file.write(&all.words().iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>())?;
+        Self::open(shard_dir, &DeletionsFile { file: file.finish(&Record { bits, totals })?, docs: all.count() }, segment)
+    }
+
+    pub fn bits(&self) -> Result<StoredBits<'_>> {
+        self.file.read(self.record.bits).map(StoredBits::new)
+    }
+
+    /// For each field of the segment, in order.
+    pub(super) fn totals(&self) -> &[FieldTotals] {
+        &self.record.totals
+    }
+
+    /// How many deleted documents have a term.
+    pub(super) fn doc_freq(&self, dictionary: &Dictionary, term: &TermEntry) -> Result<u32> {
+        let count = || Ok(dictionary.postings(term)?.count_in(self.bits()?));
+        if term.doc_freq as usize <= BLOCK {
+            return count();
+        }
+        let known = || self.doc_freqs.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(&count) = known().get(&term.postings.start) {
+            return Ok(count);
+        }
+        count().inspect(|&count| drop(known().insert(term.postings.start, count)))
+    }
+}
+
+/// What these documents add to each field's statistics.
+pub(super) fn totals_of(segment: &Segment, docs: &BitSet) -> Result<Vec<FieldTotals>> {
+    let docs: Vec<_> = docs.iter().collect();
+    let field_totals = |(name, data): (&str, &FieldData)| {
+        let mut totals = FieldTotals::default();
+        if let FieldData::Text(text) = data {
+            let lengths = segment.lengths(text)?;
+            docs.iter().filter_map(|&doc| lengths(doc)).for_each(|length| totals.count(length.tokens.into()));
+        } else if let Some(ordinals) = segment.ordinals(name)? {
+            docs.iter().for_each(|&doc| totals.count(ordinals.values(doc).len() as u64));
+        }
+        Ok(totals)
+    };
+    segment.fields().map(field_totals).collect()
+}

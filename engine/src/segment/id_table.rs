@@ -1,0 +1,67 @@
+//! A hash table from a document's key to the few documents that may have it.
+//!
+//! A hash is 32 bits. Scaled to the number of buckets, it picks one; its low seven bits are a fingerprint.
+//! One packed array has `document × 128 + fingerprint` for each document, by bucket. Another says where
+//! each bucket starts, and ends with the number of documents.
+
+use bincode::{Decode, Encode};
+use smallvec::SmallVec;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use super::DocId;
+use super::packed::{PackedArray, PackedWriter};
+use crate::error::Result;
+use crate::storage::{CheckedFile, FileWriter};
+
+const DOCS_PER_BUCKET: usize = 6;
+const FINGERPRINTS: u64 = 128;
+
+/// A document routed by its own id is the same document as one with no routing key.
+#[inline]
+pub(crate) fn key_hash(id: &str, routing: Option<&str>) -> u32 {
+    let seed = routing.filter(|&routing| routing != id).map_or(0, |routing| xxh3_64(routing.as_bytes()));
+    xxh3_64_with_seed(id.as_bytes(), seed) as u32
+}
+
+fn bucket(hash: u32, buckets: u64) -> u64 {
+    u64::from(hash).wrapping_mul(buckets) >> 32
+}
+
+#[derive(Debug, Encode, Decode)]
+pub(super) struct IdTable {
+    starts: PackedArray,
+    entries: PackedArray,
+}
+
+impl IdTable {
+    /// `hashes` has one for each document.
+    pub fn write(hashes: &[u32], file: &mut FileWriter) -> Result<Self> {
+        let buckets = hashes.len() / DOCS_PER_BUCKET + 1;
+        let mut next = vec![0u32; buckets + 1];
+        hashes.iter().for_each(|&hash| next[bucket(hash, buckets as u64) as usize + 1] += 1);
+        (0..buckets).for_each(|bucket| next[bucket + 1] += next[bucket]);
+        let starts: PackedWriter = next.iter().map(|&start| start.into()).collect();
+        let mut docs = vec![0; hashes.len()];
+        for (doc, &hash) in (0..).zip(hashes) {
+            let slot = &mut next[bucket(hash, buckets as u64) as usize];
+            docs[*slot as usize] = doc;
+            *slot += 1;
+        }
+        let entry = |doc: DocId| u64::from(doc) * FINGERPRINTS + u64::from(hashes[doc as usize]) % FINGERPRINTS;
+        let entries: PackedWriter = docs.into_iter().map(entry).collect();
+        Ok(Self { starts: starts.finish(file)?, entries: entries.finish(file)? })
+    }
+
+    /// Ascending.
+    pub fn candidates(&self, file: &CheckedFile, hash: u32) -> Result<SmallVec<[DocId; 4]>> {
+        let bucket = bucket(hash, self.starts.len.saturating_sub(1));
+        let mut docs = SmallVec::new();
+        for index in self.starts.get(file, bucket)?..self.starts.get(file, bucket + 1)? {
+            let entry = self.entries.get(file, index)?;
+            if entry % FINGERPRINTS == u64::from(hash) % FINGERPRINTS {
+                docs.push((entry / FINGERPRINTS) as DocId);
+            }
+        }
+        Ok(docs)
+    }
+}

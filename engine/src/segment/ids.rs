@@ -1,0 +1,72 @@
+//! Each document's `_id`, prefix-coded in runs of 16. A packed array has each run's offset, and their end.
+
+use bincode::{Decode, Encode};
+
+use super::DocId;
+use super::packed::{PackedArray, PackedWriter};
+use crate::codec::prefix;
+use crate::error::Result;
+use crate::storage::{CheckedFile, FileWriter, Span};
+
+const RUN: u32 = 16;
+
+#[derive(Default)]
+pub(super) struct IdsWriter {
+    bytes: Vec<u8>,
+    offsets: PackedWriter,
+    previous: Vec<u8>,
+}
+
+impl IdsWriter {
+    pub fn heap_bytes(&self) -> usize {
+        self.bytes.len() + self.offsets.heap_bytes()
+    }
+
+    pub fn push(&mut self, doc: DocId, id: &str) {
+        if doc.is_multiple_of(RUN) {
+            self.offsets.push(self.bytes.len() as u64);
+            self.previous.clear();
+        }
+        prefix::write(&mut self.previous, id.as_bytes(), &mut self.bytes);
+    }
+
+    pub fn finish(mut self, file: &mut FileWriter) -> Result<IdsData> {
+        self.offsets.push(self.bytes.len() as u64);
+        Ok(IdsData { bytes: file.write(&self.bytes)?, offsets: self.offsets.finish(file)? })
+    }
+}
+
+#[derive(Debug, Encode, Decode)]
+pub(super) struct IdsData {
+    bytes: Span,
+    offsets: PackedArray,
+}
+
+/// Quickest for ascending documents.
+pub(super) struct IdsReader<'a> {
+    file: &'a CheckedFile,
+    data: &'a IdsData,
+    /// What is left of a run, which begins with the document `next`.
+    rest: &'a [u8],
+    next: DocId,
+    id: Vec<u8>,
+}
+
+impl<'a> IdsReader<'a> {
+    pub fn new(file: &'a CheckedFile, data: &'a IdsData) -> Self {
+        Self { file, data, rest: &[], next: 0, id: Vec::new() }
+    }
+
+    pub fn get(&mut self, doc: DocId) -> Result<&str> {
+        let run = doc / RUN;
+        if self.rest.is_empty() || doc < self.next || run != self.next / RUN {
+            let offset = |run: u32| self.data.offsets.get(self.file, run.into());
+            let span = Span::between(offset(run)?, offset(run + 1)?);
+            self.rest = self.file.read(self.data.bytes.part(span.start, span.len))?;
+            self.next = run * RUN;
+        }
+        let read = (self.next..=doc).all(|_| prefix::read_into(&mut self.rest, &mut self.id).is_some());
+        self.next = doc.saturating_add(1);
+        str::from_utf8(&self.id).ok().filter(|_| read).ok_or_else(|| self.file.corrupt("an id is unreadable"))
+    }
+}

@@ -1,0 +1,207 @@
+//! A term's documents, frequencies and positions, in blocks of 128 documents.
+//!
+//! A term of one block is that block and then its positions. A longer one, of n blocks, is:
+//!
+//! | bytes         | meaning                                                          |
+//! |---------------|------------------------------------------------------------------|
+//! | 4 × n         | each block's last document                                       |
+//! | 4 × n         | each block's offset in the term's postings                       |
+//! | 4 × n         | text only: the offset of each block's positions                  |
+//! | 2 × n         | text only: each block's impact, which bounds its scores          |
+//! | 16 × ⌈d/128⌉  | dense only: one bit for each of the segment's d documents        |
+//! | 4 × ⌈d/128⌉   | dense only: how many bits are set before each 128                |
+//! | …             | the blocks, then each block's positions                          |
+//!
+//! A posting's ordinal is its place in the term. Its frequency and positions can be read from that alone.
+
+mod block;
+mod cursor;
+mod encoder;
+
+use self::block::Block;
+pub(crate) use self::block::Positions;
+pub(crate) use self::cursor::{Cursor, Match};
+pub(super) use self::encoder::{Encoder, Scoring};
+use super::{DocId, END};
+use crate::bm25::Impact;
+use crate::codec::bitset::StoredBits;
+use crate::error::Result;
+use crate::storage::{CheckedFile, Span};
+
+pub(crate) const BLOCK: usize = 128;
+
+/// A term in at least one document of this many is a bitmap, which answers a probe without decoding.
+const DENSE_FRACTION: u64 = 24;
+
+/// What decides the layout of a field's postings, besides each term's count.
+#[derive(Clone, Copy)]
+pub(super) struct Shape {
+    pub docs: u32,
+    pub is_text: bool,
+}
+
+impl Shape {
+    fn is_dense(self, count: usize) -> bool {
+        count > BLOCK && count as u64 * DENSE_FRACTION >= self.docs.into()
+    }
+
+    /// The lengths of the parts before the blocks, in the order of the table above.
+    fn table_lengths(self, count: usize) -> [usize; 6] {
+        let blocks = if count > BLOCK { count.div_ceil(BLOCK) } else { 0 };
+        let scored = if self.is_text { blocks } else { 0 };
+        let groups = if self.is_dense(count) { self.docs.div_ceil(128) as usize } else { 0 };
+        [4 * blocks, 4 * blocks, 4 * scored, 2 * scored, 16 * groups, 4 * groups]
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Postings<'a> {
+    count: usize,
+    bytes: &'a [u8],
+    last_docs: &'a [[u8; 4]],
+    block_offsets: &'a [[u8; 4]],
+    position_offsets: &'a [[u8; 4]],
+    impacts: &'a [[u8; 2]],
+    bitmap: &'a [u8],
+    ranks: &'a [[u8; 4]],
+}
+
+impl<'a> Postings<'a> {
+    pub(super) fn open(file: &'a CheckedFile, span: Span, count: u32, shape: Shape, positions: bool) -> Result<Self> {
+        let lengths = shape.table_lengths(count as usize);
+        let tables_len = lengths.iter().sum::<usize>() as u64;
+        if count == 0 || count > shape.docs || tables_len > span.len {
+            return Err(file.corrupt("a term's postings do not fit their entry"));
+        }
+        let mut tables = file.read(span.part(0, tables_len))?;
+        let [last_docs, block_offsets, position_offsets, impacts, bitmap, ranks] =
+            lengths.map(|len| tables.split_off(..len).unwrap_or_default());
+        let position_offsets = position_offsets.as_chunks().0;
+        let needed = position_offsets.first().filter(|_| !positions).map(|&at| u32::from_le_bytes(at).into());
+        Ok(Self {
+            count: count as usize,
+            bytes: file.read(span.part(0, needed.unwrap_or(span.len)))?,
+            last_docs: last_docs.as_chunks().0,
+            block_offsets: block_offsets.as_chunks().0,
+            position_offsets,
+            impacts: impacts.as_chunks().0,
+            bitmap,
+            ranks: ranks.as_chunks().0,
+        })
+    }
+
+    /// Deleted documents count.
+    pub fn len(&self) -> usize {
+        self.count
+    }
+
+    #[inline(always)]
+    pub fn blocks(&self) -> usize {
+        self.count.div_ceil(BLOCK)
+    }
+
+    /// Empty unless the term is dense.
+    #[inline(always)]
+    pub fn bitmap(&self) -> StoredBits<'a> {
+        StoredBits::new(self.bitmap)
+    }
+
+    /// A term of one block has none: [`END`] stands in.
+    #[inline(always)]
+    pub fn last_doc(&self, block: usize) -> DocId {
+        self.last_docs.get(block).map_or(END, |&doc| u32::from_le_bytes(doc))
+    }
+
+    /// No document of the block is less.
+    #[inline(always)]
+    pub fn first_possible(&self, block: usize) -> DocId {
+        block.checked_sub(1).map_or(0, |before| self.last_doc(before).saturating_add(1))
+    }
+
+    /// The greatest possible for a term without impacts.
+    #[inline(always)]
+    pub fn impact(&self, block: usize) -> Impact {
+        self.impacts.get(block).map_or(Impact::MAX, |&impact| u16::from_le_bytes(impact))
+    }
+
+    /// Each block's; none for a keyword or a term of one block.
+    #[inline(always)]
+    pub fn impacts(&self) -> impl ExactSizeIterator<Item = Impact> + Clone + use<'a> {
+        self.impacts.iter().map(|&impact| u16::from_le_bytes(impact))
+    }
+
+    /// Decodes a block's documents, pads them with [`END`], and returns how many there are.
+    #[inline(always)]
+    pub fn docs(&self, block: usize, out: &mut [DocId; BLOCK]) -> usize {
+        let (view, first) = (self.block(block), self.first_possible(block));
+        if self.bitmap.is_empty() {
+            view.docs(first, out);
+        } else {
+            block::docs_of_bitmap(self.bitmap(), first, out);
+        }
+        out[view.len..].fill(END);
+        view.len
+    }
+
+    #[inline(always)]
+    pub fn freqs(&self, block: usize, out: &mut [u32; BLOCK]) {
+        self.block(block).freqs(out);
+    }
+
+    #[inline(always)]
+    pub fn freq(&self, ordinal: u32) -> u32 {
+        self.block(ordinal as usize / BLOCK).freq(ordinal as usize % BLOCK)
+    }
+
+    #[inline(always)]
+    pub fn positions(&self, ordinal: u32) -> Positions<'a> {
+        let block = ordinal as usize / BLOCK;
+        let view = self.block(block);
+        view.positions(self.position_bytes(block, &view), ordinal as usize % BLOCK)
+    }
+
+    /// Replaces `out` with the first `count` position gaps of a block, or as many as it has room for.
+    #[inline(always)]
+    pub fn position_gaps(&self, block: usize, count: usize, out: &mut Vec<u32>) {
+        let view = self.block(block);
+        view.position_gaps(self.position_bytes(block, &view), count, out);
+    }
+
+    /// Visits every document, in order.
+    #[inline(always)]
+    pub fn for_each(&self, mut visit: impl FnMut(DocId)) {
+        let mut docs = [0; BLOCK];
+        for block in 0..self.blocks() {
+            let len = self.docs(block, &mut docs);
+            docs[..len].iter().for_each(|&doc| visit(doc));
+        }
+    }
+
+    /// How many of the documents are in `set`.
+    pub fn count_in(&self, set: StoredBits) -> u32 {
+        crate::simd::dispatch(
+            #[inline(always)]
+            || {
+                let words = self.bitmap().words_from(0).zip(set.words_from(0));
+                let mut count = words.map(|(own, other)| (own & other).count_ones()).sum();
+                if self.bitmap.is_empty() {
+                    self.for_each(|doc| count += u32::from(set.contains(doc)));
+                }
+                count
+            },
+        )
+    }
+
+    #[inline(always)]
+    fn block(&self, block: usize) -> Block<'a> {
+        let offset = self.block_offsets.get(block).map_or(0, |&at| u32::from_le_bytes(at) as usize);
+        let len = self.count.saturating_sub(block * BLOCK).min(BLOCK);
+        Block::read(self.bytes.get(offset..).unwrap_or_default(), len)
+    }
+
+    #[inline(always)]
+    fn position_bytes(&self, block: usize, view: &Block) -> &'a [u8] {
+        let offset = self.position_offsets.get(block);
+        self.bytes.get(offset.map_or_else(|| view.size(), |&at| u32::from_le_bytes(at) as usize)..).unwrap_or_default()
+    }
+}

@@ -1,0 +1,75 @@
+//! A segment as one commit sees it: with that commit's deletions.
+
+use std::ops::{Deref, Range};
+use std::sync::Arc;
+
+use super::DocId;
+use super::deletions::Deletions;
+use super::dictionary::{Dictionary, TermEntry};
+use super::reader::Segment;
+use crate::bm25::FieldTotals;
+use crate::codec::bitset::{BitSet, StoredBits};
+use crate::error::Result;
+use crate::routing::ShardId;
+use crate::storage::Dir;
+
+#[derive(Clone)]
+pub(crate) struct SegmentView {
+    pub segment: Arc<Segment>,
+    pub deletions: Option<Arc<Deletions>>,
+    pub shard: ShardId,
+}
+
+impl Deref for SegmentView {
+    type Target = Segment;
+
+    fn deref(&self) -> &Segment {
+        &self.segment
+    }
+}
+
+impl SegmentView {
+    pub fn new(segment: Segment, shard: ShardId) -> Self {
+        Self { segment: Arc::new(segment), deletions: None, shard }
+    }
+
+    /// This segment once the documents in `more` are gone too. It writes the file that says so.
+    pub fn without(&self, more: &BitSet, shard_dir: &Dir) -> Result<Self> {
+        let deletions = Deletions::write(shard_dir, &self.segment, self.deletions.as_deref(), more)?;
+        Ok(Self { deletions: Some(Arc::new(deletions)), ..self.clone() })
+    }
+
+    /// Empty if no document is deleted.
+    pub fn deleted(&self) -> Result<StoredBits<'_>> {
+        self.deletions.as_ref().map_or(Ok(StoredBits::default()), |deletions| deletions.bits())
+    }
+
+    pub fn deleted_docs(&self) -> u32 {
+        self.deletions.as_ref().map_or(0, |deletions| deletions.entry.docs)
+    }
+
+    pub fn live_docs(&self) -> u32 {
+        self.docs() - self.deleted_docs()
+    }
+
+    pub fn live_in(&self, docs: Range<DocId>) -> Result<impl Iterator<Item = DocId>> {
+        let deleted = self.deleted()?;
+        Ok(docs.filter(move |&doc| !deleted.contains(doc)))
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.entry.file.bytes + self.deletions.as_ref().map_or(0, |deletions| deletions.entry.file.bytes)
+    }
+
+    pub fn live_totals(&self, field: &str) -> FieldTotals {
+        let fields = &self.contents.fields;
+        let Ok(at) = fields.binary_search_by(|other| other.0.as_str().cmp(field)) else { return FieldTotals::default() };
+        let deleted = self.deletions.as_ref().and_then(|deletions| deletions.totals().get(at).copied());
+        fields[at].1.totals().minus(deleted.unwrap_or_default())
+    }
+
+    pub fn live_doc_freq(&self, dictionary: &Dictionary, term: &TermEntry) -> Result<u32> {
+        let Some(deletions) = &self.deletions else { return Ok(term.doc_freq) };
+        Ok(term.doc_freq.saturating_sub(deletions.doc_freq(dictionary, term)?))
+    }
+}

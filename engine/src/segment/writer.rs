@@ -1,0 +1,123 @@
+//! Writes a segment front to back: all documents, and then one field at a time.
+
+use serde::{Deserialize, Serialize};
+
+use super::column::ColumnWriter;
+use super::contents::{Contents, DocumentsData, FieldData};
+use super::id_table::{IdTable, key_hash};
+use super::ids::IdsWriter;
+use super::lengths::LengthsWriter;
+use super::packed::PackedWriter;
+use super::stored::StoredWriter;
+use super::terms_writer::TermsWriter;
+use super::{DocId, MAX_DOCS, SeqNo};
+use crate::codec::compress::Codec;
+use crate::codec::number::NumberKind;
+use crate::error::{Error, Result};
+use crate::storage::{Buffering, Dir, FileWriter, Written};
+
+/// What a segment keeps of a document besides its fields.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct StoredDocument<'a> {
+    pub id: &'a str,
+    pub routing: Option<&'a str>,
+    pub seq: SeqNo,
+    pub version: u64,
+    pub source: &'a str,
+}
+
+/// A finished segment.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct SegmentFile {
+    #[serde(flatten)]
+    pub file: Written,
+    pub docs: u32,
+}
+
+pub(crate) struct SegmentWriter {
+    file: FileWriter,
+    stored: StoredWriter,
+    ids: IdsWriter,
+    key_hashes: Vec<u32>,
+    /// Once a document has had a routing key.
+    id_hashes: Option<Vec<u32>>,
+    seqs: PackedWriter,
+    versions: PackedWriter,
+}
+
+impl SegmentWriter {
+    pub fn new(shard_dir: Dir, codec: Codec, buffering: Buffering) -> Self {
+        let file = FileWriter::new(shard_dir, "seg", buffering);
+        let (stored, ids) = (StoredWriter::new(codec, &file), IdsWriter::default());
+        let (seqs, versions) = Default::default();
+        Self { file, stored, ids, key_hashes: Vec::new(), id_hashes: None, seqs, versions }
+    }
+
+    pub fn heap_bytes(&self) -> usize {
+        let hashes = 4 * (self.key_hashes.len() + self.id_hashes.as_ref().map_or(0, Vec::len));
+        let arrays = self.ids.heap_bytes() + self.seqs.heap_bytes() + self.versions.heap_bytes();
+        self.file.heap_bytes() + self.stored.heap_bytes() + hashes + arrays
+    }
+
+    /// Adds a document that was written after the last. Its routing key must also go into the routing field.
+    pub fn push(&mut self, document: &StoredDocument) -> Result<DocId> {
+        let doc = self.key_hashes.len() as DocId;
+        if doc == MAX_DOCS {
+            return Err(Error::limit(format!("a segment holds at most {MAX_DOCS} documents")));
+        }
+        if document.routing.is_some() && self.id_hashes.is_none() {
+            self.id_hashes = Some(self.key_hashes.clone());
+        }
+        if let Some(id_hashes) = &mut self.id_hashes {
+            id_hashes.push(key_hash(document.id, None));
+        }
+        self.key_hashes.push(key_hash(document.id, document.routing));
+        self.ids.push(doc, document.id);
+        self.seqs.push(document.seq.wrapping_sub(doc.into()));
+        self.versions.push(document.version);
+        self.stored.push(document.source, &mut self.file)?;
+        Ok(doc)
+    }
+
+    pub fn end_documents(self) -> Result<FieldsWriter> {
+        let mut file = self.file;
+        let documents = DocumentsData {
+            stored: self.stored.finish(&mut file)?,
+            ids: self.ids.finish(&mut file)?,
+            by_key: IdTable::write(&self.key_hashes, &mut file)?,
+            by_id: self.id_hashes.map(|hashes| IdTable::write(&hashes, &mut file)).transpose()?,
+            seqs: self.seqs.finish(&mut file)?,
+            versions: self.versions.finish(&mut file)?,
+        };
+        let contents = Contents { docs: self.key_hashes.len() as u32, documents, fields: Vec::new() };
+        Ok(FieldsWriter { file, contents })
+    }
+}
+
+pub(crate) struct FieldsWriter {
+    file: FileWriter,
+    contents: Contents,
+}
+
+impl FieldsWriter {
+    pub fn text(&mut self, lengths: LengthsWriter, b: f32) -> TermsWriter<'_> {
+        TermsWriter::new(&mut self.file, &mut self.contents.fields, self.contents.docs, Some((lengths, b)))
+    }
+
+    pub fn keywords(&mut self) -> TermsWriter<'_> {
+        TermsWriter::new(&mut self.file, &mut self.contents.fields, self.contents.docs, None)
+    }
+
+    pub fn numbers(&mut self, name: &str, kind: NumberKind, column: ColumnWriter) -> Result<()> {
+        if !column.is_empty() {
+            let column = column.finish(self.contents.docs, &mut self.file)?;
+            self.contents.fields.push((name.to_owned(), FieldData::Numbers { kind, column }));
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> Result<SegmentFile> {
+        self.contents.fields.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        Ok(SegmentFile { file: self.file.finish(&self.contents)?, docs: self.contents.docs })
+    }
+}

@@ -1,0 +1,55 @@
+//! Compiles a loop twice, for the baseline processor and for one with AVX2, and picks at run time.
+
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+
+const UNKNOWN: u8 = 0;
+const BASELINE: u8 = 1;
+const WIDE: u8 = 2;
+
+static LEVEL: AtomicU8 = AtomicU8::new(UNKNOWN);
+
+/// Runs `kernel` with the widest instructions at hand. Only code that is inlined into it gains, so mark
+/// the closure and what it calls `#[inline(always)]`. Both variants compute the same bits.
+#[inline(always)]
+pub(crate) fn dispatch<R>(kernel: impl FnOnce() -> R) -> R {
+    #[cfg(target_arch = "x86_64")]
+    if has_avx2() {
+        // SAFETY: `has_avx2` found every feature that `with_avx2` enables.
+        return unsafe { with_avx2(kernel) };
+    }
+    kernel()
+}
+
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
+fn with_avx2<R>(kernel: impl FnOnce() -> R) -> R {
+    kernel()
+}
+
+#[inline(always)]
+pub(super) fn has_avx2() -> bool {
+    match LEVEL.load(Relaxed) {
+        UNKNOWN => detect(),
+        level => level == WIDE,
+    }
+}
+
+#[cold]
+fn detect() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    let found = is_x86_feature_detected!("avx2")
+        && is_x86_feature_detected!("bmi1")
+        && is_x86_feature_detected!("bmi2")
+        && is_x86_feature_detected!("lzcnt")
+        && is_x86_feature_detected!("popcnt");
+    #[cfg(not(target_arch = "x86_64"))]
+    let found = false;
+    LEVEL.store(if found { WIDE } else { BASELINE }, Relaxed);
+    found
+}
+
+/// Makes the whole process use the baseline variants, or choose again, so that tests can compare them.
+#[cfg(feature = "internals")]
+pub fn use_baseline_kernels(baseline: bool) {
+    LEVEL.store(if baseline { BASELINE } else { UNKNOWN }, Relaxed);
+}

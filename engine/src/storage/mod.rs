@@ -1,0 +1,13 @@
+//! Files: mapping, checksums, atomic publishing and locks. All I/O goes through [`Disk`].
+
+mod checked;
+mod dir;
+mod disk;
+mod lock;
+mod output;
+
+pub(crate) use checked::{CheckedFile, FORMAT, Span, newer_format};
+pub(crate) use dir::{Dir, random_u64, unique_name};
+pub use disk::{Bytes, Disk, DiskFile, DiskLock};
+pub(crate) use lock::Lock;
+pub(crate) use output::{Buffering, FileWriter, Written};
