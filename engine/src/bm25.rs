@@ -169,14 +169,12 @@ impl Bounds {
         self.weight - self.weight / (1.0 + impact_value(below) * self.least)
     }
 
-    /// The least impact whose block may score `floor`, or 65,536 if none may.
-    pub fn needed(&self, floor: f32) -> u32 {
-        let (mut low, mut high) = (0, 1 << Impact::BITS);
-        while low < high {
-            let middle = (low + high) / 2;
-            if self.most(middle as Impact) < floor { low = middle + 1 } else { high = middle }
-        }
-        low
+    /// A block with a lower impact cannot score `floor`.
+    #[inline]
+    pub fn needed(&self, floor: f32) -> Impact {
+        let floor = floor - self.weight * (ROUNDING_MARGIN - 1.0);
+        let product = (floor / (self.weight - floor) / self.most).max(0.0);
+        impact(product.abs()).saturating_sub(2)
     }
 }
 
@@ -197,7 +195,7 @@ mod tests {
             let impact = impact(freq * basis.factors()[usize::from(norm)]);
             let (bounds, score) = (weight.bounds(basis), weight.score(freq, norm));
             assert!(bounds.reached(impact) <= score && score <= bounds.most(impact));
-            assert!(bounds.needed(score) <= impact.into());
+            assert!(bounds.needed(score) <= impact);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! A sharded, persistent search engine with Elasticsearch's data model, in a local directory.
 
-#![allow(dead_code)]
+#![allow(dead_code, unused_imports)]
 #![warn(missing_docs)]
 
 mod error;
@@ -12,12 +12,26 @@ mod simd;
 
 mod codec;
 
+mod storage;
+
 mod routing;
 
 #[allow(unused_imports)]
 mod analysis;
 
 mod mapping;
+
+mod bm25;
+
+mod segment;
+
+mod manifest;
+
+mod snapshot;
+
+mod build;
+
+mod merge;
 
 mod query;
 
@@ -29,3 +43,4 @@ pub use json::MAX_BODY_BYTES;
 pub use mapping::{AnalyzeRequest, AnalyzedToken, Definition, source_key};
 pub use query::{BoolQuery, Query, SearchRequest, SearchType, SortOrder};
 pub use routing::{MAX_SHARDS, Router, ShardId};
+pub use snapshot::{Document, Snapshot};

@@ -37,7 +37,9 @@ impl Codec {
         }
         let len = match self {
             Self::Lz4 => lz4_flex::block::compress_into(raw, scratch).ok(),
-            Self::Zstd => COMPRESSOR.with_borrow_mut(|zstd| zstd.compress(&mut scratch[..], raw, ZSTD_LEVEL).ok()),
+            Self::Zstd => {
+                COMPRESSOR.with_borrow_mut(|zstd| zstd.compress(&mut scratch[..], raw, ZSTD_LEVEL).ok())
+            }
         };
         scratch.get(..len?)
     }

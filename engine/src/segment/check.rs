@@ -34,7 +34,11 @@ impl Segment {
         for doc in 0..self.docs() {
             let document = documents.get(doc)?;
             self.ensure(last.replace(document.seq) < Some(document.seq), "its documents are out of order")?;
-            let found = self.contents.documents.by_key.candidates(&self.file, key_hash(document.id, document.routing))?;
+            let found = self
+                .contents
+                .documents
+                .by_key
+                .candidates(&self.file, key_hash(document.id, document.routing))?;
             self.ensure(found.contains(&doc), "its id table misses a document")?;
             visit(doc, &document)?;
         }
@@ -64,12 +68,19 @@ impl Segment {
         self.ensure(tokens == data.totals().tokens, "a field's postings disagree with its lengths")
     }
 
-    fn for_each_term(&self, dictionary: &Dictionary, mut visit: impl FnMut(u32, &Postings) -> Result<()>) -> Result<()> {
+    fn for_each_term(
+        &self,
+        dictionary: &Dictionary,
+        mut visit: impl FnMut(u32, &Postings) -> Result<()>,
+    ) -> Result<()> {
         let (mut terms, mut last) = (dictionary.cursor(), Vec::new());
         while let Some(entry) = terms.advance()? {
             let term = terms.text()?.as_bytes();
             let is_found = dictionary.get(term)?.is_some_and(|found| found.ord == entry.ord);
-            self.ensure(is_found && (entry.ord == 0 || last.as_slice() < term), "its terms are out of order")?;
+            self.ensure(
+                is_found && (entry.ord == 0 || last.as_slice() < term),
+                "its terms are out of order",
+            )?;
             term.clone_into(&mut last);
             visit(entry.ord, &dictionary.postings_with_positions(&entry)?)?;
         }
@@ -81,14 +92,21 @@ impl Segment {
         let (mut docs, mut freqs, mut next, mut tokens) = ([0; BLOCK], [0; BLOCK], 0, 0);
         let (mut cursor, mut found) = (Cursor::new(*postings), Vec::new());
         let scoring = text.filter(|_| postings.blocks() > 1);
-        let scoring = scoring.map(|text| self.all_norms(text).map(|norms| (norms, text.basis.factors()))).transpose()?;
+        let scoring = scoring
+            .map(|text| self.all_norms(text).map(|norms| (norms, text.basis.factors())))
+            .transpose()?;
         for block in 0..postings.blocks() {
             let len = postings.docs(block, &mut docs);
             postings.freqs(block, &mut freqs);
             for (&doc, &freq) in docs[..len].iter().zip(&freqs) {
                 self.ensure((next..self.docs()).contains(&doc), "a term's documents are out of order")?;
-                let own = scoring.as_ref().map(|(norms, factors)| freq as f32 * factors[usize::from(norms.get(doc))]);
-                self.ensure(own.is_none_or(|own| impact(own) <= postings.impact(block)), "a score bound is too low")?;
+                let own = scoring
+                    .as_ref()
+                    .map(|(norms, factors)| freq as f32 * factors[usize::from(norms.get(doc))]);
+                self.ensure(
+                    own.is_none_or(|own| impact(own) <= postings.impact(block)),
+                    "a score bound is too low",
+                )?;
                 (next, tokens) = (doc + 1, tokens + u64::from(freq));
             }
             cursor.intersect(&docs[..len], &mut found);

@@ -79,7 +79,9 @@ impl ColumnData {
 
     pub(super) fn fits(&self, docs: u32, file: &CheckedFile) -> bool {
         match &self.starts {
-            Some(starts) => starts.holds(u64::from(docs) + 1, file) && self.values.holds(self.values.len, file),
+            Some(starts) => {
+                starts.holds(u64::from(docs) + 1, file) && self.values.holds(self.values.len, file)
+            }
             None => self.values.holds(docs.into(), file),
         }
     }
@@ -163,7 +165,9 @@ impl Column<'_> {
     fn indexes(&self, docs: Range<DocId>) -> Range<usize> {
         let (start, end) = (docs.start as usize, docs.end as usize);
         let (start, end) = match &self.starts {
-            Some(starts) => (starts.get(start) as usize, starts.get(end.min(starts.len.saturating_sub(1))) as usize),
+            Some(starts) => {
+                (starts.get(start) as usize, starts.get(end.min(starts.len.saturating_sub(1))) as usize)
+            }
             None => (start, end),
         };
         start..end.min(self.values.len)

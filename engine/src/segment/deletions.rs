@@ -59,12 +59,18 @@ impl Deletions {
             (*all, *new) = (before.word(index) | *new, !before.word(index) & *new);
         }
         let mut totals = totals_of(segment, &new)?;
-        for (totals, earlier) in totals.iter_mut().zip(earlier.iter().flat_map(|earlier| &earlier.record.totals)) {
+        for (totals, earlier) in
+            totals.iter_mut().zip(earlier.iter().flat_map(|earlier| &earlier.record.totals))
+        {
             *totals = totals.plus(*earlier);
         }
         let mut file = FileWriter::new(shard_dir.clone(), "del", Buffering::among(1));
         let bits = file.write(&all.words().iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>())?;
-        Self::open(shard_dir, &DeletionsFile { file: file.finish(&Record { bits, totals })?, docs: all.count() }, segment)
+        Self::open(
+            shard_dir,
+            &DeletionsFile { file: file.finish(&Record { bits, totals })?, docs: all.count() },
+            segment,
+        )
     }
 
     pub fn bits(&self) -> Result<StoredBits<'_>> {
@@ -86,7 +92,9 @@ impl Deletions {
         if let Some(&count) = known().get(&term.postings.start) {
             return Ok(count);
         }
-        count().inspect(|&count| drop(known().insert(term.postings.start, count)))
+        let count = count()?;
+        known().insert(term.postings.start, count);
+        Ok(count)
     }
 }
 

@@ -47,7 +47,8 @@ impl IdTable {
             docs[*slot as usize] = doc;
             *slot += 1;
         }
-        let entry = |doc: DocId| u64::from(doc) * FINGERPRINTS + u64::from(hashes[doc as usize]) % FINGERPRINTS;
+        let entry =
+            |doc: DocId| u64::from(doc) * FINGERPRINTS + u64::from(hashes[doc as usize]) % FINGERPRINTS;
         let entries: PackedWriter = docs.into_iter().map(entry).collect();
         Ok(Self { starts: starts.finish(file)?, entries: entries.finish(file)? })
     }

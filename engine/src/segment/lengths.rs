@@ -58,7 +58,9 @@ impl LengthsWriter {
     pub(super) fn finish(mut self, docs: u32, file: &mut FileWriter) -> Result<LengthsData> {
         self.skip_to(docs);
         let norms = if self.present * SPARSE_FRACTION < docs.into() {
-            NormsData::Packed(self.norms.iter().map(|&norm| norm.into()).collect::<PackedWriter>().finish(file)?)
+            NormsData::Packed(
+                self.norms.iter().map(|&norm| norm.into()).collect::<PackedWriter>().finish(file)?,
+            )
         } else {
             NormsData::Bytes(file.write(&self.norms)?)
         };
@@ -124,7 +126,11 @@ impl LengthsData {
 
     /// Norms that hold only for the documents that `few` lists, so that a rare term does not pay for
     /// checking all of them.
-    pub(super) fn norms_of<'a>(&'a self, file: &'a CheckedFile, few: impl FnOnce() -> Vec<DocId>) -> Result<Norms<'a>> {
+    pub(super) fn norms_of<'a>(
+        &'a self,
+        file: &'a CheckedFile,
+        few: impl FnOnce() -> Vec<DocId>,
+    ) -> Result<Norms<'a>> {
         match self.norms {
             NormsData::Bytes(span) if !file.is_verified(span) => {
                 few().into_iter().try_for_each(|doc| file.read(span.part(doc.into(), 1)).map(drop))?;

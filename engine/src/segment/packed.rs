@@ -56,7 +56,11 @@ impl PackedWriter {
         self.headers.extend(least.to_le_bytes());
         self.headers.extend(greatest.to_le_bytes());
         self.headers.extend(((self.data.len() / UNIT) as u32).to_le_bytes());
-        bits::pack(self.pending.drain(..).map(|value| value - least), bits::width(greatest - least), &mut self.data);
+        bits::pack(
+            self.pending.drain(..).map(|value| value - least),
+            bits::width(greatest - least),
+            &mut self.data,
+        );
     }
 }
 

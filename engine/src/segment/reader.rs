@@ -129,11 +129,22 @@ impl Segment {
     pub fn documents(&self) -> DocumentReader<'_> {
         let (file, data) = (&self.file, &self.contents.documents);
         let keys = self.dictionary(ROUTING_FIELD).map(|keys| keys.cursor());
-        DocumentReader { segment: self, ids: IdsReader::new(file, &data.ids), keys, stored: StoredReader::new(file, &data.stored) }
+        DocumentReader {
+            segment: self,
+            ids: IdsReader::new(file, &data.ids),
+            keys,
+            stored: StoredReader::new(file, &data.stored),
+        }
     }
 
     /// The first document with this id and routing key that `accept` takes. `hash` is their [`key_hash`].
-    pub fn find(&self, id: &str, routing: Option<&str>, hash: u32, accept: impl Fn(DocId) -> bool) -> Result<Option<DocId>> {
+    pub fn find(
+        &self,
+        id: &str,
+        routing: Option<&str>,
+        hash: u32,
+        accept: impl Fn(DocId) -> bool,
+    ) -> Result<Option<DocId>> {
         for doc in self.contents.documents.by_key.candidates(&self.file, hash)? {
             if accept(doc) {
                 let mut documents = self.documents();

@@ -106,7 +106,8 @@ impl<'a> StoredReader<'a> {
         if !self.docs.contains(&doc) {
             self.load(doc)?;
         }
-        let (first, at) = if (self.docs.start..=doc).contains(&self.next.0) { self.next } else { (self.docs.start, 0) };
+        let (first, at) =
+            if (self.docs.start..=doc).contains(&self.next.0) { self.next } else { (self.docs.start, 0) };
         let mut rest = &self.raw[at..];
         let mut take = || varint::read_length(&mut rest).and_then(|len| rest.split_off(..len));
         let source = (first..doc).try_for_each(|_| take().map(drop)).and_then(|()| take());
@@ -120,7 +121,9 @@ impl<'a> StoredReader<'a> {
             last if !last.is_empty() && last.end == doc => self.block + 1,
             _ => data.first_docs.partition_point(file, |_, first| first <= doc)?.saturating_sub(1),
         };
-        let around = |array: &PackedArray| Ok::<_, Error>(array.get(file, self.block)?..array.get(file, self.block + 1)?);
+        let around = |array: &PackedArray| {
+            Ok::<_, Error>(array.get(file, self.block)?..array.get(file, self.block + 1)?)
+        };
         let (docs, offsets) = (around(&data.first_docs)?, around(&data.offsets)?);
         let mut bytes = file.read(Span::between(offsets.start, offsets.end))?;
         let len = varint::read_length(&mut bytes).filter(|&len| len <= MAX_RAW_BYTES && docs.contains(&doc));

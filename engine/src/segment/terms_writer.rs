@@ -21,9 +21,15 @@ pub(crate) struct TermsWriter<'a> {
 }
 
 enum Kind {
-    Text { lengths: LengthsWriter, basis: ImpactBasis, factors: Box<[f32; 256]> },
+    Text {
+        lengths: LengthsWriter,
+        basis: ImpactBasis,
+        factors: Box<[f32; 256]>,
+    },
     /// Each document with each ordinal that it has: the column is these, turned around.
-    Keyword { pairs: Vec<(DocId, u32)> },
+    Keyword {
+        pairs: Vec<(DocId, u32)>,
+    },
 }
 
 impl<'a> TermsWriter<'a> {
@@ -38,7 +44,14 @@ impl<'a> TermsWriter<'a> {
             let basis = ImpactBasis { b, average_length: lengths.totals.average_length() };
             Kind::Text { lengths, basis, factors: Box::new(basis.factors()) }
         });
-        Self { dictionary: DictionaryWriter::new(file), file, fields, docs, encoder: Encoder::default(), kind }
+        Self {
+            dictionary: DictionaryWriter::new(file),
+            file,
+            fields,
+            docs,
+            encoder: Encoder::default(),
+            kind,
+        }
     }
 
     /// Whether the current term has no document yet.
@@ -82,7 +95,12 @@ impl<'a> TermsWriter<'a> {
             Kind::Keyword { pairs } if pairs.is_empty() => return Ok(()),
             Kind::Text { lengths, basis, .. } => {
                 let (terms, totals) = (self.dictionary.finish(self.file)?, lengths.totals);
-                FieldData::Text(TextData { terms, lengths: lengths.finish(self.docs, self.file)?, totals, basis })
+                FieldData::Text(TextData {
+                    terms,
+                    lengths: lengths.finish(self.docs, self.file)?,
+                    totals,
+                    basis,
+                })
             }
             Kind::Keyword { pairs } => {
                 let terms = self.dictionary.finish(self.file)?;

@@ -82,7 +82,8 @@ impl CheckedFile {
         if format > FORMAT {
             return Err(newer_format(&path, format.into()));
         }
-        let record = record::decode(encoded).ok_or_else(|| damaged(&"its table of contents is unreadable"))?;
+        let record =
+            record::decode(encoded).ok_or_else(|| damaged(&"its table of contents is unreadable"))?;
         let verified = (0..data_len.div_ceil(CHUNK * 64)).map(|_| AtomicU64::new(0)).collect();
         Ok((Self { bytes, data_len, verified, path }, record))
     }
@@ -158,7 +159,9 @@ impl CheckedFile {
                 let (start, end) = (chunk * CHUNK, self.data_len.min((chunk + 1) * CHUNK));
                 let expected = u32::from_le_bytes(bits::load(&self.bytes, self.data_len + 4 * chunk));
                 if crc32fast::hash(&self.bytes[start..end]) != expected {
-                    return Err(self.corrupt(format_args!("bytes {start} to {end} do not match their checksum")));
+                    return Err(
+                        self.corrupt(format_args!("bytes {start} to {end} do not match their checksum"))
+                    );
                 }
                 word.fetch_or(bit, Relaxed);
             }

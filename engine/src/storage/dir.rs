@@ -130,7 +130,7 @@ impl Dir {
 
     /// Replaces a file in one step: after a crash it has the old content or the new, whole.
     pub fn publish(&self, name: &str, content: &[u8]) -> Result<()> {
-        let draft = unique_name("tmp");
+        let draft = format!("{name}-{}", unique_name("tmp"));
         let renamed = self
             .write(&draft, content)
             .and_then(|()| self.on("replace", name, |disk, path| disk.rename(&self.file(&draft), path)));

@@ -130,7 +130,10 @@ impl Disk for LocalDisk {
             Ok(()) => {}
         }
         // The name only improves a message, and a full disk must not stop whoever comes to free space.
-        let _ = file.write_all(holder.as_bytes()).and_then(|()| file.stream_position()).map(|end| file.set_len(end));
+        let _ = file
+            .write_all(holder.as_bytes())
+            .and_then(|()| file.stream_position())
+            .map(|end| file.set_len(end));
         Ok(Some(Box::new(HeldFile(file))))
     }
 

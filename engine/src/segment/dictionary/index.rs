@@ -30,7 +30,8 @@ impl BlockIndex {
         let mut builder = Builder::memory();
         let built = (1..).zip(separators).try_for_each(|(block, key)| builder.insert(key, block));
         let bytes = built.and_then(|()| builder.into_inner());
-        file.write(&bytes.map_err(|_| Error::argument("the terms of a field are out of order"))?).map(Self::Fst)
+        file.write(&bytes.map_err(|_| Error::argument("the terms of a field are out of order"))?)
+            .map(Self::Fst)
     }
 
     pub fn find(&self, dictionary: &Dictionary, term: &[u8]) -> Result<u32> {
@@ -49,7 +50,8 @@ fn value_after(fst: &Fst<&[u8]>, term: &[u8]) -> Option<u64> {
     let (mut node, mut emitted, mut after) = (fst.root(), 0u64, None);
     for &byte in term {
         let exact = node.find_input(byte);
-        let greater = exact.map_or_else(|| node.transitions().take_while(|to| to.inp < byte).count(), |at| at + 1);
+        let greater =
+            exact.map_or_else(|| node.transitions().take_while(|to| to.inp < byte).count(), |at| at + 1);
         if greater < node.len() {
             after = Some(emitted.wrapping_add(node.transition(greater).out.value()));
         }
@@ -63,7 +65,8 @@ fn bisect(dictionary: &Dictionary, term: &[u8]) -> Result<u32> {
     let (mut low, mut high) = (0, dictionary.blocks());
     while high - low > 1 {
         let middle = low.midpoint(high);
-        let (_, first) = prefix::read(&mut dictionary.block(middle)?.bytes).ok_or_else(|| dictionary.unreadable())?;
+        let (_, first) =
+            prefix::read(&mut dictionary.block(middle)?.bytes).ok_or_else(|| dictionary.unreadable())?;
         if first <= term { low = middle } else { high = middle }
     }
     Ok(low)

@@ -28,7 +28,13 @@ impl DictionaryWriter {
 
     /// Adds the next term, whose postings are the last `postings_len` bytes of the file.
     #[inline]
-    pub fn push(&mut self, term: &[u8], doc_freq: u32, postings_len: u64, file: &mut FileWriter) -> Result<()> {
+    pub fn push(
+        &mut self,
+        term: &[u8],
+        doc_freq: u32,
+        postings_len: u64,
+        file: &mut FileWriter,
+    ) -> Result<()> {
         if self.block.is_empty() && self.terms > 0 {
             let parting = prefix::shared_length(&self.previous, term) + 1;
             self.separators.push(term[..parting.min(term.len())].into());

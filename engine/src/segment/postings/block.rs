@@ -21,16 +21,25 @@ const FIELD_BITS: u32 = 5;
 
 /// Appends a block. `docs` is empty for a dense term, and `freqs` for a keyword.
 #[inline(always)]
-pub(super) fn write(docs: &[DocId], first_possible: DocId, freqs: &[u32], position_width: u32, out: &mut Vec<u8>) {
+pub(super) fn write(
+    docs: &[DocId],
+    first_possible: DocId,
+    freqs: &[u32],
+    position_width: u32,
+    out: &mut Vec<u8>,
+) {
     let gap = |at: usize| docs[at].wrapping_sub(if at == 0 { first_possible } else { docs[at - 1] + 1 });
     let pairs = docs.iter().zip(docs.get(1..).unwrap_or_default());
     let all_gaps = pairs.fold(0, |all, (before, doc)| all | doc.wrapping_sub(*before).wrapping_sub(1));
     let gap_width = bits::width((all_gaps | if docs.is_empty() { 0 } else { gap(0) }).into());
     let planes = bits::width(freqs.iter().fold(0, |all, freq| all | (freq - 1)).into());
-    out.extend(((gap_width | planes << FIELD_BITS | position_width << (2 * FIELD_BITS)) as u16).to_le_bytes());
+    out.extend(
+        ((gap_width | planes << FIELD_BITS | position_width << (2 * FIELD_BITS)) as u16).to_le_bytes(),
+    );
     for plane in 0..planes {
         for part in freqs.chunks(32) {
-            let word = (0..).zip(part).fold(0u32, |word, (lane, freq)| word | ((freq - 1) >> plane & 1) << lane);
+            let word =
+                (0..).zip(part).fold(0u32, |word, (lane, freq)| word | ((freq - 1) >> plane & 1) << lane);
             out.extend_from_slice(&word.to_le_bytes()[..part.len().div_ceil(8)]);
         }
     }
@@ -81,9 +90,15 @@ impl<'a> Block<'a> {
 
     #[inline(always)]
     pub fn docs(&self, first_possible: DocId, out: &mut [DocId; BLOCK]) {
-        let (width, gaps) = (self.field(0), self.bytes.get(self.plane_at(self.planes())..).unwrap_or_default());
+        let (width, gaps) =
+            (self.field(0), self.bytes.get(self.plane_at(self.planes())..).unwrap_or_default());
         if self.len == BLOCK && gaps.len() >= BitPacker4x::compressed_block_size(width as u8) {
-            BitPacker4x::new().decompress_strictly_sorted(first_possible.checked_sub(1), gaps, out, width as u8);
+            BitPacker4x::new().decompress_strictly_sorted(
+                first_possible.checked_sub(1),
+                gaps,
+                out,
+                width as u8,
+            );
             return;
         }
         let mut next = first_possible;
@@ -108,7 +123,9 @@ impl<'a> Block<'a> {
 
     #[inline(always)]
     pub fn freq(&self, index: usize) -> u32 {
-        let bit = |plane| u32::from(self.bytes.get(self.plane_at(plane) + index / 8).unwrap_or(&0) >> (index % 8) & 1);
+        let bit = |plane| {
+            u32::from(self.bytes.get(self.plane_at(plane) + index / 8).unwrap_or(&0) >> (index % 8) & 1)
+        };
         (0..self.planes()).fold(1, |freq, plane| freq + (bit(plane) << plane))
     }
 
@@ -121,13 +138,23 @@ impl<'a> Block<'a> {
             freq += ((word >> index) as usize & 1) << plane;
         }
         let width = self.field(2);
-        Positions { bytes, bit: before.wrapping_mul(width as usize), width, left: freq.min(bytes.len() * 8), last: 0 }
+        Positions {
+            bytes,
+            bit: before.wrapping_mul(width as usize),
+            width,
+            left: freq.min(bytes.len() * 8),
+            last: 0,
+        }
     }
 
     #[inline(always)]
-    pub fn position_gaps(&self, bytes: &[u8], count: usize, out: &mut Vec<u32>) {
-        out.resize(count.min(bytes.len() * 8), 0);
-        bits::unpack(bytes, self.field(2), out, |gap| gap as u32);
+    pub fn append_position_gaps(&self, bytes: &[u8], count: usize, out: &mut Vec<u32>) -> bool {
+        let (start, fits) = (out.len(), count <= bytes.len() * 8);
+        if fits {
+            out.resize(start + count, 0);
+            bits::unpack(bytes, self.field(2), &mut out[start..], |gap| gap as u32);
+        }
+        fits
     }
 }
 

@@ -149,7 +149,8 @@ impl<'a> Cursor<'a> {
         for Match { ordinal, .. } in &mut out[..found] {
             let (group, earlier) = (*ordinal as usize / 128, (1u128 << (*ordinal % 128)) - 1);
             if let Some((bits, rank)) = groups.get(group).zip(self.postings.ranks.get(group)) {
-                *ordinal = u32::from_le_bytes(*rank).wrapping_add((u128::from_le_bytes(*bits) & earlier).count_ones());
+                *ordinal = u32::from_le_bytes(*rank)
+                    .wrapping_add((u128::from_le_bytes(*bits) & earlier).count_ones());
             }
         }
         found

@@ -67,7 +67,13 @@ pub(crate) struct Postings<'a> {
 }
 
 impl<'a> Postings<'a> {
-    pub(super) fn open(file: &'a CheckedFile, span: Span, count: u32, shape: Shape, positions: bool) -> Result<Self> {
+    pub(super) fn open(
+        file: &'a CheckedFile,
+        span: Span,
+        count: u32,
+        shape: Shape,
+        positions: bool,
+    ) -> Result<Self> {
         let lengths = shape.table_lengths(count as usize);
         let tables_len = lengths.iter().sum::<usize>() as u64;
         if count == 0 || count > shape.docs || tables_len > span.len {
@@ -160,11 +166,17 @@ impl<'a> Postings<'a> {
         view.positions(self.position_bytes(block, &view), ordinal as usize % BLOCK)
     }
 
-    /// Replaces `out` with the first `count` position gaps of a block, or as many as it has room for.
+    /// Appends the first `count` position gaps of a block, and returns whether it has that many.
     #[inline(always)]
-    pub fn position_gaps(&self, block: usize, count: usize, out: &mut Vec<u32>) {
+    pub fn append_position_gaps(&self, block: usize, count: usize, out: &mut Vec<u32>) -> bool {
         let view = self.block(block);
-        view.position_gaps(self.position_bytes(block, &view), count, out);
+        view.append_position_gaps(self.position_bytes(block, &view), count, out)
+    }
+
+    /// The first block that may hold `doc` or a later one.
+    #[inline(always)]
+    pub fn block_of(&self, doc: DocId) -> usize {
+        self.last_docs.partition_point(|&last| u32::from_le_bytes(last) < doc)
     }
 
     /// Visits every document, in order.
@@ -202,6 +214,8 @@ impl<'a> Postings<'a> {
     #[inline(always)]
     fn position_bytes(&self, block: usize, view: &Block) -> &'a [u8] {
         let offset = self.position_offsets.get(block);
-        self.bytes.get(offset.map_or_else(|| view.size(), |&at| u32::from_le_bytes(at) as usize)..).unwrap_or_default()
+        self.bytes
+            .get(offset.map_or_else(|| view.size(), |&at| u32::from_le_bytes(at) as usize)..)
+            .unwrap_or_default()
     }
 }

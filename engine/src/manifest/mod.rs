@@ -1,0 +1,98 @@
+//! Commits: the manifest that names every file, leases on old ones, and removal of the rest.
+
+mod layout;
+pub(crate) mod lease;
+pub(crate) mod sealed;
+mod sweep;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::layout::{Layout, layout_dir, shard_dir};
+pub(crate) use self::sweep::{Sweeper, remove_layout};
+use crate::error::{Error, ErrorKind, Result};
+use crate::mapping::Definition;
+use crate::segment::SeqNo;
+use crate::storage::{Dir, random_u64};
+
+pub(crate) const MANIFEST: &str = "manifest";
+pub(crate) const WRITE_LOCK: &str = "write.lock";
+
+/// Leaves 16 bits of a tie-breaker for the index's place among those searched together.
+pub(crate) const SEQ_BITS: u32 = 48;
+
+/// The only commit point: renaming this file commits all shards at once.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Manifest {
+    /// Tells an index from another that had its name.
+    pub uuid: String,
+    pub next_seq: SeqNo,
+    /// The layout of this number belongs to a reindex, until the switch.
+    pub next_layout: u32,
+    pub layout: Layout,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub previous: Option<Previous>,
+}
+
+/// What a rollback goes back to.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Previous {
+    /// At the switch. If it has moved since, a rollback would lose writes.
+    pub next_seq: SeqNo,
+    pub layout: Layout,
+}
+
+impl Manifest {
+    pub fn new(layout: Layout, next_seq: SeqNo) -> Self {
+        let uuid = format!("{:016x}{:016x}", random_u64(), random_u64());
+        Self { uuid, next_seq, next_layout: layout.number + 1, layout, previous: None }
+    }
+
+    pub fn read(dir: &Dir) -> Result<Self> {
+        Self::decode(dir, &Self::read_bytes(dir)?)
+    }
+
+    pub fn read_bytes(dir: &Dir) -> Result<Vec<u8>> {
+        dir.read(MANIFEST)?.ok_or_else(|| not_found(dir))
+    }
+
+    pub fn decode(dir: &Dir, bytes: &[u8]) -> Result<Self> {
+        let path = dir.file(MANIFEST);
+        sealed::decode::<Self>(&path, bytes)?.checked(&path)
+    }
+
+    /// Refuses what no writer would have written, so that nothing further down need doubt it.
+    fn checked(self, path: &std::path::Path) -> Result<Self> {
+        let fits = |layout: &Layout| layout.is_consistent() && layout.number < self.next_layout;
+        match self.layouts().all(fits) && self.next_seq < 1 << SEQ_BITS && self.next_layout < u32::MAX {
+            true => Ok(self),
+            false => Err(Error::corrupt(path, "its shards do not fit its settings")),
+        }
+    }
+
+    pub fn publish(&self, dir: &Dir) -> Result<()> {
+        dir.publish(MANIFEST, &sealed::encode(self))
+    }
+
+    pub fn definition(&self) -> &Definition {
+        &self.layout.definition
+    }
+
+    pub fn layouts(&self) -> impl Iterator<Item = &Layout> {
+        [&self.layout].into_iter().chain(self.previous.as_ref().map(|previous| &previous.layout))
+    }
+}
+
+pub(crate) fn not_found(dir: &Dir) -> Error {
+    Error::new(ErrorKind::IndexNotFound, format!("there is no index at {}", dir.path().display()))
+}
+
+/// Makes sure that a new index at `dir` would replace nothing, and makes the directory.
+pub(crate) fn claim(dir: &Dir) -> Result<()> {
+    if dir.has(MANIFEST) {
+        return Err(Error::new(
+            ErrorKind::IndexExists,
+            format!("there already is an index at {}", dir.path().display()),
+        ));
+    }
+    dir.ensure()
+}

@@ -1,0 +1,83 @@
+//! Removes the files that no commit and no lease names. Only the holder of the write lock may.
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::PathBuf;
+
+use super::layout::{LAYOUT_PREFIX, SHARD_PREFIX, layout_dir};
+use super::{Manifest, lease};
+use crate::error::Result;
+use crate::storage::Dir;
+
+/// Remembers which files exist, so that a commit need not list every shard.
+pub(crate) struct Sweeper {
+    index_dir: Dir,
+    files: BTreeSet<PathBuf>,
+    layouts: BTreeSet<u32>,
+}
+
+impl Sweeper {
+    /// Finds the files of every layout but the one that a reindex may be building.
+    pub fn scan(index_dir: &Dir, manifest: &Manifest) -> Result<Self> {
+        let (mut files, mut layouts) = (BTreeSet::new(), BTreeSet::new());
+        for name in index_dir.list()? {
+            let number = name.strip_prefix(LAYOUT_PREFIX).and_then(|number| number.parse().ok());
+            if let Some(number) = number.filter(|&number| number != manifest.next_layout) {
+                layouts.insert(number);
+                files.extend(files_of(&layout_dir(index_dir, number))?);
+            } else if name.starts_with(super::MANIFEST) && name.ends_with(".tmp") {
+                files.insert(index_dir.file(name));
+            }
+        }
+        Ok(Self { index_dir: index_dir.clone(), files, layouts })
+    }
+
+    pub fn add(&mut self, path: PathBuf) {
+        self.files.insert(path);
+    }
+
+    /// Removes the known files that neither `committed` nor a lease names.
+    pub fn sweep(&mut self, committed: &Manifest) -> Result<()> {
+        let (dir, leased) = (&self.index_dir, lease::held(&self.index_dir)?);
+        let layouts: Vec<_> = leased.iter().chain([committed]).flat_map(Manifest::layouts).collect();
+        let needed: HashSet<_> = layouts.iter().flat_map(|layout| layout.paths(dir)).collect();
+        let unused: Vec<_> = self.files.iter().filter(|path| !needed.contains(*path)).cloned().collect();
+        if !unused.is_empty() {
+            // A writer that was killed may have renamed its manifest and not synced. A power cut would
+            // then bring back the one before, which needs these files.
+            dir.sync()?;
+        }
+        for path in unused {
+            dir.remove(path.strip_prefix(dir.path()).unwrap_or(&path))?;
+            self.files.remove(&path);
+        }
+        let is_unused = |number: &u32| layouts.iter().all(|layout| layout.number != *number);
+        self.layouts
+            .extract_if(.., is_unused)
+            .try_for_each(|number| remove_layout(&layout_dir(dir, number), &HashSet::new()))
+    }
+}
+
+fn shard_dirs(layout_dir: &Dir) -> Result<impl Iterator<Item = Dir>> {
+    let names = layout_dir.list()?.into_iter();
+    Ok(names.filter(|name| name.starts_with(SHARD_PREFIX)).map(|name| layout_dir.child(name)))
+}
+
+/// Only files of the kinds that the engine writes: whatever else is there is somebody's.
+fn files_of(layout_dir: &Dir) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for dir in shard_dirs(layout_dir)? {
+        let is_ours = |name: &String| [".seg", ".del", ".tmp"].iter().any(|ending| name.ends_with(ending));
+        files.extend(dir.list()?.into_iter().filter(is_ours).map(|name| dir.file(name)));
+    }
+    Ok(files)
+}
+
+/// Removes a layout's files but for those in `kept`, and the directories that this leaves empty.
+pub(crate) fn remove_layout(layout_dir: &Dir, kept: &HashSet<PathBuf>) -> Result<()> {
+    for path in files_of(layout_dir)?.into_iter().filter(|path| !kept.contains(path)) {
+        layout_dir.remove(path.strip_prefix(layout_dir.path()).unwrap_or(&path))?;
+    }
+    shard_dirs(layout_dir)?.for_each(|dir| dir.remove_if_empty());
+    layout_dir.remove_if_empty();
+    Ok(())
+}

@@ -1,0 +1,200 @@
+//! One commit, opened.
+
+use std::fmt;
+use std::sync::Arc;
+
+use crate::error::{ErrorKind, Result};
+use crate::manifest::Manifest;
+use crate::mapping::Definition;
+use crate::routing::ShardId;
+use crate::segment::{DocId, ROUTING_FIELD, SegmentView, StoredDocument, key_hash};
+use crate::storage::Dir;
+
+/// An index as it was at one commit. It never changes, takes no lock, and is cheap to clone and to share
+/// between threads.
+#[derive(Clone)]
+pub struct Snapshot(Arc<Opened>);
+
+struct Opened {
+    dir: Dir,
+    name: String,
+    manifest: Manifest,
+    /// The manifest's file, to tell whether a later one differs.
+    encoded: Vec<u8>,
+    /// By shard.
+    segments: Vec<SegmentView>,
+    point_in_time: Option<String>,
+}
+
+/// A stored document.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Document {
+    /// Its `_id`.
+    pub id: String,
+    /// The routing key that it was written with, if any.
+    pub routing: Option<String>,
+    /// 1 when it is created, and one more with each write, unless writes give their own.
+    pub version: u64,
+    /// The place of its last write among all writes to the index.
+    pub seq_no: u64,
+    /// Its JSON, as it was given.
+    pub source: String,
+}
+
+impl Document {
+    pub(crate) fn new(stored: &StoredDocument) -> Self {
+        let (id, routing) = (stored.id.to_owned(), stored.routing.map(str::to_owned));
+        Self { id, routing, version: stored.version, seq_no: stored.seq, source: stored.source.to_owned() }
+    }
+}
+
+impl fmt::Debug for Snapshot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Snapshot")
+            .field("name", &self.name())
+            .field("docs", &self.docs())
+            .finish_non_exhaustive()
+    }
+}
+
+/// An index is called what its directory is.
+pub(crate) fn name_of(dir: &Dir) -> String {
+    dir.path().file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+impl Snapshot {
+    /// Opens the latest commit, reusing what `earlier` has mapped.
+    pub(crate) fn latest(dir: &Dir, earlier: Option<&Self>) -> Result<Self> {
+        let mut encoded = Manifest::read_bytes(dir)?;
+        if let Some(earlier) = earlier.filter(|earlier| earlier.0.encoded == encoded) {
+            return Ok(earlier.clone());
+        }
+        loop {
+            let manifest = Manifest::decode(dir, &encoded)?;
+            let error = match manifest.layout.open(dir, earlier.map_or(&[], Self::segments)) {
+                Ok(segments) => {
+                    return Ok(Self(Arc::new(Opened { encoded, ..Opened::new(dir, manifest, segments) })));
+                }
+                Err(error) => error,
+            };
+            // A writer may have committed and removed a file since the manifest was read.
+            let tried = std::mem::replace(&mut encoded, Manifest::read_bytes(dir)?);
+            if tried == encoded || error.kind() != ErrorKind::Corrupt {
+                return Err(error);
+            }
+        }
+    }
+
+    /// `segments` are by shard.
+    pub(crate) fn assemble(
+        dir: &Dir,
+        manifest: Manifest,
+        segments: Vec<SegmentView>,
+        point_in_time: Option<String>,
+    ) -> Self {
+        Self(Arc::new(Opened { point_in_time, ..Opened::new(dir, manifest, segments) }))
+    }
+
+    /// The index's name, which is that of its directory.
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// What tells this index from any other that has had its name. A reindex in place keeps it.
+    pub fn uuid(&self) -> &str {
+        &self.0.manifest.uuid
+    }
+
+    /// The settings and mappings.
+    pub fn definition(&self) -> &Definition {
+        self.0.manifest.definition()
+    }
+
+    /// The number of documents.
+    pub fn docs(&self) -> u64 {
+        self.segments().iter().map(|view| u64::from(view.live_docs())).sum()
+    }
+
+    /// Whether documents were written with routing keys, without which [`Self::get`] misses them.
+    pub fn has_routed_documents(&self) -> bool {
+        self.segments().iter().any(|view| view.live_totals(ROUTING_FIELD).docs > 0)
+    }
+
+    /// The document with this id and routing key. It reads one shard.
+    pub fn get(&self, id: &str, routing: Option<&str>) -> Result<Option<Document>> {
+        let Some((segment, doc)) = self.find(id, routing)? else { return Ok(None) };
+        Ok(Some(Document::new(&self.segments()[segment].documents().get(doc)?)))
+    }
+
+    /// [`Self::get`] for each id and routing key, in their order. Each stored block is read once.
+    pub fn get_many(&self, keys: &[(&str, Option<&str>)]) -> Result<Vec<Option<Document>>> {
+        let mut found = Vec::new();
+        for (slot, &(id, routing)) in keys.iter().enumerate() {
+            found.extend(self.find(id, routing)?.map(|(segment, doc)| (segment, doc, slot)));
+        }
+        found.sort_unstable();
+        let mut documents = vec![None; keys.len()];
+        for group in found.chunk_by(|a, b| a.0 == b.0) {
+            let mut reader = self.segments()[group[0].0].documents();
+            for &(_, doc, slot) in group {
+                documents[slot] = Some(Document::new(&reader.get(doc)?));
+            }
+        }
+        Ok(documents)
+    }
+
+    /// A live document's place in [`Self::segments`], and in its segment.
+    fn find(&self, id: &str, routing: Option<&str>) -> Result<Option<(usize, DocId)>> {
+        let (router, routing) = (self.definition().router(), routing.filter(|key| !key.is_empty()));
+        router.check_key(id, routing)?;
+        let hash = key_hash(id, routing);
+        for index in self.shard_range(router.shard(id, routing)) {
+            let view = &self.segments()[index];
+            let deleted = view.deleted()?;
+            if let Some(doc) = view.find(id, routing, hash, |doc| !deleted.contains(doc))? {
+                return Ok(Some((index, doc)));
+            }
+        }
+        Ok(None)
+    }
+
+    pub(crate) fn dir(&self) -> &Dir {
+        &self.0.dir
+    }
+
+    pub(crate) fn manifest(&self) -> &Manifest {
+        &self.0.manifest
+    }
+
+    pub(crate) fn point_in_time(&self) -> Option<&str> {
+        self.0.point_in_time.as_deref()
+    }
+
+    /// By shard.
+    pub(crate) fn segments(&self) -> &[SegmentView] {
+        &self.0.segments
+    }
+
+    pub(crate) fn shard(&self, shard: ShardId) -> &[SegmentView] {
+        &self.segments()[self.shard_range(shard)]
+    }
+
+    fn shard_range(&self, shard: ShardId) -> std::ops::Range<usize> {
+        let start = |shard| self.segments().partition_point(|view| view.shard < shard);
+        start(shard)..start(shard + 1)
+    }
+}
+
+impl Opened {
+    fn new(dir: &Dir, manifest: Manifest, segments: Vec<SegmentView>) -> Self {
+        Self {
+            dir: dir.clone(),
+            name: name_of(dir),
+            manifest,
+            encoded: Vec::new(),
+            segments,
+            point_in_time: None,
+        }
+    }
+}
