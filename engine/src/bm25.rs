@@ -78,7 +78,7 @@ pub(crate) struct Weight {
 impl Weight {
     pub fn new(model: Arc<FieldModel>, boost: f32, idf: f32) -> Self {
         let boost = if model.similarity.legacy { boost * (1.0 + model.similarity.k1) } else { boost };
-        Self { model, boost, idf, weight: (boost * idf).min(f32::MAX) }
+        Self { model, boost, idf, weight: (boost * idf).abs().min(f32::MAX) }
     }
 
     /// What no score exceeds.
@@ -102,14 +102,15 @@ impl Weight {
         self.saturate(freq * self.inverse_norm(norm))
     }
 
-    /// Translates the impacts that a segment recorded under its own `basis`.
-    pub fn bounds(&self, basis: ImpactBasis) -> Bounds {
+    /// Translates the impacts that a segment recorded under its own `basis`. A keyword field has none.
+    pub fn bounds(&self, basis: Option<ImpactBasis>) -> Bounds {
         let Similarity { k1, b, .. } = self.model.similarity;
-        let drift = self.model.totals.average_length() / basis.average_length;
-        let (most, least) = match b == basis.b {
-            true => (drift.max(1.0) * ROUNDING_MARGIN / k1, drift.min(1.0) / ROUNDING_MARGIN / k1),
-            false => (f32::INFINITY, 0.0),
-        };
+        let drift = basis
+            .filter(|basis| basis.b == b)
+            .map(|basis| self.model.totals.average_length() / basis.average_length);
+        let (most, least) = drift.map_or((f32::INFINITY, 0.0), |drift| {
+            (drift.max(1.0) * ROUNDING_MARGIN / k1, drift.min(1.0) / ROUNDING_MARGIN / k1)
+        });
         Bounds { weight: self.weight, most, least }
     }
 }
@@ -193,7 +194,7 @@ mod tests {
             let basis = ImpactBasis { b: similarity.b, average_length: own };
             let (freq, norm) = (random.u32(1..300) as f32, random.u8(1..));
             let impact = impact(freq * basis.factors()[usize::from(norm)]);
-            let (bounds, score) = (weight.bounds(basis), weight.score(freq, norm));
+            let (bounds, score) = (weight.bounds(Some(basis)), weight.score(freq, norm));
             assert!(bounds.reached(impact) <= score && score <= bounds.most(impact));
             assert!(bounds.needed(score) <= impact);
         }

@@ -35,12 +35,18 @@ mod merge;
 
 mod query;
 
+mod exec;
+
 mod fetch;
+
+mod search;
 
 pub use duration::parse_duration;
 pub use error::{Error, ErrorKind, Result};
+pub use exec::Explanation;
 pub use json::MAX_BODY_BYTES;
 pub use mapping::{AnalyzeRequest, AnalyzedToken, Definition, source_key};
 pub use query::{BoolQuery, Query, SearchRequest, SearchType, SortOrder};
 pub use routing::{MAX_SHARDS, Router, ShardId};
+pub use search::{Export, Hit, Profile, Scroll, SearchResponse, ShardProfile, Total};
 pub use snapshot::{Document, Snapshot};

@@ -136,6 +136,27 @@ impl<'a> Postings<'a> {
         self.impacts.iter().map(|&impact| u16::from_le_bytes(impact))
     }
 
+    /// The first block from `first` on whose impact is at least `needed`.
+    #[inline(always)]
+    pub fn next_with_impact(&self, first: usize, needed: Impact) -> Option<usize> {
+        let passes = |impact: &[u8; 2]| u16::from_le_bytes(*impact) >= needed;
+        let runs = self.impacts.get(first..)?.as_chunks::<16>().0;
+        let first = first
+            + 16 * runs
+                .iter()
+                .take_while(|run| !run.iter().fold(false, |any, impact| any | passes(impact)))
+                .count();
+        Some(first + self.impacts[first..].iter().position(passes)?)
+    }
+
+    /// Appends the greatest impact of each `run` blocks.
+    #[inline(always)]
+    pub fn append_impacts(&self, run: usize, out: &mut Vec<Impact>) {
+        let greatest =
+            |run: &[[u8; 2]]| run.iter().fold(0, |most, &impact| u16::from_le_bytes(impact).max(most));
+        if run == 1 { out.extend(self.impacts()) } else { out.extend(self.impacts.chunks(run).map(greatest)) }
+    }
+
     /// Decodes a block's documents, pads them with [`END`], and returns how many there are.
     #[inline(always)]
     pub fn docs(&self, block: usize, out: &mut [DocId; BLOCK]) -> usize {

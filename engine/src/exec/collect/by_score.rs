@@ -1,0 +1,116 @@
+//! Finds the best hits by score, skipping whatever cannot beat those found so far.
+
+use std::ops::Range;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use super::top::{Scored, Threshold, Top};
+use super::{Candidate, Position, floor_guess, tasks};
+use crate::error::Result;
+use crate::exec::Target;
+use crate::exec::scorer::{ALIGNMENT, Batch, NOTHING, Scorer, WINDOW};
+use crate::exec::target::next_window;
+use crate::query::SortValue;
+use crate::segment::DocId;
+
+/// The best `wanted` hits after a position, best first.
+pub(crate) fn top_by_score(
+    targets: &[Target],
+    wanted: usize,
+    after: Option<&Position>,
+    threads: Option<usize>,
+) -> Result<Vec<Candidate>> {
+    if wanted == 0 {
+        return Ok(Vec::new());
+    }
+    let after = after.and_then(|after| match after.values[..] {
+        [SortValue::Score(score)] => Some((score, after.tie)),
+        _ => None,
+    });
+    let collect = |floor| {
+        let search = Search { targets, after, top: Mutex::new(Top::new(targets, wanted, floor)) };
+        tasks::run(targets, true, threads, |index, scorer, docs, batch| {
+            search.collect(index, scorer, docs, batch).map(|()| true)
+        })?;
+        search.top.into_inner().unwrap_or_else(PoisonError::into_inner).finish()
+    };
+    let guess = if after.is_none() { floor_guess::guess(targets, wanted)? } else { NOTHING };
+    let mut hits = collect(guess)?;
+    if hits.len() < wanted && guess != NOTHING {
+        hits = collect(NOTHING)?;
+    }
+    let candidate = |hit: &Scored| Candidate {
+        target: hit.target as usize,
+        doc: hit.doc,
+        score: Some(hit.score),
+        values: Vec::new(),
+    };
+    Ok(hits.iter().map(candidate).collect())
+}
+
+struct Search<'a> {
+    targets: &'a [Target<'a>],
+    after: Option<(f32, u64)>,
+    top: Mutex<Top<'a>>,
+}
+
+impl<'a> Search<'a> {
+    fn top(&self) -> MutexGuard<'_, Top<'a>> {
+        self.top.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn collect(
+        &self,
+        index: usize,
+        scorer: &mut dyn Scorer,
+        mut docs: Range<DocId>,
+        batch: &mut Batch,
+    ) -> Result<()> {
+        let (target, mut threshold) = (&self.targets[index], self.top().threshold);
+        let (deleted, first_tied) = (target.view.deleted()?, self.first_tied(target)?);
+        // Nothing is pruned until there is a floor, so the first windows are short.
+        let mut len = if threshold.score == NOTHING { ALIGNMENT as usize } else { WINDOW };
+        let mut floor = self.floor(threshold, index, docs.start)?;
+        while let Some(window) = next_window(scorer, docs.clone(), len, floor) {
+            target.deadline.check()?;
+            (docs.start, len) = (window.end, WINDOW.min(len * 2));
+            let bound = scorer.max_score(&window);
+            if bound == threshold.score {
+                floor = self.floor(threshold, index, window.start)?;
+            }
+            if bound < floor || bound == NOTHING {
+                continue;
+            }
+            scorer.fill(&window, floor, batch);
+            batch.retain(|doc, score| score >= floor && !deleted.contains(doc));
+            if let Some((limit, _)) = self.after {
+                batch.retain(|doc, score| score < limit || (score == limit && doc >= first_tied));
+            }
+            if !batch.docs.is_empty() {
+                let mut top = self.top();
+                top.add(index, batch)?;
+                threshold = top.threshold;
+                drop(top);
+                floor = self.floor(threshold, index, docs.start)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The least score that competes from `doc` on: a tie is lost by whatever was written later.
+    fn floor(&self, threshold: Threshold, index: usize, doc: DocId) -> Result<f32> {
+        let target = &self.targets[index];
+        let is_later = match threshold.last {
+            Some(last) if last.target as usize == index => doc > last.doc,
+            Some(last) if doc < target.view.docs() => {
+                target.tie(doc)? > self.targets[last.target as usize].tie(last.doc)?
+            }
+            _ => false,
+        };
+        Ok(if is_later { threshold.score.next_up() } else { threshold.score })
+    }
+
+    /// The first document that comes after the position if it has the position's score.
+    fn first_tied(&self, target: &Target) -> Result<DocId> {
+        self.after.map_or(Ok(0), |(_, tie)| target.docs_up_to(tie))
+    }
+}

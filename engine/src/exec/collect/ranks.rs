@@ -1,0 +1,183 @@
+//! One sort key in one segment, as numbers that ascend in the result's order.
+//!
+//! A keyword's rank is twice its ordinal, plus three. That leaves even ranks for the keywords of other
+//! segments, which fall between this one's, and the two ends for documents without a value.
+
+use std::ops::Range;
+
+use super::order::score_rank;
+use crate::codec::number::NumberKind;
+use crate::error::Result;
+use crate::exec::Target;
+use crate::mapping::Definition;
+use crate::query::{Missing, SortBy, SortKey, SortMode, SortValue};
+use crate::segment::{COLUMN_BLOCK, Column, Dictionary, DocId};
+
+pub(super) struct Ranker<'a> {
+    target: &'a Target<'a>,
+    source: Source<'a>,
+    /// All ones if the order is descending.
+    flip: u64,
+}
+
+enum Source<'a> {
+    Score,
+    Doc,
+    /// Has no ranks: its values must be compared.
+    Id,
+    Number {
+        column: Option<Column<'a>>,
+        kind: NumberKind,
+        mode: SortMode,
+        missing: u64,
+    },
+    Keyword {
+        field: Option<(Column<'a>, Dictionary<'a>)>,
+        mode: SortMode,
+        missing: &'a Missing,
+        missing_rank: u64,
+    },
+}
+
+fn ordinal_rank(ord: u64) -> u64 {
+    ord.wrapping_mul(2).wrapping_add(3)
+}
+
+fn keyword_rank(dictionary: Option<&Dictionary>, text: &str) -> Result<u64> {
+    let found = dictionary.map_or(Ok(Err(0)), |dictionary| dictionary.search(text.as_bytes()))?;
+    Ok(found.map_or_else(|before| ordinal_rank(before.into()) - 1, |entry| ordinal_rank(entry.ord.into())))
+}
+
+impl<'a> Ranker<'a> {
+    pub fn new(target: &'a Target<'a>, definition: &Definition, key: &'a SortKey) -> Result<Self> {
+        let (view, flip) = (target.view, if key.descending { u64::MAX } else { 0 });
+        let name = |field: &Option<u32>| field.map(|id| definition.fields()[id as usize].name.as_str());
+        let source = match &key.by {
+            SortBy::Score => Source::Score,
+            SortBy::Doc => Source::Doc,
+            SortBy::Id => Source::Id,
+            SortBy::Number { field, kind, mode, missing } => {
+                let column = name(field).map(|name| view.numbers(name, *kind)).transpose()?.flatten();
+                Source::Number { column, kind: *kind, mode: *mode, missing: *missing }
+            }
+            SortBy::Keyword { field, mode, missing } => {
+                let column = name(field).map(|name| view.ordinals(name)).transpose()?.flatten();
+                let field = column.zip(name(field).and_then(|name| view.dictionary(name)));
+                let missing_rank = match missing {
+                    Missing::First => flip,
+                    Missing::Last => !flip,
+                    Missing::Value(text) => keyword_rank(field.as_ref().map(|field| &field.1), text)?,
+                };
+                Source::Keyword { field, mode: *mode, missing, missing_rank }
+            }
+        };
+        Ok(Self { target, source, flip })
+    }
+
+    pub fn has_ranks(&self) -> bool {
+        !matches!(self.source, Source::Id)
+    }
+
+    #[inline]
+    pub fn rank(&self, doc: DocId, score: f32) -> Result<u64> {
+        let rank = match &self.source {
+            Source::Score => score_rank(score),
+            Source::Doc => self.target.tie(doc)?,
+            Source::Id => 0,
+            Source::Number { column, kind, mode, missing } => {
+                column.as_ref().and_then(|column| pick(column, doc, *kind, *mode)).unwrap_or(*missing)
+            }
+            Source::Keyword { field, mode, missing_rank, .. } => {
+                let ord =
+                    field.as_ref().and_then(|(column, _)| pick(column, doc, NumberKind::Unsigned, *mode));
+                ord.map_or(*missing_rank, ordinal_rank)
+            }
+        };
+        Ok(rank ^ self.flip)
+    }
+
+    /// The rank that a document of this segment would have with this value.
+    pub fn rank_of(&self, value: &SortValue) -> Result<u64> {
+        let rank = match (value, &self.source) {
+            (SortValue::Score(score), _) => score_rank(*score),
+            (SortValue::Doc(key) | SortValue::Number(key), _) => *key,
+            (SortValue::Text(None), Source::Keyword { missing_rank, .. }) => *missing_rank,
+            (SortValue::Text(Some(text)), Source::Keyword { field, .. }) => {
+                keyword_rank(field.as_ref().map(|field| &field.1), text)?
+            }
+            (SortValue::Text(_), _) => 0,
+        };
+        Ok(rank ^ self.flip)
+    }
+
+    pub fn value(&self, doc: DocId, score: f32) -> Result<SortValue> {
+        let rank = self.rank(doc, score)? ^ self.flip;
+        Ok(match &self.source {
+            Source::Score => SortValue::Score(score),
+            Source::Doc => SortValue::Doc(rank),
+            Source::Id => SortValue::Text(Some(self.target.view.documents().id(doc)?.to_owned())),
+            Source::Number { .. } => SortValue::Number(rank),
+            Source::Keyword { field: Some((_, dictionary)), missing_rank, .. } if rank != *missing_rank => {
+                SortValue::Text(Some(dictionary.term((rank.wrapping_sub(3) / 2) as u32)?))
+            }
+            Source::Keyword { missing: Missing::Value(text), .. } => SortValue::Text(Some(text.clone())),
+            Source::Keyword { .. } => SortValue::Text(None),
+        })
+    }
+
+    /// No document of a column block has a rank outside the two.
+    #[inline]
+    pub fn bounds(&self, docs: Range<DocId>) -> Result<(u64, u64)> {
+        let with_missing = |column: Option<&Column>, bounds: Option<(u64, u64)>, missing: u64| match bounds {
+            Some(bounds) if column.is_some_and(Column::is_single) => bounds,
+            Some((least, greatest)) => (least.min(missing), greatest.max(missing)),
+            None => (missing, missing),
+        };
+        let (least, greatest) = match &self.source {
+            Source::Doc => (self.target.tie(docs.start)?, self.target.tie(docs.end - 1)?),
+            Source::Number { column, mode, missing, .. } if *mode != SortMode::Sum => with_missing(
+                column.as_ref(),
+                column.as_ref().and_then(|column| column.bounds(docs)),
+                *missing,
+            ),
+            Source::Keyword { field, missing_rank, .. } => {
+                let column = field.as_ref().map(|field| &field.0);
+                let ords = column.and_then(|column| column.bounds(docs));
+                with_missing(
+                    column,
+                    ords.map(|ords| (ordinal_rank(ords.0), ordinal_rank(ords.1))),
+                    *missing_rank,
+                )
+            }
+            _ => (0, u64::MAX),
+        };
+        Ok(if self.flip == 0 { (least, greatest) } else { (!greatest, !least) })
+    }
+
+    /// The ranks of a whole column block, if it can decode them at once.
+    #[inline(always)]
+    pub fn decode(&self, block: usize, out: &mut [u64; COLUMN_BLOCK]) -> bool {
+        match &self.source {
+            Source::Number { column: Some(column), .. } if column.is_single() => {
+                column.decode(block, out);
+                out.iter_mut().for_each(|key| *key ^= self.flip);
+            }
+            Source::Keyword { field: Some((column, _)), .. } if column.is_single() => {
+                column.decode(block, out);
+                out.iter_mut().for_each(|ord| *ord = ordinal_rank(*ord) ^ self.flip);
+            }
+            _ => return false,
+        }
+        true
+    }
+}
+
+#[inline(always)]
+fn pick(column: &Column, doc: DocId, kind: NumberKind, mode: SortMode) -> Option<u64> {
+    let mut values = column.values(doc);
+    match mode {
+        SortMode::Max => values.next_back(),
+        _ if mode == SortMode::Min || values.len() <= 1 => values.next(),
+        _ => Some(mode.pick(kind, &values.collect::<smallvec::SmallVec<[u64; 8]>>())),
+    }
+}

@@ -1,0 +1,145 @@
+//! Says how a document came by its score.
+
+use serde::Serialize;
+
+use super::Target;
+use super::plan::{Lookup, Plan};
+use super::scorer::Frequencies;
+use crate::bm25::Weight;
+use crate::codec::norm;
+use crate::error::Result;
+use crate::mapping::Field;
+use crate::segment::{Cursor, DocId};
+
+/// A number, what it is, and the numbers that it came from.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Explanation {
+    /// The number.
+    pub value: f32,
+    /// What it is. The wording may change.
+    pub description: String,
+    /// Its parts.
+    pub details: Vec<Explanation>,
+}
+
+fn leaf(value: f32, description: impl Into<String>) -> Explanation {
+    node(value, description, Vec::new())
+}
+
+fn node(value: f32, description: impl Into<String>, details: Vec<Explanation>) -> Explanation {
+    Explanation { value, description: description.into(), details }
+}
+
+impl Target<'_> {
+    /// `None` if the document does not match. Every score in it comes from the scorers themselves.
+    pub fn explain(&self, doc: DocId) -> Result<Option<Explanation>> {
+        let Some(score) = self.scores(&[doc])?.pop().flatten() else { return Ok(None) };
+        let each = |plans: &mut dyn Iterator<Item = &Plan>| {
+            plans
+                .filter_map(|plan| Target { plan, ..*self }.explain(doc).transpose())
+                .collect::<Result<Vec<_>>>()
+        };
+        Ok(Some(match self.plan {
+            Plan::Term(term) if let Some(weight) = &term.weight => {
+                let postings = self.context(true).postings(term.field, &term.lookup)?;
+                let freq =
+                    postings.and_then(|postings| Some(postings.freq(Cursor::new(postings).find(doc)?)));
+                let details =
+                    self.bm25(doc, term.field, weight, freq.unwrap_or(0) as f32, &[&term.lookup])?;
+                node(
+                    score,
+                    format!("weight({}), computed as boost * idf * tf from:", describe(self.plan)),
+                    details,
+                )
+            }
+            Plan::Phrase(phrase)
+                if let Some((weight, terms)) =
+                    phrase.weight.as_ref().zip(self.view.dictionary(&phrase.field.name)) =>
+            {
+                let freq = Frequencies::new(phrase, &terms, self.slot)?.of(doc);
+                let lookups: Vec<_> = phrase.slots.iter().flat_map(|slot| &slot.1).collect();
+                let details = self.bm25(doc, phrase.field, weight, freq, &lookups)?;
+                node(
+                    score,
+                    format!("weight({}), computed as boost * idf * tf from:", describe(self.plan)),
+                    details,
+                )
+            }
+            Plan::Bool { required, optional, .. } => {
+                node(score, "sum of:", each(&mut required.iter().chain(optional))?)
+            }
+            Plan::DisMax { clauses, tie_breaker: 0.0 } => node(score, "max of:", each(&mut clauses.iter())?),
+            Plan::DisMax { clauses, tie_breaker } => {
+                node(score, format!("max plus {tie_breaker} times others of:"), each(&mut clauses.iter())?)
+            }
+            Plan::MinScore(plan, _) => return Target { plan, ..*self }.explain(doc),
+            Plan::Constant(inner, _) => leaf(score, format!("ConstantScore({})", describe(inner))),
+            filter => leaf(score, format!("match on filter {}", describe(filter))),
+        }))
+    }
+
+    fn bm25(
+        &self,
+        doc: DocId,
+        field: &Field,
+        weight: &Weight,
+        freq: f32,
+        terms: &[&Lookup],
+    ) -> Result<Vec<Explanation>> {
+        let (model, similarity) = (&weight.model, weight.model.similarity);
+        let norm = self
+            .context(true)
+            .scoring(field, Some(weight), None)?
+            .map_or(1, |scoring| scoring.norms.get(doc));
+        let mut idf: Vec<_> = terms
+            .iter()
+            .map(|lookup| {
+                leaf(lookup.doc_freq as f32, format!("n, number of documents containing {:?}", lookup.term))
+            })
+            .collect();
+        idf.push(leaf(model.totals.docs as f32, "N, total number of documents with field"));
+        let tf = vec![
+            leaf(freq, "freq, occurrences within document"),
+            leaf(similarity.k1, "k1, term saturation parameter"),
+            leaf(similarity.b, "b, length normalization parameter"),
+            leaf(norm::decode(norm) as f32, "dl, length of field (rounded above 39)"),
+            leaf(model.totals.average_length(), "avgdl, average length of field"),
+        ];
+        let saturated = 1.0 - 1.0 / (1.0 + freq * weight.inverse_norm(norm));
+        Ok(vec![
+            leaf(weight.boost, "boost"),
+            node(weight.idf, "idf, computed as log(1 + (N - n + 0.5) / (n + 0.5)) from:", idf),
+            node(saturated, "tf, computed as freq / (freq + k1 * (1 - b + b * dl / avgdl)) from:", tf),
+        ])
+    }
+}
+
+fn describe(plan: &Plan) -> String {
+    let joined = |plans: &[Plan], sign: &str| {
+        plans.iter().map(|plan| format!("{sign}{}", describe(plan))).collect::<Vec<_>>()
+    };
+    match plan {
+        Plan::None => "nothing".into(),
+        Plan::All => "*:*".into(),
+        Plan::Term(term) => format!("{}:{}", term.field.name, term.lookup.term),
+        Plan::Phrase(phrase) => {
+            let slot = |lookups: &[Lookup]| {
+                lookups.iter().map(|lookup| lookup.term.as_str()).collect::<Vec<_>>().join("|")
+            };
+            let words: Vec<_> = phrase.slots.iter().map(|(_, lookups)| slot(lookups)).collect();
+            let slop = if phrase.slop > 0 { format!("~{}", phrase.slop) } else { String::new() };
+            format!("{}:\"{}\"{slop}", phrase.field.name, words.join(" "))
+        }
+        Plan::Numbers { field, .. } => format!("{}:(in range)", field.name),
+        Plan::Set(set, _) => set.describe(),
+        Plan::Bool { required, optional, excluded, .. } => {
+            format!(
+                "({})",
+                [joined(required, "+"), joined(optional, ""), joined(excluded, "-")].concat().join(" ")
+            )
+        }
+        Plan::DisMax { clauses, .. } => format!("({})", joined(clauses, "").join(" | ")),
+        Plan::Constant(inner, _) | Plan::MinScore(inner, _) => describe(inner),
+    }
+}

@@ -1,0 +1,18 @@
+//! Runs a query over segments: statistics, scorers and collectors.
+//!
+//! A [`Plan`] is a query with its terms looked up and weighted. For each segment it yields a scorer, which
+//! works a window of documents at a time, so that nothing is dispatched per document.
+
+mod collect;
+mod deadline;
+mod explain;
+mod plan;
+mod scorer;
+mod target;
+
+pub(crate) use collect::{Candidate, Position, SortedHits, count, top_by_score};
+pub(crate) use deadline::Deadline;
+pub use explain::Explanation;
+pub(crate) use plan::{Plan, Planner};
+pub(crate) use scorer::Work;
+pub(crate) use target::Target;

@@ -1,0 +1,96 @@
+//! A query whose terms have been looked up once in each segment, and weighted.
+
+mod expand;
+mod planner;
+mod sets;
+
+use std::sync::OnceLock;
+
+use smallvec::SmallVec;
+
+pub(crate) use self::planner::Planner;
+pub(super) use self::sets::SetPlan;
+use crate::bm25::Weight;
+use crate::codec::bitset::BitSet;
+use crate::mapping::Field;
+use crate::segment::TermEntry;
+
+/// A plan that was made without scores gives every match 0.
+pub(crate) enum Plan<'a> {
+    None,
+    All,
+    Term(Box<TermPlan<'a>>),
+    Phrase(Box<PhrasePlan<'a>>),
+    Numbers {
+        field: &'a Field,
+        ranges: &'a [(u64, u64)],
+    },
+    /// Matches that are found for a whole segment at once, and kept for the search's other passes.
+    Set(SetPlan<'a>, Vec<OnceLock<BitSet>>),
+    /// With no `required` clause, `minimum` is at least 1.
+    Bool {
+        required: Vec<Plan<'a>>,
+        optional: Vec<Plan<'a>>,
+        excluded: Vec<Plan<'a>>,
+        minimum: usize,
+    },
+    DisMax {
+        clauses: Vec<Plan<'a>>,
+        tie_breaker: f32,
+    },
+    Constant(Box<Plan<'a>>, f32),
+    MinScore(Box<Plan<'a>>, f32),
+}
+
+/// A term in every segment that the statistics come from.
+pub(crate) struct Lookup {
+    pub term: String,
+    pub entries: SmallVec<[Option<TermEntry>; 4]>,
+    /// Of live documents. Counted only for a plan with scores.
+    pub doc_freq: u64,
+}
+
+pub(crate) struct TermPlan<'a> {
+    pub field: &'a Field,
+    pub lookup: Lookup,
+    pub weight: Option<Weight>,
+}
+
+/// With one slot, this is a set of synonyms: its frequency is the sum of theirs.
+pub(crate) struct PhrasePlan<'a> {
+    pub field: &'a Field,
+    pub slots: Vec<(u32, Vec<Lookup>)>,
+    pub slop: u32,
+    pub weight: Option<Weight>,
+}
+
+impl<'a> Plan<'a> {
+    pub fn any_of(mut optional: Vec<Self>) -> Self {
+        match optional.len() {
+            0 | 1 => optional.pop().unwrap_or(Self::None),
+            _ => Self::Bool { required: Vec::new(), optional, excluded: Vec::new(), minimum: 1 },
+        }
+    }
+
+    /// Only the matches that a plan without scores also has.
+    pub fn filtered(self, filter: Self) -> Self {
+        Self::Bool { required: vec![self, filter], optional: Vec::new(), excluded: Vec::new(), minimum: 0 }
+    }
+
+    /// The terms of a plan that is one term or any of several, as far as its clauses are terms. Each of
+    /// their documents matches, and scores at least what the term gives it.
+    pub(super) fn sufficient_terms(&self) -> impl Iterator<Item = &TermPlan<'a>> {
+        let clauses = match self {
+            Self::Bool { required, optional, excluded, minimum: 1 }
+                if required.is_empty() && excluded.is_empty() =>
+            {
+                optional
+            }
+            _ => std::slice::from_ref(self),
+        };
+        clauses.iter().filter_map(|clause| match clause {
+            Self::Term(term) => Some(&**term),
+            _ => None,
+        })
+    }
+}

@@ -1,0 +1,188 @@
+//! The statistics phase: sums each term's live documents over the segments in scope.
+
+use std::sync::{Arc, OnceLock};
+
+use super::sets::SetPlan;
+use super::{Lookup, PhrasePlan, Plan, TermPlan, expand};
+use crate::bm25::{FieldModel, FieldTotals, Weight};
+use crate::error::Result;
+use crate::exec::Deadline;
+use crate::mapping::{Definition, Field, FieldId, FieldKind, Similarity};
+use crate::query::{Bool, Fuzzy, Node, Phrase};
+use crate::segment::{ROUTING_FIELD, SegmentView};
+
+/// Up to this many exact terms are read as they are needed. More are first gathered in a bit set.
+const MAX_LAZY_TERMS: usize = 8;
+
+/// A plan's boost so far, or `None` if nobody will read its scores.
+type Boost = Option<f32>;
+
+pub(crate) struct Planner<'a> {
+    definition: &'a Definition,
+    scope: &'a [&'a SegmentView],
+    deadline: Deadline,
+    models: Vec<(FieldId, Arc<FieldModel>)>,
+}
+
+impl<'a> Planner<'a> {
+    /// A plan refers to a segment by its place in `scope`.
+    pub fn new(definition: &'a Definition, scope: &'a [&'a SegmentView], deadline: Deadline) -> Self {
+        Self { definition, scope, deadline, models: Vec::new() }
+    }
+
+    pub fn scoring(&mut self, node: &'a Node) -> Result<Plan<'a>> {
+        self.plan(node, Some(1.0))
+    }
+
+    pub fn matching(&mut self, node: &'a Node) -> Result<Plan<'a>> {
+        self.plan(node, None)
+    }
+
+    fn plan(&mut self, node: &'a Node, boost: Boost) -> Result<Plan<'a>> {
+        self.deadline.check()?;
+        let set = |set| Plan::Set(set, self.scope.iter().map(|_| OnceLock::new()).collect());
+        let unscored = match node {
+            Node::None => return Ok(Plan::None),
+            Node::Term { field, term } => return self.term(*field, term, boost),
+            Node::Synonyms { field, terms } => return self.synonyms(*field, terms, boost),
+            Node::Phrase(phrase) => return self.phrase(phrase, boost),
+            Node::Fuzzy(fuzzy) => return self.fuzzy(fuzzy, boost),
+            Node::Bool(clauses) => return self.boolean(clauses, boost),
+            Node::Boost(inner, factor) => {
+                return self.plan(inner, boost.map(|boost| (boost * factor).min(f32::MAX)));
+            }
+            Node::DisMax { clauses, .. } if boost.is_none() => Plan::any_of(self.each(clauses, None)?),
+            Node::DisMax { clauses, tie_breaker } => {
+                return Ok(Plan::DisMax { clauses: self.each(clauses, boost)?, tie_breaker: *tie_breaker });
+            }
+            Node::All => Plan::All,
+            Node::Constant(inner) => self.matching(inner)?,
+            Node::Terms { field, terms } if terms.len() <= MAX_LAZY_TERMS => {
+                Plan::any_of(terms.iter().map(|term| self.term(*field, term, None)).collect::<Result<_>>()?)
+            }
+            Node::Terms { field, terms } => set(SetPlan::Terms(&self.field(*field).name, terms)),
+            Node::TermRange { field, lower, upper } => {
+                set(SetPlan::Range(&self.field(*field).name, lower, upper))
+            }
+            Node::Pattern { field, pattern } => set(SetPlan::Pattern(&self.field(*field).name, pattern)),
+            Node::Exists(field) => set(SetPlan::Exists(self.field(*field))),
+            Node::Ids(ids) => set(SetPlan::Ids(ids)),
+            Node::Routing(keys) => set(SetPlan::Terms(ROUTING_FIELD, keys)),
+            Node::Numbers { field, ranges } => Plan::Numbers { field: self.field(*field), ranges },
+        };
+        Ok(match boost {
+            Some(score) => Plan::Constant(Box::new(unscored), score),
+            None => unscored,
+        })
+    }
+
+    fn each(&mut self, nodes: &'a [Node], boost: Boost) -> Result<Vec<Plan<'a>>> {
+        nodes.iter().map(|node| self.plan(node, boost)).collect()
+    }
+
+    fn boolean(&mut self, clauses: &'a Bool, boost: Boost) -> Result<Plan<'a>> {
+        let mut required = self.each(&clauses.must, boost)?;
+        required.extend(self.each(&clauses.filter, None)?);
+        let minimum = clauses.minimum_should_match.max(required.is_empty().into());
+        let optional =
+            if minimum > 0 || boost.is_some() { self.each(&clauses.should, boost)? } else { Vec::new() };
+        Ok(Plan::Bool { required, optional, excluded: self.each(&clauses.must_not, None)?, minimum })
+    }
+
+    fn term(&mut self, field: FieldId, term: &str, boost: Boost) -> Result<Plan<'a>> {
+        let field = self.field(field);
+        let lookup = self.look_up(field, term, boost)?;
+        let weight = self.weight(field, boost, [lookup.doc_freq]);
+        Ok(Plan::Term(Box::new(TermPlan { field, lookup, weight })))
+    }
+
+    fn synonyms(&mut self, field: FieldId, terms: &[String], boost: Boost) -> Result<Plan<'a>> {
+        let field = self.field(field);
+        let lookups = self.look_up_each(field, terms, boost)?;
+        let weight = self.weight(field, boost, lookups.iter().map(|lookup| lookup.doc_freq).max());
+        Ok(Plan::Phrase(Box::new(PhrasePlan { field, slots: vec![(0, lookups)], slop: 0, weight })))
+    }
+
+    fn phrase(&mut self, phrase: &'a Phrase, boost: Boost) -> Result<Plan<'a>> {
+        let (field, mut slots) = (self.field(phrase.field), Vec::new());
+        for (index, (offset, terms)) in phrase.slots.iter().enumerate() {
+            let expanded = phrase.prefix_expansions.filter(|_| index + 1 == phrase.slots.len());
+            let expanded =
+                expanded.map(|limit| expand::prefixes(self.scope, &field.name, terms, limit)).transpose()?;
+            let terms = expanded.as_ref().unwrap_or(terms);
+            if phrase.slots.len() == 1 {
+                return Ok(Plan::any_of(
+                    terms.iter().map(|term| self.term(field.id, term, boost)).collect::<Result<_>>()?,
+                ));
+            }
+            slots.push((*offset, self.look_up_each(field, terms, boost)?));
+        }
+        let doc_freqs =
+            slots.iter().flat_map(|slot| &slot.1).map(|lookup| lookup.doc_freq).filter(|&docs| docs > 0);
+        let weight = self.weight(field, boost, doc_freqs);
+        Ok(Plan::Phrase(Box::new(PhrasePlan { field, slots, slop: phrase.slop, weight })))
+    }
+
+    /// Every close term counts as being as common as the commonest, so that a rare misspelling does not win.
+    fn fuzzy(&mut self, fuzzy: &Fuzzy, boost: Boost) -> Result<Plan<'a>> {
+        let field = self.field(fuzzy.field);
+        let mut close = Vec::new();
+        for (term, likeness) in expand::closest(self.scope, &field.name, fuzzy, self.deadline)? {
+            close.push((self.look_up(field, &term, boost)?, likeness));
+        }
+        let doc_freq = close.iter().map(|(lookup, _)| lookup.doc_freq).max();
+        let plans = close.into_iter().map(|(lookup, likeness)| {
+            let weight = self.weight(field, boost.map(|boost| boost * likeness.max(0.0)), doc_freq);
+            Plan::Term(Box::new(TermPlan { field, lookup, weight }))
+        });
+        Ok(Plan::any_of(plans.collect()))
+    }
+
+    fn field(&self, id: FieldId) -> &'a Field {
+        &self.definition.fields()[id as usize]
+    }
+
+    fn look_up_each(&self, field: &Field, terms: &[String], boost: Boost) -> Result<Vec<Lookup>> {
+        terms.iter().map(|term| self.look_up(field, term, boost)).collect()
+    }
+
+    fn look_up(&self, field: &Field, term: &str, boost: Boost) -> Result<Lookup> {
+        let mut lookup = Lookup { term: term.to_owned(), entries: Default::default(), doc_freq: 0 };
+        lookup.entries.reserve(self.scope.len());
+        for view in self.scope {
+            let dictionary = view.dictionary(&field.name);
+            let entry = dictionary.map(|dictionary| dictionary.get(term.as_bytes())).transpose()?.flatten();
+            if let (Some(dictionary), Some(entry), Some(_)) = (dictionary, entry, boost) {
+                lookup.doc_freq += u64::from(view.live_doc_freq(&dictionary, &entry)?);
+            }
+            lookup.entries.push(entry);
+        }
+        Ok(lookup)
+    }
+
+    fn weight(
+        &mut self,
+        field: &Field,
+        boost: Boost,
+        doc_freqs: impl IntoIterator<Item = u64>,
+    ) -> Option<Weight> {
+        let (boost, model) = (boost?, self.model(field));
+        let idf: f64 = doc_freqs.into_iter().map(|docs| f64::from(model.totals.idf(docs))).sum();
+        Some(Weight::new(model, boost, idf as f32))
+    }
+
+    fn model(&mut self, field: &Field) -> Arc<FieldModel> {
+        if let Some((_, model)) = self.models.iter().find(|(id, _)| *id == field.id) {
+            return model.clone();
+        }
+        let totals = self.scope.iter().map(|view| view.live_totals(&field.name));
+        let similarity = match &field.kind {
+            FieldKind::Text(text) => text.similarity,
+            _ => Similarity::default(),
+        };
+        let model =
+            Arc::new(FieldModel::new(similarity, totals.fold(FieldTotals::default(), FieldTotals::plus)));
+        self.models.push((field.id, model.clone()));
+        model
+    }
+}

@@ -1,0 +1,99 @@
+//! Queries whose matches in a segment are gathered in a bit set before the search walks it.
+
+use std::ops::{Bound, RangeBounds};
+
+use super::expand;
+use crate::codec::bitset::BitSet;
+use crate::error::Result;
+use crate::exec::Deadline;
+use crate::mapping::Field;
+use crate::query::Pattern;
+use crate::segment::{Dictionary, Segment, TermEntry};
+
+pub(crate) enum SetPlan<'a> {
+    Terms(&'a str, &'a [String]),
+    Range(&'a str, &'a Bound<String>, &'a Bound<String>),
+    Pattern(&'a str, &'a Pattern),
+    Exists(&'a Field),
+    Ids(&'a [String]),
+}
+
+impl SetPlan<'_> {
+    /// Deleted documents may be among them.
+    pub fn gather(&self, segment: &Segment, deadline: Deadline) -> Result<BitSet> {
+        let mut docs = BitSet::new(segment.docs());
+        match *self {
+            Self::Exists(field) => having(segment, field, &mut docs)?,
+            Self::Ids(ids) => {
+                ids.iter().try_for_each(|id| segment.for_each_with_id(id, |doc| docs.insert(doc)))?
+            }
+            Self::Terms(field, _) | Self::Range(field, ..) | Self::Pattern(field, _) => {
+                let Some(dictionary) = segment.dictionary(field) else { return Ok(docs) };
+                self.for_each_term(&dictionary, deadline, |entry| {
+                    dictionary.postings(entry)?.for_each(|doc| docs.insert(doc));
+                    deadline.check()
+                })?;
+            }
+        }
+        Ok(docs)
+    }
+
+    fn for_each_term(
+        &self,
+        dictionary: &Dictionary,
+        deadline: Deadline,
+        mut visit: impl FnMut(&TermEntry) -> Result<()>,
+    ) -> Result<()> {
+        match *self {
+            Self::Terms(_, terms) => terms
+                .iter()
+                .try_for_each(|term| dictionary.get(term.as_bytes())?.iter().try_for_each(&mut visit)),
+            Self::Pattern(_, pattern) => {
+                expand::for_each_match(dictionary, pattern, deadline, |_, entry, _| visit(entry))
+            }
+            Self::Range(_, lower, upper) => {
+                let (lower, upper) =
+                    (lower.as_ref().map(String::as_bytes), upper.as_ref().map(String::as_bytes));
+                let mut terms = dictionary.cursor();
+                if let Bound::Included(first) | Bound::Excluded(first) = lower {
+                    terms.seek(first)?;
+                }
+                while let Some(entry) =
+                    terms.advance()?.filter(|_| (Bound::Unbounded, upper).contains(&terms.term()))
+                {
+                    if lower != Bound::Excluded(terms.term()) {
+                        visit(&entry)?;
+                    }
+                }
+                Ok(())
+            }
+            Self::Exists(_) | Self::Ids(_) => Ok(()),
+        }
+    }
+
+    pub fn describe(&self) -> String {
+        match self {
+            Self::Terms(field, terms) => format!("{field}:(any of {} terms)", terms.len()),
+            Self::Range(field, lower, upper) => format!("{field}:({lower:?} to {upper:?})"),
+            Self::Pattern(field, pattern) => format!("{field}:{pattern:?}"),
+            Self::Exists(field) => format!("{}:*", field.name),
+            Self::Ids(ids) => format!("_id:(any of {} ids)", ids.len()),
+        }
+    }
+}
+
+fn having(segment: &Segment, field: &Field, docs: &mut BitSet) -> Result<()> {
+    let all = 0..segment.docs();
+    if let Some(text) = segment.text(&field.name) {
+        let lengths = segment.lengths(text)?;
+        all.filter(|&doc| lengths(doc).is_some()).for_each(|doc| docs.insert(doc));
+        return Ok(());
+    }
+    let column = field
+        .number_kind()
+        .map_or_else(|| segment.ordinals(&field.name), |kind| segment.numbers(&field.name, kind))?;
+    if let Some(column) = column {
+        all.filter(|&doc| column.values(doc).len() > 0).for_each(|doc| docs.insert(doc));
+    }
+    Ok(())
+}

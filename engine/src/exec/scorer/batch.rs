@@ -1,0 +1,159 @@
+//! Documents with their scores, side by side.
+
+use super::{NOTHING, Scorer};
+use crate::segment::DocId;
+
+#[derive(Default)]
+pub(in crate::exec) struct Batch {
+    /// From a probe, these are places among its candidates.
+    pub docs: Vec<DocId>,
+    pub scores: Vec<f32>,
+}
+
+impl Batch {
+    pub fn clear(&mut self) {
+        self.docs.clear();
+        self.scores.clear();
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, doc: DocId, score: f32) {
+        self.docs.push(doc);
+        self.scores.push(score);
+    }
+
+    pub fn score_all(&mut self, score: f32) {
+        self.scores.clear();
+        self.scores.resize(self.docs.len(), score);
+    }
+
+    #[inline(always)]
+    pub fn iter(&self) -> impl Iterator<Item = (DocId, f32)> {
+        self.docs.iter().copied().zip(self.scores.iter().copied())
+    }
+
+    #[inline(always)]
+    pub fn retain(&mut self, keep: impl Fn(DocId, f32) -> bool) {
+        retain_pairs(&mut self.docs, &mut self.scores, keep);
+    }
+
+    /// Replaces the batch with the places in `docs` of those that pass `test`, without scores.
+    #[inline(always)]
+    pub fn select(&mut self, docs: &[DocId], mut test: impl FnMut(DocId) -> bool) {
+        self.docs.resize(docs.len(), 0);
+        let mut kept = 0;
+        for (place, &doc) in (0..).zip(docs) {
+            self.docs[kept] = place;
+            kept += usize::from(test(doc));
+        }
+        self.docs.truncate(kept);
+        self.score_all(0.0);
+    }
+}
+
+/// Without branches, since whether a document stays is as good as random.
+#[inline(always)]
+pub(super) fn retain_pairs<A: Copy, B: Copy>(
+    left: &mut Vec<A>,
+    right: &mut Vec<B>,
+    keep: impl Fn(A, B) -> bool,
+) {
+    let (len, mut kept) = (left.len().min(right.len()), 0);
+    let (lefts, rights) = (&mut left[..len], &mut right[..len]);
+    for at in 0..len {
+        let pair = (lefts[at], rights[at]);
+        (lefts[kept], rights[kept]) = pair;
+        kept += usize::from(keep(pair.0, pair.1));
+    }
+    left.truncate(kept);
+    right.truncate(kept);
+}
+
+/// No sum below this rounds to `floor` or more.
+pub(super) fn least_sum(floor: f32) -> f64 {
+    f64::from(floor.next_down())
+}
+
+/// The floor of a clause, when the others can add at most `rest` to a sum that must reach `least`.
+pub(super) fn floor_of_clause(least: f64, rest: f64) -> f32 {
+    if least > rest { ((least - rest) as f32).next_down() } else { NOTHING }
+}
+
+/// Documents whose scores are being summed over clauses.
+#[derive(Default)]
+pub(super) struct Candidates {
+    pub docs: Vec<DocId>,
+    pub sums: Vec<f64>,
+    probed: Batch,
+}
+
+impl Candidates {
+    pub fn fill_from(&mut self, clause: &mut dyn Scorer, window: &super::Window, floor: f32) {
+        clause.fill(window, floor, &mut self.probed);
+        std::mem::swap(&mut self.docs, &mut self.probed.docs);
+        self.sums.clear();
+        self.sums.extend(self.probed.scores.iter().map(|&score| f64::from(score)));
+    }
+
+    pub fn start(&mut self, docs: &[DocId]) {
+        docs.clone_into(&mut self.docs);
+        self.sums.clear();
+        self.sums.resize(docs.len(), 0.0);
+    }
+
+    /// Drops the candidates whose sums are below `least`.
+    pub fn prune(&mut self, least: f64) {
+        if least > 0.0 {
+            retain_pairs(&mut self.docs, &mut self.sums, |_, sum| sum >= least);
+        }
+    }
+
+    /// Adds an optional clause's scores.
+    pub fn add(&mut self, clause: &mut dyn Scorer) {
+        if !self.docs.is_empty() {
+            clause.probe(&self.docs, &mut self.probed);
+            self.probed.iter().for_each(|(place, score)| self.sums[place as usize] += f64::from(score));
+        }
+    }
+
+    /// Keeps the candidates that a required clause matches, and adds its scores.
+    pub fn require(&mut self, clause: &mut dyn Scorer) {
+        if self.docs.is_empty() {
+            return;
+        }
+        clause.probe(&self.docs, &mut self.probed);
+        for (kept, (place, score)) in self.probed.iter().enumerate() {
+            self.docs[kept] = self.docs[place as usize];
+            self.sums[kept] = self.sums[place as usize] + f64::from(score);
+        }
+        self.docs.truncate(self.probed.docs.len());
+        self.sums.truncate(self.probed.docs.len());
+    }
+
+    pub fn exclude(&mut self, clause: &mut dyn Scorer) {
+        if !self.docs.is_empty() {
+            clause.probe(&self.docs, &mut self.probed);
+            self.probed.docs.iter().for_each(|&place| self.sums[place as usize] = -1.0);
+            retain_pairs(&mut self.docs, &mut self.sums, |_, sum| sum >= 0.0);
+        }
+    }
+
+    pub fn finish(&mut self, out: &mut Batch) {
+        std::mem::swap(&mut self.docs, &mut out.docs);
+        out.scores.clear();
+        out.scores.extend(self.sums.iter().map(|&sum| rounded(sum)));
+    }
+}
+
+#[inline(always)]
+pub(super) fn rounded(sum: f64) -> f32 {
+    (sum as f32).min(f32::MAX)
+}
+
+/// Replaces each of `some`, which are among `all` and in the same order, with its place there.
+pub(super) fn to_places(some: &mut [DocId], all: &[DocId]) {
+    let mut rest = all.iter().zip(0..);
+    for doc in some {
+        *doc = rest.find(|(other, _)| **other == *doc).map_or(0, |(_, place)| place);
+    }
+}

@@ -1,0 +1,175 @@
+//! Makes a plan's scorer for one segment, leaving out the clauses that cannot match there.
+
+use super::Boxed;
+use super::conjunction::Conjunction;
+use super::constant::{All, Bits, Constant, MinScore};
+use super::disjunction::Disjunction;
+use super::loose::{Frequencies, LoosePhrase};
+use super::numbers::Numbers;
+use super::phrase::ExactPhrase;
+use super::term::{Scoring, TermScorer};
+use super::union::Union;
+use crate::bm25::Weight;
+use crate::error::Result;
+use crate::exec::Deadline;
+use crate::exec::plan::{Lookup, PhrasePlan, Plan};
+use crate::mapping::Field;
+use crate::segment::{Norms, Postings, Segment};
+
+#[derive(Clone, Copy)]
+pub(in crate::exec) struct Context<'a> {
+    pub segment: &'a Segment,
+    /// The segment's place in the plan's scope.
+    pub slot: usize,
+    /// Without this, every match scores 0, whatever weights the plan has.
+    pub scores: bool,
+    pub deadline: Deadline,
+}
+
+type Built<'a> = Result<Option<Boxed<'a>>>;
+
+impl<'a> Context<'a> {
+    /// `None` if nothing in the segment matches.
+    pub fn scorer(self, plan: &'a Plan) -> Built<'a> {
+        let (docs, unscored) = (self.segment.docs(), Self { scores: false, ..self });
+        Ok(match plan {
+            Plan::None => None,
+            Plan::All => Some(Box::new(All(docs))),
+            Plan::Term(term) => self.term(term.field, &term.lookup, term.weight.as_ref())?,
+            Plan::Phrase(phrase) => self.phrase(phrase)?,
+            Plan::Numbers { field, ranges } => {
+                let column =
+                    field.number_kind().map(|kind| self.segment.numbers(&field.name, kind)).transpose()?;
+                column.flatten().map(|column| Box::new(Numbers::new(column, ranges, docs)) as Boxed)
+            }
+            Plan::Set(set, gathered) => {
+                let docs = match gathered[self.slot].get() {
+                    Some(docs) => docs,
+                    None => set
+                        .gather(self.segment, self.deadline)
+                        .map(|docs| gathered[self.slot].get_or_init(|| docs))?,
+                };
+                Some(docs.count())
+                    .filter(|&count| count > 0)
+                    .map(|count| Box::new(Bits { docs, count }) as Boxed)
+            }
+            Plan::Bool { required, optional, excluded, minimum } => {
+                self.boolean(required, optional, excluded, *minimum)?
+            }
+            Plan::DisMax { clauses, tie_breaker } => match self.each(clauses)? {
+                clauses if self.scores && clauses.len() > 1 => {
+                    Some(Box::new(Union::new(clauses, 1, *tie_breaker)))
+                }
+                clauses => any_of(clauses),
+            },
+            Plan::Constant(inner, _) if !self.scores => self.scorer(inner)?,
+            Plan::Constant(inner, score) => {
+                unscored.scorer(inner)?.map(|inner| Box::new(Constant(inner, score.abs())) as Boxed)
+            }
+            Plan::MinScore(inner, least) => Self { scores: true, ..self }
+                .scorer(inner)?
+                .map(|inner| Box::new(MinScore(inner, *least)) as Boxed),
+        })
+    }
+
+    fn each(self, plans: &'a [Plan]) -> Result<Vec<Boxed<'a>>> {
+        plans.iter().filter_map(|plan| self.scorer(plan).transpose()).collect()
+    }
+
+    fn boolean(
+        self,
+        required: &'a [Plan],
+        optional: &'a [Plan],
+        excluded: &'a [Plan],
+        minimum: usize,
+    ) -> Built<'a> {
+        let required =
+            required.iter().map(|plan| self.scorer(plan).transpose()).collect::<Option<Result<Vec<_>>>>();
+        let Some(mut required) = required.transpose()? else { return Ok(None) };
+        let mut optional = if minimum > 0 || self.scores { self.each(optional)? } else { Vec::new() };
+        if optional.len() < minimum {
+            return Ok(None);
+        }
+        match minimum {
+            0 => {}
+            1 => required.extend(any_of(std::mem::take(&mut optional))),
+            _ => required.push(Box::new(Union::new(std::mem::take(&mut optional), minimum, 1.0))),
+        }
+        Ok(self.all_of(required, optional, Self { scores: false, ..self }.each(excluded)?))
+    }
+
+    fn all_of(
+        self,
+        mut required: Vec<Boxed<'a>>,
+        optional: Vec<Boxed<'a>>,
+        excluded: Vec<Boxed<'a>>,
+    ) -> Option<Boxed<'a>> {
+        if required.is_empty() || required.len() + optional.len() + excluded.len() == 1 {
+            return required.pop();
+        }
+        Some(Box::new(Conjunction::new(required, optional, excluded, self.segment.docs())))
+    }
+
+    fn term(self, field: &Field, lookup: &Lookup, weight: Option<&'a Weight>) -> Built<'a> {
+        let Some(postings) = self.postings(field, lookup)? else { return Ok(None) };
+        Ok(Some(Box::new(TermScorer::new(postings, self.scoring(field, weight, Some(&postings))?))))
+    }
+
+    pub fn postings(self, field: &Field, lookup: &Lookup) -> Result<Option<Postings<'a>>> {
+        let found =
+            lookup.entries[self.slot].and_then(|entry| Some((self.segment.dictionary(&field.name)?, entry)));
+        found.map(|(dictionary, entry)| dictionary.postings(&entry)).transpose()
+    }
+
+    /// If every document that will be scored is in `postings`, only their norms need checking.
+    pub fn scoring(
+        self,
+        field: &Field,
+        weight: Option<&'a Weight>,
+        postings: Option<&Postings>,
+    ) -> Result<Option<Scoring<'a>>> {
+        let Some(weight) = weight.filter(|_| self.scores) else { return Ok(None) };
+        let text = self.segment.text(&field.name);
+        let norms = match (text, postings) {
+            (Some(text), Some(postings)) => self.segment.norms(text, postings)?,
+            (Some(text), None) => self.segment.all_norms(text)?,
+            (None, _) => Norms::NONE,
+        };
+        Ok(Some(Scoring { weight, norms, bounds: weight.bounds(text.map(|text| text.basis)) }))
+    }
+
+    fn phrase(self, plan: &'a PhrasePlan) -> Built<'a> {
+        let is_present =
+            |lookups: &[Lookup]| lookups.iter().any(|lookup| lookup.entries[self.slot].is_some());
+        let dictionary = self.segment.dictionary(&plan.field.name);
+        let Some(dictionary) = dictionary.filter(|_| plan.slots.iter().all(|slot| is_present(&slot.1)))
+        else {
+            return Ok(None);
+        };
+        if plan.slop == 0 && plan.slots.len() > 1 && plan.slots.iter().all(|slot| slot.1.len() == 1) {
+            let entries = plan
+                .slots
+                .iter()
+                .filter_map(|(offset, lookups)| Some((*offset, lookups[0].entries[self.slot]?)));
+            let terms =
+                entries.map(|(offset, entry)| Ok((offset, dictionary.postings_with_positions(&entry)?)));
+            let terms = terms.collect::<Result<Vec<_>>>()?;
+            let rarest = terms.iter().map(|term| &term.1).min_by_key(|postings| postings.len());
+            let scoring = self.scoring(plan.field, plan.weight.as_ref(), rarest)?;
+            return Ok(Some(Box::new(ExactPhrase::new(terms, scoring))));
+        }
+        let mut slots = Vec::new();
+        for (_, lookups) in &plan.slots {
+            let terms = lookups.iter().filter_map(|lookup| self.term(plan.field, lookup, None).transpose());
+            slots.extend(any_of(terms.collect::<Result<_>>()?));
+        }
+        let Some(candidates) = self.all_of(slots, Vec::new(), Vec::new()) else { return Ok(None) };
+        let frequencies = Frequencies::new(plan, &dictionary, self.slot)?;
+        let scoring = self.scoring(plan.field, plan.weight.as_ref(), None)?;
+        Ok(Some(Box::new(LoosePhrase { candidates, frequencies, scoring, docs_scored: 0 })))
+    }
+}
+
+fn any_of(mut clauses: Vec<Boxed>) -> Option<Boxed> {
+    if clauses.len() > 1 { Some(Box::new(Disjunction::new(clauses))) } else { clauses.pop() }
+}

@@ -1,0 +1,179 @@
+//! Single terms at exact distances.
+//!
+//! A phrase occurs in a document no more often than any of its terms, so frequencies bound its score, and
+//! positions are read only for the documents that could compete.
+
+use super::batch::retain_pairs;
+use super::term::{Scoring, add_blocks};
+use super::{Batch, NOTHING, Scorer, Window, Work};
+use crate::segment::{BLOCK, Cursor, DocId, Match, Postings};
+use crate::simd::dispatch;
+
+pub(super) struct ExactPhrase<'a> {
+    /// The rarest first.
+    words: Vec<Word<'a>>,
+    scoring: Option<Scoring<'a>>,
+    docs: Vec<DocId>,
+    /// For each of `docs`, its place in every word's `ordinals`.
+    rows: Vec<u32>,
+    matches: Vec<Match>,
+    starts: Vec<u32>,
+    docs_scored: u64,
+}
+
+struct Word<'a> {
+    cursor: Cursor<'a>,
+    offset: u32,
+    ordinals: Vec<u32>,
+}
+
+impl<'a> ExactPhrase<'a> {
+    /// Takes two or more terms, each with its offset in the phrase.
+    pub fn new(terms: Vec<(u32, Postings<'a>)>, scoring: Option<Scoring<'a>>) -> Self {
+        let word = |(offset, postings)| Word { cursor: Cursor::new(postings), offset, ordinals: Vec::new() };
+        let mut words: Vec<_> = terms.into_iter().map(word).collect();
+        words.sort_by_key(|word| word.cursor.postings.len());
+        let (docs, rows, matches, starts) = Default::default();
+        Self { words, scoring, docs, rows, matches, starts, docs_scored: 0 }
+    }
+
+    /// Takes the rarest word's documents that could reach `floor`.
+    #[inline(always)]
+    fn propose(&mut self, window: &Window, floor: f32) {
+        let Word { cursor, ordinals, .. } = &mut self.words[0];
+        let scoring = self.scoring.filter(|_| floor > 0.0);
+        let (needed, mut freqs) = (scoring.map_or(0, |scoring| scoring.bounds.needed(floor)), [1; BLOCK]);
+        self.docs.clear();
+        ordinals.clear();
+        for block in cursor.blocks_in(window) {
+            if cursor.postings.impact(block) < needed {
+                continue;
+            }
+            let (places, start) = (cursor.places(block, window), self.docs.len());
+            self.docs.extend_from_slice(&cursor.docs(block)[places.clone()]);
+            ordinals.extend((block * BLOCK + places.start) as u32..(block * BLOCK + places.end) as u32);
+            let Some(scoring) = &scoring else { continue };
+            cursor.postings.freqs(block, &mut freqs);
+            let mut kept = start;
+            for (at, &freq) in (start..).zip(&freqs[places]) {
+                let doc = self.docs[at];
+                (self.docs[kept], ordinals[kept]) = (doc, ordinals[at]);
+                kept += usize::from(scoring.score(doc, freq as i32 as f32) >= floor);
+            }
+            self.docs.truncate(kept);
+            ordinals.truncate(kept);
+        }
+    }
+
+    /// Keeps the documents that have every word from this one on, often enough to reach `floor`.
+    #[inline(always)]
+    fn narrow(&mut self, first_word: usize, floor: f32) {
+        let rows = self.docs.len();
+        self.rows.clear();
+        self.rows.extend(0..rows as u32);
+        for Word { cursor, ordinals, .. } in &mut self.words[first_word..] {
+            if self.docs.is_empty() {
+                return;
+            }
+            cursor.intersect(&self.docs, &mut self.matches);
+            ordinals.resize(rows, 0);
+            for (kept, found) in self.matches.iter().enumerate() {
+                (self.docs[kept], self.rows[kept]) =
+                    (self.docs[found.index as usize], self.rows[found.index as usize]);
+                ordinals[self.rows[kept] as usize] = found.ordinal;
+            }
+            self.docs.truncate(self.matches.len());
+            self.rows.truncate(self.matches.len());
+            if let Some(scoring) = self.scoring.filter(|_| floor > 0.0) {
+                let freq = |row: u32| cursor.postings.freq(ordinals[row as usize]) as i32 as f32;
+                retain_pairs(&mut self.docs, &mut self.rows, |doc, row| {
+                    scoring.score(doc, freq(row)) >= floor
+                });
+            }
+        }
+    }
+
+    /// How often the phrase occurs in a row's document.
+    #[inline(always)]
+    fn frequency(&mut self, row: usize) -> usize {
+        let (lead, others) = (&self.words[0], &self.words[1..]);
+        self.starts.clear();
+        lead.cursor.postings.positions(lead.ordinals[row]).for_each(|position| self.starts.push(position));
+        for word in others {
+            let mut positions = word.cursor.postings.positions(word.ordinals[row]);
+            let shifted = |position: u32| u64::from(position) + u64::from(lead.offset);
+            let mut current = positions.next().map_or(u64::MAX, shifted);
+            let mut kept = 0;
+            for at in 0..self.starts.len() {
+                let wanted = u64::from(self.starts[at]) + u64::from(word.offset);
+                while current < wanted {
+                    current = positions.next().map_or(u64::MAX, shifted);
+                }
+                self.starts[kept] = self.starts[at];
+                kept += usize::from(current == wanted);
+            }
+            self.starts.truncate(kept);
+            if kept == 0 {
+                break;
+            }
+        }
+        self.starts.len()
+    }
+
+    /// Lists the candidates that have the phrase, by row or by document.
+    #[inline(always)]
+    fn verify(&mut self, by_row: bool, out: &mut Batch) {
+        out.clear();
+        for at in 0..self.docs.len() {
+            let (doc, row) = (self.docs[at], self.rows[at]);
+            let freq = self.frequency(row as usize);
+            if freq > 0 {
+                let score = self.scoring.map_or(0.0, |scoring| scoring.score(doc, freq as f32));
+                out.push(if by_row { row } else { doc }, score);
+            }
+        }
+        self.docs_scored += self.docs.len() as u64;
+    }
+}
+
+impl Scorer for ExactPhrase<'_> {
+    fn cost(&self) -> u64 {
+        self.words[0].cursor.postings.len() as u64
+    }
+
+    fn next_possible(&mut self, target: DocId, _: f32) -> DocId {
+        self.words[0].cursor.next_possible(target)
+    }
+
+    fn max_score(&mut self, window: &Window) -> f32 {
+        let impact = self.words.iter_mut().map(|word| word.cursor.max_impact(window)).min().flatten();
+        impact.map_or(NOTHING, |impact| self.scoring.map_or(0.0, |scoring| scoring.bounds.most(impact)))
+    }
+
+    fn fill(&mut self, window: &Window, floor: f32, out: &mut Batch) {
+        dispatch(
+            #[inline(always)]
+            || {
+                self.propose(window, floor);
+                self.narrow(1, floor);
+                self.verify(false, out);
+            },
+        );
+    }
+
+    fn probe(&mut self, docs: &[DocId], out: &mut Batch) {
+        docs.clone_into(&mut self.docs);
+        dispatch(
+            #[inline(always)]
+            || {
+                self.narrow(0, NOTHING);
+                self.verify(true, out);
+            },
+        );
+    }
+
+    fn add_work(&self, work: &mut Work) {
+        work.docs_scored += self.docs_scored;
+        self.words.iter().for_each(|word| add_blocks(&word.cursor, work));
+    }
+}

@@ -1,0 +1,170 @@
+//! One term, with BM25 or without scores.
+
+use super::{Batch, Marks, NOTHING, Scorer, Window, Work, used};
+use crate::bm25::{Bounds, Weight};
+use crate::segment::{BLOCK, Cursor, DocId, END, Match, Norms, Postings};
+use crate::simd::dispatch;
+
+/// What turns a frequency in one segment into a score.
+#[derive(Clone, Copy)]
+pub(in crate::exec) struct Scoring<'a> {
+    pub weight: &'a Weight,
+    pub norms: Norms<'a>,
+    pub bounds: Bounds,
+}
+
+impl Scoring<'_> {
+    #[inline(always)]
+    pub fn score(&self, doc: DocId, freq: f32) -> f32 {
+        self.weight.score(freq, self.norms.get(doc))
+    }
+}
+
+pub(super) struct TermScorer<'a> {
+    cursor: Cursor<'a>,
+    scoring: Option<Scoring<'a>>,
+    /// The block that `scores` is of.
+    scored: usize,
+    scores: [f32; BLOCK],
+    matches: Vec<Match>,
+    docs_scored: u64,
+}
+
+impl<'a> TermScorer<'a> {
+    pub fn new(postings: Postings<'a>, scoring: Option<Scoring<'a>>) -> Self {
+        let cursor = Cursor::new(postings);
+        Self {
+            cursor,
+            scoring,
+            scored: usize::MAX,
+            scores: [0.0; BLOCK],
+            matches: Vec::new(),
+            docs_scored: 0,
+        }
+    }
+
+    #[inline(always)]
+    fn score_block(&mut self, block: usize, scoring: &Scoring) {
+        let (postings, mut freqs) = (&self.cursor.postings, [1; BLOCK]);
+        let len = (postings.len() - block * BLOCK).min(BLOCK);
+        postings.freqs(block, &mut freqs);
+        let scores = &mut self.scores[..len];
+        for (score, &doc) in scores.iter_mut().zip(self.cursor.docs(block)) {
+            *score = scoring.weight.inverse_norm(scoring.norms.get(doc));
+        }
+        for (score, freq) in scores.iter_mut().zip(freqs) {
+            *score = scoring.weight.saturate(freq as i32 as f32 * *score);
+        }
+        (self.scored, self.docs_scored) = (block, self.docs_scored + len as u64);
+    }
+
+    #[inline(always)]
+    fn fill_scored(&mut self, scoring: &Scoring, window: &Window, floor: f32, out: &mut Batch) {
+        let needed = scoring.bounds.needed(floor);
+        for block in self.cursor.blocks_in(window) {
+            if self.cursor.postings.impact(block) < needed {
+                continue;
+            }
+            if self.scored != block {
+                self.score_block(block, scoring);
+            }
+            let places = self.cursor.places(block, window);
+            let docs = self.cursor.docs(block);
+            if floor <= 0.0 {
+                out.docs.extend_from_slice(&docs[places.clone()]);
+                out.scores.extend_from_slice(&self.scores[places]);
+                continue;
+            }
+            let wanted = places.start as u32..places.end as u32;
+            for (half, first) in self.scores.as_chunks::<64>().0.iter().zip([0, 64]) {
+                let passed =
+                    crate::simd::at_least(half, floor) & crate::codec::bitset::within(first, &wanted);
+                let passed = || crate::codec::bitset::ones(passed, first).map(|place| place as usize % BLOCK);
+                out.docs.extend(passed().map(|place| docs[place]));
+                out.scores.extend(passed().map(|place| self.scores[place]));
+            }
+        }
+    }
+}
+
+impl Scorer for TermScorer<'_> {
+    fn cost(&self) -> u64 {
+        self.cursor.postings.len() as u64
+    }
+
+    fn marking_cost(&self) -> u64 {
+        match self.cursor.postings.bitmap().0.len() {
+            0 => self.cost() / 3,
+            words => words as u64 / 8,
+        }
+    }
+
+    fn next_possible(&mut self, target: DocId, floor: f32) -> DocId {
+        let Some(scoring) = self.scoring.filter(|_| floor > 0.0 && self.cursor.postings.impacts().len() > 0)
+        else {
+            return self.cursor.next_possible(target);
+        };
+        let (Some(first), needed) = (self.cursor.seek(target), scoring.bounds.needed(floor)) else {
+            return END;
+        };
+        let postings = &self.cursor.postings;
+        postings
+            .next_with_impact(first, needed)
+            .map_or(END, |block| postings.first_possible(block).max(target))
+    }
+
+    fn max_score(&mut self, window: &Window) -> f32 {
+        let impact = self.cursor.max_impact(window);
+        impact.map_or(NOTHING, |impact| self.scoring.map_or(0.0, |scoring| scoring.bounds.most(impact)))
+    }
+
+    fn fill(&mut self, window: &Window, floor: f32, out: &mut Batch) {
+        out.clear();
+        if let Some(scoring) = self.scoring {
+            return dispatch(
+                #[inline(always)]
+                || self.fill_scored(&scoring, window, floor, out),
+            );
+        }
+        for block in self.cursor.blocks_in(window) {
+            let places = self.cursor.places(block, window);
+            out.docs.extend_from_slice(&self.cursor.docs(block)[places]);
+        }
+        out.score_all(0.0);
+    }
+
+    fn probe(&mut self, docs: &[DocId], out: &mut Batch) {
+        out.clear();
+        dispatch(
+            #[inline(always)]
+            || {
+                self.cursor.intersect(docs, &mut self.matches);
+                out.docs.extend(self.matches.iter().map(|found| found.index));
+                out.score_all(0.0);
+                let Some(scoring) = &self.scoring else { return };
+                for (score, found) in out.scores.iter_mut().zip(&self.matches) {
+                    let freq = self.cursor.postings.freq(found.ordinal);
+                    *score = scoring.score(docs[found.index as usize], freq as i32 as f32);
+                }
+                self.docs_scored += self.matches.len() as u64;
+            },
+        );
+    }
+
+    fn mark(&mut self, window: &Window, marks: &mut Marks, _: &mut Batch) {
+        dispatch(
+            #[inline(always)]
+            || self.cursor.mark(window, used(window, marks)),
+        );
+    }
+
+    fn add_work(&self, work: &mut Work) {
+        work.docs_scored += self.docs_scored;
+        add_blocks(&self.cursor, work);
+    }
+}
+
+pub(super) fn add_blocks(cursor: &Cursor, work: &mut Work) {
+    work.blocks += cursor.postings.blocks() as u64;
+    work.blocks_read += cursor.blocks_decoded;
+}

@@ -1,0 +1,142 @@
+//! One segment to be searched, and the plain ways of going through its matches.
+
+use std::ops::{ControlFlow, Range};
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use super::Deadline;
+use super::plan::Plan;
+use super::scorer::{ALIGNMENT, Batch, Boxed, Context, Marks, NOTHING, Scorer, WINDOW, Window, Work, used};
+use crate::codec::bitset::{self, BitSet, within};
+use crate::error::Result;
+use crate::manifest::SEQ_BITS;
+use crate::segment::{DocId, SegmentView};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Target<'a> {
+    pub view: &'a SegmentView,
+    pub plan: &'a Plan<'a>,
+    /// The segment's place in the plan's scope.
+    pub slot: usize,
+    /// Its index's place among those searched together.
+    pub index: usize,
+    pub deadline: Deadline,
+    /// Where a profile adds up the work and the time spent here.
+    pub meter: Option<&'a Mutex<(Work, Duration)>>,
+}
+
+/// The next window from `start` on, of up to `len` documents, in which a match may reach `floor`.
+pub(super) fn next_window(
+    scorer: &mut dyn Scorer,
+    docs: Range<DocId>,
+    len: usize,
+    floor: f32,
+) -> Option<Window> {
+    let first =
+        Some(docs.start).filter(|&start| start < docs.end).map(|start| scorer.next_possible(start, floor))?;
+    let start = Some(first).filter(|&first| first < docs.end)?.max(docs.start) / ALIGNMENT * ALIGNMENT;
+    Some(start..docs.end.min(start + len as u32))
+}
+
+impl<'a> Target<'a> {
+    pub(super) fn context(&self, scores: bool) -> Context<'a> {
+        Context { segment: self.view, slot: self.slot, scores, deadline: self.deadline }
+    }
+
+    pub(super) fn scorer(&self, scores: bool) -> Result<Option<Boxed<'a>>> {
+        self.context(scores).scorer(self.plan)
+    }
+
+    /// What orders documents that tie in all else: their index, then when they were written.
+    #[inline]
+    pub fn tie(&self, doc: DocId) -> Result<u64> {
+        Ok((self.index as u64) << SEQ_BITS | self.view.seq(doc)?)
+    }
+
+    /// How many documents have a [`Self::tie`] of at most this.
+    pub(super) fn docs_up_to(&self, tie: u64) -> Result<DocId> {
+        match tie.checked_sub((self.index as u64) << SEQ_BITS) {
+            Some(seq) => self.view.docs_before(seq.saturating_add(1)),
+            None => Ok(0),
+        }
+    }
+
+    /// Runs `work`, and notes its time if there is a profile.
+    #[inline]
+    pub(super) fn timed<T>(&self, work: impl FnOnce() -> T) -> T {
+        let started = self.meter.map(|_| Instant::now());
+        let result = work();
+        if let Some((meter, started)) = self.meter.zip(started) {
+            meter.lock().unwrap_or_else(PoisonError::into_inner).1 += started.elapsed();
+        }
+        result
+    }
+
+    pub(super) fn note_work(&self, scorer: &dyn Scorer) {
+        if let Some(meter) = self.meter {
+            scorer.add_work(&mut meter.lock().unwrap_or_else(PoisonError::into_inner).0);
+        }
+    }
+
+    /// Visits the bits of the live matches, a window at a time. `docs` starts at a window's start.
+    pub(super) fn for_each_window(
+        &self,
+        scorer: &mut dyn Scorer,
+        mut docs: Range<DocId>,
+        mut visit: impl FnMut(&Window, &[u64]) -> Result<ControlFlow<()>>,
+    ) -> Result<()> {
+        let (deleted, mut scratch) = (self.view.deleted()?, Batch::default());
+        while let Some(window) = next_window(scorer, docs.clone(), WINDOW, NOTHING) {
+            self.deadline.check()?;
+            let mut marks: Marks = [0; WINDOW / 64];
+            scorer.mark(&window, &mut marks, &mut scratch);
+            let words = used(&window, &mut marks);
+            words
+                .iter_mut()
+                .zip(deleted.words_from(window.start))
+                .for_each(|(word, deleted)| *word &= !deleted);
+            words.last_mut().into_iter().for_each(|last| *last &= within((window.end - 1) & !63, &window));
+            if visit(&window, words)?.is_break() {
+                break;
+            }
+            docs.start = window.end;
+        }
+        Ok(())
+    }
+
+    /// The live matches.
+    pub fn matches(&self) -> Result<BitSet> {
+        let mut docs = BitSet::new(self.view.docs());
+        if let Some(mut scorer) = self.scorer(false)? {
+            self.for_each_window(&mut *scorer, 0..self.view.docs(), |window, words| {
+                docs.words_mut()[window.start as usize / 64..][..words.len()].copy_from_slice(words);
+                Ok(ControlFlow::Continue(()))
+            })?;
+            self.note_work(&*scorer);
+        }
+        Ok(docs)
+    }
+
+    /// Visits the live matches in ascending batches of some thousands.
+    pub fn for_each_batch(&self, mut visit: impl FnMut(&[DocId]) -> Result<()>) -> Result<()> {
+        let (Some(mut scorer), mut docs) = (self.scorer(false)?, Vec::new()) else { return Ok(()) };
+        self.for_each_window(&mut *scorer, 0..self.view.docs(), |window, words| {
+            docs.clear();
+            crate::simd::dispatch(
+                #[inline(always)]
+                || bitset::append_ones(words, window.start, &mut docs),
+            );
+            visit(&docs).map(ControlFlow::Continue)
+        })
+    }
+
+    /// The scores of those of some ascending documents that match.
+    pub fn scores(&self, docs: &[DocId]) -> Result<Vec<Option<f32>>> {
+        let (mut scorer, mut batch) = (self.scorer(true)?, Batch::default());
+        let score = |&doc: &DocId| {
+            scorer.as_mut()?.probe(&[doc], &mut batch);
+            batch.scores.first().copied()
+        };
+        Ok(docs.iter().map(score).collect())
+    }
+}

@@ -1,0 +1,83 @@
+//! The fetch phase: reads the page's documents and no others, in the order in which they are stored.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::order::Order;
+use super::response::Hit;
+use super::scope::Scope;
+use crate::error::Result;
+use crate::exec::{Candidate, Target};
+use crate::fetch::{Highlighter, filter_source};
+use crate::query::SearchRequest;
+use crate::segment::{DocId, DocumentReader};
+
+/// Also returns, for a profile, the time spent on each target that had hits.
+pub(super) fn fetch_phase(
+    scope: &Scope,
+    targets: &[Target],
+    order: &Order,
+    page: &[Candidate],
+) -> Result<(Vec<Hit>, Vec<(usize, Duration)>)> {
+    let request = scope.request;
+    let highlighters = request.highlight.iter().flat_map(|highlight| {
+        scope
+            .indexes
+            .iter()
+            .map(|searched| Highlighter::new(highlight, &searched.query, searched.snapshot.definition()))
+    });
+    let highlighters = highlighters.collect::<Result<Vec<_>>>()?;
+    let names: Vec<Arc<str>> = scope.indexes.iter().map(|searched| searched.snapshot.name().into()).collect();
+    let bare = |candidate: &Candidate| {
+        let index = targets[candidate.target].index;
+        let sort = order.keys(index).iter().zip(&candidate.values).map(|(key, value)| key.to_json(value));
+        Hit::bare(names[index].clone(), candidate.score, sort.collect())
+    };
+    let (mut hits, mut times): (Vec<_>, _) = (page.iter().map(bare).collect(), Vec::new());
+    if !(request.stored_fields
+        || request.version
+        || request.seq_no
+        || request.explain
+        || request.highlight.is_some())
+    {
+        return Ok((hits, times));
+    }
+    let mut stored: Vec<_> = page.iter().zip(&mut hits).collect();
+    stored.sort_unstable_by_key(|(candidate, _)| (candidate.target, candidate.doc));
+    for group in stored.chunk_by_mut(|a, b| a.0.target == b.0.target) {
+        let (place, started) = (group[0].0.target, request.profile.then(Instant::now));
+        let (target, mut reader) = (&targets[place], targets[place].view.documents());
+        for (candidate, hit) in group {
+            scope.deadline.check()?;
+            read(hit, target, &mut reader, candidate.doc, request, highlighters.get(target.index))?;
+        }
+        times.extend(started.map(|started| (place, started.elapsed())));
+    }
+    Ok((hits, times))
+}
+
+fn read(
+    hit: &mut Hit,
+    target: &Target,
+    reader: &mut DocumentReader,
+    doc: DocId,
+    request: &SearchRequest,
+    highlighter: Option<&Highlighter>,
+) -> Result<()> {
+    if request.stored_fields {
+        let (id, routing) = reader.key(doc)?;
+        (hit.id, hit.routing) = (Some(id.to_owned()), routing.map(str::to_owned));
+    }
+    if !request.source.disabled || highlighter.is_some() {
+        let source = reader.source(doc)?;
+        hit.source = filter_source(source, &request.source)?.map(Into::into);
+        hit.highlight =
+            highlighter.map(|highlighter| highlighter.highlight(source)).transpose()?.unwrap_or_default();
+    }
+    hit.version = request.version.then(|| target.view.version(doc)).transpose()?;
+    hit.seq_no = request.seq_no.then(|| target.view.seq(doc)).transpose()?;
+    if request.explain {
+        hit.explanation = target.explain(doc)?.map(Box::new);
+    }
+    Ok(())
+}

@@ -1,0 +1,101 @@
+//! The coordinator: statistics, query and fetch, over all shards at once.
+
+mod cursor;
+mod export;
+mod fetch_phase;
+mod order;
+mod profile;
+mod query_phase;
+mod response;
+mod scope;
+mod scroll;
+
+use std::time::Instant;
+
+pub use self::export::Export;
+pub(crate) use self::export::select;
+use self::fetch_phase::fetch_phase;
+use self::order::Order;
+use self::profile::Profiler;
+pub use self::profile::{Profile, ShardProfile};
+use self::query_phase::query_phase;
+pub use self::response::{Hit, SearchResponse, Total};
+use self::scope::Scope;
+pub use self::scroll::Scroll;
+use crate::error::{Error, Result};
+use crate::exec;
+use crate::query::SearchRequest;
+use crate::snapshot::Snapshot;
+
+impl Snapshot {
+    /// Runs a search.
+    ///
+    /// ```
+    /// # use shardwell::*;
+    /// # let dir = tempfile::tempdir().unwrap();
+    /// # let index = Index::create(dir.path().join("books"), &Definition::default())?;
+    /// # let mut writer = index.writer()?;
+    /// # writer.apply(Op::index(r#"{"title": "Moby-Dick"}"#).id("1"))?;
+    /// # writer.commit()?;
+    /// let request = SearchRequest::from_json(r#"{"query": {"match": {"title": "moby"}}}"#)?;
+    /// let page = index.snapshot()?.search(&request)?;
+    /// assert_eq!(page.hits[0].id.as_deref(), Some("1"));
+    /// # Ok::<(), shardwell::Error>(())
+    /// ```
+    pub fn search(&self, request: &SearchRequest) -> Result<SearchResponse> {
+        Self::search_all(std::slice::from_ref(self), request)
+    }
+
+    /// Searches several indexes as if they were one. Ties go to the index that is given first.
+    pub fn search_all(snapshots: &[Self], request: &SearchRequest) -> Result<SearchResponse> {
+        check_window(snapshots, request)?;
+        search(snapshots, request)
+    }
+
+    /// How many documents the request's query matches, exactly.
+    pub fn count(&self, request: &SearchRequest) -> Result<u64> {
+        let scope = Scope::new(std::slice::from_ref(self), request)?;
+        let plans = scope.plans(false, &mut None)?;
+        exec::count(&scope.targets(&plans, &None), u64::MAX, request.threads)
+    }
+}
+
+fn search(snapshots: &[Snapshot], request: &SearchRequest) -> Result<SearchResponse> {
+    let started = Instant::now();
+    let scope = Scope::new(snapshots, request)?;
+    let order = Order::new(snapshots, request)?;
+    let mut profiler = request.profile.then(|| Profiler::new(&scope));
+
+    let plans = scope.plans(order.needs_scores(request), &mut profiler)?;
+    let targets = scope.targets(&plans, &profiler);
+    let queried = Instant::now();
+    let page = query_phase(&targets, snapshots, &order, request)?;
+    let fetched = Instant::now();
+    let (hits, fetch_times) = fetch_phase(&scope, &targets, &order, page.shown())?;
+
+    let last = page.shown().last();
+    Ok(SearchResponse {
+        cursor: last.map(|last| order.cursor(last, &targets)).transpose()?,
+        profile: profiler
+            .as_ref()
+            .map(|profiler| profiler.finish(&scope, &page, [started, queried, fetched], &fetch_times)),
+        hits,
+        total: page.total,
+        max_score: page.max_score,
+        pit_id: snapshots.iter().find_map(Snapshot::point_in_time).map(str::to_owned),
+        shards: scope.shards().count() as u32,
+        took: started.elapsed(),
+    })
+}
+
+fn check_window(snapshots: &[Snapshot], request: &SearchRequest) -> Result<()> {
+    let window = snapshots.iter().map(|snapshot| snapshot.definition().options().max_result_window).min();
+    let wanted = request.from.saturating_add(request.size);
+    match window.filter(|&window| wanted > window) {
+        None => Ok(()),
+        Some(window) => Err(Error::limit(format!(
+            "from + size is {wanted}, past the index.max_result_window of {window}"
+        ))
+        .with_hint("to go deeper, page with a cursor or search_after, which have no limit")),
+    }
+}

@@ -1,0 +1,74 @@
+//! The query phase: which documents are on the page, and how many match.
+
+use super::order::Order;
+use super::response::Total;
+use crate::error::Result;
+use crate::exec::{self, Candidate, SortedHits, Target};
+use crate::query::{SearchRequest, SortBy};
+use crate::snapshot::Snapshot;
+
+pub(super) struct Page {
+    /// The first `from + size` hits: all that is held, whatever the number of shards.
+    pub held: Vec<Candidate>,
+    from: usize,
+    pub total: Option<Total>,
+    pub max_score: Option<f32>,
+}
+
+impl Page {
+    pub fn shown(&self) -> &[Candidate] {
+        self.held.get(self.from..).unwrap_or_default()
+    }
+}
+
+pub(super) fn query_phase(
+    targets: &[Target],
+    snapshots: &[Snapshot],
+    order: &Order,
+    request: &SearchRequest,
+) -> Result<Page> {
+    let wanted = if request.size == 0 { 0 } else { request.from.saturating_add(request.size) };
+    let (mut held, counted) = match order.is_by_score() || wanted == 0 {
+        true => (exec::top_by_score(targets, wanted, order.after.as_ref(), request.threads)?, None),
+        false => sort(targets, snapshots, order, wanted)?,
+    };
+    let counted = counted.or((held.len() < wanted && order.after.is_none()).then_some(held.len() as u64));
+    let total = request.track_total_hits.map(|limit| {
+        let count = counted.map_or_else(|| exec::count(targets, limit, request.threads), Ok)?;
+        Ok(Total { value: count.min(limit), is_exact: count <= limit })
+    });
+    let first_key = order.keys(0).first();
+    let max_score = if first_key.is_none_or(|key| matches!(key.by, SortBy::Score) && key.descending) {
+        held.first().and_then(|hit| hit.score)
+    } else if request.track_scores && wanted > 0 {
+        add_scores(held.get_mut(request.from..).unwrap_or_default(), targets)?;
+        exec::top_by_score(targets, 1, None, request.threads)?.first().and_then(|hit| hit.score)
+    } else {
+        None
+    };
+    Ok(Page { held, from: request.from, total: total.transpose()?, max_score })
+}
+
+fn sort(
+    targets: &[Target],
+    snapshots: &[Snapshot],
+    order: &Order,
+    wanted: usize,
+) -> Result<(Vec<Candidate>, Option<u64>)> {
+    let mut hits = SortedHits::new(order.keys(0), wanted, order.after.as_ref());
+    for (place, target) in targets.iter().enumerate() {
+        hits.collect(target, place, snapshots[target.index].definition(), order.keys(target.index))?;
+    }
+    let total = hits.total;
+    Ok((hits.finish(), total))
+}
+
+fn add_scores(hits: &mut [Candidate], targets: &[Target]) -> Result<()> {
+    let mut hits: Vec<_> = hits.iter_mut().collect();
+    hits.sort_unstable_by_key(|hit| (hit.target, hit.doc));
+    for group in hits.chunk_by_mut(|a, b| a.target == b.target) {
+        let scores = targets[group[0].target].scores(&group.iter().map(|hit| hit.doc).collect::<Vec<_>>())?;
+        group.iter_mut().zip(scores).for_each(|(hit, score)| hit.score = score);
+    }
+    Ok(())
+}

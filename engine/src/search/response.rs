@@ -1,0 +1,156 @@
+//! What a search returns, and its JSON in Elasticsearch's shape.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::ser::{Error, SerializeMap};
+use serde::{Serialize, Serializer};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::profile::Profile;
+use crate::exec::Explanation;
+
+/// One page of a search. It serializes as the reply of Elasticsearch's `_search`, with each `_source`
+/// verbatim if it is written as text and not through a `serde_json::Value`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct SearchResponse {
+    /// The page's hits, in order.
+    pub hits: Vec<Hit>,
+    /// How many documents match, unless the request turned counting off.
+    pub total: Option<Total>,
+    /// The best score of any match, if hits are ordered by score or scores are tracked.
+    pub max_score: Option<f32>,
+    /// For [`SearchRequest::after`](crate::SearchRequest::after), if the page has hits.
+    pub cursor: Option<String>,
+    /// The point in time that was searched.
+    pub pit_id: Option<String>,
+    /// Where the time went, if the request asked.
+    pub profile: Option<Profile>,
+    /// How many shards were searched.
+    pub shards: u32,
+    /// How long it took.
+    pub took: Duration,
+}
+
+/// A number of matches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Total {
+    /// The number, or the request's `track_total_hits` if there are more.
+    pub value: u64,
+    /// False if there are more.
+    pub is_exact: bool,
+}
+
+/// One document of a page. What the request did not ask for is `None` or empty.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Hit {
+    /// The name of its index.
+    pub index: Arc<str>,
+    /// Its `_id`.
+    pub id: Option<String>,
+    /// The routing key that it was written with.
+    pub routing: Option<String>,
+    /// Its score, unless hits are sorted by fields alone.
+    pub score: Option<f32>,
+    /// Its `_version`.
+    pub version: Option<u64>,
+    /// Its `_seq_no`.
+    pub seq_no: Option<u64>,
+    /// Its JSON as it was given, or the part that the request selects.
+    pub source: Option<String>,
+    /// Each highlighted field's name and fragments.
+    pub highlight: Vec<(String, Vec<String>)>,
+    /// Its value for each sort key, as `search_after` takes them.
+    pub sort: Vec<Value>,
+    /// How it came by its score.
+    pub explanation: Option<Box<Explanation>>,
+}
+
+impl Hit {
+    pub(super) fn bare(index: Arc<str>, score: Option<f32>, sort: Vec<Value>) -> Self {
+        let (id, routing, version, seq_no, source, highlight, explanation) = Default::default();
+        Self { index, id, routing, score, version, seq_no, source, highlight, sort, explanation }
+    }
+}
+
+fn optional<M: SerializeMap>(map: &mut M, key: &str, value: Option<impl Serialize>) -> Result<(), M::Error> {
+    value.map_or(Ok(()), |value| map.serialize_entry(key, &value))
+}
+
+impl Serialize for SearchResponse {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Shards {
+            total: u32,
+            successful: u32,
+            skipped: u32,
+            failed: u32,
+        }
+        #[derive(Serialize)]
+        struct Hits<'a> {
+            #[serde(skip_serializing_if = "Option::is_none")]
+            total: Option<Total>,
+            max_score: Option<f32>,
+            hits: &'a [Hit],
+        }
+        let mut map = serializer.serialize_map(None)?;
+        optional(&mut map, "pit_id", self.pit_id.as_ref())?;
+        map.serialize_entry("took", &(self.took.as_millis() as u64))?;
+        // A search that runs out of time or loses a shard is an error, never a shorter page.
+        map.serialize_entry("timed_out", &false)?;
+        map.serialize_entry(
+            "_shards",
+            &Shards { total: self.shards, successful: self.shards, skipped: 0, failed: 0 },
+        )?;
+        map.serialize_entry(
+            "hits",
+            &Hits { total: self.total, max_score: self.max_score, hits: &self.hits },
+        )?;
+        optional(&mut map, "cursor", self.cursor.as_ref())?;
+        optional(&mut map, "profile", self.profile.as_ref())?;
+        map.end()
+    }
+}
+
+impl Serialize for Total {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(Some(2))?;
+        map.serialize_entry("value", &self.value)?;
+        map.serialize_entry("relation", if self.is_exact { "eq" } else { "gte" })?;
+        map.end()
+    }
+}
+
+impl Serialize for Hit {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        struct Highlights<'a>(&'a [(String, Vec<String>)]);
+        impl Serialize for Highlights<'_> {
+            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.collect_map(self.0.iter().map(|(field, fragments)| (field, fragments)))
+            }
+        }
+        let source = self
+            .source
+            .as_deref()
+            .map(serde_json::from_str::<&RawValue>)
+            .transpose()
+            .map_err(S::Error::custom)?;
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("_index", &*self.index)?;
+        optional(&mut map, "_id", self.id.as_ref())?;
+        optional(&mut map, "_version", self.version)?;
+        optional(&mut map, "_seq_no", self.seq_no)?;
+        optional(&mut map, "_primary_term", self.seq_no.and(Some(1)))?;
+        map.serialize_entry("_score", &self.score)?;
+        optional(&mut map, "_routing", self.routing.as_ref())?;
+        optional(&mut map, "_source", source)?;
+        optional(&mut map, "highlight", (!self.highlight.is_empty()).then_some(Highlights(&self.highlight)))?;
+        optional(&mut map, "sort", (!self.sort.is_empty()).then_some(&self.sort))?;
+        optional(&mut map, "_explanation", self.explanation.as_ref())?;
+        map.end()
+    }
+}

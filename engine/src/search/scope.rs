@@ -1,0 +1,178 @@
+//! What a search covers: its indexes, their shards and segments, and its query against each mapping.
+
+use std::ops::Range;
+use std::time::Instant;
+
+use smallvec::SmallVec;
+
+use super::profile::Profiler;
+use crate::error::{Error, ErrorKind, Result};
+use crate::exec::{Deadline, Plan, Planner, Target};
+use crate::manifest::SEQ_BITS;
+use crate::mapping::DateContext;
+use crate::query::{Node, SearchRequest, SearchType};
+use crate::routing::ShardId;
+use crate::segment::SegmentView;
+use crate::snapshot::Snapshot;
+
+pub(super) struct Scope<'a> {
+    pub request: &'a SearchRequest,
+    pub indexes: SmallVec<[Searched<'a>; 1]>,
+    /// By index, then by shard.
+    pub views: Vec<&'a SegmentView>,
+    pub deadline: Deadline,
+    /// The instant of date math.
+    pub now: i64,
+}
+
+pub(super) struct Searched<'a> {
+    pub snapshot: &'a Snapshot,
+    pub query: Node,
+    post_filter: Option<Node>,
+    shards: Vec<ShardId>,
+    /// Its part of [`Scope::views`].
+    pub views: Range<usize>,
+}
+
+/// The plan of one index, or of one shard if each has its own statistics.
+pub(super) struct Planned<'a> {
+    plan: Plan<'a>,
+    index: usize,
+    /// The views to search, and where those that the statistics came from begin.
+    views: Range<usize>,
+    origin: usize,
+}
+
+impl<'a> Scope<'a> {
+    pub fn new(snapshots: &'a [Snapshot], request: &'a SearchRequest) -> Result<Self> {
+        if snapshots.len() >> (u64::BITS - SEQ_BITS) > 0 {
+            return Err(Error::limit("a search covers at most 65,535 indexes"));
+        }
+        let (deadline, now) = (Deadline::after(request.timeout), DateContext::now().now);
+        let (mut indexes, mut views) = (SmallVec::new(), Vec::new());
+        for snapshot in snapshots {
+            check_point_in_time(snapshot, request)?;
+            let (definition, shards, first) =
+                (snapshot.definition(), chosen_shards(snapshot, request)?, views.len());
+            views.extend(shards.iter().flat_map(|&shard| snapshot.shard(shard)));
+            let post_filter =
+                request.post_filter.as_ref().map(|filter| filter.resolve(definition, now)).transpose()?;
+            let query = request.query.resolve(definition, now)?;
+            indexes.push(Searched { snapshot, query, post_filter, shards, views: first..views.len() });
+        }
+        Ok(Self { request, indexes, views, deadline, now })
+    }
+
+    /// Each index's place and shard.
+    pub fn shards(&self) -> impl Iterator<Item = (usize, ShardId)> {
+        self.indexes
+            .iter()
+            .enumerate()
+            .flat_map(|(index, searched)| searched.shards.iter().map(move |&shard| (index, shard)))
+    }
+
+    /// The statistics phase, for the hits.
+    pub fn plans(&self, scores: bool, profiler: &mut Option<Profiler>) -> Result<Vec<Planned<'_>>> {
+        self.plan_each(profiler, |planner, searched| {
+            let plan = self.plan_query(planner, searched, scores)?;
+            let filter = searched.post_filter.as_ref().map(|filter| planner.matching(filter)).transpose()?;
+            Ok(match filter {
+                Some(filter) => plan.filtered(filter),
+                None => plan,
+            })
+        })
+    }
+
+    /// The query with its `min_score`, before any `post_filter`.
+    pub fn plan_query<'p>(
+        &self,
+        planner: &mut Planner<'p>,
+        searched: &'p Searched,
+        scores: bool,
+    ) -> Result<Plan<'p>> {
+        match self.request.min_score {
+            Some(least) => Ok(Plan::MinScore(Box::new(planner.scoring(&searched.query)?), least)),
+            None if scores => planner.scoring(&searched.query),
+            None => planner.matching(&searched.query),
+        }
+    }
+
+    /// Calls `plan` once for each set of segments that share statistics and a mapping.
+    pub fn plan_each<'p>(
+        &'p self,
+        profiler: &mut Option<Profiler>,
+        plan: impl Fn(&mut Planner<'p>, &'p Searched) -> Result<Plan<'p>>,
+    ) -> Result<Vec<Planned<'p>>> {
+        let mut plans = Vec::new();
+        for (index, searched) in self.indexes.iter().enumerate() {
+            let is_global = self.request.search_type == SearchType::DfsQueryThenFetch;
+            let mut start = searched.views.start;
+            for group in self.views[searched.views.clone()].chunk_by(|a, b| is_global || a.shard == b.shard) {
+                let (views, started) =
+                    (start..start + group.len(), profiler.as_ref().map(|_| Instant::now()));
+                let (origin, sources) = if is_global { (0, &self.views[..]) } else { (start, group) };
+                let plan = plan(
+                    &mut Planner::new(searched.snapshot.definition(), sources, self.deadline),
+                    searched,
+                )?;
+                if let Some((profiler, started)) = profiler.as_mut().zip(started) {
+                    profiler.share_statistics_time(views.clone(), started.elapsed());
+                }
+                start = views.end;
+                plans.push(Planned { plan, index, views, origin });
+            }
+        }
+        Ok(plans)
+    }
+
+    /// One for each of [`Self::views`].
+    pub fn targets<'p>(
+        &'p self,
+        plans: &'p [Planned<'p>],
+        profiler: &'p Option<Profiler>,
+    ) -> Vec<Target<'p>> {
+        let mut targets = Vec::with_capacity(self.views.len());
+        for Planned { plan, index, views, origin } in plans {
+            targets.extend(views.clone().map(|at| Target {
+                view: self.views[at],
+                plan,
+                slot: at - origin,
+                index: *index,
+                deadline: self.deadline,
+                meter: profiler.as_ref().map(|profiler| profiler.meter(at)),
+            }));
+        }
+        targets
+    }
+}
+
+fn check_point_in_time(snapshot: &Snapshot, request: &SearchRequest) -> Result<()> {
+    match request.point_in_time() {
+        Some(_) if snapshot.point_in_time().is_none() => Err(Error::new(
+            ErrorKind::InvalidArgument,
+            "the request names a point in time, and this snapshot is not one",
+        )
+        .with_hint("search the snapshot that `Index::point_in_time` returns")),
+        _ => Ok(()),
+    }
+}
+
+fn chosen_shards(snapshot: &Snapshot, request: &SearchRequest) -> Result<Vec<ShardId>> {
+    let router = snapshot.definition().router();
+    let mut shards: Vec<_> = match request.routing.is_empty() {
+        true => (0..router.shards()).collect(),
+        false => request.routing.iter().flat_map(|key| router.shards_of_key(key)).collect(),
+    };
+    shards.sort_unstable();
+    shards.dedup();
+    if let Some(named) = &request.shards {
+        if let Some(shard) = named.iter().find(|&&shard| shard >= router.shards()) {
+            let (name, last) = (snapshot.name(), router.shards() - 1);
+            return Err(Error::argument(format!(
+                "index {name:?} has no shard {shard}: its shards are 0 to {last}"
+            )));
+        }
+        shards.retain(|shard| named.contains(shard));
+    }
+    Ok(shards)
+}
