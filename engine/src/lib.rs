@@ -41,12 +41,34 @@ mod fetch;
 
 mod search;
 
+mod writer;
+
+mod stats;
+
+mod verify;
+
+mod backup;
+
+mod reindex;
+
+mod index;
+
+#[cfg(feature = "internals")]
+#[doc(hidden)]
+pub mod internals;
+
+pub use backup::{BackupReport, Salvage};
 pub use duration::parse_duration;
 pub use error::{Error, ErrorKind, Result};
 pub use exec::Explanation;
+pub use index::{Index, check_index_name};
 pub use json::MAX_BODY_BYTES;
 pub use mapping::{AnalyzeRequest, AnalyzedToken, Definition, source_key};
 pub use query::{BoolQuery, Query, SearchRequest, SearchType, SortOrder};
+pub use reindex::{Progress, ReindexOptions, ReindexPlan, ReindexReport};
 pub use routing::{MAX_SHARDS, Router, ShardId};
 pub use search::{Export, Hit, Profile, Scroll, SearchResponse, ShardProfile, Total};
 pub use snapshot::{Document, Snapshot};
+pub use stats::{HotKey, ShardStats, SharedId, Stats};
+pub use verify::{Damage, Verification};
+pub use writer::{Applied, Op, Outcome, VersionType, Writer, WriterOptions};

@@ -109,6 +109,15 @@ impl Pipeline {
         segments
     }
 
+    /// Stops the workers, which remove their unfinished files.
+    pub fn abandon(&mut self) {
+        self.shared.is_abandoned.store(true, Relaxed);
+        if let Some(Stage::Threaded { batches, workers }) = self.stage.take() {
+            drop(batches);
+            workers.into_iter().for_each(|worker| drop(worker.join()));
+        }
+    }
+
     fn hand_on(&mut self, threads: usize) -> Result<()> {
         if self.batch.is_empty() {
             return Ok(());
@@ -168,10 +177,6 @@ impl Shared {
 
 impl Drop for Pipeline {
     fn drop(&mut self) {
-        self.shared.is_abandoned.store(true, Relaxed);
-        if let Some(Stage::Threaded { batches, workers }) = self.stage.take() {
-            drop(batches);
-            workers.into_iter().for_each(|worker| drop(worker.join()));
-        }
+        self.abandon();
     }
 }

@@ -95,9 +95,18 @@ impl Layout {
     /// Makes whichever of its directories are missing, durably.
     pub fn ensure_dirs(&self, index_dir: &Dir) -> Result<()> {
         let dir = self.dir(index_dir);
+        let shards = || (0..self.shards.len() as ShardId).map(|shard| shard_dir(&dir, shard));
+        if shards().all(|shard| shard.exists()) {
+            return Ok(());
+        }
         dir.ensure_unsynced()?;
-        (0..self.shards.len() as ShardId).try_for_each(|shard| shard_dir(&dir, shard).ensure_unsynced())?;
-        dir.sync()?;
+        shards().try_for_each(|shard| shard.ensure_unsynced())?;
+        self.sync_dirs(index_dir)
+    }
+
+    /// Makes its directories durable, also if a process that was killed made them.
+    pub fn sync_dirs(&self, index_dir: &Dir) -> Result<()> {
+        self.dir(index_dir).sync()?;
         index_dir.sync()
     }
 

@@ -1,5 +1,6 @@
 //! Commits: the manifest that names every file, leases on old ones, and removal of the rest.
 
+mod home;
 mod layout;
 pub(crate) mod lease;
 pub(crate) mod sealed;
@@ -7,8 +8,9 @@ mod sweep;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::layout::{Layout, layout_dir, shard_dir};
-pub(crate) use self::sweep::{Sweeper, remove_layout};
+pub(crate) use self::home::{check_vacant, claim, remove_index};
+pub(crate) use self::layout::{Layout, SegmentEntry, layout_dir, shard_dir};
+pub(crate) use self::sweep::{Sweeper, remove_files, remove_layout};
 use crate::error::{Error, ErrorKind, Result};
 use crate::mapping::Definition;
 use crate::segment::SeqNo;
@@ -16,6 +18,7 @@ use crate::storage::{Dir, random_u64};
 
 pub(crate) const MANIFEST: &str = "manifest";
 pub(crate) const WRITE_LOCK: &str = "write.lock";
+pub(crate) const REINDEX_LOCK: &str = "reindex.lock";
 
 /// Leaves 16 bits of a tie-breaker for the index's place among those searched together.
 pub(crate) const SEQ_BITS: u32 = 48;
@@ -84,15 +87,4 @@ impl Manifest {
 
 pub(crate) fn not_found(dir: &Dir) -> Error {
     Error::new(ErrorKind::IndexNotFound, format!("there is no index at {}", dir.path().display()))
-}
-
-/// Makes sure that a new index at `dir` would replace nothing, and makes the directory.
-pub(crate) fn claim(dir: &Dir) -> Result<()> {
-    if dir.has(MANIFEST) {
-        return Err(Error::new(
-            ErrorKind::IndexExists,
-            format!("there already is an index at {}", dir.path().display()),
-        ));
-    }
-    dir.ensure()
 }

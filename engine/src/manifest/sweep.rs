@@ -51,9 +51,7 @@ impl Sweeper {
             self.files.remove(&path);
         }
         let is_unused = |number: &u32| layouts.iter().all(|layout| layout.number != *number);
-        self.layouts
-            .extract_if(.., is_unused)
-            .try_for_each(|number| remove_layout(&layout_dir(dir, number), &HashSet::new()))
+        self.layouts.extract_if(.., is_unused).try_for_each(|number| remove_layout(&layout_dir(dir, number)))
     }
 }
 
@@ -63,7 +61,7 @@ fn shard_dirs(layout_dir: &Dir) -> Result<impl Iterator<Item = Dir>> {
 }
 
 /// Only files of the kinds that the engine writes: whatever else is there is somebody's.
-fn files_of(layout_dir: &Dir) -> Result<Vec<PathBuf>> {
+pub(super) fn files_of(layout_dir: &Dir) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for dir in shard_dirs(layout_dir)? {
         let is_ours = |name: &String| [".seg", ".del", ".tmp"].iter().any(|ending| name.ends_with(ending));
@@ -72,11 +70,16 @@ fn files_of(layout_dir: &Dir) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-/// Removes a layout's files but for those in `kept`, and the directories that this leaves empty.
-pub(crate) fn remove_layout(layout_dir: &Dir, kept: &HashSet<PathBuf>) -> Result<()> {
+/// Removes a layout's files but for those in `kept`.
+pub(crate) fn remove_files(layout_dir: &Dir, kept: &HashSet<PathBuf>) -> Result<()> {
     for path in files_of(layout_dir)?.into_iter().filter(|path| !kept.contains(path)) {
         layout_dir.remove(path.strip_prefix(layout_dir.path()).unwrap_or(&path))?;
     }
+    Ok(())
+}
+
+pub(crate) fn remove_layout(layout_dir: &Dir) -> Result<()> {
+    remove_files(layout_dir, &HashSet::new())?;
     shard_dirs(layout_dir)?.for_each(|dir| dir.remove_if_empty());
     layout_dir.remove_if_empty();
     Ok(())

@@ -72,6 +72,11 @@ impl<'a> InOrder<'a> {
         Ok(Self { lanes, heads })
     }
 
+    /// The sequence number of the document that comes next.
+    pub fn next_seq(&self) -> Option<SeqNo> {
+        self.heads.peek().map(|head| head.0.0)
+    }
+
     /// The next document's input and its number there.
     #[inline]
     pub fn next_place(&mut self) -> Result<Option<(usize, DocId)>> {

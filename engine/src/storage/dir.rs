@@ -56,7 +56,7 @@ impl Dir {
 
     /// Makes this directory and its parents, durably.
     pub fn ensure(&self) -> Result<()> {
-        if self.disk.exists(&self.path) {
+        if self.exists() {
             return Ok(());
         }
         let parent = self.parent();
@@ -89,6 +89,10 @@ impl Dir {
     pub fn list(&self) -> Result<Vec<String>> {
         let names = if_found(self.disk.list(&self.path));
         Ok(names.map_err(|cause| Error::io("list", &self.path, cause))?.unwrap_or_default())
+    }
+
+    pub fn exists(&self) -> bool {
+        self.disk.exists(&self.path)
     }
 
     pub fn has(&self, name: impl AsRef<Path>) -> bool {

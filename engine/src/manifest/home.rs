@@ -1,0 +1,88 @@
+//! An index's directory as a whole: taking one for a new index, and removing one.
+
+use std::time::Duration;
+
+use super::layout::LAYOUT_PREFIX;
+use super::lease::LEASES;
+use super::sweep::{files_of, remove_layout};
+use super::{MANIFEST, REINDEX_LOCK, WRITE_LOCK, not_found};
+use crate::error::{Error, ErrorKind, Result};
+use crate::storage::{Dir, Lock};
+
+/// The manifest's name while its index is being removed.
+const DROPPED: &str = "dropped";
+/// How the names of an index's own files begin. Whatever else is in its directory is somebody's.
+const OWN_FILES: &[&str] = &[MANIFEST, "reindex", "backup", "log"];
+const LOCK_WAIT: Duration = Duration::from_secs(5);
+
+fn layout_dirs(dir: &Dir) -> Result<Vec<Dir>> {
+    Ok(dir
+        .list()?
+        .iter()
+        .filter(|name| name.starts_with(LAYOUT_PREFIX))
+        .map(|name| dir.child(name))
+        .collect())
+}
+
+pub(crate) fn check_vacant(dir: &Dir) -> Result<()> {
+    match dir.has(MANIFEST) {
+        true => Err(Error::new(
+            ErrorKind::IndexExists,
+            format!("there already is an index at {}", dir.path().display()),
+        )),
+        false => Ok(()),
+    }
+}
+
+/// Makes and locks the directory of a new index. Segments without a manifest may be all that is left of
+/// somebody's data, so they are refused, unless the caller `resumes` a copy that made them.
+pub(crate) fn claim(dir: &Dir, holder: &str, resumes: bool) -> Result<Lock> {
+    check_vacant(dir)?;
+    dir.ensure()?;
+    // A process that was killed may have made the directory and not synced its name.
+    dir.parent().sync()?;
+    let lock = Lock::take(dir, WRITE_LOCK, holder, LOCK_WAIT)?;
+    check_vacant(dir)?;
+    if dir.has(DROPPED) {
+        remove_content(dir)?;
+    }
+    for layout in layout_dirs(dir)?.iter().filter(|_| !resumes) {
+        if !files_of(layout)?.is_empty() {
+            let problem = format!("{} holds segments but no manifest", dir.path().display());
+            return Err(Error::new(ErrorKind::IndexExists, problem)
+                .with_hint("finish the reindex or restore that was making it, or move the directory away"));
+        }
+    }
+    Ok(lock)
+}
+
+/// The index is gone in one step; a removal that stops after that is finished by the next one, or by a
+/// new index there.
+pub(crate) fn remove_index(dir: &Dir) -> Result<()> {
+    if !dir.has(MANIFEST) && !dir.has(DROPPED) {
+        return Err(not_found(dir));
+    }
+    let _locks = (
+        Lock::take(dir, REINDEX_LOCK, "a removal", Duration::ZERO)?,
+        Lock::take(dir, WRITE_LOCK, "a removal", LOCK_WAIT)?,
+    );
+    if dir.has(MANIFEST) {
+        let (from, to) = (dir.file(MANIFEST), dir.file(DROPPED));
+        dir.disk().rename(&from, &to).map_err(|cause| Error::io("remove", &from, cause))?;
+        dir.sync()?;
+    }
+    remove_content(dir)?;
+    dir.remove(WRITE_LOCK)?;
+    dir.remove_if_empty();
+    Ok(())
+}
+
+fn remove_content(dir: &Dir) -> Result<()> {
+    layout_dirs(dir)?.iter().try_for_each(remove_layout)?;
+    let leases = dir.child(LEASES);
+    leases.list()?.iter().try_for_each(|name| leases.remove(name).map(drop))?;
+    leases.remove_if_empty();
+    let is_own = |name: &&String| OWN_FILES.iter().any(|own| name.starts_with(own));
+    dir.list()?.iter().filter(is_own).try_for_each(|name| dir.remove(name).map(drop))?;
+    dir.remove(DROPPED).map(drop)
+}

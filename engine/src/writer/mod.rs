@@ -1,0 +1,277 @@
+//! Changing an index: sequence numbers, upserts, merges and commits.
+//!
+//! A commit syncs the new files, then their directories, and then publishes the manifest.
+
+mod documents;
+mod merging;
+mod new_ids;
+mod op;
+mod options;
+mod pending;
+mod shards;
+
+use std::fmt;
+use std::time::Duration;
+
+pub(crate) use self::documents::Change;
+pub(crate) use self::merging::{Goal, MergeJob};
+use self::new_ids::NewIds;
+pub use self::op::{Applied, Op, Outcome, VersionType};
+pub use self::options::WriterOptions;
+use self::pending::Pending;
+use self::shards::Shards;
+use crate::build::Pipeline;
+use crate::error::{Error, Result};
+use crate::manifest::{self, MANIFEST, Manifest, Previous, Sweeper, WRITE_LOCK};
+use crate::mapping::Definition;
+use crate::query::SearchRequest;
+use crate::search;
+use crate::segment::{SegmentView, SeqNo};
+use crate::snapshot::Snapshot;
+use crate::storage::{Dir, Lock};
+
+const DEFAULT_LOCK_WAIT: Duration = Duration::from_secs(5);
+/// A load merges before its commit only past this many segments: a process gets about 65,500 maps.
+const MAX_UNMERGED_SEGMENTS: usize = 8192;
+
+/// The one writer of an index, in any process, until it is dropped.
+///
+/// Writes become durable and visible together, on all shards, at [`Self::commit`]. Dropping the writer
+/// discards those since the last commit.
+pub struct Writer {
+    dir: Dir,
+    committed: Manifest,
+    next_seq: SeqNo,
+    has_late_fields: bool,
+    keeps_previous: bool,
+    is_dirty: bool,
+    threads: usize,
+    memory: usize,
+    pipeline: Pipeline,
+    pending: Pending,
+    shards: Shards,
+    new_ids: NewIds,
+    /// Once a write or a sync has failed, what reached the disk is unknown, and trying again proves nothing.
+    failure: Option<Error>,
+    /// Set while a manifest may or may not have replaced `committed`.
+    is_commit_in_doubt: bool,
+    _lock: Lock,
+}
+
+impl fmt::Debug for Writer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Writer").field("path", &self.dir.path()).finish_non_exhaustive()
+    }
+}
+
+impl Writer {
+    /// Takes the lock, and removes what a crash left. Segments among `known` are not mapped again.
+    pub(crate) fn open(dir: &Dir, options: &WriterOptions, known: &[SegmentView]) -> Result<Self> {
+        if !dir.has(MANIFEST) {
+            return Err(manifest::not_found(dir));
+        }
+        let lock =
+            Lock::take(dir, WRITE_LOCK, &options.holder, options.lock_wait.unwrap_or(DEFAULT_LOCK_WAIT))?;
+        let (committed, threads, memory) = (Manifest::read(dir)?, options.thread_count(), options.memory);
+        let (pipeline, mut shards) = open_layout(dir, &committed, known, threads, memory)?;
+        shards.sweeper.sweep(&committed)?;
+        Ok(Self {
+            dir: dir.clone(),
+            next_seq: committed.next_seq,
+            has_late_fields: committed.layout.has_late_fields,
+            committed,
+            keeps_previous: true,
+            is_dirty: false,
+            threads,
+            memory,
+            pipeline,
+            pending: Pending::new(memory),
+            shards,
+            new_ids: NewIds::default(),
+            failure: None,
+            is_commit_in_doubt: false,
+            _lock: lock,
+        })
+    }
+
+    /// The settings and mappings, with the fields that the writes so far have added.
+    pub fn definition(&self) -> &Definition {
+        self.pipeline.definition()
+    }
+
+    /// Adds fields from the body of Elasticsearch's `PUT _mapping`, and returns their names. Documents from
+    /// before have them only after a reindex.
+    pub fn put_mapping(&mut self, body: &str) -> Result<Vec<String>> {
+        let (old, new) = (self.definition().clone(), self.definition().with_mapping(body)?);
+        self.has_late_fields |= self.next_seq > 0 && !new.indexes_like(&old);
+        let added = new.field_names().filter(|name| old.field(name).is_none()).map(str::to_owned).collect();
+        self.redefine(new).map(|()| added)
+    }
+
+    /// Changes settings from the body of Elasticsearch's `PUT _settings`. Those that shaped the index's
+    /// files, such as its shard count, change only by a reindex.
+    pub fn put_settings(&mut self, body: &str) -> Result<()> {
+        self.redefine(self.definition().with_settings(body)?)
+    }
+
+    fn redefine(&mut self, definition: Definition) -> Result<()> {
+        self.flush()?;
+        if definition.to_stored() != self.definition().to_stored() {
+            self.pipeline.set_definition(definition);
+            // It counts as a write, so that a rollback cannot undo it unnoticed.
+            (self.next_seq, self.is_dirty) = (self.next_seq + 1, true);
+        }
+        Ok(())
+    }
+
+    /// Deletes every document that the request's query matches, committed or not, and returns how many.
+    pub fn delete_by_query(&mut self, request: &SearchRequest) -> Result<u64> {
+        let mut deleted = 0;
+        for selection in search::select(&self.uncommitted()?, request)? {
+            let docs = selection.iter()?;
+            let mut list = self.shards.list(selection.view.shard).iter_mut();
+            if let Some(held) = list.find(|held| held.view.name() == selection.view.name()) {
+                deleted += docs.map(|doc| held.delete(doc)).count() as u64;
+            }
+        }
+        self.next_seq += u64::from(deleted > 0);
+        self.is_dirty |= deleted > 0;
+        Ok(deleted)
+    }
+
+    /// Makes every write so far durable and visible. Small segments are merged on the way.
+    pub fn commit(&mut self) -> Result<()> {
+        self.settle()?;
+        if self.is_dirty {
+            // A merge that finds no room, or damage, must not hold back writes that are fine. It is tried
+            // again at the next commit, and `merge` reports why it fails.
+            let _unmerged = self.merge_now(Goal::Routine)?;
+        }
+        self.commit_unmerged()
+    }
+
+    /// Commits, with each shard merged into at most `max_segments` segments that hold no deleted documents.
+    /// No search result changes.
+    pub fn merge(&mut self, max_segments: usize) -> Result<()> {
+        if max_segments == 0 {
+            return Err(Error::argument("a shard cannot be merged into fewer than 1 segment"));
+        }
+        self.settle()?;
+        let merged = self.merge_now(Goal::Segments(max_segments))?;
+        self.commit_unmerged().and(merged)
+    }
+
+    pub(crate) fn commit_unmerged(&mut self) -> Result<()> {
+        self.settle()?;
+        if !self.is_dirty {
+            return Ok(());
+        }
+        self.guarded(|this| this.shards.sync_dirs())?;
+        self.publish(self.manifest())?;
+        self.sweep();
+        Ok(())
+    }
+
+    /// Removes unused files, if it can. What stays is tried again after the next commit.
+    pub(crate) fn sweep(&mut self) {
+        if !self.is_dirty && self.failure.is_none() {
+            let _ = self.shards.sweeper.sweep(&self.committed);
+        }
+    }
+
+    /// Commits a manifest with other layouts. There are no uncommitted writes.
+    pub(crate) fn adopt(&mut self, manifest: Manifest, known: &[SegmentView]) -> Result<()> {
+        (self.pipeline, self.shards) = open_layout(&self.dir, &manifest, known, self.threads, self.memory)?;
+        (self.has_late_fields, self.keeps_previous) = (manifest.layout.has_late_fields, true);
+        self.publish(manifest)?;
+        self.sweep();
+        Ok(())
+    }
+
+    /// The next commit lets go of the layout from before the last reindex.
+    pub(crate) fn forget_previous_layout(&mut self) -> Option<Previous> {
+        self.keeps_previous = false;
+        self.committed.previous.clone().inspect(|_| self.is_dirty = true)
+    }
+
+    /// The index with every write so far.
+    pub(crate) fn uncommitted(&mut self) -> Result<Snapshot> {
+        self.settle()?;
+        Ok(Snapshot::assemble(&self.dir, self.manifest(), self.shards.views().cloned().collect(), None))
+    }
+
+    fn manifest(&self) -> Manifest {
+        let mut manifest = Manifest { next_seq: self.next_seq, ..self.committed.clone() };
+        (manifest.layout.definition, manifest.layout.has_late_fields) =
+            (self.definition().clone(), self.has_late_fields);
+        manifest.layout.set_segments(self.shards.views());
+        manifest.previous.take_if(|_| !self.keeps_previous);
+        manifest
+    }
+
+    fn publish(&mut self, manifest: Manifest) -> Result<()> {
+        self.is_commit_in_doubt = true;
+        self.guarded(|this| manifest.publish(&this.dir))?;
+        (self.committed, self.is_dirty, self.is_commit_in_doubt) = (manifest, false, false);
+        Ok(())
+    }
+
+    /// Puts every write so far into files.
+    fn settle(&mut self) -> Result<()> {
+        self.flush()?;
+        self.guarded(|this| this.shards.write_deletions())
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        self.guarded(|this| {
+            let segments = this.pipeline.flush()?;
+            let (superseded, is_filtered) = this.pending.flushed();
+            segments.into_iter().for_each(|view| this.shards.add(view, is_filtered));
+            superseded.into_iter().try_for_each(|(shard, seq)| this.shards.delete_write(shard, seq))
+        })
+    }
+
+    fn limit_segments(&mut self) -> Result<()> {
+        if self.shards.views().count() > MAX_UNMERGED_SEGMENTS {
+            let merged = self.merge_now(Goal::Routine)?;
+            self.guarded(|_| merged)?;
+        }
+        Ok(())
+    }
+
+    /// Runs a step whose failure ends the writer.
+    #[inline]
+    fn guarded<T>(&mut self, step: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if let Some(failure) = &self.failure {
+            return Err(failure.clone().within("an earlier failure ended this writer"));
+        }
+        step(self).inspect_err(|error| self.failure = Some(error.clone()))
+    }
+}
+
+fn open_layout(
+    dir: &Dir,
+    manifest: &Manifest,
+    known: &[SegmentView],
+    threads: usize,
+    memory: usize,
+) -> Result<(Pipeline, Shards)> {
+    let (layout, sweeper) = (&manifest.layout, Sweeper::scan(dir, manifest)?);
+    layout.ensure_dirs(dir)?;
+    let pipeline = Pipeline::new(layout.dir(dir), layout.definition.clone(), threads, memory);
+    Ok((
+        pipeline,
+        Shards::new(layout.dir(dir), layout.shards.len() as u32, layout.open(dir, known)?, sweeper),
+    ))
+}
+
+impl Drop for Writer {
+    fn drop(&mut self) {
+        self.pipeline.abandon();
+        if self.is_dirty && !self.is_commit_in_doubt {
+            // On a full disk the space matters now. What this misses, the next writer removes.
+            let _ = Sweeper::scan(&self.dir, &self.committed)
+                .and_then(|mut sweeper| sweeper.sweep(&self.committed));
+        }
+    }
+}
