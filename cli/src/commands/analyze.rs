@@ -1,0 +1,66 @@
+//! `shardwell analyze`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use serde_json::json;
+use shardwell::{AnalyzeRequest, Definition};
+
+use super::Context;
+use super::request::read_object;
+use crate::output::{Table, safe};
+
+/// Show the terms that an analyzer makes of a text
+#[derive(clap::Args)]
+#[command(after_help = "Offsets count UTF-16 units, as in Elasticsearch.
+
+Examples:
+  shardwell analyze 'The Whales of Nantucket' --analyzer english
+  shardwell analyze 平凡的世界 --analyzer chinese
+  shardwell analyze Moby-Dick --index books --field title")]
+pub struct Args {
+    /// The text
+    #[arg(required_unless_present = "body")]
+    text: Option<String>,
+
+    /// standard, simple, whitespace, keyword, english, cjk, chinese, or one of the index's [default: standard]
+    #[arg(long, value_name = "NAME")]
+    analyzer: Option<String>,
+
+    /// The index whose analyzers and fields to use
+    #[arg(long)]
+    index: Option<String>,
+
+    /// Analyse as this field of the index does
+    #[arg(long, requires = "index", conflicts_with = "analyzer")]
+    field: Option<String>,
+
+    /// An Elasticsearch _analyze body; - is standard input
+    #[arg(long, value_name = "FILE")]
+    body: Option<PathBuf>,
+}
+
+pub fn run(context: &Context, args: Args) -> Result<ExitCode> {
+    let mut body = args.body.as_deref().map(read_object).transpose()?.unwrap_or_default();
+    let flags = [("text", args.text), ("analyzer", args.analyzer), ("field", args.field)];
+    body.extend(flags.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?.into()))));
+    let definition = match &args.index {
+        Some(index) => context.snapshot(index)?.definition().clone(),
+        None => Definition::default(),
+    };
+    let tokens = definition.analyze(&AnalyzeRequest::from_json(&serde_json::to_string(&body)?)?)?;
+    context.print(&json!({"tokens": tokens}), || {
+        let mut table = Table::new([">position", "token", ">start", ">end"]);
+        for token in &tokens {
+            table.row([
+                token.position().to_string(),
+                safe(token.token()).into(),
+                token.start_offset().to_string(),
+                token.end_offset().to_string(),
+            ]);
+        }
+        table.to_string()
+    })?;
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,58 @@
+//! `shardwell list`.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::{Context, status};
+use crate::output::{self, Table, bytes, number, safe};
+
+/// List the indexes in the data directory
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  shardwell list
+  shardwell --data /srv/search list --json")]
+pub struct Args {}
+
+#[derive(Serialize)]
+struct Entry<'a> {
+    index: &'a str,
+    shards: usize,
+    docs: u64,
+    bytes: u64,
+}
+
+pub fn run(context: &Context) -> Result<ExitCode> {
+    let names = context.names()?;
+    // One damaged index must not hide the others.
+    let entries: Vec<_> =
+        names.iter().filter_map(|name| entry(context, name).inspect_err(output::report).ok()).collect();
+    context.print(&entries, || {
+        if names.is_empty() {
+            return format!("No indexes in {}.", safe(&context.data().to_string_lossy()));
+        }
+        let mut table = Table::new(["index", ">shards", ">docs", ">size"]);
+        for entry in &entries {
+            table.row([
+                safe(entry.index).into(),
+                entry.shards.to_string(),
+                number(entry.docs),
+                bytes(entry.bytes),
+            ]);
+        }
+        table.to_string()
+    })?;
+    Ok(status(entries.len() == names.len()))
+}
+
+fn entry<'a>(context: &Context, index: &'a str) -> Result<Entry<'a>> {
+    let snapshot = context.snapshot(index)?;
+    let shards = snapshot.shard_stats();
+    Ok(Entry {
+        index,
+        shards: shards.len(),
+        docs: snapshot.docs(),
+        bytes: shards.iter().map(|shard| shard.bytes).sum(),
+    })
+}

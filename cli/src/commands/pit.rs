@@ -1,0 +1,58 @@
+//! `shardwell pit`.
+
+use std::process::ExitCode;
+
+use anyhow::{Result, bail};
+use serde_json::json;
+
+use super::Context;
+use crate::output::safe;
+
+/// Open or close a point in time: a view of an index that later writes do not change
+#[derive(clap::Args)]
+#[command(after_help = r#"Examples:
+  pit=$(shardwell pit open books --keep-alive 1h)
+  shardwell search books sea --pit "$pit"
+  shardwell pit close books "$pit""#)]
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Print the id of a new point in time, for `search --pit` and `export --pit`
+    Open {
+        /// The index
+        index: String,
+
+        /// How long it lasts, such as 30s, 10m or 2h
+        #[arg(long, value_name = "TIME", default_value = "10m")]
+        keep_alive: humantime::Duration,
+    },
+    /// Release a point in time, and the files that only it holds
+    Close {
+        /// The index
+        index: String,
+
+        /// The id that `pit open` printed
+        id: String,
+    },
+}
+
+pub fn run(context: &Context, args: Args) -> Result<ExitCode> {
+    match args.action {
+        Action::Open { index, keep_alive } => {
+            let id = context.open(&index)?.open_point_in_time(keep_alive.into())?;
+            context.print(&json!({"id": id}), || safe(&id).into_owned())?;
+        }
+        Action::Close { index, id } => {
+            if !context.open(&index)?.close_point_in_time(&id)? {
+                bail!("index {index:?} has no point in time {id:?}: it may have expired or been closed");
+            }
+            let reply = json!({"id": id, "succeeded": true, "num_freed": 1});
+            context.print(&reply, || "Closed the point in time.".to_owned())?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,203 @@
+//! `shardwell reindex`.
+
+mod local;
+mod plan;
+mod pull;
+mod push;
+mod rejects;
+mod survey;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::request::{not_blank, read_object};
+use super::{Context, INTERRUPTED, Resources, status};
+use crate::output::{self, count, duration, number, refuse_flags, safe, usage};
+use crate::remote::{Blueprint, is_url};
+
+/// Change the shard count, the routing or the mapping; or copy an index to or from a cluster
+#[derive(clap::Args)]
+#[command(
+    after_help = "The new layout is built beside the old one, verified, and switched to in one step. After an
+interruption, the same command resumes.
+
+Examples:
+  shardwell reindex books --shards 5 --dry-run       see the new distribution first
+  shardwell reindex books --shards 5
+  shardwell reindex books --rollback                 go back to the old layout
+  shardwell reindex books --finalize                 or free its space
+  shardwell reindex books --body mapping.json --rejects unfit.ndjson
+  shardwell reindex books --to classics --query 'year:<1900'
+  shardwell reindex books --to https://HOST:9200/books --shards 6 --replicas 1
+  shardwell reindex https://HOST:9200/books --to books"
+)]
+pub struct Args {
+    /// The index, or the URL of one on a cluster
+    index: String,
+
+    /// The new number of shards [default: as it is]
+    #[arg(long, value_name = "N")]
+    shards: Option<u32>,
+
+    /// Build a new index of this name or at this URL, and leave INDEX as it is
+    #[arg(long, value_name = "TARGET")]
+    to: Option<String>,
+
+    /// The copies of each shard on a cluster, beside the primary [default: the cluster's]
+    #[arg(long, value_name = "N")]
+    replicas: Option<u32>,
+
+    /// Copy from a cluster though shardwell lacks some field types or options; the values stay in _source
+    #[arg(long)]
+    keep_unindexed: bool,
+
+    /// Settings and field mappings that replace the index's own; the rest stay. - is standard input
+    #[arg(long, value_name = "FILE")]
+    body: Option<PathBuf>,
+
+    /// Route each document by this field's value
+    #[arg(long, value_name = "FIELD")]
+    routing_field: Option<String>,
+
+    /// Route each document by its id
+    #[arg(long, conflicts_with = "routing_field")]
+    drop_routing: bool,
+
+    /// Keep only the documents that match this query string
+    #[arg(long, allow_hyphen_values = true, value_parser = not_blank)]
+    query: Option<String>,
+
+    /// Go on past documents that do not fit the new mapping, and add them to this file
+    #[arg(long, value_name = "FILE")]
+    rejects: Option<PathBuf>,
+
+    /// Show the exact new distribution and the space needed, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+
+    #[command(flatten)]
+    resources: Resources,
+
+    #[command(flatten)]
+    ending: Ending,
+}
+
+#[derive(clap::Args)]
+#[group(multiple = false, conflicts_with_all = ["shards", "replicas", "keep_unindexed", "body", "routing_field", "drop_routing", "query", "rejects", "dry_run"])]
+struct Ending {
+    /// Discard the work of an interrupted reindex
+    #[arg(long)]
+    abort: bool,
+
+    /// Go back to the layout from before the last reindex, if nothing was written since
+    #[arg(long, conflicts_with = "to")]
+    rollback: bool,
+
+    /// Delete the layout from before the last reindex
+    #[arg(long, conflicts_with = "to")]
+    finalize: bool,
+}
+
+pub fn run(context: &Context, args: Args) -> Result<ExitCode> {
+    let to_cluster = [("--replicas", args.replicas.is_some())];
+    let from_cluster = [("--keep-unindexed", args.keep_unindexed)];
+    let local = [("--routing-field", args.routing_field.is_some()), ("--drop-routing", args.drop_routing)];
+    match (is_url(&args.index), args.to.as_deref()) {
+        (false, Some(url)) if is_url(url) => {
+            refuse_flags("for a move to a cluster", &[&local[..], &from_cluster].concat())?;
+            args.resources.refuse_on_cluster()?;
+            push::run(context, &args, url)
+        }
+        (false, _) => {
+            refuse_flags("without a cluster", &[to_cluster, from_cluster].concat())?;
+            local::run(context, &args)
+        }
+        (true, Some(name)) if !is_url(name) => {
+            let resuming = [("--abort", args.ending.abort)];
+            refuse_flags("for a copy from a cluster", &[&local[..], &to_cluster, &resuming].concat())?;
+            pull::run(context, &args, name)
+        }
+        (true, _) => Err(usage("an index on a cluster can only be copied to a local one", "add --to NAME")),
+    }
+}
+
+impl Args {
+    /// A definition under `--body` and `--shards`, where a cluster is on one side.
+    fn reshape(&self, mut blueprint: Blueprint) -> Result<Blueprint> {
+        let body = self.body.as_deref().map(read_object).transpose()?.unwrap_or_default();
+        let changes = Blueprint::from_json(&body.into())?;
+        let shards = self.shards.or(changes.given_shards());
+        shards.inspect(|&shards| blueprint.set_shards(shards));
+        blueprint.overlay(changes);
+        shards.inspect(|&shards| blueprint.set_shards(shards));
+        Ok(blueprint)
+    }
+
+    /// `load` is the command that takes the file, once it is corrected.
+    fn tell_of_rejects(&self, rejected: u64, load: Option<String>) {
+        let Some(path) = self.rejects.as_ref().filter(|_| rejected > 0) else { return };
+        output::warn(format_args!(
+            "{} left out, and saved in {}",
+            count(rejected, "document"),
+            path.display()
+        ));
+        if let Some(load) = load {
+            output::hint(format_args!(
+                "correct the file, then run: {load} {}",
+                output::shell_word(&path.to_string_lossy())
+            ));
+        }
+    }
+}
+
+/// Every kind of reindex may stop at any moment. `advice` says how to go on.
+fn stop_on_interrupt(advice: String) -> Result<()> {
+    Ok(ctrlc::set_handler(move || {
+        output::note(format_args!("interrupted. {advice}"));
+        std::process::exit(INTERRUPTED.into());
+    })?)
+}
+
+/// What a reindex did.
+#[derive(Serialize)]
+struct Moved {
+    index: String,
+    #[serde(serialize_with = "output::millis")]
+    took: Duration,
+    docs: u64,
+    rejected: u64,
+    from_shards: u32,
+    to_shards: u32,
+    resumed_docs: u64,
+}
+
+impl Moved {
+    fn text(&self, source: &str) -> String {
+        let mut text = format!(
+            "Reindexed {} from {} ({}) to {} ({}) in {}, and verified the result.",
+            count(self.docs, "document"),
+            safe(source),
+            count(self.from_shards.into(), "shard"),
+            safe(&self.index),
+            count(self.to_shards.into(), "shard"),
+            duration(self.took),
+        );
+        if self.resumed_docs > 0 {
+            text += &format!("\nAn earlier run had copied {} of them.", number(self.resumed_docs));
+        }
+        text
+    }
+
+    fn show(&self, context: &Context, args: &Args, source: &str) -> Result<ExitCode> {
+        context.print(self, || self.text(source))?;
+        args.tell_of_rejects(
+            self.rejected,
+            (!is_url(&self.index)).then(|| context.command("index", &self.index)),
+        );
+        Ok(status(self.rejected == 0))
+    }
+}

@@ -1,0 +1,15 @@
+//! The real binary, run in temporary directories.
+
+mod support;
+
+mod cluster;
+mod docs;
+mod documents;
+mod faults;
+mod input;
+mod maintenance;
+mod paging;
+mod reindex;
+mod routing;
+mod search;
+mod terminal;
