@@ -3,6 +3,7 @@
 //! A [`Plan`] is a query with its terms looked up and weighted. For each segment it yields a scorer, which
 //! works a window of documents at a time, so that nothing is dispatched per document.
 
+mod aggregate;
 mod collect;
 mod deadline;
 mod explain;
@@ -10,6 +11,7 @@ mod plan;
 mod scorer;
 mod target;
 
+pub(crate) use aggregate::{Aggregations, Searched, aggregate};
 pub(crate) use collect::{Candidate, Position, SortedHits, count, top_by_score};
 pub(crate) use deadline::Deadline;
 pub use explain::Explanation;

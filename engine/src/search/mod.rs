@@ -1,5 +1,6 @@
 //! The coordinator: statistics, query and fetch, over all shards at once.
 
+mod aggregations;
 mod cursor;
 mod export;
 mod fetch_phase;
@@ -70,6 +71,7 @@ fn search(snapshots: &[Snapshot], request: &SearchRequest) -> Result<SearchRespo
     let targets = scope.targets(&plans, &profiler);
     let queried = Instant::now();
     let page = query_phase(&targets, snapshots, &order, request)?;
+    let aggregations = aggregations::aggregate(&scope)?;
     let fetched = Instant::now();
     let (hits, fetch_times) = fetch_phase(&scope, &targets, &order, page.shown())?;
 
@@ -80,6 +82,7 @@ fn search(snapshots: &[Snapshot], request: &SearchRequest) -> Result<SearchRespo
             .as_ref()
             .map(|profiler| profiler.finish(&scope, &page, [started, queried, fetched], &fetch_times)),
         hits,
+        aggregations,
         total: page.total,
         max_score: page.max_score,
         pit_id: snapshots.iter().find_map(Snapshot::point_in_time).map(str::to_owned),

@@ -9,7 +9,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::profile::Profile;
-use crate::exec::Explanation;
+use crate::exec::{Aggregations, Explanation};
 
 /// One page of a search. It serializes as the reply of Elasticsearch's `_search`, with each `_source`
 /// verbatim if it is written as text and not through a `serde_json::Value`.
@@ -32,6 +32,14 @@ pub struct SearchResponse {
     pub shards: u32,
     /// How long it took.
     pub took: Duration,
+    pub(super) aggregations: Option<Aggregations>,
+}
+
+impl SearchResponse {
+    /// The answers to the request's aggregations, by name and in Elasticsearch's shape.
+    pub fn aggregations(&self) -> Option<Value> {
+        self.aggregations.as_ref().and_then(|aggregations| serde_json::to_value(aggregations).ok())
+    }
 }
 
 /// A number of matches.
@@ -110,6 +118,7 @@ impl Serialize for SearchResponse {
             "hits",
             &Hits { total: self.total, max_score: self.max_score, hits: &self.hits },
         )?;
+        optional(&mut map, "aggregations", self.aggregations.as_ref())?;
         optional(&mut map, "cursor", self.cursor.as_ref())?;
         optional(&mut map, "profile", self.profile.as_ref())?;
         map.end()

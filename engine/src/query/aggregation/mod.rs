@@ -10,14 +10,13 @@ mod values;
 use serde_json::Value;
 
 use self::histogram::HistogramRequest;
-#[allow(unused_imports)]
 pub(crate) use self::histogram::{Histogram, Interval};
 pub(crate) use self::order::{Order, OrderBy, Statistic};
-pub(crate) use self::ranges::Ranges;
 use self::ranges::RangesRequest;
+pub(crate) use self::ranges::{Range, Ranges};
 pub(crate) use self::terms::Terms;
 use self::terms::TermsRequest;
-pub(crate) use self::values::{Key, ValueSource, java_double};
+pub(crate) use self::values::{Key, ValueSource};
 use self::values::{SourceRequest, Wanted};
 use super::node::Node;
 use super::tree::Query;

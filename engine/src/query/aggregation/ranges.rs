@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::values::{SourceRequest, Wanted};
-use super::{MAX_BUCKETS, ValueSource, java_double, too_many_buckets};
+use super::{MAX_BUCKETS, ValueSource, too_many_buckets};
 use crate::error::{Error, Result};
 use crate::json::{self, Object};
 use crate::mapping::Definition;
@@ -64,7 +64,7 @@ impl RangesRequest {
             Some(bound) => source.read_bound(bound, now),
         };
         let name = |bound: f64| match bound.is_finite() {
-            true => source.as_text(bound).unwrap_or_else(|| java_double(bound)),
+            true => source.name_of(bound),
             false => "*".into(),
         };
         let ranges = self.ranges.iter().map(|(key, from, to)| {

@@ -6,7 +6,7 @@ use serde_json::Value;
 use crate::codec::number::{NumberKind, from_float, from_signed, to_float, to_signed};
 use crate::error::{Error, Result};
 use crate::json::{Object, brief};
-use crate::mapping::{DateFormat, Definition, Field, FieldId, FieldKind, time_zone};
+use crate::mapping::{DateFormat, Definition, Field, FieldKind, time_zone};
 use crate::query::sort::with_column;
 
 #[derive(Clone, Debug)]
@@ -31,8 +31,7 @@ pub(super) enum Wanted {
 
 #[derive(Clone, Debug)]
 pub(crate) struct ValueSource {
-    /// For each index. Without the field, all its documents miss a value.
-    pub fields: Vec<Option<FieldId>>,
+    pub field: String,
     /// `None` for keywords. Indexes that differ in a numeric field's kind meet as floats.
     pub kind: Option<NumberKind>,
     /// The value of a document that has none.
@@ -74,26 +73,20 @@ impl SourceRequest {
         match self.field.as_str() {
             // Every document has one id, just as it has one stand-in for a field that nothing maps.
             "_id" if wanted == Wanted::Presence => {
-                let (fields, missing) = (vec![None; indexes.len()], Some(Key::Number(0)));
-                return Ok(ValueSource {
-                    fields,
-                    kind: Some(NumberKind::Unsigned),
-                    missing,
-                    style: Style::Plain,
-                });
+                let (kind, missing) = (Some(NumberKind::Unsigned), Some(Key::Number(0)));
+                return Ok(ValueSource { field: self.field.clone(), kind, missing, style: Style::Plain });
             }
             name @ ("_id" | "_index" | "_routing" | "_seq_no" | "_version") => {
                 return Err(Error::unsupported(format!("aggregating the field {name:?} is not supported")));
             }
             _ => {}
         }
-        let found = indexes.iter().map(|index| {
-            index.field(&self.field).map(|field| with_column(field, index, "aggregated")).transpose()
-        });
-        let found: Vec<Option<&Field>> = found.collect::<Result<_>>()?;
-        let mapped: Vec<&Field> = found.iter().flatten().copied().collect();
+        let mapped = indexes
+            .iter()
+            .filter_map(|index| Some(with_column(index.field(&self.field)?, index, "aggregated")));
+        let mapped: Vec<&Field> = mapped.collect::<Result<_>>()?;
         let mut source = ValueSource {
-            fields: found.iter().map(|field| field.map(|field| field.id)).collect(),
+            field: self.field.clone(),
             kind: common_kind(&mapped, wanted)?,
             missing: None,
             style: self.style(mapped.first().copied(), wanted)?,
@@ -192,7 +185,17 @@ impl ValueSource {
         }
     }
 
-    /// The number that a key stands for.
+    /// The name of a bucket or a bound.
+    pub fn name_of(&self, number: f64) -> String {
+        self.as_text(number).unwrap_or_else(|| java_double(number))
+    }
+
+    #[inline]
+    pub fn to_f64(&self, key: u64) -> f64 {
+        self.kind.unwrap_or(NumberKind::Unsigned).to_f64(key)
+    }
+
+    /// The number that a key stands for, with every digit.
     pub fn number(&self, key: u64) -> serde_json::Number {
         match self.kind {
             Some(NumberKind::Signed) => to_signed(key).into(),
@@ -203,7 +206,7 @@ impl ValueSource {
 }
 
 /// A number as Java prints it, which is how Elasticsearch names ranges and keyed buckets.
-pub(crate) fn java_double(number: f64) -> String {
+fn java_double(number: f64) -> String {
     if number == 0.0 || (1e-3..1e7).contains(&number.abs()) {
         return format!("{number:?}");
     }

@@ -1,0 +1,245 @@
+//! Which documents are in which bucket, worked out anew for each pass so that it takes no memory.
+
+use super::Searched;
+use super::values::Values;
+use crate::codec::bitset::{self, BitSet};
+use crate::error::Result;
+use crate::query::aggregation::{Ranges, ValueSource};
+use crate::segment::DocId;
+
+/// Few enough for a batch's documents, buckets and keys to stay in the first-level cache.
+pub(super) const BATCH: usize = 1024;
+
+/// Takes ascending documents and the bucket of each. A document may come again, in another bucket.
+pub(super) type Visitor<'a> = &'a mut dyn FnMut(&[DocId], &[u32]);
+
+/// The documents in all the buckets of one aggregation, which are numbered from 0.
+pub(super) trait Members {
+    /// The documents that these were chosen from.
+    fn root(&self) -> &Matching<'_>;
+
+    fn buckets(&self) -> usize;
+
+    fn visit(&self, segment: usize, visitor: Visitor) -> Result<()>;
+
+    /// The segments that may have members.
+    fn segments(&self) -> Vec<usize> {
+        (0..self.root().sets.len()).filter(|&segment| self.root().docs(segment) > 0).collect()
+    }
+
+    fn counts(&self) -> Result<Vec<u64>> {
+        let mut counts = vec![0; self.buckets()];
+        for segment in self.segments() {
+            self.visit(segment, &mut |_, buckets| {
+                buckets.iter().for_each(|&bucket| counts[bucket as usize] += 1)
+            })?;
+        }
+        Ok(counts)
+    }
+}
+
+/// Gathers members into batches.
+pub(super) struct Batcher<'a> {
+    docs: Vec<DocId>,
+    buckets: Vec<u32>,
+    visitor: Visitor<'a>,
+}
+
+impl Batcher<'_> {
+    pub fn run(visitor: Visitor, produce: impl FnOnce(&mut Batcher) -> Result<()>) -> Result<()> {
+        let mut batcher = Batcher { docs: Vec::new(), buckets: Vec::new(), visitor };
+        produce(&mut batcher).map(|()| batcher.flush())
+    }
+
+    #[inline]
+    pub fn push(&mut self, doc: DocId, bucket: u32) {
+        self.docs.push(doc);
+        self.buckets.push(bucket);
+        if self.docs.len() == BATCH {
+            self.flush();
+        }
+    }
+
+    fn flush(&mut self) {
+        (self.visitor)(&self.docs, &self.buckets);
+        self.docs.clear();
+        self.buckets.clear();
+    }
+}
+
+/// One bucket with a given set of documents.
+pub(super) struct Matching<'a> {
+    pub searched: &'a dyn Searched,
+    /// Each after its size.
+    sets: Vec<(u32, BitSet)>,
+}
+
+impl<'a> Matching<'a> {
+    pub fn new(searched: &'a dyn Searched, sets: Vec<BitSet>) -> Self {
+        Self { searched, sets: sets.into_iter().map(|set| (set.count(), set)).collect() }
+    }
+
+    pub fn everything(searched: &'a dyn Searched) -> Result<Self> {
+        let live = searched.segments().iter().map(|segment| {
+            let (mut live, deleted, all) =
+                (BitSet::new(segment.docs()), segment.deleted()?, 0..segment.docs());
+            for (index, word) in live.words_mut().iter_mut().enumerate() {
+                *word = bitset::within(index as u32 * 64, &all) & !deleted.word(index);
+            }
+            Ok(live)
+        });
+        Ok(Self::new(searched, live.collect::<Result<_>>()?))
+    }
+
+    pub fn docs(&self, segment: usize) -> u32 {
+        self.sets[segment].0
+    }
+}
+
+impl Members for Matching<'_> {
+    fn root(&self) -> &Matching<'_> {
+        self
+    }
+
+    fn buckets(&self) -> usize {
+        1
+    }
+
+    fn visit(&self, segment: usize, visitor: Visitor) -> Result<()> {
+        const WORDS: usize = BATCH / 64;
+        let (mut docs, buckets) = (Vec::with_capacity(2 * BATCH), [0; 2 * BATCH]);
+        for (words, first) in self.sets[segment].1.words().chunks(WORDS).zip((0..).step_by(BATCH)) {
+            match words == [u64::MAX; WORDS] {
+                true => docs.extend(first..first + BATCH as DocId),
+                false => bitset::append_ones(words, first, &mut docs),
+            }
+            if docs.len() >= BATCH {
+                self.searched.check_time()?;
+                visitor(&docs, &buckets[..docs.len()]);
+                docs.clear();
+            }
+        }
+        visitor(&docs, &buckets[..docs.len()]);
+        self.searched.check_time()
+    }
+}
+
+/// In each parent bucket, one for each set of documents, and perhaps one for the documents in none.
+pub(super) struct Filtered<'a> {
+    pub parent: &'a dyn Members,
+    pub sets: Vec<Vec<BitSet>>,
+    pub with_rest: bool,
+}
+
+impl<'a> Filtered<'a> {
+    pub fn by(parent: &'a dyn Members, set: Vec<BitSet>) -> Self {
+        Self { parent, sets: vec![set], with_rest: false }
+    }
+
+    fn each(&self) -> usize {
+        self.sets.len() + usize::from(self.with_rest)
+    }
+}
+
+impl Members for Filtered<'_> {
+    fn root(&self) -> &Matching<'_> {
+        self.parent.root()
+    }
+
+    fn buckets(&self) -> usize {
+        self.parent.buckets() * self.each()
+    }
+
+    fn visit(&self, segment: usize, visitor: Visitor) -> Result<()> {
+        let (sets, each): (Vec<&BitSet>, _) =
+            (self.sets.iter().map(|set| &set[segment]).collect(), self.each() as u32);
+        Batcher::run(visitor, |out| {
+            self.parent.visit(segment, &mut |docs, parents| {
+                for (&doc, parent) in docs.iter().zip(parents) {
+                    let mut is_rest = self.with_rest;
+                    for (_, place) in sets.iter().zip(0..).filter(|(set, _)| set.contains(doc)) {
+                        out.push(doc, parent * each + place);
+                        is_rest = false;
+                    }
+                    if is_rest {
+                        out.push(doc, parent * each + each - 1);
+                    }
+                }
+            })
+        })
+    }
+}
+
+/// In each parent bucket, the documents without a value.
+pub(super) struct Valueless<'a> {
+    pub parent: &'a dyn Members,
+    pub source: &'a ValueSource,
+}
+
+impl Members for Valueless<'_> {
+    fn root(&self) -> &Matching<'_> {
+        self.parent.root()
+    }
+
+    fn buckets(&self) -> usize {
+        self.parent.buckets()
+    }
+
+    fn visit(&self, segment: usize, visitor: Visitor) -> Result<()> {
+        let values = Values::open(self.source, self.parent, segment)?;
+        Batcher::run(visitor, |out| {
+            self.parent.visit(segment, &mut |docs, parents| {
+                let lacking = docs.iter().zip(parents).filter(|&(&doc, _)| !values.has_any(doc));
+                lacking.for_each(|(&doc, &parent)| out.push(doc, parent));
+            })
+        })
+    }
+}
+
+/// In each parent bucket, one for each range.
+pub(super) struct InRanges<'a> {
+    parent: &'a dyn Members,
+    ranges: &'a Ranges,
+    /// For each range, the furthest that it or an earlier one reaches.
+    reaches: Vec<f64>,
+}
+
+impl<'a> InRanges<'a> {
+    pub fn new(parent: &'a dyn Members, ranges: &'a Ranges) -> Self {
+        let reaches = ranges.ranges.iter().scan(f64::NEG_INFINITY, |reach, range| {
+            *reach = range.to.max(*reach);
+            Some(*reach)
+        });
+        Self { parent, ranges, reaches: reaches.collect() }
+    }
+}
+
+impl Members for InRanges<'_> {
+    fn root(&self) -> &Matching<'_> {
+        self.parent.root()
+    }
+
+    fn buckets(&self) -> usize {
+        self.parent.buckets() * self.reaches.len()
+    }
+
+    fn visit(&self, segment: usize, visitor: Visitor) -> Result<()> {
+        let Ranges { source, ranges, .. } = self.ranges;
+        // A member's values ascend, so a range that began below one of them is settled for the rest.
+        let (mut member, mut settled) = (None, 0);
+        Batcher::run(visitor, |out| {
+            Values::open(source, self.parent, segment)?.visit(|docs, parents, keys| {
+                for ((&doc, &parent), &key) in docs.iter().zip(parents).zip(keys) {
+                    let value = source.to_f64(key);
+                    let first =
+                        if member.replace((doc, parent)) == Some((doc, parent)) { settled } else { 0 };
+                    let first = first.max(self.reaches.partition_point(|&reach| reach <= value));
+                    settled = ranges.partition_point(|range| range.from <= value);
+                    for place in (first..settled).filter(|&place| value < ranges[place].to) {
+                        out.push(doc, parent * ranges.len() as u32 + place as u32);
+                    }
+                }
+            })
+        })
+    }
+}

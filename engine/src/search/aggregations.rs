@@ -1,0 +1,42 @@
+//! Gives the aggregations of a search the documents that it matched.
+
+use super::scope::Scope;
+use crate::codec::bitset::BitSet;
+use crate::error::Result;
+use crate::exec::{self, Aggregations, Planner, Searched, Target};
+use crate::query::Node;
+use crate::segment::SegmentView;
+
+pub(super) fn aggregate(scope: &Scope) -> Result<Option<Aggregations>> {
+    if !scope.request.has_aggregations() {
+        return Ok(None);
+    }
+    let definitions: Vec<_> = scope.indexes.iter().map(|index| index.snapshot.definition()).collect();
+    let aggregations = scope.request.aggregations(&definitions, scope.now)?;
+    let plans = scope.plan_each(&mut None, |planner, index| scope.plan_query(planner, index, false))?;
+    let matches = scope.targets(&plans, &None).iter().map(Target::matches).collect::<Result<_>>()?;
+    exec::aggregate(&aggregations, scope, matches, scope.request.typed_keys).map(Some)
+}
+
+impl Searched for Scope<'_> {
+    fn segments(&self) -> &[&SegmentView] {
+        &self.views
+    }
+
+    fn matching(&self, query: &[Node]) -> Result<Vec<BitSet>> {
+        let (mut sets, deadline) = (Vec::new(), self.deadline);
+        for (index, (searched, node)) in self.indexes.iter().zip(query).enumerate() {
+            let plan = &Planner::new(searched.snapshot.definition(), &self.views, deadline).matching(node)?;
+            for slot in searched.views.clone() {
+                sets.push(
+                    Target { view: self.views[slot], plan, slot, index, deadline, meter: None }.matches()?,
+                );
+            }
+        }
+        Ok(sets)
+    }
+
+    fn check_time(&self) -> Result<()> {
+        self.deadline.check()
+    }
+}
