@@ -110,13 +110,11 @@ impl Context {
         let names = self.names()?;
         let hint = match closest(name, names.iter().map(String::as_str)) {
             Some(meant) => format!("did you mean {meant:?}?"),
-            None if Path::new(name).is_file() => {
-                format!(
-                    "{name} is a file; to load it, run: {} {}",
-                    self.command("index", "NAME"),
-                    shell_word(name)
-                )
-            }
+            None if Path::new(name).is_file() => format!(
+                "that is a file. To search it, run: shardwell search --file {0} QUERY\nTo load it, run: {1} {0}",
+                shell_word(name),
+                self.command("index", "NAME"),
+            ),
             None if names.is_empty() => {
                 format!(
                     "to make an index, run: {} FILE; --data chooses another directory",

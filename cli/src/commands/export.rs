@@ -7,7 +7,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::Context;
-use super::request::{Selection, warn_of_unmapped, warn_of_unmapped_on};
+use super::request::{Selection, warn_of_misspelt, warn_of_unmapped, warn_of_unmapped_on};
 use crate::output::{self, Exported, csv, lines};
 use crate::remote::{RemoteIndex, Search};
 
@@ -74,6 +74,7 @@ pub fn run(context: &Context, args: Args) -> Result<ExitCode> {
             None => context.snapshot(&args.index)?,
         };
         warn_of_unmapped(request.query(), &args.index, snapshot.definition());
+        warn_of_misspelt(&args.fields, snapshot.definition());
         write(&mut out, args.format, || Ok(snapshot.export(&request)?.map(|document| Ok(document?.into()))))?;
     }
     out.flush()?;

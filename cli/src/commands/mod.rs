@@ -27,6 +27,7 @@ mod verify;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use clap::error::{ContextKind, ErrorKind};
 use clap::{CommandFactory, FromArgMatches};
 
 pub use context::{Context, Resources, writer_options};
@@ -133,10 +134,29 @@ fn parse() -> Result<Cli> {
             })
         });
     }
-    let matches = command.get_matches();
+    let matches = command.try_get_matches().map_err(reworded)?;
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     cli.context.check_url(matches.subcommand_name().unwrap_or_default())?;
     Ok(cli)
+}
+
+/// The parser suggests by spelling, so for `import` it would suggest `export`.
+fn reworded(error: clap::Error) -> anyhow::Error {
+    let given = error
+        .get(ContextKind::InvalidSubcommand)
+        .or(error.get(ContextKind::InvalidArg))
+        .map(ToString::to_string);
+    let is_unknown = matches!(error.kind(), ErrorKind::InvalidSubcommand | ErrorKind::UnknownArgument);
+    let given = given.filter(|_| is_unknown).unwrap_or_default();
+    let meant = match given.as_str() {
+        "import" | "load" | "add" => "the command `index`",
+        "query" | "find" => "the command `search`",
+        "info" | "status" => "the command `stats`",
+        "remove" | "rm" => "`delete` for documents, or `drop` for an index",
+        "--limit" | "-n" => "the flag --size of `search`",
+        _ => error.exit(),
+    };
+    output::usage(format!("{given:?} is not known here"), format!("did you mean {meant}?"))
 }
 
 fn completions(shell: clap_complete::Shell) -> Result<ExitCode> {

@@ -181,18 +181,44 @@ pub fn warn_of_unmapped_on(index: &RemoteIndex, request: &Request) -> bool {
     warn_of_missing(&named, index.name(), &own)
 }
 
+/// Warns of each of `--fields` that is close to a mapped field. Others may be in `_source` unmapped.
+pub fn warn_of_misspelt(fields: &[String], definition: &Definition) {
+    let is_known = |field: &str| {
+        field.contains('*')
+            || definition.field_names().any(|name| {
+                name.strip_prefix(field).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+            })
+    };
+    for field in fields.iter().filter(|field| !is_known(field)) {
+        if let Some(meant) = closest(field, definition.field_names()) {
+            output::warn(format_args!(
+                "--fields names {field:?}, which is not mapped; did you mean {meant:?}?"
+            ));
+        }
+    }
+}
+
 fn warn_of_missing(missing: &[String], index: &str, known: &[&str]) -> bool {
     /// More names than this are no longer read at a glance.
-    const LISTED: usize = 12;
+    const LISTED: usize = 20;
     for field in missing {
         output::warn(format_args!("index {index:?} has no field {field:?}, so nothing matches in it"));
-        let listed: Vec<_> = known.iter().copied().filter(|name| !name.ends_with(".keyword")).collect();
-        match closest(field, known.iter().copied()) {
-            Some(meant) => output::hint(format_args!("did you mean {meant:?}?")),
-            None if (1..=LISTED).contains(&listed.len()) => {
-                output::hint(format_args!("its fields are {}", output::safe(&listed.join(", "))));
+        let last_word = format!(" {}", field.to_lowercase());
+        let spaced = known.iter().copied().find(|name| name.to_lowercase().ends_with(&last_word));
+        let mut listed: Vec<_> = known.iter().copied().filter(|name| !name.ends_with(".keyword")).collect();
+        if listed.len() > LISTED {
+            listed.splice(LISTED.., ["…"]);
+        }
+        match closest(field, known.iter().copied()).or(spaced) {
+            Some(meant) if meant.contains(' ') => {
+                output::hint(format_args!(
+                    "did you mean {meant:?}? In a query string, write {}:",
+                    meant.replace(' ', r"\ ")
+                ));
             }
-            None => output::hint("`shardwell mapping` lists the fields"),
+            Some(meant) => output::hint(format_args!("did you mean {meant:?}?")),
+            None if listed.is_empty() => {}
+            None => output::hint(format_args!("its fields are {}", output::safe(&listed.join(", ")))),
         }
     }
     !missing.is_empty()

@@ -8,8 +8,10 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use shardwell::{Definition, ErrorKind, Index, SearchRequest, Snapshot};
 
-use super::request::{Request, SearchType, Selection, warn_of_unmapped, warn_of_unmapped_on};
-use super::{Context, index, status};
+use super::request::{
+    Request, SearchType, Selection, warn_of_misspelt, warn_of_unmapped, warn_of_unmapped_on,
+};
+use super::{Context, INTERRUPTED, index, status};
 use crate::output::{self, MATCH_END, MATCH_START, SearchReply, hinted, safe, shell_word, usage};
 
 /// Elasticsearch's page size.
@@ -91,19 +93,20 @@ pub fn run(context: &Context, mut args: Args) -> Result<ExitCode> {
         output::refuse_flags("with --file", &[("--url", context.has_url())])?;
     } else if let Some(index) = context.remotes(&names)? {
         warn_of_unmapped_on(&index, &request);
-        show(context, &request, &index.search(&request.for_cluster()?)?, true)?;
+        show(context, &request, &index.search(&request.for_cluster()?)?, None)?;
         return Ok(ExitCode::SUCCESS);
     }
     let parsed = request.parse()?;
     if let Some(file) = &args.file {
         let directory = tempfile::Builder::new().prefix("shardwell-").tempdir()?;
         let index = Index::create(directory.path().join("file"), &Definition::default())?;
-        let status = status(index::load_file(&index, file)? == 0);
-        show(context, &request, &search(&[index.snapshot()?], &parsed)?, false)?;
-        return Ok(status);
+        let Some(loaded) = index::load_file(&index, file)? else { return Ok(INTERRUPTED.into()) };
+        let reply = search(&[index.snapshot()?], &parsed, &args.fields)?;
+        show(context, &request, &reply, Some(&loaded))?;
+        return Ok(status(loaded.rejected == 0));
     }
     let snapshots = snapshots(context, &names, &parsed)?;
-    show(context, &request, &search(&snapshots, &parsed)?, true)?;
+    show(context, &request, &search(&snapshots, &parsed, &args.fields)?, None)?;
     Ok(ExitCode::SUCCESS)
 }
 
@@ -170,9 +173,10 @@ fn snapshots(context: &Context, names: &[&str], request: &SearchRequest) -> Resu
 }
 
 /// The reply, as Elasticsearch's JSON.
-fn search(snapshots: &[Snapshot], request: &SearchRequest) -> Result<String> {
+fn search(snapshots: &[Snapshot], request: &SearchRequest, fields: &[String]) -> Result<String> {
     for snapshot in snapshots {
         warn_of_unmapped(request.query(), snapshot.name(), snapshot.definition());
+        warn_of_misspelt(fields, snapshot.definition());
     }
     match Snapshot::search_all(snapshots, request) {
         Ok(response) => Ok(serde_json::to_string(&response)?),
@@ -191,17 +195,21 @@ fn search(snapshots: &[Snapshot], request: &SearchRequest) -> Result<String> {
     }
 }
 
-fn show(context: &Context, request: &Request, reply: &str, can_continue: bool) -> Result<()> {
+/// `file` is the load of a `--file`, whose index will be gone before the user can ask for more of it.
+fn show(context: &Context, request: &Request, reply: &str, file: Option<&index::Summary>) -> Result<()> {
     if context.json {
         return output::print_json(&serde_json::from_str::<&RawValue>(reply)?);
     }
-    let reply: SearchReply = serde_json::from_str(reply)?;
+    let mut reply: SearchReply = serde_json::from_str(reply)?;
+    if file.is_some_and(|loaded| loaded.generated_ids > 0) {
+        reply.hits.hits.iter_mut().for_each(|hit| hit.id = None);
+    }
     let given = |key| request.body.get(key).and_then(Value::as_u64);
     let continued = request.cursor.is_some() || request.body.contains_key("search_after");
     let skipped = (!continued).then(|| given("from").unwrap_or(0));
     let mut text = output::search_results(&reply, skipped);
     let size = given("size").unwrap_or(DEFAULT_SIZE);
-    if can_continue && size > 0 && reply.may_continue(skipped.unwrap_or(0), size) {
+    if file.is_none() && size > 0 && reply.may_continue(skipped.unwrap_or(0), size) {
         // A cluster gives no cursor.
         let from = skipped.map(|skipped| (skipped + size).to_string());
         let next = reply

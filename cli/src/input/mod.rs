@@ -28,7 +28,7 @@ pub use schema::Schema;
 pub use stream::{Watch, name as file_name};
 pub use table::Types;
 
-use crate::output::usage;
+use crate::output::{self, usage};
 use advice::Adviser;
 use detect::Syntax;
 use stream::Source;
@@ -79,6 +79,9 @@ impl<'a> Input<'a> {
                 table.survey(source.open()?, self.options)?;
                 tables.push(table);
             }
+        }
+        if let Some(flag) = self.options.table_flag().filter(|_| tables.is_empty()) {
+            output::warn(format_args!("{flag} has no effect: it is for tables, and no file is one"));
         }
         table::decide(&mut tables, schema, self.options)
     }

@@ -61,6 +61,23 @@ pub struct Options {
     pub ambiguous_as_text: bool,
 }
 
+impl Options {
+    /// A flag that was given, and that only a table can obey.
+    pub(super) fn table_flag(&self) -> Option<&'static str> {
+        let flags = [
+            ("--delimiter", self.delimiter.is_some()),
+            ("--header-line", self.header_line.is_some()),
+            ("--columns", !self.columns.is_empty()),
+            ("--no-quotes", self.no_quotes),
+            ("--date-order", self.date_order.is_some()),
+            ("--decimal", self.decimal.is_some()),
+            ("--text", !self.text.is_empty()),
+            ("--null", !self.null.is_empty()),
+        ];
+        flags.into_iter().find_map(|(flag, is_given)| is_given.then_some(flag))
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Format {
     /// One document a line

@@ -66,6 +66,7 @@ fn flatten(path: &mut Vec<String>, value: &RawValue, fields: &mut Vec<(String, S
             }
         }
         None if path.is_empty() && value.get() == "{}" => {}
+        None if value.get() == "null" => {}
         None => fields.push((path.join("."), plain(value))),
     }
 }

@@ -107,7 +107,8 @@ fn facts(hit: &Hit, with_index: bool) -> String {
         hit.routing.as_ref().map(|key| format!("routing {key}")),
         hit.score.map(|score| format!("score {score:.3}")),
     ];
-    format!("({})", safe(&facts.into_iter().flatten().collect::<Vec<_>>().join(", ")))
+    let facts: Vec<_> = facts.into_iter().flatten().collect();
+    if facts.is_empty() { String::new() } else { format!("({})", safe(&facts.join(", "))) }
 }
 
 /// The fields to show, with their matches marked, and how many others there are.
@@ -115,6 +116,9 @@ fn marked_fields(hit: &Hit) -> (Vec<(String, String)>, usize) {
     let mut highlights = hit.highlight.clone();
     let (mut fields, mut left_out) = (Vec::new(), 0);
     for (name, value) in hit.source.as_deref().map(document::fields).unwrap_or_default() {
+        if value.is_empty() {
+            continue;
+        }
         // A multi-field such as `title.keyword` is another view of the same text.
         let is_view = |field: &String| {
             field.strip_prefix(&name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))

@@ -88,6 +88,24 @@ fn slips_get_a_suggestion() {
 }
 
 #[test]
+fn habits_from_other_tools_get_the_right_words() {
+    let sandbox = Sandbox::with_books();
+    sandbox.run(&["import", "books", BOOKS]).exits(2).says("`index`");
+    sandbox.run(&["search", "books", "--limit", "3"]).exits(2).says("--size");
+    sandbox.run(&["index", BOOKS, "books"]).exits(2).says("the index comes first");
+    sandbox.run(&["search", BOOKS, "whale"]).exits(1).says("search --file");
+    sandbox.run(&["export", "books", "--fields", "titel"]).ok().says(r#"did you mean "title"?"#);
+    sandbox
+        .run(&["index", "books", BOOKS, "--decimal", "comma"])
+        .ok()
+        .prints("adds copies")
+        .says("--decimal has no effect");
+    let search = |query| sandbox.feed(&["search", "--file", "-", query], "Major Genre,n\nDrama,1\n").ok();
+    search("Major Genre:drama").says(r"Major\ Genre:");
+    search(r"Major\ Genre:drama").prints("1 hit").quiet();
+}
+
+#[test]
 #[ignore = "the engine does not run aggregations yet"]
 fn aggregations_are_tables_with_bars() {
     let body = json!({"size": 0, "aggs": {

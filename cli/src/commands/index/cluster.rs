@@ -82,7 +82,7 @@ impl Sender<'_> {
         for ((origin, is_new), answer) in self.sent.drain(..).zip(self.index.bulk(&mut self.batch)?) {
             match answer {
                 // It can only have met its own first attempt.
-                Ok(_) if is_new => self.ledger.count("created"),
+                Ok(_) if is_new => self.ledger.count_new(),
                 Ok(reply) => self.ledger.count(&reply.result),
                 Err(refusal) => self.ledger.reject(origin.borrow(), Problem::new(refusal))?,
             }

@@ -37,6 +37,12 @@ impl Ledger {
         Ok(Summary { rejects: saved.iter().map(|path| path.display().to_string()).collect(), ..self.summary })
     }
 
+    /// Counts a document that came without an id.
+    pub fn count_new(&mut self) {
+        self.summary.created += 1;
+        self.summary.generated_ids += 1;
+    }
+
     /// Counts a write by its `result`, as Elasticsearch words that.
     pub fn count(&mut self, result: &str) {
         *match result {

@@ -14,6 +14,7 @@ pub struct Loader<'a> {
 impl Sink for Loader<'_> {
     fn record(&mut self, record: Record<'_>) -> Result<()> {
         match self.writer.apply(operation(&record)) {
+            Ok(_) if record.id.is_none() => self.ledger.count_new(),
             Ok(applied) => self.ledger.count(applied.result.as_str()),
             Err(error) if matches!(error.kind(), ErrorKind::Io | ErrorKind::Corrupt) => {
                 return Err(error.into());

@@ -22,13 +22,13 @@ use crate::input::{self, Input, Rejects, Schema, Watch};
 use crate::output::{self, Unit, count, hinted};
 use ledger::Ledger;
 use loader::Loader;
-use summary::Summary;
+pub use summary::Summary;
 
 /// Load JSON, CSV or bulk files into an index, and create it if it is missing
 #[derive(clap::Args)]
 #[command(after_help = "The format, the compression (gzip, zstd) and each column's type are detected.
-All the files are one commit. A bad document is reported and the rest are loaded. Ctrl-C, or a file that
-cannot be read to its end, loads nothing.
+All the files are one commit. A bad document is reported and the rest are loaded.
+Ctrl-C, or a file that cannot be read to its end, loads nothing.
 
 Examples:
   shardwell index books books.csv --id-field isbn
@@ -59,6 +59,14 @@ pub struct Args {
 }
 
 pub fn run(context: &Context, args: Args) -> Result<ExitCode> {
+    if shardwell::check_index_name(&args.index).is_err() && Path::new(&args.index).is_file() {
+        let hint = format!(
+            "the index comes first: {} {}",
+            context.command("index", "NAME"),
+            output::shell_word(&args.index)
+        );
+        return Err(output::usage(format!("{} is a file, and not an index's name", args.index), hint));
+    }
     let (loaded, state) = match context.remote(&args.index)? {
         Some(index) => (cluster::load(&index, &args), cluster::IF_STOPPED),
         None if Index::exists(context.path(&args.index)?) => (
@@ -99,10 +107,11 @@ fn load_new(context: &Context, args: &Args) -> Result<Summary> {
     loaded
 }
 
-/// Loads one file with no flags and no summary, and returns how many documents were rejected.
-pub fn load_file(index: &Index, file: &Path) -> Result<u64> {
+/// Loads one file with no flags, and prints no summary. `None` after Ctrl-C.
+pub fn load_file(index: &Index, file: &Path) -> Result<Option<Summary>> {
     let options = input::Options { ambiguous_as_text: true, ..input::Options::default() };
-    Ok(load(index.writer()?, &[file.to_owned()], &options, None)?.rejected)
+    let loaded = load(index.writer()?, &[file.to_owned()], &options, None);
+    if interrupt::was_requested() { Ok(None) } else { loaded.map(Some) }
 }
 
 fn load_files(context: &Context, index: &Index, args: &Args) -> Result<Summary> {

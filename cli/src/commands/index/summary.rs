@@ -23,6 +23,9 @@ pub struct Summary {
     pub unchanged: u64,
     pub not_found: u64,
     pub rejected: u64,
+    /// The documents that came without an id.
+    #[serde(skip)]
+    pub generated_ids: u64,
     /// Each name with its type.
     pub new_fields: Map<String, Value>,
     /// The first rejections.
@@ -68,6 +71,9 @@ impl Summary {
         let mut text = format!("{}: {} in {}.", safe(&self.index), counts.join(", "), duration(self.took));
         if !self.new_fields.is_empty() {
             text += &format!("\nNew fields: {}.", safe(&self.fields()));
+        }
+        if self.generated_ids > 0 {
+            text += "\nIds were generated, so loading the same again adds copies; --id-field takes them from a field.";
         }
         if !self.rejects.is_empty() {
             text += &format!("\nThe rejected documents are in {}.", safe(&self.rejects.join(", ")));

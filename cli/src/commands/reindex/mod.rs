@@ -21,9 +21,8 @@ use crate::remote::{Blueprint, is_url};
 
 /// Change the shard count, the routing or the mapping; or copy an index to or from a cluster
 #[derive(clap::Args)]
-#[command(
-    after_help = "The new layout is built beside the old one, verified, and switched to in one step. After an
-interruption, the same command resumes.
+#[command(after_help = "The new layout is built beside the old one, verified, and switched to in one step.
+After an interruption, the same command resumes.
 
 Examples:
   shardwell reindex books --shards 5 --dry-run       see the new distribution first
@@ -33,8 +32,7 @@ Examples:
   shardwell reindex books --body mapping.json --rejects unfit.ndjson
   shardwell reindex books --to classics --query 'year:<1900'
   shardwell reindex books --to https://HOST:9200/books --shards 6 --replicas 1
-  shardwell reindex https://HOST:9200/books --to books"
-)]
+  shardwell reindex https://HOST:9200/books --to books")]
 pub struct Args {
     /// The index, or the URL of one on a cluster
     index: String,
