@@ -1,13 +1,17 @@
 //! Reading a `--body` file whole.
 
+use std::collections::HashSet;
+use std::fmt;
 use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Result, bail};
+use serde::de::{Deserialize, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 use shardwell::MAX_BODY_BYTES;
 
+use super::record::quoted;
 use super::{stream, text};
-use crate::output::hinted;
+use crate::output::{self, hinted};
 
 const SAVE_AS_UTF8: &str = "save the file as UTF-8";
 
@@ -29,9 +33,64 @@ pub fn read_body(path: &Path) -> Result<String> {
     if bytes.len() > MAX_BODY_BYTES {
         bail!("{name} is larger than the limit of 100 MiB");
     }
-    String::from_utf8(bytes).map_err(|cause| {
+    let text = String::from_utf8(bytes).map_err(|cause| {
         let valid = &cause.as_bytes()[..cause.utf8_error().valid_up_to()];
         let line = memchr::memchr_iter(b'\n', valid).count() + 1;
         hinted(format!("{name}, line {line}: {}", text::NOT_UTF8), SAVE_AS_UTF8)
-    })
+    })?;
+    if text.trim().is_empty() && !stream::is_stdin(path) {
+        output::warn(format_args!("{name} is empty"));
+    }
+    // Faults of syntax are left to whoever reads the body, who knows what it should be.
+    let fault = serde_json::Deserializer::from_str(&text).into_iter::<DistinctKeys>().find_map(Result::err);
+    if let Some(fault) = fault.filter(serde_json::Error::is_data) {
+        return Err(hinted(
+            format!("{name}: {fault}"),
+            "only one of them would count; several clauses go in a list",
+        ));
+    }
+    Ok(text)
+}
+
+/// Any JSON in which no object has a key twice. `Value` would keep the last, and drop the others in silence.
+struct DistinctKeys;
+
+impl<'de> Deserialize<'de> for DistinctKeys {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(Self)
+    }
+}
+
+macro_rules! accept {
+    ($($visit:ident($($scalar:ty)?)),*) => {$(
+        fn $visit<E>(self $(, _: $scalar)?) -> Result<Self, E> {
+            Ok(self)
+        }
+    )*};
+}
+
+impl<'de> Visitor<'de> for DistinctKeys {
+    type Value = Self;
+
+    accept!(visit_unit(), visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64), visit_str(&str));
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("JSON")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Self, A::Error> {
+        while items.next_element::<Self>()?.is_some() {}
+        Ok(self)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Self, A::Error> {
+        let mut keys = HashSet::new();
+        while let Some(key) = entries.next_key::<String>()? {
+            if let Some(key) = keys.replace(key) {
+                return Err(A::Error::custom(format_args!("the key {} is given twice", quoted(&key))));
+            }
+            entries.next_value::<Self>()?;
+        }
+        Ok(self)
+    }
 }

@@ -11,6 +11,9 @@ use crate::input::record::quoted;
 /// The days from 1954 to 2064, as spreadsheets count them.
 const SERIAL_DAYS: Range<f64> = 20_000.0..60_000.0;
 
+/// Those of the 2020s: narrow enough to be telling in a column whose name is not.
+const RECENT_DAYS: Range<f64> = 43_831.0..47_484.0;
+
 /// A cell to show in a message.
 #[derive(Clone)]
 pub struct Example {
@@ -69,6 +72,8 @@ pub struct Numbers {
     pub fractional: Option<Example>,
     /// Whether some number is outside [`SERIAL_DAYS`].
     pub beyond_days: bool,
+    /// The same for [`RECENT_DAYS`].
+    pub beyond_recent_days: bool,
 }
 
 impl Numbers {
@@ -84,7 +89,11 @@ impl Numbers {
         if traits.decimal && self.fractional.is_none() {
             cell.note(json.parse().is_ok_and(|value: f64| value.fract() != 0.0), &mut self.fractional);
         }
-        self.beyond_days = self.beyond_days || !json.parse().is_ok_and(|value| SERIAL_DAYS.contains(&value));
+        if !self.beyond_days {
+            let value = json.parse().unwrap_or(f64::NAN);
+            self.beyond_days = !SERIAL_DAYS.contains(&value);
+            self.beyond_recent_days |= !RECENT_DAYS.contains(&value);
+        }
     }
 }
 

@@ -174,11 +174,12 @@ impl Types {
                     "they are stored as written; to search them so, reindex with a --body that maps it as keyword",
                 );
             }
-            if is_new && !numbers.beyond_days && is_named_as_date(&column.field) {
+            let is_recent = !numbers.beyond_recent_days && column.tally.filled > 1;
+            if is_new && !numbers.beyond_days && (is_recent || is_named_as_date(&column.field)) {
                 output::warn(format_args!(
                     "{place}: loaded as numbers, which look like a spreadsheet's serial dates"
                 ));
-                output::hint("format the cells as dates, and save the sheet again");
+                output::hint("if they are, format the cells as dates, and save the sheet again");
             }
         }
         if let Some(mapping) = kind.mapping().filter(|_| schema.leaves_open(&column.field)) {

@@ -135,3 +135,12 @@ fn body_file_is_read_as_windows_saves_it_and_may_be_a_saved_reply() {
     sandbox.run(&["mapping", "b"]).ok().prints("keyword");
     sandbox.run(&["create", "c", "--body", "{}"]).exits(1).says("--body -");
 }
+
+#[test]
+fn key_that_a_body_repeats_is_refused() {
+    let body = "{\"query\": {\"bool\": {\"must\": [1.5, null, true],\n\"must\": []}}}";
+    Sandbox::new()
+        .feed(&["count", "a", "--body", "-"], body)
+        .exits(1)
+        .says(r#""must" is given twice at line 2"#);
+}

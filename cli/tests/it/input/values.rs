@@ -48,6 +48,12 @@ fn dates_are_read_in_the_order_that_their_column_proves() {
 }
 
 #[test]
+fn serial_dates_of_a_spreadsheet_are_pointed_out() {
+    column(',', &["45730", "45659"], &[], &["45730", "45659"]).says("serial dates");
+    column(',', &["45730", "25000"], &[], &["45730", "25000"]).quiet();
+}
+
+#[test]
 fn ambiguous_date_is_settled_by_a_flag_or_the_mapping() {
     let table = "k,v\nx,03/04/2025\n";
     refused("a.csv", table, &[]).says("03/04/2025").says("line 2").says("--date-order");
