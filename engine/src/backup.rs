@@ -9,7 +9,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::manifest::{self, Manifest, Sweeper, WRITE_LOCK, shard_dir};
 use crate::segment::SegmentView;
 use crate::snapshot::Snapshot;
-use crate::storage::{Dir, Lock};
+use crate::storage::{Dir, Lock, is_draft_of};
 use crate::verify::{self, Damage, Inspection};
 
 const MARKER: &str = "backup";
@@ -47,7 +47,7 @@ pub(crate) fn backup(snapshot: &Snapshot, target: &Dir) -> Result<BackupReport> 
     match target.read(MARKER)? {
         Some(uuid) if uuid == snapshot.uuid().as_bytes() => {}
         Some(_) => return Err(refusal("holds the backup of another index")),
-        None if target.list()?.iter().all(|name| name.starts_with(MARKER) && name.ends_with(".tmp")) => {
+        None if target.list()?.iter().all(|name| is_draft_of(name, MARKER)) => {
             target.publish(MARKER, snapshot.uuid().as_bytes())?;
         }
         None => return Err(refusal("is not empty, and not a backup")),
@@ -64,11 +64,7 @@ pub(crate) fn restore(backup: &Dir, target: &Dir) -> Result<()> {
             damaged(&found.damage).with_hint("nothing was restored; use another backup, or salvage this one")
         );
     };
-    let _lock = manifest::claim(target, "a restore", target.has(MARKER))?;
-    // Until the manifest is there, this says that the segments are copies, which the next try may replace.
-    target.publish(MARKER, b"")?;
-    copy(manifest, &views, target)?;
-    target.remove(MARKER).map(drop)
+    copy_to_new_index(manifest, &views, target, "a restore").map(drop)
 }
 
 pub(crate) fn salvage(source: &Dir, target: &Dir) -> Result<Salvage> {
@@ -79,8 +75,8 @@ pub(crate) fn salvage(source: &Dir, target: &Dir) -> Result<Salvage> {
             .with_hint("without it, which documents are live is unknown; restore a backup"));
     };
     let all: u64 = manifest.layout.entries().map(|(_, entry)| entry.live_docs()).sum();
-    let _lock = manifest::claim(target, "a salvage", false)?;
-    let saved = copy(Manifest::new(manifest.layout, manifest.next_seq), &views, target)?.docs;
+    let saved =
+        copy_to_new_index(Manifest::new(manifest.layout, manifest.next_seq), &views, target, "a salvage")?;
     Ok(Salvage { saved, lost: all - saved })
 }
 
@@ -92,8 +88,18 @@ fn damaged(damage: &[Damage]) -> Error {
     Error::new(ErrorKind::Corrupt, each.join("; "))
 }
 
+/// Returns the number of documents.
+fn copy_to_new_index(manifest: Manifest, views: &[SegmentView], target: &Dir, holder: &str) -> Result<u64> {
+    let _lock = manifest::claim(target, holder, target.has(MARKER))?;
+    // Until the manifest is there, this says that the segments are copies, which the next try may replace.
+    target.publish(MARKER, b"")?;
+    let docs = copy(manifest, views, target)?.docs;
+    target.remove(MARKER).map(|_| docs)
+}
+
 /// Makes `target` an index of these segments, and removes whatever else an earlier copy left.
 fn copy(mut manifest: Manifest, views: &[SegmentView], target: &Dir) -> Result<BackupReport> {
+    target.remove_drafts(MARKER)?;
     manifest.previous = None;
     manifest.layout.set_segments(views);
     manifest.layout.ensure_dirs(target)?;

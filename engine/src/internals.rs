@@ -19,3 +19,14 @@ pub fn create_on(disk: Arc<dyn Disk>, path: &Path, definition: &Definition) -> R
 pub fn open_on(disk: Arc<dyn Disk>, path: &Path) -> Result<Index> {
     Index::open_in(Dir::new(disk, path))
 }
+
+/// [`Index::restore`] on another file system.
+pub fn restore_on(disk: Arc<dyn Disk>, backup: &Path, path: &Path) -> Result<Index> {
+    crate::backup::restore(&Dir::new(disk.clone(), backup), &Dir::new(disk.clone(), path))?;
+    open_on(disk, path)
+}
+
+/// [`Index::remove`] on another file system.
+pub fn remove_on(disk: Arc<dyn Disk>, path: &Path) -> Result<()> {
+    crate::manifest::remove_index(&Dir::new(disk, path))
+}

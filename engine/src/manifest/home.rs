@@ -7,19 +7,19 @@ use super::lease::LEASES;
 use super::sweep::{files_of, remove_layout};
 use super::{MANIFEST, REINDEX_LOCK, WRITE_LOCK, not_found};
 use crate::error::{Error, ErrorKind, Result};
-use crate::storage::{Dir, Lock};
+use crate::storage::{Dir, Lock, is_draft_of};
 
 /// The manifest's name while its index is being removed.
 const DROPPED: &str = "dropped";
-/// How the names of an index's own files begin. Whatever else is in its directory is somebody's.
-const OWN_FILES: &[&str] = &[MANIFEST, "reindex", "backup", "log"];
+/// With their drafts, an index's own files. Whatever else is in its directory is somebody's.
+const OWN_FILES: &[&str] = &[MANIFEST, REINDEX_LOCK, "reindex.json", "backup", "log"];
 const LOCK_WAIT: Duration = Duration::from_secs(5);
 
 fn layout_dirs(dir: &Dir) -> Result<Vec<Dir>> {
     Ok(dir
         .list()?
         .iter()
-        .filter(|name| name.starts_with(LAYOUT_PREFIX))
+        .filter(|name| name.strip_prefix(LAYOUT_PREFIX).is_some_and(|number| number.parse::<u32>().is_ok()))
         .map(|name| dir.child(name))
         .collect())
 }
@@ -39,8 +39,6 @@ pub(crate) fn check_vacant(dir: &Dir) -> Result<()> {
 pub(crate) fn claim(dir: &Dir, holder: &str, resumes: bool) -> Result<Lock> {
     check_vacant(dir)?;
     dir.ensure()?;
-    // A process that was killed may have made the directory and not synced its name.
-    dir.parent().sync()?;
     let lock = Lock::take(dir, WRITE_LOCK, holder, LOCK_WAIT)?;
     check_vacant(dir)?;
     if dir.has(DROPPED) {
@@ -82,7 +80,9 @@ fn remove_content(dir: &Dir) -> Result<()> {
     let leases = dir.child(LEASES);
     leases.list()?.iter().try_for_each(|name| leases.remove(name).map(drop))?;
     leases.remove_if_empty();
-    let is_own = |name: &&String| OWN_FILES.iter().any(|own| name.starts_with(own));
+    let is_own = |name: &&String| OWN_FILES.iter().any(|own| name == own || is_draft_of(name, own));
     dir.list()?.iter().filter(is_own).try_for_each(|name| dir.remove(name).map(drop))?;
+    // Segments that came back after a power cut, and the mark did not, would bar a new index.
+    dir.sync()?;
     dir.remove(DROPPED).map(drop)
 }

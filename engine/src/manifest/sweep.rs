@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use super::layout::{LAYOUT_PREFIX, SHARD_PREFIX, layout_dir};
 use super::{Manifest, lease};
 use crate::error::Result;
-use crate::storage::Dir;
+use crate::storage::{Dir, is_draft_of};
 
 /// Remembers which files exist, so that a commit need not list every shard.
 pub(crate) struct Sweeper {
@@ -24,7 +24,7 @@ impl Sweeper {
             if let Some(number) = number.filter(|&number| number != manifest.next_layout) {
                 layouts.insert(number);
                 files.extend(files_of(&layout_dir(index_dir, number))?);
-            } else if name.starts_with(super::MANIFEST) && name.ends_with(".tmp") {
+            } else if is_draft_of(&name, super::MANIFEST) {
                 files.insert(index_dir.file(name));
             }
         }
@@ -35,17 +35,13 @@ impl Sweeper {
         self.files.insert(path);
     }
 
-    /// Removes the known files that neither `committed` nor a lease names.
+    /// Removes the known files that neither `committed` nor a lease names. `committed` must be durable:
+    /// otherwise a power cut brings back the commit before, which needs them.
     pub fn sweep(&mut self, committed: &Manifest) -> Result<()> {
         let (dir, leased) = (&self.index_dir, lease::held(&self.index_dir)?);
         let layouts: Vec<_> = leased.iter().chain([committed]).flat_map(Manifest::layouts).collect();
         let needed: HashSet<_> = layouts.iter().flat_map(|layout| layout.paths(dir)).collect();
         let unused: Vec<_> = self.files.iter().filter(|path| !needed.contains(*path)).cloned().collect();
-        if !unused.is_empty() {
-            // A writer that was killed may have renamed its manifest and not synced. A power cut would
-            // then bring back the one before, which needs these files.
-            dir.sync()?;
-        }
         for path in unused {
             dir.remove(path.strip_prefix(dir.path()).unwrap_or(&path))?;
             self.files.remove(&path);

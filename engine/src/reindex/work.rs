@@ -67,6 +67,7 @@ impl Work {
             units: Vec::new(),
         });
         let mut work = Self { source_dir, home, checkpoint, units: Vec::new(), _claim: claim };
+        work.source_dir.remove_drafts(CHECKPOINT)?;
         work.reopen_units()?;
         work.save()?;
         work.remove_strays()?;
@@ -188,6 +189,8 @@ pub(super) fn discard(dir: &Dir) -> Result<bool> {
     match read(dir)? {
         Some(Checkpoint { to: Some(to), layout, .. }) if !dir.at(&to).has(MANIFEST) => {
             let home = dir.at(&to);
+            // Somebody else may be making an index there by now.
+            let _claim = home.exists().then(|| manifest::claim(&home, "a reindex", true)).transpose()?;
             remove_layout(&layout.dir(&home))?;
             home.remove(WRITE_LOCK)?;
             home.remove_if_empty();
@@ -196,9 +199,7 @@ pub(super) fn discard(dir: &Dir) -> Result<bool> {
         Some(Checkpoint { to: None, layout, .. }) => was_unfinished = layout.number == next_layout,
         _ => {}
     }
-    dir.list()?
-        .iter()
-        .filter(|name| name.starts_with(CHECKPOINT))
-        .try_for_each(|name| dir.remove(name).map(drop))?;
+    dir.remove_drafts(CHECKPOINT)?;
+    dir.remove(CHECKPOINT)?;
     Ok(was_unfinished)
 }

@@ -18,6 +18,11 @@ pub(crate) fn unique_name(extension: &str) -> String {
     format!("{:016x}.{extension}", random_u64())
 }
 
+/// Whether [`Dir::publish`] names a file so on the way to `name`.
+pub(crate) fn is_draft_of(file: &str, name: &str) -> bool {
+    file.strip_prefix(name).is_some_and(|rest| rest.starts_with('-') && rest.ends_with(".tmp"))
+}
+
 #[derive(Clone)]
 pub(crate) struct Dir {
     disk: Arc<dyn Disk>,
@@ -57,6 +62,9 @@ impl Dir {
     /// Makes this directory and its parents, durably.
     pub fn ensure(&self) -> Result<()> {
         if self.exists() {
+            // A process that was killed may have made it and not synced its name. A parent that cannot be
+            // synced is one that no such process could use either.
+            let _ = self.parent().sync();
             return Ok(());
         }
         let parent = self.parent();
@@ -143,6 +151,14 @@ impl Dir {
         }
         renamed?;
         self.sync()
+    }
+
+    /// Removes the drafts that an interrupted [`Self::publish`] of this name left.
+    pub fn remove_drafts(&self, name: &str) -> Result<()> {
+        self.list()?
+            .iter()
+            .filter(|file| is_draft_of(file, name))
+            .try_for_each(|file| self.remove(file).map(drop))
     }
 
     pub fn free_bytes(&self) -> Result<u64> {

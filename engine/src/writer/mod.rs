@@ -72,6 +72,9 @@ impl Writer {
         }
         let lock =
             Lock::take(dir, WRITE_LOCK, &options.holder, options.lock_wait.unwrap_or(DEFAULT_LOCK_WAIT))?;
+        // A writer that was killed may have renamed its manifest and not synced. What this one acknowledges
+        // rests on that commit, even if it is only "not found" or "no change".
+        dir.sync()?;
         let (committed, threads, memory) = (Manifest::read(dir)?, options.thread_count(), options.memory);
         let (pipeline, mut shards) = open_layout(dir, &committed, known, threads, memory)?;
         shards.sweeper.sweep(&committed)?;

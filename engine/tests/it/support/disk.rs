@@ -74,6 +74,18 @@ impl SimDisk {
         internals::open_on(Arc::new(self.clone()), path.as_ref())
     }
 
+    pub fn restore_index(
+        &self,
+        backup: impl AsRef<Path>,
+        path: impl AsRef<Path>,
+    ) -> shardwell::Result<Index> {
+        internals::restore_on(Arc::new(self.clone()), backup.as_ref(), path.as_ref())
+    }
+
+    pub fn remove_index(&self, path: impl AsRef<Path>) -> shardwell::Result<()> {
+        internals::remove_on(Arc::new(self.clone()), path.as_ref())
+    }
+
     /// Lets `after` more operations succeed, and then has the fault.
     pub fn inject(&self, after: u64, fault: Fault) {
         let mut state = self.state();

@@ -1,8 +1,8 @@
 //! What the tests of durability share: a simulated disk, and small indexes to put on it.
 
-#![allow(dead_code, unused_imports)]
-
 mod disk;
+pub mod forge;
+pub mod sample;
 mod tree;
 
 pub use disk::{Fault, SimDisk};
