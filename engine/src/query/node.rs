@@ -44,6 +44,11 @@ pub(crate) enum Node {
         field: FieldId,
         ranges: Vec<(u64, u64)>,
     },
+    /// One key of a boolean field. BM25, as if the value were a text of one word.
+    Flag {
+        field: FieldId,
+        key: [(u64, u64); 1],
+    },
     Exists(FieldId),
     /// Sorted and distinct.
     Ids(Vec<String>),

@@ -218,6 +218,10 @@ impl SearchRequest {
         SortClause::resolve_all(&self.sort, definition)
     }
 
+    pub(crate) fn without_aggregations(self) -> Self {
+        Self { aggregations: Vec::new(), ..self }
+    }
+
     pub(crate) fn has_aggregations(&self) -> bool {
         !self.aggregations.is_empty()
     }

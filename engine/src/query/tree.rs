@@ -117,7 +117,7 @@ pub(super) enum MatchType {
     Words,
     Phrase,
     PhrasePrefix,
-    /// Words, of which the last is a prefix.
+    /// Words, of which the last is a prefix if nothing follows it.
     WordsPrefix,
 }
 
@@ -134,6 +134,8 @@ pub(super) struct MatchOptions {
     pub lenient: Option<bool>,
     /// A text without tokens matches everything, not nothing.
     pub empty_matches_all: bool,
+    /// The text ended in a `*`, so its last word is a prefix whatever follows it.
+    pub starred: bool,
 }
 
 impl Query {

@@ -44,7 +44,8 @@ impl Iterator for Scroll {
         };
         page.total = *self.total.get_or_insert(page.total);
         let cursor = page.cursor.as_ref().filter(|_| page.hits.len() == request.size);
-        self.request = cursor.map(|cursor| request.after(cursor).track_total_hits(None));
+        self.request =
+            cursor.map(|cursor| request.after(cursor).track_total_hits(None).without_aggregations());
         Some(Ok(page))
     }
 }

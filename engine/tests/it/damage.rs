@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use shardwell::internals::Disk;
 use shardwell::{Error, ErrorKind, ReindexOptions};
 
-use crate::support::{SimDisk, forge};
 use crate::support::sample::{self, PATH, assert_sound, each_answer, export, library};
+use crate::support::{SimDisk, forge};
 
 fn index_files(disk: &SimDisk) -> Vec<PathBuf> {
     disk.files(PATH)

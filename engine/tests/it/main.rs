@@ -1,8 +1,17 @@
 //! Tests of the library through its public API.
 
+mod aggregations;
+mod analysis;
 mod backup;
 mod crashes;
 mod damage;
+mod fetch;
+mod limits;
+mod mappings;
+mod model;
+mod naive;
+mod paging;
+mod queries;
 mod reindex;
 mod routing;
 mod stats;

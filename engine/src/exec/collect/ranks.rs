@@ -1,7 +1,8 @@
 //! One sort key in one segment, as numbers that ascend in the result's order.
 //!
-//! A keyword's rank is twice its ordinal, plus three. That leaves even ranks for the keywords of other
-//! segments, which fall between this one's, and the two ends for documents without a value.
+//! A keyword's rank is four times its ordinal, plus five. That leaves the two ends for documents without a
+//! value, and three ranks in each gap for keywords that this segment lacks: the sort's `missing` value in the
+//! middle, and those of other segments on either side of it.
 
 use std::ops::Range;
 
@@ -40,12 +41,16 @@ enum Source<'a> {
 }
 
 fn ordinal_rank(ord: u64) -> u64 {
-    ord.wrapping_mul(2).wrapping_add(3)
+    ord.wrapping_mul(4).wrapping_add(5)
 }
 
-fn keyword_rank(dictionary: Option<&Dictionary>, text: &str) -> Result<u64> {
+fn keyword_rank(dictionary: Option<&Dictionary>, text: &str, missing: &Missing) -> Result<u64> {
     let found = dictionary.map_or(Ok(Err(0)), |dictionary| dictionary.search(text.as_bytes()))?;
-    Ok(found.map_or_else(|before| ordinal_rank(before.into()) - 1, |entry| ordinal_rank(entry.ord.into())))
+    let side = if let Missing::Value(missing) = missing { text.cmp(missing) as i64 } else { 0 };
+    Ok(found.map_or_else(
+        |before| ordinal_rank(before.into()).wrapping_add_signed(side - 2),
+        |entry| ordinal_rank(entry.ord.into()),
+    ))
 }
 
 impl<'a> Ranker<'a> {
@@ -66,7 +71,9 @@ impl<'a> Ranker<'a> {
                 let missing_rank = match missing {
                     Missing::First => flip,
                     Missing::Last => !flip,
-                    Missing::Value(text) => keyword_rank(field.as_ref().map(|field| &field.1), text)?,
+                    Missing::Value(text) => {
+                        keyword_rank(field.as_ref().map(|field| &field.1), text, missing)?
+                    }
                 };
                 Source::Keyword { field, mode: *mode, missing, missing_rank }
             }
@@ -102,8 +109,8 @@ impl<'a> Ranker<'a> {
             (SortValue::Score(score), _) => score_rank(*score),
             (SortValue::Doc(key) | SortValue::Number(key), _) => *key,
             (SortValue::Text(None), Source::Keyword { missing_rank, .. }) => *missing_rank,
-            (SortValue::Text(Some(text)), Source::Keyword { field, .. }) => {
-                keyword_rank(field.as_ref().map(|field| &field.1), text)?
+            (SortValue::Text(Some(text)), Source::Keyword { field, missing, .. }) => {
+                keyword_rank(field.as_ref().map(|field| &field.1), text, missing)?
             }
             (SortValue::Text(_), _) => 0,
         };
@@ -118,7 +125,7 @@ impl<'a> Ranker<'a> {
             Source::Id => SortValue::Text(Some(self.target.view.documents().id(doc)?.to_owned())),
             Source::Number { .. } => SortValue::Number(rank),
             Source::Keyword { field: Some((_, dictionary)), missing_rank, .. } if rank != *missing_rank => {
-                SortValue::Text(Some(dictionary.term((rank.wrapping_sub(3) / 2) as u32)?))
+                SortValue::Text(Some(dictionary.term((rank.wrapping_sub(5) / 4) as u32)?))
             }
             Source::Keyword { missing: Missing::Value(text), .. } => SortValue::Text(Some(text.clone())),
             Source::Keyword { .. } => SortValue::Text(None),

@@ -5,11 +5,12 @@ use std::sync::{Arc, OnceLock};
 use super::sets::SetPlan;
 use super::{Lookup, PhrasePlan, Plan, TermPlan, expand};
 use crate::bm25::{FieldModel, FieldTotals, Weight};
+use crate::codec::number::NumberKind;
 use crate::error::Result;
 use crate::exec::Deadline;
 use crate::mapping::{Definition, Field, FieldId, FieldKind, Similarity};
 use crate::query::{Bool, Fuzzy, Node, Phrase};
-use crate::segment::{ROUTING_FIELD, SegmentView};
+use crate::segment::{COLUMN_BLOCK, ROUTING_FIELD, SegmentView};
 
 /// Up to this many exact terms are read as they are needed. More are first gathered in a bit set.
 const MAX_LAZY_TERMS: usize = 8;
@@ -47,6 +48,7 @@ impl<'a> Planner<'a> {
             Node::Synonyms { field, terms } => return self.synonyms(*field, terms, boost),
             Node::Phrase(phrase) => return self.phrase(phrase, boost),
             Node::Fuzzy(fuzzy) => return self.fuzzy(fuzzy, boost),
+            Node::Flag { field, key } => return self.flag(self.field(*field), key, boost),
             Node::Bool(clauses) => return self.boolean(clauses, boost),
             Node::Boost(inner, factor) => {
                 return self.plan(inner, boost.map(|boost| (boost * factor).min(f32::MAX)));
@@ -136,6 +138,41 @@ impl<'a> Planner<'a> {
             Plan::Term(Box::new(TermPlan { field, lookup, weight }))
         });
         Ok(Plan::any_of(plans.collect()))
+    }
+
+    /// A boolean has no postings, so its statistics come from its column.
+    fn flag(&self, field: &'a Field, ranges: &'a [(u64, u64); 1], boost: Boost) -> Result<Plan<'a>> {
+        let plan = Plan::Numbers { field, ranges };
+        let Some(boost) = boost else { return Ok(plan) };
+        let (mut totals, mut doc_freq) = (FieldTotals::default(), 0);
+        for view in self.scope {
+            let Some(column) = view.numbers(&field.name, NumberKind::Signed)? else { continue };
+            let (deleted, mut block) = (view.deleted()?, [0; COLUMN_BLOCK]);
+            if column.is_single() {
+                totals = totals
+                    .plus(FieldTotals { docs: view.live_docs().into(), tokens: view.live_docs().into() });
+                for start in (0..view.docs()).step_by(COLUMN_BLOCK) {
+                    column.decode(start as usize / COLUMN_BLOCK, &mut block);
+                    let keys = block.iter().zip(start..view.docs());
+                    doc_freq += keys
+                        .map(|(&key, doc)| u64::from((key == ranges[0].0) & !deleted.contains(doc)))
+                        .sum::<u64>();
+                }
+                continue;
+            }
+            for doc in view.live_in(0..view.docs())? {
+                let mut keys = column.values(doc);
+                let (least, greatest) = (keys.next(), keys.next_back());
+                totals.count(u64::from(least.is_some()) + u64::from(greatest.is_some() && greatest != least));
+                doc_freq += u64::from([least, greatest].contains(&Some(ranges[0].0)));
+            }
+        }
+        let weight = Weight::new(
+            Arc::new(FieldModel::new(Similarity::default(), totals)),
+            boost,
+            totals.idf(doc_freq),
+        );
+        Ok(Plan::Constant(Box::new(plan), weight.score(1.0, 1)))
     }
 
     fn field(&self, id: FieldId) -> &'a Field {

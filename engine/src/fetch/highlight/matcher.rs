@@ -5,6 +5,7 @@ use std::ops::{Bound, RangeBounds};
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::phrase::{self, Occurrence, Slot};
 use crate::analysis::{Analyzer, Tokens};
@@ -36,6 +37,8 @@ struct Role {
     /// It is a hit wherever it is.
     alone: bool,
     in_phrase: bool,
+    /// Lucene expands it to terms, each of which counts as a clue of its own in a fragment's score.
+    expands: bool,
 }
 
 enum Test {
@@ -71,7 +74,8 @@ impl Matcher {
             }
             Node::Phrase(phrase) if wanted(&phrase.field) => self.phrase(phrase),
             Node::Fuzzy(fuzzy) if wanted(&fuzzy.field) => {
-                self.test(Test::Pattern(Arc::new(Pattern::fuzzy(fuzzy)?)), true);
+                let clue = self.test(Test::Pattern(Arc::new(Pattern::fuzzy(fuzzy)?)), true);
+                self.roles[clue].expands = true;
             }
             Node::Pattern { field, pattern } if wanted(field) => {
                 _ = self.test(Test::Pattern(pattern.clone()), true)
@@ -104,7 +108,7 @@ impl Matcher {
 
     fn test(&mut self, test: Test, alone: bool) -> usize {
         let clue = self.roles.len();
-        self.roles.push(Role { alone, in_phrase: !alone });
+        self.roles.push(Role { alone, in_phrase: !alone, expands: !alone });
         self.tests.push((test, clue));
         clue
     }
@@ -144,6 +148,8 @@ impl Matcher {
                 let token = found.tokens.len();
                 for clue in self.clues(tokens.term(span)) {
                     if found.tokens.len() == token {
+                        let term_hash = || xxh3_64(tokens.term(span).as_bytes()) as usize;
+                        let clue = if self.roles[clue].expands { term_hash() } else { clue };
                         found
                             .tokens
                             .push((value, Hit { start: span.start as usize, end: span.end as usize, clue }));

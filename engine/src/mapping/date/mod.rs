@@ -118,6 +118,17 @@ impl DateFormat {
             }
         }
     }
+
+    /// As [`Self::format`], but a later year is printed too, with a `+`. That cannot be read back.
+    pub fn format_any_year(&self, millis: i64, zone: &TimeZone) -> String {
+        let printed = match &self.printed {
+            Layout::Pattern(items) => {
+                print::pattern(items, millis, zone).or_else(|| print::far_pattern(items, millis, zone))
+            }
+            Layout::Epoch(_) => None,
+        };
+        printed.unwrap_or_else(|| self.format(millis, zone))
+    }
 }
 
 impl Layout {

@@ -20,7 +20,16 @@ pub(super) fn epoch(millis: i64, scale: i32) -> String {
 
 pub(super) fn pattern(items: &[Item], millis: i64, zone: &TimeZone) -> Option<String> {
     let (local, offset) = to_local(millis, zone)?;
-    Some(Printer { millis, local, offset, zone }.items(items))
+    Some(Printer { millis, local, offset, zone, added_years: 0 }.items(items))
+}
+
+/// A date after the year 9999, such as a sum of dates. The calendar repeats every 400 years.
+pub(super) fn far_pattern(items: &[Item], millis: i64, zone: &TimeZone) -> Option<String> {
+    const CYCLE_MILLIS: i64 = 146_097 * 86_400_000;
+    let cycles = Some(millis / CYCLE_MILLIS - 1).filter(|&cycles| cycles > 0)?;
+    let millis = millis - cycles * CYCLE_MILLIS;
+    let (local, offset) = to_local(millis, zone)?;
+    Some(Printer { millis, local, offset, zone, added_years: cycles as i32 * 400 }.items(items))
 }
 
 struct Printer<'a> {
@@ -28,6 +37,7 @@ struct Printer<'a> {
     local: DateTime,
     offset: Offset,
     zone: &'a TimeZone,
+    added_years: i32,
 }
 
 impl Printer<'_> {
@@ -39,6 +49,9 @@ impl Printer<'_> {
         match *item {
             Item::Literal(literal) => literal.to_string(),
             Item::DecimalMark => ".".to_owned(),
+            Item::Number { part: part @ (Part::Year | Part::WeekYear), .. } if self.added_years > 0 => {
+                format!("{:+}", self.value(part))
+            }
             Item::Number { part, width, .. } => {
                 let value = self.value(part);
                 format!("{value:00$}", width + usize::from(value < 0))
@@ -58,8 +71,8 @@ impl Printer<'_> {
     fn value(&self, part: Part) -> i32 {
         let (local, hour) = (self.local, i32::from(self.local.hour()));
         match part {
-            Part::Year => local.year().into(),
-            Part::WeekYear => local.iso_week_date().year().into(),
+            Part::Year => i32::from(local.year()) + self.added_years,
+            Part::WeekYear => i32::from(local.iso_week_date().year()) + self.added_years,
             Part::Quarter => (i32::from(local.month()) + 2) / 3,
             Part::Month => local.month().into(),
             Part::Week => local.iso_week_date().week().into(),

@@ -181,7 +181,7 @@ impl ValueSource {
         match &self.style {
             Style::Plain => None,
             Style::Boolean => Some((number != 0.0).to_string()),
-            Style::Date(format, zone) => Some(format.format(number as i64, zone)),
+            Style::Date(format, zone) => Some(format.format_any_year(number as i64, zone)),
         }
     }
 

@@ -128,7 +128,13 @@ impl Resolver<'_> {
             }
             joins
         });
-        Ok(if ranges.is_empty() { Node::None } else { Node::Numbers { field: field.id, ranges } })
+        Ok(match (&field.kind, &ranges[..]) {
+            (_, []) => Node::None,
+            (FieldKind::Boolean, &[key]) if field.indexed && key.0 == key.1 => {
+                Node::Flag { field: field.id, key: [key] }
+            }
+            _ => Node::Numbers { field: field.id, ranges },
+        })
     }
 
     fn number_range(&self, field: &Field, range: &Range) -> Result<Node> {
@@ -166,5 +172,7 @@ fn fuzzy(field: &Field, term: String, fuzziness: Fuzziness, expansion: Expansion
     Pattern::check_fuzzy(&term)?;
     let Expansion { prefix_length, max_expansions, transpositions } = expansion;
     let max_expansions = max_expansions.min(limits::MAX_CLAUSES);
-    Ok(Node::Fuzzy(Fuzzy { field: field.id, term, edits, prefix_length, transpositions, max_expansions }))
+    let node =
+        Node::Fuzzy(Fuzzy { field: field.id, term, edits, prefix_length, transpositions, max_expansions });
+    Ok(if field.indexed { node } else { Node::Constant(Box::new(node)) })
 }

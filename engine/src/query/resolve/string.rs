@@ -172,7 +172,8 @@ impl<'a> Context<'a, '_> {
             Leaf::Phrase(text, slop) => return self.phrase(resolver, target, text, *slop),
             Leaf::Anything => return resolver.has_value(target).map(Some),
             Leaf::Prefix(text) if options.analyze_wildcard => {
-                let words = MatchOptions { kind: MatchType::WordsPrefix, ..options.words.clone() };
+                let words =
+                    MatchOptions { kind: MatchType::WordsPrefix, starred: true, ..options.words.clone() };
                 return resolver.analysed(target, text, analyzer, &words);
             }
             Leaf::Prefix(text) => Test::prefix(text.clone(), false),

@@ -67,7 +67,7 @@ impl<'a> Resolver<'a> {
         };
         let mut tokens = std::mem::take(&mut self.tokens);
         analyzer.analyze(text, &mut tokens);
-        let node = self.tokens_query(target, &tokens, options);
+        let node = self.tokens_query(target, text, &tokens, options);
         self.tokens = tokens;
         node
     }
@@ -75,12 +75,14 @@ impl<'a> Resolver<'a> {
     fn tokens_query(
         &mut self,
         target: Target,
+        text: &str,
         tokens: &Tokens,
         options: &MatchOptions,
     ) -> Result<Option<Node>> {
         let spans = tokens.spans();
         let (Some(first), Some(last)) = (spans.first(), spans.last()) else { return Ok(None) };
-        let has_prefix = options.kind == MatchType::WordsPrefix;
+        let has_prefix =
+            options.kind == MatchType::WordsPrefix && (options.starred || last.end as usize == text.len());
         let one_position = first.position == last.position;
         if options.kind == MatchType::PhrasePrefix || (options.kind == MatchType::Phrase && !one_position) {
             return self.phrase(text_field(target)?, tokens, options).map(Some);

@@ -36,11 +36,13 @@ impl Original {
     pub fn new(docs: u64) -> Self {
         let (disk, index) = sample::library(1, 60);
         commit(&index, |writer| {
-            writer.put_mapping(r#"{"properties": {"code": {"type": "keyword"}, "rare": {"type": "text"}}}"#)?;
+            writer
+                .put_mapping(r#"{"properties": {"code": {"type": "keyword"}, "rare": {"type": "text"}}}"#)?;
             for n in 0..docs {
                 let note = format!("always n{n}{}", " often".repeat(if n % 25 == 0 { 2 } else { 0 }));
                 let rare = (n % 40 == 0).then_some("one");
-                let source = json!({"note": note, "code": format!("c{}", n % 90), "rare": rare, "sizes": [n, 3]});
+                let source =
+                    json!({"note": note, "code": format!("c{}", n % 90), "rare": rare, "sizes": [n, 3]});
                 writer.apply(Op::index(&source.to_string()).id(&(100 + n).to_string()))?;
             }
             sample::delete(writer, [101, 102, 125])
@@ -68,13 +70,17 @@ impl Original {
             let part = if file % 4 == 0 { record..footer } else { 0..data };
             bytes[part.start + u32::from_le_bytes([low, middle, high, 0]) as usize % part.len()] = byte;
 
-            let sums: Vec<_> = bytes[..data].chunks(CHUNK).flat_map(|c| crc32fast::hash(c).to_le_bytes()).collect();
+            let sums: Vec<_> =
+                bytes[..data].chunks(CHUNK).flat_map(|c| crc32fast::hash(c).to_le_bytes()).collect();
             bytes[data..record].copy_from_slice(&sums);
             let (described, sum) = bytes.split_last_chunk_mut().unwrap();
             let (old, new) = (u32::from_le_bytes(*sum), crc32fast::hash(&described[record..]));
             *sum = new.to_le_bytes();
             disk.overwrite(path, bytes);
-            seal(&disk, &content(&disk).replace(&format!("\"crc32\": {old},"), &format!("\"crc32\": {new},")));
+            seal(
+                &disk,
+                &content(&disk).replace(&format!("\"crc32\": {old},"), &format!("\"crc32\": {new},")),
+            );
         }
         disk
     }

@@ -1,0 +1,34 @@
+//! Runs fuzzed requests on a small index. A request may be refused, but may not panic or hang.
+//!
+//! ```sh
+//! cd engine
+//! cargo +nightly fuzz run -s none query_string -- -dict=fuzz/query_string.dict -max_total_time=60
+//! cargo +nightly fuzz run -s none date -- -dict=fuzz/date.dict -max_total_time=60
+//! ```
+
+use std::sync::LazyLock;
+
+use serde_json::{Value, json};
+use shardwell::{Definition, Index, Op, SearchRequest, Snapshot};
+
+/// The directory is removed at once: a snapshot has mapped all its files.
+static SNAPSHOT: LazyLock<Snapshot> = LazyLock::new(|| {
+    let directory = tempfile::tempdir().unwrap();
+    let index = Index::create(directory.path().join("fuzz"), &Definition::default()).unwrap();
+    let mut writer = index.writer().unwrap();
+    for source in [
+        json!({"t": "a b a c 木桌", "n": 1, "x": 0.5, "b": true, "d": "2021-03-28T01:30:00Z"}),
+        json!({"t": ["b a", "ab"], "n": [-7, 9], "d": "2021-10-31T00:59:59.999Z"}),
+    ] {
+        writer.apply(Op::index(&source.to_string())).unwrap();
+    }
+    writer.commit().unwrap();
+    index.snapshot().unwrap()
+});
+
+pub fn search(body: Value) {
+    let response = SearchRequest::from_json(&body.to_string()).and_then(|request| SNAPSHOT.search(&request));
+    if let Ok(response) = response {
+        serde_json::to_string(&response).unwrap();
+    }
+}
