@@ -6,6 +6,8 @@ mod input;
 
 mod remote;
 
+mod server;
+
 mod commands;
 
 use std::process::ExitCode;

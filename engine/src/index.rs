@@ -7,13 +7,14 @@ use std::time::Duration;
 
 use crate::backup::{self, BackupReport, Salvage};
 use crate::error::{Error, ErrorKind, Result};
+use crate::live::LiveIndex;
 use crate::manifest::{self, Layout, MANIFEST, Manifest, lease};
 use crate::mapping::Definition;
 use crate::reindex::{self, Progress, ReindexOptions, ReindexPlan, ReindexReport};
 use crate::snapshot::{Snapshot, name_of};
 use crate::storage::Dir;
 use crate::verify::{self, Verification};
-use crate::writer::{Writer, WriterOptions};
+use crate::writer::{Writer, WriterOptions, log};
 
 const MAX_NAME_BYTES: usize = 255;
 /// A load by another process may hold the lock for long, and giving up only postpones the switch.
@@ -129,10 +130,13 @@ impl Index {
     }
 
     /// The latest commit, by any process. It never waits for a writer, and needs no permission to write.
+    ///
+    /// If a [`LiveIndex`] has crashed, its log is replayed first: see [`Snapshot::has_unreplayed_log`].
     pub fn snapshot(&self) -> Result<Snapshot> {
+        let has_unreplayed_log = log::recover(&self.dir)?;
         let snapshot = Snapshot::latest(&self.dir, self.last_snapshot().as_ref())?;
         *self.latest.lock().unwrap_or_else(PoisonError::into_inner) = Some(snapshot.clone());
-        Ok(snapshot)
+        Ok(if has_unreplayed_log { snapshot.with_unreplayed_log() } else { snapshot })
     }
 
     fn last_snapshot(&self) -> Option<Snapshot> {
@@ -147,6 +151,11 @@ impl Index {
     /// [`Self::writer`] with other resources.
     pub fn writer_with(&self, options: &WriterOptions) -> Result<Writer> {
         Writer::open(&self.dir, options, self.last_snapshot().as_ref().map_or(&[], Snapshot::segments))
+    }
+
+    /// The index's one writer, in a form for a server: shared by threads, and durable write by write.
+    pub fn live(&self, options: &WriterOptions) -> Result<LiveIndex> {
+        LiveIndex::new(self.writer_with(options)?, options.thread_count())
     }
 
     /// Holds the latest commit for any process to search, through merges and a reindex, and returns its id.

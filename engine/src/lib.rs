@@ -51,6 +51,8 @@ mod backup;
 
 mod reindex;
 
+mod live;
+
 mod index;
 
 #[cfg(feature = "internals")]
@@ -63,8 +65,9 @@ pub use error::{Error, ErrorKind, Result};
 pub use exec::Explanation;
 pub use index::{Index, check_index_name};
 pub use json::MAX_BODY_BYTES;
+pub use live::LiveIndex;
 pub use mapping::{AnalyzeRequest, AnalyzedToken, Definition, source_key};
-pub use query::{BoolQuery, Query, SearchRequest, SearchType, SortOrder};
+pub use query::{BoolQuery, Query, SearchRequest, SearchType, SortOrder, SourceFilter};
 pub use reindex::{Progress, ReindexOptions, ReindexPlan, ReindexReport};
 pub use routing::{MAX_SHARDS, Router, ShardId};
 pub use search::{Export, Hit, Profile, Scroll, SearchResponse, ShardProfile, Total};

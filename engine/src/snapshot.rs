@@ -15,6 +15,7 @@ use crate::storage::Dir;
 #[derive(Clone)]
 pub struct Snapshot(Arc<Opened>);
 
+#[derive(Clone)]
 struct Opened {
     dir: Dir,
     name: String,
@@ -24,6 +25,7 @@ struct Opened {
     /// By shard.
     segments: Vec<SegmentView>,
     point_in_time: Option<String>,
+    has_unreplayed_log: bool,
 }
 
 /// A stored document.
@@ -94,6 +96,23 @@ impl Snapshot {
         point_in_time: Option<String>,
     ) -> Self {
         Self(Arc::new(Opened { point_in_time, ..Opened::new(dir, manifest, segments) }))
+    }
+
+    pub(crate) fn with_unreplayed_log(&self) -> Self {
+        Self(Arc::new(Opened { has_unreplayed_log: true, ..Opened::clone(&self.0) }))
+    }
+
+    /// This commit as a point in time that the caller keeps, with no lease on the disk. It takes requests that
+    /// name one, and sorts by the implicit `_shard_doc` last.
+    #[must_use]
+    pub fn to_point_in_time(&self, id: &str) -> Self {
+        Self(Arc::new(Opened { point_in_time: Some(id.to_owned()), ..Opened::clone(&self.0) }))
+    }
+
+    /// Whether writes that a [`LiveIndex`](crate::LiveIndex) acknowledged before a crash are missing here,
+    /// because this process could not replay its log. One that can write to the index brings them back.
+    pub fn has_unreplayed_log(&self) -> bool {
+        self.0.has_unreplayed_log
     }
 
     /// The index's name, which is that of its directory.
@@ -194,7 +213,7 @@ impl Opened {
             manifest,
             encoded: Vec::new(),
             segments,
-            point_in_time: None,
+            point_in_time: None, has_unreplayed_log: false,
         }
     }
 }

@@ -7,6 +7,7 @@ use crate::manifest::{Layout, MANIFEST, Manifest, SegmentEntry, shard_dir};
 use crate::routing::ShardId;
 use crate::segment::{Deletions, DocId, Segment, SegmentView, SeqNo, key_hash};
 use crate::storage::Dir;
+use crate::writer::log::{self, LOG};
 
 /// What [`Index::verify`](crate::Index::verify) found.
 #[derive(Clone, Debug, Default)]
@@ -56,6 +57,7 @@ pub(crate) fn inspect(dir: &Dir) -> Result<Inspection> {
             .zip(opened)
             .map(|(layout, views)| found.check(layout, manifest.next_seq, views));
         let views = checked.collect::<Result<Vec<_>>>()?.swap_remove(0);
+        found.note(&dir.file(LOG), log::has_uncommitted(dir))?;
         found.docs = views.iter().map(|view| u64::from(view.live_docs())).sum();
         return Ok(Inspection { found, sound: Some((manifest, views)) });
     }

@@ -20,6 +20,7 @@ mod pit;
 mod reindex;
 mod route;
 mod search;
+mod serve;
 mod stats;
 mod update;
 mod verify;
@@ -81,6 +82,7 @@ enum Command {
     Restore(backup::RestoreArgs),
     Drop(drop::Args),
     Bench(bench::Args),
+    Serve(serve::Args),
     /// Print a completion script for a shell
     #[command(after_help = "Examples:
   source <(shardwell completions bash)
@@ -117,6 +119,7 @@ pub fn run() -> Result<ExitCode> {
         Command::Restore(args) => backup::restore(context, args),
         Command::Drop(args) => drop::run(context, args),
         Command::Bench(args) => bench::run(context, args),
+        Command::Serve(args) => serve::run(context, args),
         Command::Completions { shell } => completions(shell),
     }
 }

@@ -12,4 +12,5 @@ mod paging;
 mod reindex;
 mod routing;
 mod search;
+mod server;
 mod terminal;

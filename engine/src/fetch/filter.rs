@@ -8,6 +8,13 @@ use super::raw;
 use crate::error::Result;
 use crate::query::SourceFilter;
 
+impl SourceFilter {
+    /// The part of a document's JSON that this keeps, spelt as it was; `None` if the filter is `false`.
+    pub fn apply<'a>(&self, source: &'a str) -> Result<Option<Cow<'a, str>>> {
+        filter_source(source, self)
+    }
+}
+
 /// The part of `source` that `filter` asks for; `None` if it asks for no source.
 pub(crate) fn filter_source<'a>(source: &'a str, filter: &SourceFilter) -> Result<Option<Cow<'a, str>>> {
     if filter.disabled {

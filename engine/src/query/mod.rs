@@ -22,6 +22,7 @@ mod tree;
 pub use builder::BoolQuery;
 pub use request::{SearchRequest, SearchType};
 pub use sort::SortOrder;
+pub use source::SourceFilter;
 pub use tree::Query;
 #[allow(unused_imports)]
 pub(crate) use {
@@ -29,5 +30,4 @@ pub(crate) use {
     node::{Bool, Fuzzy, Node, Phrase},
     pattern::Pattern,
     sort::{Missing, SortBy, SortKey, SortMode, SortValue},
-    source::SourceFilter,
 };

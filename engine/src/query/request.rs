@@ -183,9 +183,10 @@ impl SearchRequest {
         Self { search_type, ..self }
     }
 
-    /// Ends the search with an error of kind `Timeout` once it has run this long.
+    /// Ends the search with an error of kind `Timeout` once it has run this long. Of several limits, the
+    /// shortest holds.
     pub fn timeout(self, timeout: Duration) -> Self {
-        Self { timeout: Some(timeout), ..self }
+        Self { timeout: Some(self.timeout.map_or(timeout, |earlier| earlier.min(timeout))), ..self }
     }
 
     /// Uses at most this many threads. With 0, the default, the size of the search decides.
@@ -262,10 +263,11 @@ impl SearchRequest {
     }
 
     fn read_hits(&mut self, body: &mut Object) -> Result<()> {
-        let source = body.get("_source").map(SourceFilter::from_json).transpose()?;
+        let source = body.get("_source").map(SourceFilter::read).transpose()?;
         let by_default = match body.strings("stored_fields")?.as_deref() {
             None | Some(["_source"]) => true,
-            Some([]) => false,
+            // No field is stored apart from the source.
+            Some([] | ["*"]) => false,
             Some(["_none_"]) if source.as_ref().is_some_and(|source| !source.disabled) => {
                 return Err(Error::argument(
                     "\"_source\" cannot be asked for when \"stored_fields\" is \"_none_\"",

@@ -5,17 +5,29 @@ use serde_json::Value;
 use crate::error::Result;
 use crate::json::{self, Object};
 
+/// A choice of fields from documents' JSON. The default keeps everything.
+///
+/// ```
+/// let filter = shardwell::SourceFilter::from_json(r#"{"excludes": "note*"}"#)?;
+/// assert_eq!(filter.apply(r#"{"price":1.10,"notes":[]}"#)?.as_deref(), Some(r#"{"price":1.10}"#));
+/// # Ok::<(), shardwell::Error>(())
+/// ```
 #[derive(Clone, Debug, Default)]
-pub(crate) struct SourceFilter {
-    pub disabled: bool,
+pub struct SourceFilter {
+    pub(crate) disabled: bool,
     /// Dotted paths with `*` wildcards. Empty means everything.
-    pub includes: Vec<String>,
-    pub excludes: Vec<String>,
+    pub(crate) includes: Vec<String>,
+    pub(crate) excludes: Vec<String>,
 }
 
 impl SourceFilter {
-    /// Reads a boolean, a path, a list of paths, or an object with `includes` and `excludes`.
-    pub fn from_json(value: &Value) -> Result<Self> {
+    /// Reads a search's `_source`: a boolean, a path, a list of paths, or an object with `includes` and
+    /// `excludes`.
+    pub fn from_json(filter: &str) -> Result<Self> {
+        Self::read(&json::parse(filter, "the source filter")?)
+    }
+
+    pub(crate) fn read(value: &Value) -> Result<Self> {
         match value {
             Value::Bool(enabled) => Ok(Self { disabled: !enabled, ..Self::default() }),
             Value::Object(_) => {

@@ -123,7 +123,11 @@ impl Disk for LocalDisk {
     }
 
     fn try_lock(&self, path: &Path, holder: &str) -> io::Result<Option<DiskLock>> {
-        let mut file = File::options().create(true).truncate(false).write(true).open(path)?;
+        let mut file = match File::options().create(true).truncate(false).write(true).open(path) {
+            // One who may not write can still learn that a writer is alive, and so that its log is no crash's.
+            Err(_) if is_held(path) => return Ok(None),
+            opened => opened?,
+        };
         match file.try_lock() {
             Err(TryLockError::WouldBlock) => return Ok(None),
             Err(TryLockError::Error(cause)) => return Err(cause),
@@ -140,6 +144,10 @@ impl Disk for LocalDisk {
     fn free_bytes(&self, path: &Path) -> io::Result<u64> {
         fs4::available_space(path)
     }
+}
+
+fn is_held(path: &Path) -> bool {
+    File::open(path).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
 }
 
 struct HeldFile(File);

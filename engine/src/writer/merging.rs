@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use super::Writer;
 use crate::build::Destination;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::mapping::Definition;
 use crate::merge::{self, Selection, policy};
 use crate::routing::ShardId;
@@ -16,6 +16,15 @@ pub(crate) enum Goal {
     Routine,
     /// At most this many segments in each shard, and no deleted documents.
     Segments(usize),
+}
+
+impl Goal {
+    pub fn segments(most: usize) -> Result<Self> {
+        match most {
+            0 => Err(Error::argument("a shard cannot be merged into fewer than 1 segment")),
+            _ => Ok(Self::Segments(most)),
+        }
+    }
 }
 
 /// Give each to [`Writer::finish_merge`], whatever came of it: until then its inputs join no other merge.
@@ -108,7 +117,7 @@ impl Writer {
     }
 }
 
-fn run_all(jobs: Vec<MergeJob>, threads: usize) -> Vec<(MergeJob, Result<Vec<SegmentView>>)> {
+pub(crate) fn run_all(jobs: Vec<MergeJob>, threads: usize) -> Vec<(MergeJob, Result<Vec<SegmentView>>)> {
     let helpers = threads.min(jobs.len()) - 1;
     let (queue, (sender, results)) = (Mutex::new(jobs), std::sync::mpsc::channel());
     let work = || {

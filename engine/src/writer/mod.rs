@@ -3,6 +3,7 @@
 //! A commit syncs the new files, then their directories, and then publishes the manifest.
 
 mod documents;
+pub(crate) mod log;
 mod merging;
 mod new_ids;
 mod op;
@@ -14,7 +15,7 @@ use std::fmt;
 use std::time::Duration;
 
 pub(crate) use self::documents::Change;
-pub(crate) use self::merging::{Goal, MergeJob};
+pub(crate) use self::merging::{Goal, MergeJob, run_all};
 use self::new_ids::NewIds;
 pub use self::op::{Applied, Op, Outcome, VersionType};
 pub use self::options::WriterOptions;
@@ -65,7 +66,7 @@ impl fmt::Debug for Writer {
 }
 
 impl Writer {
-    /// Takes the lock, and removes what a crash left. Segments among `known` are not mapped again.
+    /// Takes the lock, removes what a crash left and replays its log. Segments among `known` are not mapped again.
     pub(crate) fn open(dir: &Dir, options: &WriterOptions, known: &[SegmentView]) -> Result<Self> {
         if !dir.has(MANIFEST) {
             return Err(manifest::not_found(dir));
@@ -78,7 +79,7 @@ impl Writer {
         let (committed, threads, memory) = (Manifest::read(dir)?, options.thread_count(), options.memory);
         let (pipeline, mut shards) = open_layout(dir, &committed, known, threads, memory)?;
         shards.sweeper.sweep(&committed)?;
-        Ok(Self {
+        let mut writer = Self {
             dir: dir.clone(),
             next_seq: committed.next_seq,
             has_late_fields: committed.layout.has_late_fields,
@@ -94,7 +95,8 @@ impl Writer {
             failure: None,
             is_commit_in_doubt: false,
             _lock: lock,
-        })
+        };
+        writer.replay_log().map(|()| writer)
     }
 
     /// The settings and mappings, with the fields that the writes so far have added.
@@ -156,12 +158,15 @@ impl Writer {
     /// Commits, with each shard merged into at most `max_segments` segments that hold no deleted documents.
     /// No search result changes.
     pub fn merge(&mut self, max_segments: usize) -> Result<()> {
-        if max_segments == 0 {
-            return Err(Error::argument("a shard cannot be merged into fewer than 1 segment"));
-        }
+        let goal = Goal::segments(max_segments)?;
         self.settle()?;
-        let merged = self.merge_now(Goal::Segments(max_segments))?;
+        let merged = self.merge_now(goal)?;
         self.commit_unmerged().and(merged)
+    }
+
+    /// Whether a commit would change anything.
+    pub(crate) fn is_dirty(&self) -> bool {
+        self.is_dirty
     }
 
     pub(crate) fn commit_unmerged(&mut self) -> Result<()> {

@@ -1,0 +1,143 @@
+//! Whole indexes: deleting, refreshing, merging, measuring and resharding them.
+
+use std::collections::BTreeSet;
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+
+use serde_json::{Map, Value, json};
+use shardwell::{ReindexOptions, ShardStats};
+
+use super::{entries, shard_count, snapshots};
+use crate::server::error::{Error, Result};
+use crate::server::node::{Entry, Leniency, NAME, Node};
+use crate::server::reply::{Reply, Shards};
+use crate::server::request::{Request, fits};
+
+const METRICS: [&str; 3] = ["docs", "store", "segments"];
+
+pub fn exists(node: &Node, request: &Request) -> Result<Reply> {
+    if entries(node, request)?.is_empty() {
+        return Err(Error::no_index(request.index()));
+    }
+    Ok(Reply::raw(String::new()))
+}
+
+pub fn delete(node: &Node, request: &Request) -> Result<Reply> {
+    let doomed = without_aliases(node, request.index(), entries(node, request)?)?;
+    node.catalog.change(&doomed, |_| Ok(()))?;
+    doomed.iter().for_each(|entry| node.contexts.forget(&entry.name));
+    Reply::acknowledged()
+}
+
+/// The indexes that a list names for deletion. None is deleted by way of an alias.
+pub fn to_delete(node: &Node, list: &str) -> Result<Vec<Arc<Entry>>> {
+    without_aliases(node, list, node.catalog.resolve(list, Leniency::default())?)
+}
+
+fn without_aliases(node: &Node, list: &str, mut entries: Vec<Arc<Entry>>) -> Result<Vec<Arc<Entry>>> {
+    let aliases = node.catalog.aliases();
+    if let Some(alias) = list.split(',').find(|name| aliases.contains(name)) {
+        return Err(Error::argument(format_args!("[{alias}] is an alias; name the indexes to delete")));
+    }
+    entries.retain(|entry| list.split(',').any(|item| item == "_all" || fits(item, &entry.name)));
+    Ok(entries)
+}
+
+/// Also `_flush`: a refresh is a commit.
+pub fn refresh(node: &Node, request: &Request) -> Result<Reply> {
+    on_each(node, request, Entry::refresh)
+}
+
+pub fn force_merge(node: &Node, request: &Request) -> Result<Reply> {
+    request.params.choice("wait_for_completion", &["true", ""])?;
+    let most = match request.params.get("max_num_segments") {
+        Some("-1") => None,
+        _ => request.params.number("max_num_segments")?.map(NonZeroUsize::get),
+    };
+    on_each(node, request, |entry| entry.write(|live| live.merge(most)))
+}
+
+fn on_each(node: &Node, request: &Request, work: impl Fn(&Entry) -> Result<()>) -> Result<Reply> {
+    let mut shards = 0;
+    for entry in entries(node, request)? {
+        work(&entry)?;
+        shards += shard_count(&entry.snapshot()?);
+    }
+    Reply::json(&json!({"_shards": Shards::all(shards)}))
+}
+
+pub fn stats(node: &Node, request: &Request) -> Result<Reply> {
+    let level = request.params.choice("level", &["cluster", "indices", "shards"])?;
+    let metrics: Vec<_> = match request.part("metric") {
+        None | Some("_all") => METRICS.into(),
+        Some(list) => list.split(',').collect(),
+    };
+    if let Some(unknown) = metrics.iter().find(|metric| !METRICS.contains(metric)) {
+        return Err(Error::argument(format_args!("the metric [{unknown}] is not one of {METRICS:?}")));
+    }
+    // There are no replicas, so the total is the primaries'.
+    let both = |shards: &[ShardStats]| json!({"primaries": sums(shards, &metrics), "total": sums(shards, &metrics)});
+    let (mut all, mut indices) = (Vec::new(), Map::new());
+    for snapshot in snapshots(&entries(node, request)?)? {
+        let shards = snapshot.shard_stats();
+        let mut index = both(&shards);
+        index["uuid"] = snapshot.uuid().into();
+        if level == Some("shards") {
+            index["shards"] = shards.chunks(1).map(|one| (one[0].shard.to_string(), copies(one, &metrics))).collect();
+        }
+        indices.insert(snapshot.name().to_owned(), index);
+        all.extend(shards);
+    }
+    let mut reply = json!({"_shards": Shards::all(all.len() as u32), "_all": both(&all)});
+    if level != Some("cluster") {
+        reply["indices"] = indices.into();
+    }
+    Reply::json(&reply)
+}
+
+fn sums(shards: &[ShardStats], metrics: &[&str]) -> Value {
+    let sum = |figure: fn(&ShardStats) -> u64| shards.iter().map(figure).sum::<u64>();
+    let figures = |metric| match metric {
+        "docs" => json!({"count": sum(|shard| shard.docs), "deleted": sum(|shard| shard.deleted)}),
+        "store" => json!({"size_in_bytes": sum(|shard| shard.bytes)}),
+        _ => json!({"count": sum(|shard| shard.segments)}),
+    };
+    metrics.iter().map(|&metric| (metric, figures(metric))).collect()
+}
+
+fn copies(shard: &[ShardStats], metrics: &[&str]) -> Value {
+    let mut copy = sums(shard, metrics);
+    copy["routing"] = json!({"state": "STARTED", "primary": true, "node": NAME});
+    json!([copy])
+}
+
+pub fn search_shards(node: &Node, request: &Request) -> Result<Reply> {
+    let (mut indices, mut shards) = (Map::new(), Vec::new());
+    for snapshot in snapshots(&entries(node, request)?)? {
+        let (name, router) = (snapshot.name(), snapshot.definition().router());
+        let routed: BTreeSet<_> = request.params.list("routing").flat_map(|key| router.shards_of_key(key)).collect();
+        let every = snapshot.shard_stats().into_iter().map(|stats| stats.shard);
+        shards.extend(every.filter(|shard| routed.is_empty() || routed.contains(shard)).map(|shard| {
+            json!([{"state": "STARTED", "primary": true, "node": NAME, "relocating_node": null, "shard": shard, "index": name}])
+        }));
+        indices.insert(name.to_owned(), json!({}));
+    }
+    Reply::json(&json!({"nodes": {NAME: {"name": NAME}}, "indices": indices, "shards": shards}))
+}
+
+/// `reindex` in place, while the index goes on taking reads and writes.
+pub fn reshard(node: &Node, request: &Request) -> Result<Reply> {
+    let entry = node.catalog.one(request.index())?;
+    let options = match (request.params.number("shards")?, request.body) {
+        (None, "") => return Err(Error::validation("[shards] is required: POST /INDEX/_reshard?shards=N")),
+        (shards, body) => {
+            let options = shards.map_or_else(ReindexOptions::default, ReindexOptions::shards);
+            if body.is_empty() { options } else { options.body(body) }
+        }
+    };
+    let report = entry.write(|live| live.reindex(&options, |_| {}))?;
+    Reply::json(&json!({
+        "acknowledged": true, "index": entry.name, "took": request.took(), "docs": report.docs,
+        "from_shards": report.from_shards, "to_shards": report.to_shards, "from_source": report.from_source,
+    }))
+}

@@ -1,0 +1,79 @@
+use std::thread;
+
+use serde_json::{Value, json};
+
+use super::{ARGUMENT, NO_INDEX, Server};
+use crate::support::Sandbox;
+
+fn swap(from: &str, to: &str) -> Value {
+    json!({"actions": [{"remove": {"index": from, "alias": "books"}}, {"add": {"index": to, "alias": "books"}}]})
+}
+
+fn two_versions(server: &Server) {
+    server.send("PUT /v1/_doc/1?refresh", "{}").is(201);
+    server.send("PUT /v2/_doc/2?refresh", "{}").is(201);
+    server.call("PUT /v1/_alias/books").ok();
+}
+
+#[test]
+fn searches_see_exactly_one_index_through_a_swap() {
+    let sandbox = Sandbox::new();
+    let server = Server::start(&sandbox);
+    two_versions(&server);
+    thread::scope(|scope| {
+        let swapper = scope.spawn(|| {
+            for (from, to) in [("v1", "v2"), ("v2", "v1")].into_iter().cycle().take(21) {
+                server.send("POST /_aliases", swap(from, to)).ok();
+            }
+        });
+        while !swapper.is_finished() {
+            assert_eq!(server.count("books"), 1);
+        }
+    });
+    drop(server);
+    let server = Server::start(&sandbox);
+    assert_eq!(server.call("GET /_alias/books").ok(), json!({"v2": {"aliases": {"books": {}}}}));
+    assert_eq!(server.send("PUT /books/_doc/3", "{}").is(201)["_index"], "v2");
+    assert_eq!(server.call("GET /books/_doc/3").ok()["_index"], "v2");
+}
+
+#[test]
+fn refused_actions_change_nothing() {
+    let sandbox = Sandbox::new();
+    let server = Server::start(&sandbox);
+    two_versions(&server);
+    server.send("POST /_aliases", swap("v1", "v3")).fails(404, NO_INDEX, "[v3]");
+    server.call("PUT /v1/_alias/v2").fails(400, "invalid_alias_name_exception", "[v2]");
+    server.call("PUT /books").fails(400, "invalid_index_name_exception", "alias");
+    server.call("DELETE /v2/_alias/books").fails(404, "aliases_not_found_exception", "[books]");
+    server.send("PUT /v2/_alias/old", r#"{"filter": {}}"#).fails(400, "parsing_exception", "filter");
+    assert_eq!(server.call("GET /_cat/aliases?h=alias,index").text, "books v1\n");
+    assert_eq!(server.call("GET /v2/_alias/*").ok(), json!({}));
+    server.call("DELETE /v1/_alias/books").ok();
+    server.call("HEAD /_alias/books").is(404);
+}
+
+#[test]
+fn alias_of_several_indexes_writes_only_to_the_marked_one() {
+    let sandbox = Sandbox::new();
+    let server = Server::start(&sandbox);
+    two_versions(&server);
+    server.call("PUT /v2/_alias/books").ok();
+    assert_eq!(server.count("books"), 2);
+    server.send("PUT /books/_doc/3", "{}").fails(400, ARGUMENT, "no write index");
+    server.call("GET /books/_doc/1").fails(400, ARGUMENT, "more than one");
+    server.send("PUT /v2/_alias/books", r#"{"is_write_index": true}"#).ok();
+    assert_eq!(server.send("PUT /books/_doc/3", "{}").is(201)["_index"], "v2");
+    server.send("PUT /v1/_alias/books", r#"{"is_write_index": true}"#).fails(400, ARGUMENT, "write index");
+}
+
+#[test]
+fn alias_takes_the_place_of_an_index_in_one_step() {
+    let sandbox = Sandbox::new();
+    let server = Server::start(&sandbox);
+    two_versions(&server);
+    let actions = json!({"actions": [{"add": {"index": "v2", "alias": "v1"}}, {"remove_index": {"index": "v1"}}]});
+    server.send("POST /_aliases", actions).ok();
+    assert_eq!(server.call("GET /_aliases").ok(), json!({"v2": {"aliases": {"v1": {}}}}));
+    server.call("GET /v1/_doc/2").ok();
+}

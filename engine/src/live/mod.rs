@@ -1,0 +1,168 @@
+//! An index that a long-lived process holds: many threads write, and each write is durable when it returns.
+
+mod background;
+mod held;
+
+use std::fmt;
+use std::sync::Arc;
+use std::thread::JoinHandle;
+
+use self::held::Held;
+use crate::error::{Error, Result};
+use crate::mapping::Definition;
+use crate::query::SearchRequest;
+use crate::reindex::{self, Progress, ReindexOptions, ReindexReport};
+use crate::snapshot::{Document, Snapshot};
+use crate::writer::{Applied, Goal, Op, Writer};
+
+/// Between runs of this many writes, a large batch lets gets, refreshes and other batches in.
+const WRITES_PER_TURN: usize = 1024;
+
+/// Bounds the time and the memory that a replay takes, when refreshes are rare or off.
+const MAX_LOG_BYTES: u64 = 256 << 20;
+
+/// The writer of an index, for threads to share, from [`Index::live`](crate::Index::live).
+///
+/// A write is synced to a log before it returns, and writes that come together share one sync. Searches see
+/// it after the next refresh, which is a commit. One thread refreshes within the index's
+/// `refresh_interval`, and another merges. Dropping this waits for a merge that is running, and commits.
+///
+/// After an error of kind `Io` or `Corrupt`, writes are refused and snapshots go on working. Drop it and
+/// open the index again, which brings back every write that was acknowledged.
+///
+/// ```
+/// # use shardwell::*;
+/// # let dir = tempfile::tempdir().unwrap();
+/// # let index = Index::create(dir.path().join("books"), &Definition::default())?;
+/// let live = index.live(&WriterOptions::default())?;
+/// live.apply(Op::index(r#"{"title": "Emma"}"#).id("1"))?;
+/// assert!(live.get("1", None)?.is_some());
+/// live.refresh()?;
+/// assert_eq!(live.snapshot().docs(), 1);
+/// # Ok::<(), shardwell::Error>(())
+/// ```
+pub struct LiveIndex {
+    held: Arc<Held>,
+    threads: Vec<JoinHandle<()>>,
+}
+
+impl fmt::Debug for LiveIndex {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("LiveIndex").field(&self.held.dir.path()).finish()
+    }
+}
+
+impl LiveIndex {
+    pub(crate) fn new(writer: Writer, threads: usize) -> Result<Self> {
+        let mut live = Self { held: Arc::new(Held::new(writer, threads)?), threads: Vec::new() };
+        let jobs = [("refresh", background::refresh as fn(&Held)), ("merge", background::merge)];
+        for (name, job) in jobs {
+            let held = live.held.clone();
+            let thread = std::thread::Builder::new().name(format!("shardwell-{name}")).spawn(move || job(&held));
+            live.threads.push(thread.map_err(|cause| Error::io("start a thread for", live.held.dir.path(), cause))?);
+        }
+        Ok(live)
+    }
+
+    /// The index as of the last refresh. It never waits for a write.
+    pub fn snapshot(&self) -> Snapshot {
+        self.held.snapshot()
+    }
+
+    /// The settings and mappings, with the fields that writes since the last refresh have added.
+    pub fn definition(&self) -> Definition {
+        self.held.state.lock().writer.definition().clone()
+    }
+
+    /// A document as of the last write, refreshed or not.
+    pub fn get(&self, id: &str, routing: Option<&str>) -> Result<Option<Document>> {
+        if self.held.is_refreshed() {
+            return self.snapshot().get(id, routing);
+        }
+        self.held.with_state(|state| state.writer.get(id, routing))
+    }
+
+    /// Makes one write, durably.
+    pub fn apply(&self, op: Op<'_>) -> Result<Applied> {
+        self.apply_all([op])?.remove(0)
+    }
+
+    /// Makes writes in order, durably, with one sync. Each is taken or rejected by itself, and other
+    /// threads' writes may fall between them. After the outer error, any of them may or may not have happened.
+    pub fn apply_all<'a>(&self, ops: impl IntoIterator<Item = Op<'a>>) -> Result<Vec<Result<Applied>>> {
+        let (held, mut ops) = (&*self.held, ops.into_iter().peekable());
+        let mut outcomes = Vec::with_capacity(ops.size_hint().0);
+        while ops.peek().is_some() {
+            held.with_state(|state| {
+                for op in ops.by_ref().take(WRITES_PER_TURN) {
+                    outcomes.push(held.apply(state, op)?);
+                }
+                if held.log.bytes() >= MAX_LOG_BYTES { held.commit(state) } else { Ok(()) }
+            })?;
+        }
+        // Also when nothing was written: a conflict or a no-op may rest on another thread's unsynced write.
+        held.log.sync(held.log.end()).inspect_err(|error| held.fail(error))?;
+        Ok(outcomes)
+    }
+
+    /// Commits, so that searches in any process see every write so far.
+    pub fn refresh(&self) -> Result<()> {
+        self.held.then_commit(|_| Ok(()))
+    }
+
+    /// [`Writer::delete_by_query`], and a refresh.
+    pub fn delete_by_query(&self, request: &SearchRequest) -> Result<u64> {
+        self.held.then_commit(|writer| writer.delete_by_query(request))
+    }
+
+    /// [`Writer::put_mapping`], and a refresh.
+    pub fn put_mapping(&self, body: &str) -> Result<Vec<String>> {
+        self.held.then_commit(|writer| writer.put_mapping(body))
+    }
+
+    /// [`Writer::put_settings`], and a refresh.
+    pub fn put_settings(&self, body: &str) -> Result<()> {
+        self.held.then_commit(|writer| writer.put_settings(body))
+    }
+
+    /// Refreshes, and merges each shard into at most `max_segments`, or with `None` as far as the background
+    /// would. Writes go on meanwhile, and their segments are not counted.
+    pub fn merge(&self, max_segments: Option<usize>) -> Result<()> {
+        let goal = max_segments.map_or(Ok(Goal::Routine), Goal::segments)?;
+        self.refresh()?;
+        background::merge_towards(&self.held, goal, self.held.threads)?;
+        self.refresh()
+    }
+
+    /// [`Index::reindex`](crate::Index::reindex), while writes go on. They wait only for the switch. The old
+    /// layout is deleted then, since the next write would rule out a rollback.
+    pub fn reindex(&self, options: &ReindexOptions, mut progress: impl FnMut(Progress)) -> Result<ReindexReport> {
+        let held = &*self.held;
+        self.refresh()?;
+        let report = reindex::reindex(&held.dir, options, &mut progress, &mut |switch| {
+            let _no_merge = held.merging.lock();
+            held.with_state(|state| {
+                held.commit(state)?;
+                switch(&mut state.writer)?;
+                // This leaves the writer with something to commit, which also shows searches the new layout.
+                state.writer.forget_previous_layout();
+                held.commit(state)
+            })
+        })?;
+        Ok(ReindexReport { old_layout_bytes: 0, ..report })
+    }
+
+    /// Whether an error, also one in the background, has ended writing.
+    pub fn has_failed(&self) -> bool {
+        self.held.check().is_err()
+    }
+}
+
+impl Drop for LiveIndex {
+    fn drop(&mut self) {
+        self.held.close();
+        self.threads.drain(..).for_each(|thread| drop(thread.join()));
+        // If this fails, the log still has every acknowledged write.
+        let _ = self.refresh();
+    }
+}
