@@ -3,10 +3,13 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use crate::analysis::Tokens;
 use crate::error::Result;
 use crate::index::Index;
-use crate::mapping::Definition;
+use crate::mapping::{Definition, FieldKind};
+use crate::segment::BLOCK;
 pub use crate::simd::use_baseline_kernels;
+use crate::snapshot::Snapshot;
 use crate::storage::Dir;
 pub use crate::storage::{Bytes, Disk, DiskFile, DiskLock};
 
@@ -29,4 +32,45 @@ pub fn restore_on(disk: Arc<dyn Disk>, backup: &Path, path: &Path) -> Result<Ind
 /// [`Index::remove`] on another file system.
 pub fn remove_on(disk: Arc<dyn Disk>, path: &Path) -> Result<()> {
     crate::manifest::remove_index(&Dir::new(disk, path))
+}
+
+/// Looks a term up in each segment's dictionary, and sums the documents that have it, deleted ones too.
+pub fn look_up(snapshot: &Snapshot, field: &str, term: &str) -> Result<u64> {
+    let dictionaries = snapshot.segments().iter().filter_map(|segment| segment.dictionary(field));
+    dictionaries.map(|terms| Ok(terms.get(term.as_bytes())?.map_or(0, |entry| entry.doc_freq.into()))).sum()
+}
+
+/// Decodes a term's postings, and hands over each block's documents and frequencies.
+pub fn decode(
+    snapshot: &Snapshot,
+    field: &str,
+    term: &str,
+    mut visit: impl FnMut(&[u32], &[u32]),
+) -> Result<()> {
+    let (mut docs, mut freqs) = ([0; BLOCK], [0; BLOCK]);
+    for terms in snapshot.segments().iter().filter_map(|segment| segment.dictionary(field)) {
+        let Some(entry) = terms.get(term.as_bytes())? else { continue };
+        let postings = terms.postings(&entry)?;
+        crate::simd::dispatch(
+            #[inline(always)]
+            || {
+                for block in 0..postings.blocks() {
+                    let len = postings.docs(block, &mut docs);
+                    postings.freqs(block, &mut freqs);
+                    visit(&docs[..len], &freqs[..len]);
+                }
+            },
+        );
+    }
+    Ok(())
+}
+
+/// A text field's analyzer as indexing runs it, with one reused buffer. It returns the number of tokens.
+pub fn analyzer(definition: &Definition, field: &str) -> Option<impl FnMut(&str) -> usize + use<>> {
+    let FieldKind::Text(field) = &definition.field(field)?.kind else { return None };
+    let (analyzer, mut tokens) = (field.analyzer.clone(), Tokens::default());
+    Some(move |text: &str| {
+        analyzer.analyze(text, &mut tokens);
+        tokens.spans().len()
+    })
 }

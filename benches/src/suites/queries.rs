@@ -1,0 +1,118 @@
+//! Searches on one merged segment and one thread, beside the peers.
+
+use anyhow::{Result, ensure};
+use shardwell_bench_worker::protocol::{Filter, PAGE, Query, SearchMode, Task};
+
+use super::OURS;
+use crate::data::Class;
+use crate::engine::Engine;
+use crate::lab::{Lab, Layout};
+use crate::race::{Contender, Group, race};
+use crate::report::{Row, Target};
+
+/// A dictionary lookup and no more, so it says nothing of how postings are searched.
+const TERM_COUNT: &str = "term, count";
+/// A term query takes microseconds, so one interruption would be most of its time.
+const TERM_REPEATS: usize = 5;
+
+#[derive(Clone, Copy)]
+pub enum Collect {
+    Top(usize),
+    Count,
+}
+
+pub const EVERY_COLLECTOR: [Collect; 3] = [Collect::Top(PAGE), Collect::Top(100), Collect::Count];
+
+/// A group for each class of query and each way to collect it.
+pub fn class_groups(lab: &Lab, collectors: &[Collect]) -> Result<Vec<Group>> {
+    let mut groups = Vec::new();
+    for (class, queries) in &lab.workload.classes {
+        for collector in collectors {
+            let (name, queries) = (class.name(), queries.iter().cloned());
+            let group = match *collector {
+                Collect::Count => {
+                    Group::new(format!("{name}, count"), queries.map(|query| Task::Count { query }))
+                }
+                Collect::Top(size) => Group::new(
+                    format!("{name}, top {size}"),
+                    queries.map(|query| Task::Top { query, from: 0, size }),
+                ),
+            };
+            groups.push(Group { repeats: if *class == Class::Term { TERM_REPEATS } else { 1 }, ..group });
+        }
+    }
+    chosen(lab, groups)
+}
+
+/// The groups that `--classes` asks for.
+fn chosen(lab: &Lab, mut groups: Vec<Group>) -> Result<Vec<Group>> {
+    let wanted = &lab.options.classes;
+    let is_wanted = |name: String| wanted.iter().any(|text| name.contains(&text.to_lowercase()));
+    groups.retain(|group| wanted.is_empty() || is_wanted(group.name.to_lowercase()));
+    ensure!(!groups.is_empty(), "none of its classes matches --classes");
+    Ok(groups)
+}
+
+/// Adds the geometric mean of the classes' ratios, which carries the target.
+pub fn with_mean(mut rows: Vec<Row>, target: Target) -> Vec<Row> {
+    let counted = rows.iter().filter(|row| row.measure != TERM_COUNT);
+    rows.push(Row::geometric_mean("geometric mean", counted).target(target));
+    rows
+}
+
+fn contenders(lab: &Lab, engines: &[Engine]) -> Result<Vec<Contender>> {
+    let contender = |&engine: &Engine| {
+        let worker = lab.open(lab.subject(engine, Layout::Merged(1)), SearchMode::default())?;
+        Ok(Contender::new(engine.name(), worker))
+    };
+    engines.iter().map(contender).collect()
+}
+
+pub fn classes(lab: &mut Lab, engines: &[Engine], title: &str) -> Result<()> {
+    let groups = class_groups(lab, &EVERY_COLLECTOR)?;
+    let rows = race(lab, &mut contenders(lab, engines)?, &groups)?;
+    let judge = |row: Row| if row.measure == TERM_COUNT { row } else { row.target(Target::AtLeast(1.0)) };
+    let rows = rows.into_iter().map(Row::speed_up).map(judge).collect();
+    lab.report.table(title, with_mean(rows, Target::AtLeast(1.5)));
+    Ok(())
+}
+
+pub fn features(lab: &mut Lab, engines: &[Engine]) -> Result<()> {
+    let groups = chosen(lab, feature_groups(lab))?;
+    let rows = race(lab, &mut contenders(lab, engines)?, &groups)?;
+    let judge = |row: Row| row.ratio(Engine::Tantivy.name(), OURS).target(Target::AtLeast(1.0));
+    lab.report.table("Filters, sorting, aggregation and fetching", rows.into_iter().map(judge).collect());
+    Ok(())
+}
+
+fn feature_groups(lab: &Lab) -> Vec<Group> {
+    let (workload, schema) = (&lab.workload, &lab.dataset.schema);
+    let mixed = workload.mixed();
+    let filtered = |name: &str, filters: &[Filter]| {
+        let tasks = mixed.iter().zip(filters).map(|(query, filter)| Task::Top {
+            query: Query { filter: Some(filter.clone()), ..query.clone() },
+            from: 0,
+            size: PAGE,
+        });
+        Group::new(name, tasks)
+    };
+    let mut groups = vec![
+        filtered("top 10, keyword filter", &workload.keyword_filters),
+        filtered("top 10, range filter", &workload.range_filters),
+    ];
+    for (scope, queries) in [("hits", mixed.as_slice()), ("all", &[Query::default()])] {
+        for field in &schema.integers {
+            let tasks = queries.iter().map(|query| Task::Sort { query: query.clone(), field: field.clone() });
+            groups.push(Group::new(format!("sort {scope} by {field}"), tasks));
+        }
+        for field in &schema.keywords {
+            let tasks =
+                queries.iter().map(|query| Task::Facet { query: query.clone(), field: field.clone() });
+            groups.push(Group::new(format!("aggregate {scope} by {field}"), tasks));
+        }
+    }
+    groups.push(Group::new("get by id", workload.ids.iter().map(|id| Task::Get { id: id.clone() })));
+    let pages = workload.rare_terms.iter().map(|query| Task::Page { query: query.clone() });
+    groups.push(Group::new("fetch a page", pages));
+    groups
+}
