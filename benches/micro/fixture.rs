@@ -64,7 +64,7 @@ impl Fixture {
 
 pub fn write(writer: &mut Writer, first_id: usize, sources: &[String]) -> Result<()> {
     for (id, source) in (first_id..).zip(sources) {
-        writer.apply(Op::index(source.as_str()).id(id.to_string()))?;
+        writer.apply(Op::index(source.as_str()).id(&id.to_string()))?;
     }
     writer.commit()
 }

@@ -1,59 +1,33 @@
 //! A sharded, persistent search engine with Elasticsearch's data model, in a local directory.
 
-#![allow(dead_code, unused_imports)]
 #![warn(missing_docs)]
 
-mod error;
-mod json;
-
-mod duration;
-
-mod simd;
-
-mod codec;
-
-mod storage;
-
-mod routing;
-
-#[allow(unused_imports)]
 mod analysis;
-
-mod mapping;
-
-mod bm25;
-
-mod segment;
-
-mod manifest;
-
-mod snapshot;
-
-mod build;
-
-mod merge;
-
-mod query;
-
-mod exec;
-
-mod fetch;
-
-mod search;
-
-mod writer;
-
-mod stats;
-
-mod verify;
-
 mod backup;
-
-mod reindex;
-
-mod live;
-
+mod bm25;
+mod build;
+mod codec;
+mod duration;
+mod error;
+mod exec;
+mod fetch;
 mod index;
+mod json;
+mod live;
+mod manifest;
+mod mapping;
+mod merge;
+mod query;
+mod reindex;
+mod routing;
+mod search;
+mod segment;
+mod simd;
+mod snapshot;
+mod stats;
+mod storage;
+mod verify;
+mod writer;
 
 #[cfg(feature = "internals")]
 #[doc(hidden)]

@@ -213,7 +213,8 @@ impl Opened {
             manifest,
             encoded: Vec::new(),
             segments,
-            point_in_time: None, has_unreplayed_log: false,
+            point_in_time: None,
+            has_unreplayed_log: false,
         }
     }
 }

@@ -47,7 +47,7 @@ impl Adapter for Shardwell {
         Index::create(&self.setup.location, &definition)?;
         let mut writer = self.writer()?;
         for_each_line(file, usize::MAX, |line| {
-            writer.apply(Op::index(line).id(source_key(line, &schema.id)?.context("no id")?))?;
+            writer.apply(Op::index(line).id(&source_key(line, &schema.id)?.context("no id")?))?;
             Ok(())
         })?;
         Ok(writer.commit()?)
@@ -99,7 +99,7 @@ impl Adapter for Shardwell {
         for_each_line(file, usize::MAX, |line| {
             number += 1;
             if number % 10 == 0 {
-                writer.apply(Op::delete(source_key(line, &self.setup.schema.id)?.context("no id")?))?;
+                writer.apply(Op::delete(&source_key(line, &self.setup.schema.id)?.context("no id")?))?;
             }
             Ok(())
         })?;

@@ -76,7 +76,9 @@ pub fn url_of_holder(index: &Index) -> Option<String> {
 fn listen(address: &str, credentials: &Credentials) -> Result<TcpListener> {
     let addresses: Vec<SocketAddr> = address
         .to_socket_addrs()
-        .map_err(|cause| usage(format!("cannot listen on {address:?}: {cause}"), "write it as in 127.0.0.1:9200"))?
+        .map_err(|cause| {
+            usage(format!("cannot listen on {address:?}: {cause}"), "write it as in 127.0.0.1:9200")
+        })?
         .collect();
     if credentials.is_empty() && addresses.iter().any(|address| !address.ip().is_loopback()) {
         return Err(usage(

@@ -41,7 +41,9 @@ impl Reply {
     pub fn check_size(bytes: usize) -> Result<()> {
         match bytes {
             0..=MAX_BYTES => Ok(()),
-            _ => Err(Error::argument("the reply would be larger than the limit of 1 GiB; ask for less at once")),
+            _ => Err(Error::argument(
+                "the reply would be larger than the limit of 1 GiB; ask for less at once",
+            )),
         }
     }
 

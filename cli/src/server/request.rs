@@ -90,7 +90,8 @@ impl<'a> Params<'a> {
 
     /// Refuses any parameter that is in none of the lists.
     pub fn allow_only<'k>(&self, known: impl Iterator<Item = &'k str> + Clone, place: &str) -> Result<()> {
-        let Some((name, _)) = self.0.iter().find(|(name, _)| !known.clone().any(|known| known == name)) else {
+        let Some((name, _)) = self.0.iter().find(|(name, _)| !known.clone().any(|known| known == name))
+        else {
             return Ok(());
         };
         let meant = closest(name, known).map(|meant| format!(" -> did you mean [{meant}]?"));
@@ -116,7 +117,11 @@ impl<'a> Params<'a> {
 
     /// A parameter with no value is true.
     pub fn boolean(&self, name: &str) -> Result<Option<bool>> {
-        self.read(name, "true or false", |value| if value.is_empty() { Some(true) } else { value.parse().ok() })
+        self.read(
+            name,
+            "true or false",
+            |value| if value.is_empty() { Some(true) } else { value.parse().ok() },
+        )
     }
 
     pub fn flag(&self, name: &str) -> Result<bool> {
@@ -139,7 +144,9 @@ impl<'a> Params<'a> {
     }
 
     fn read<T>(&self, name: &str, expected: &str, convert: impl Fn(&str) -> Option<T>) -> Result<Option<T>> {
-        self.get(name).map(|value| convert(value).ok_or_else(|| wrong_value(name, expected, value))).transpose()
+        self.get(name)
+            .map(|value| convert(value).ok_or_else(|| wrong_value(name, expected, value)))
+            .transpose()
     }
 }
 

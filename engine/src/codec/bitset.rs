@@ -51,10 +51,6 @@ impl<'a> StoredBits<'a> {
         Self(bytes.as_chunks().0)
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
     #[inline(always)]
     pub fn word(&self, index: usize) -> u64 {
         self.0.get(index).map_or(0, |word| u64::from_le_bytes(*word))

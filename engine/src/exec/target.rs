@@ -117,19 +117,6 @@ impl<'a> Target<'a> {
         Ok(docs)
     }
 
-    /// Visits the live matches in ascending batches of some thousands.
-    pub fn for_each_batch(&self, mut visit: impl FnMut(&[DocId]) -> Result<()>) -> Result<()> {
-        let (Some(mut scorer), mut docs) = (self.scorer(false)?, Vec::new()) else { return Ok(()) };
-        self.for_each_window(&mut *scorer, 0..self.view.docs(), |window, words| {
-            docs.clear();
-            crate::simd::dispatch(
-                #[inline(always)]
-                || bitset::append_ones(words, window.start, &mut docs),
-            );
-            visit(&docs).map(ControlFlow::Continue)
-        })
-    }
-
     /// The scores of those of some ascending documents that match.
     pub fn scores(&self, docs: &[DocId]) -> Result<Vec<Option<f32>>> {
         let (mut scorer, mut batch) = (self.scorer(true)?, Batch::default());

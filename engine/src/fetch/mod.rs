@@ -5,5 +5,4 @@ mod highlight;
 mod patch;
 mod raw;
 
-#[allow(unused_imports)]
 pub(crate) use {filter::filter_source, highlight::Highlighter, patch::Patch};

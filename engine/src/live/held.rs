@@ -46,7 +46,13 @@ impl Held {
             dir: committed.dir().clone(),
             threads,
             log: Log::new(committed.dir(), committed.uuid()),
-            state: Mutex::new(State { writer, unrefreshed_since, last_refresh_took, may_need_merge, is_closed }),
+            state: Mutex::new(State {
+                writer,
+                unrefreshed_since,
+                last_refresh_took,
+                may_need_merge,
+                is_closed,
+            }),
             changed: Condvar::new(),
             merging: Mutex::new(()),
             committed: RwLock::new(committed),
@@ -118,7 +124,9 @@ impl Held {
     }
 
     pub fn check(&self) -> Result<()> {
-        self.failure.get().map_or(Ok(()), |error| Err(error.clone().within("an earlier failure ended writing")))
+        self.failure
+            .get()
+            .map_or(Ok(()), |error| Err(error.clone().within("an earlier failure ended writing")))
     }
 
     pub fn fail(&self, error: &Error) {

@@ -58,8 +58,10 @@ impl LiveIndex {
         let jobs = [("refresh", background::refresh as fn(&Held)), ("merge", background::merge)];
         for (name, job) in jobs {
             let held = live.held.clone();
-            let thread = std::thread::Builder::new().name(format!("shardwell-{name}")).spawn(move || job(&held));
-            live.threads.push(thread.map_err(|cause| Error::io("start a thread for", live.held.dir.path(), cause))?);
+            let thread =
+                std::thread::Builder::new().name(format!("shardwell-{name}")).spawn(move || job(&held));
+            live.threads
+                .push(thread.map_err(|cause| Error::io("start a thread for", live.held.dir.path(), cause))?);
         }
         Ok(live)
     }
@@ -136,7 +138,11 @@ impl LiveIndex {
 
     /// [`Index::reindex`](crate::Index::reindex), while writes go on. They wait only for the switch. The old
     /// layout is deleted then, since the next write would rule out a rollback.
-    pub fn reindex(&self, options: &ReindexOptions, mut progress: impl FnMut(Progress)) -> Result<ReindexReport> {
+    pub fn reindex(
+        &self,
+        options: &ReindexOptions,
+        mut progress: impl FnMut(Progress),
+    ) -> Result<ReindexReport> {
         let held = &*self.held;
         self.refresh()?;
         let report = reindex::reindex(&held.dir, options, &mut progress, &mut |switch| {

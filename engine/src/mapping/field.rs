@@ -93,10 +93,6 @@ impl Field {
         }
     }
 
-    pub(super) fn is_multi_field(&self) -> bool {
-        self.name != self.source_path
-    }
-
     /// The first option by which the two fields would index a value differently.
     pub(super) fn difference<'a>(&'a self, other: &'a Self) -> Option<&'a str> {
         if self.type_name() != other.type_name() {

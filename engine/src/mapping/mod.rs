@@ -22,7 +22,6 @@ mod values;
 pub use analyze::{AnalyzeRequest, AnalyzedToken};
 pub use definition::Definition;
 pub use source_key::source_key;
-#[allow(unused_imports)]
 pub(crate) use {
     date::{DateContext, DateFormat, Period, Rounding, time_zone},
     document::DocumentParser,

@@ -24,7 +24,6 @@ pub use request::{SearchRequest, SearchType};
 pub use sort::SortOrder;
 pub use source::SourceFilter;
 pub use tree::Query;
-#[allow(unused_imports)]
 pub(crate) use {
     highlight::{HighlightOptions, HighlightRequest},
     node::{Bool, Fuzzy, Node, Phrase},

@@ -12,13 +12,15 @@ use crate::fetch::{Highlighter, filter_source};
 use crate::query::SearchRequest;
 use crate::segment::{DocId, DocumentReader};
 
-/// Also returns, for a profile, the time spent on each target that had hits.
+/// For a profile: each target that had hits, and the time spent on it.
+type Times = Vec<(usize, Duration)>;
+
 pub(super) fn fetch_phase(
     scope: &Scope,
     targets: &[Target],
     order: &Order,
     page: &[Candidate],
-) -> Result<(Vec<Hit>, Vec<(usize, Duration)>)> {
+) -> Result<(Vec<Hit>, Times)> {
     let request = scope.request;
     let highlighters = request.highlight.iter().flat_map(|highlight| {
         scope

@@ -40,6 +40,13 @@ impl SearchResponse {
     pub fn aggregations(&self) -> Option<Value> {
         self.aggregations.as_ref().and_then(|aggregations| serde_json::to_value(aggregations).ok())
     }
+
+    /// The page past this search's last: the same total, and no hits.
+    #[must_use]
+    pub fn emptied(&self) -> Self {
+        let (hits, cursor, profile, aggregations) = Default::default();
+        Self { hits, cursor, profile, aggregations, pit_id: self.pit_id.clone(), ..*self }
+    }
 }
 
 /// A number of matches.

@@ -21,7 +21,7 @@ mod view;
 mod writer;
 
 pub(crate) use column::{COLUMN_BLOCK, Column, ColumnWriter};
-pub(crate) use contents::{FieldData, ROUTING_FIELD, TextData};
+pub(crate) use contents::{FieldData, ROUTING_FIELD};
 pub(crate) use deletions::{Deletions, DeletionsFile};
 pub(crate) use dictionary::{Dictionary, TermCursor, TermEntry};
 pub(crate) use id_table::key_hash;

@@ -7,7 +7,7 @@ mod lock;
 mod output;
 
 pub(crate) use checked::{CheckedFile, FORMAT, Span, newer_format};
-pub(crate) use dir::{Dir, is_draft_of, random_u64, unique_name};
+pub(crate) use dir::{Dir, is_draft_of, random_u64};
 pub use disk::{Bytes, Disk, DiskFile, DiskLock};
 pub(crate) use lock::Lock;
 pub(crate) use output::{Buffering, FileWriter, Written};

@@ -67,7 +67,10 @@ fn backup_is_one_commit_while_writes_go_on() {
             index.backup("/backup").unwrap();
             let backup = disk.open_index("/backup").unwrap();
             let documents = sample::export(&backup.snapshot().unwrap()).unwrap();
-            assert!(documents.len() % 20 == 0 && documents.iter().all(|d| d.version == documents[0].version));
+            assert!(
+                documents.len().is_multiple_of(20)
+                    && documents.iter().all(|d| d.version == documents[0].version)
+            );
             assert_sound(&backup);
         }
     });

@@ -180,7 +180,10 @@ fn readers_never_see_half_a_commit() {
         while !is_done.load(Relaxed) {
             let reader = disk.open_index(PATH).unwrap();
             let documents = sample::export(&reader.snapshot().unwrap()).unwrap();
-            assert!(documents.len() % 20 == 0 && documents.iter().all(|d| d.version == documents[0].version));
+            assert!(
+                documents.len().is_multiple_of(20)
+                    && documents.iter().all(|d| d.version == documents[0].version)
+            );
             assert_sound(&reader);
         }
     });

@@ -90,7 +90,9 @@ fn apply(node: &Node, actions: &[Action]) -> Result<Reply> {
     let (mut doomed, mut targets) = (Vec::new(), Vec::new());
     for action in actions {
         match action {
-            Action::RemoveIndex { index } => doomed.extend(indexes::to_delete(node, &index.as_slice().join(","))?),
+            Action::RemoveIndex { index } => {
+                doomed.extend(indexes::to_delete(node, &index.as_slice().join(","))?)
+            }
             Action::Add { index, .. } | Action::Remove { index, .. } => {
                 let leniency = Leniency { no_indexes: false, ..Leniency::default() };
                 targets.push((action, node.catalog.resolve(&index.as_slice().join(","), leniency)?));
@@ -118,7 +120,8 @@ fn edit(aliases: &mut Aliases, targets: &[(&Action, Vec<Arc<Entry>>)], mut has_e
             Action::Remove { alias: names, must_exist, .. } => {
                 let names = names.as_slice();
                 let found = aliases.remove(|alias, index| {
-                    names.iter().any(|name| is_named(name, alias)) && entries.iter().any(|entry| entry.name == index)
+                    names.iter().any(|name| is_named(name, alias))
+                        && entries.iter().any(|entry| entry.name == index)
                 });
                 match (found, must_exist) {
                     (true, _) | (_, Some(false)) => has_effect = true,

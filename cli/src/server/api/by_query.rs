@@ -144,7 +144,8 @@ pub fn reindex(node: &Node, request: &Request) -> Result<Reply> {
     if source.filter == Some(false.into()) {
         return Err(Error::validation("[_source] cannot be false here"));
     }
-    let search = SearchRequest::from_json(&json!({"query": source.query, "_source": source.filter}).to_string())?;
+    let search =
+        SearchRequest::from_json(&json!({"query": source.query, "_source": source.filter}).to_string())?;
     let routing = read_routing(dest.routing.as_deref())?;
     let sources = snapshots(&resolve(node, &source.index.as_slice().join(","), &Params::default())?)?;
     let Some(first) = sources.first() else { return Tally::default().reply(request) };
@@ -171,7 +172,8 @@ pub fn reindex(node: &Node, request: &Request) -> Result<Reply> {
         Some(Versions::ExternalGte) => Some(VersionType::ExternalGte),
     };
     let action = if dest.op_type == OpType::Create { Action::Create } else { Action::Index };
-    let mut copier = Copier { target: &target, action, versions, routing, conflicts, tally: Tally::default() };
+    let mut copier =
+        Copier { target: &target, action, versions, routing, conflicts, tally: Tally::default() };
     let batch_docs = source.size.map_or(BATCH_DOCS, Into::into);
     copier.copy(exports.into_iter().flatten().take(max_docs), batch_docs)?;
     if refreshes {
@@ -193,7 +195,11 @@ fn read_routing(routing: Option<&str>) -> Result<Option<Option<&str>>> {
 
 impl Copier<'_> {
     /// Stops after the first batch that has a failure, as Elasticsearch does.
-    fn copy(&mut self, documents: impl Iterator<Item = shardwell::Result<Document>>, batch_docs: usize) -> Result<()> {
+    fn copy(
+        &mut self,
+        documents: impl Iterator<Item = shardwell::Result<Document>>,
+        batch_docs: usize,
+    ) -> Result<()> {
         let mut documents = documents.peekable();
         while documents.peek().is_some() && self.tally.failures.is_empty() {
             let (mut batch, mut bytes) = (Vec::new(), 0);
@@ -211,9 +217,11 @@ impl Copier<'_> {
 
     fn write(&mut self, batch: &[Document]) -> Result<()> {
         let ops = batch.iter().map(|document| {
-            let condition = self.versions.map_or(Condition::None, |kind| Condition::Version(document.version, kind));
+            let condition =
+                self.versions.map_or(Condition::None, |kind| Condition::Version(document.version, kind));
             let routing = self.routing.unwrap_or(document.routing.as_deref());
-            Write { action: self.action, id: Some(&document.id), routing, condition, body: &document.source }.op()
+            Write { action: self.action, id: Some(&document.id), routing, condition, body: &document.source }
+                .op()
         });
         let outcomes = write::apply(self.target, ops, Refresh::Later)?;
         let tally = &mut self.tally;
@@ -228,7 +236,9 @@ impl Copier<'_> {
                     tally.conflicts += u64::from(status == 409);
                     if status != 409 || self.conflicts == Conflicts::Abort {
                         let index = &self.target.name;
-                        tally.failures.push(json!({"index": index, "id": document.id, "cause": cause, "status": status}));
+                        tally.failures.push(
+                            json!({"index": index, "id": document.id, "cause": cause, "status": status}),
+                        );
                         tally.status = tally.status.max(status);
                     }
                 }

@@ -96,7 +96,8 @@ fn table(columns: &[&str], mut rows: Vec<Vec<Cell>>, params: &Params) -> Result<
     }
     let mut shown = Vec::new();
     for pattern in params.get("h").unwrap_or("*").split(',') {
-        shown.extend(find(columns, pattern)?.into_iter().filter(|at| !shown.contains(at)).collect::<Vec<_>>());
+        shown
+            .extend(find(columns, pattern)?.into_iter().filter(|at| !shown.contains(at)).collect::<Vec<_>>());
     }
     let unit = params.choice("bytes", UNITS)?.and_then(|unit| UNITS.iter().position(|known| *known == unit));
     let names = || shown.iter().map(|&at| columns[at].to_owned());
@@ -137,7 +138,8 @@ fn align(lines: &[Vec<String>]) -> String {
     let width = |at: usize| lines.iter().map(|line| line[at].chars().count()).max().unwrap_or(0);
     let widths: Vec<_> = (0..lines.first().map_or(0, Vec::len)).map(width).collect();
     let padded = |line: &Vec<String>| {
-        let cells: String = line.iter().zip(&widths).map(|(cell, &width)| format!("{cell:width$} ")).collect();
+        let cells: String =
+            line.iter().zip(&widths).map(|(cell, &width)| format!("{cell:width$} ")).collect();
         format!("{}\n", cells.trim_end())
     };
     lines.iter().map(padded).collect()

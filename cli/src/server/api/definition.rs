@@ -40,14 +40,18 @@ pub fn get_settings(node: &Node, request: &Request) -> Result<Reply> {
 pub fn put_mapping(node: &Node, request: &Request) -> Result<Reply> {
     let (body, entries) = (request.required_body()?, entries(node, request)?);
     // Tried on all first, so that a refusal by one index leaves the others as they were.
-    entries.iter().try_for_each(|entry| -> Result<()> { Ok(entry.definition()?.with_mapping(body).map(drop)?) })?;
+    entries
+        .iter()
+        .try_for_each(|entry| -> Result<()> { Ok(entry.definition()?.with_mapping(body).map(drop)?) })?;
     entries.iter().try_for_each(|entry| entry.write(|live| live.put_mapping(body).map(drop)))?;
     Reply::acknowledged()
 }
 
 pub fn put_settings(node: &Node, request: &Request) -> Result<Reply> {
     let (body, entries) = (request.required_body()?, entries(node, request)?);
-    entries.iter().try_for_each(|entry| -> Result<()> { Ok(entry.definition()?.with_settings(body).map(drop)?) })?;
+    entries
+        .iter()
+        .try_for_each(|entry| -> Result<()> { Ok(entry.definition()?.with_settings(body).map(drop)?) })?;
     entries.iter().try_for_each(|entry| entry.write(|live| live.put_settings(body)))?;
     Reply::acknowledged()
 }

@@ -64,7 +64,9 @@ struct Reading<'a> {
 impl<'a> Reading<'a> {
     fn new(params: &'a Params) -> Result<Self> {
         if params.get("preference").is_some_and(|preference| preference.starts_with("_shards")) {
-            return Err(Error::argument("the preference [_shards] is not supported here: the id names the shard"));
+            return Err(Error::argument(
+                "the preference [_shards] is not supported here: the id names the shard",
+            ));
         }
         let filter = source_filter(params).map(|filter| SourceFilter::from_json(&filter.to_string()));
         Ok(Self {
@@ -81,7 +83,8 @@ impl<'a> Reading<'a> {
             entry.refresh()?;
         }
         let routing = routing.or(self.routing);
-        let found = if self.is_real_time { entry.get(id, routing)? } else { entry.snapshot()?.get(id, routing)? };
+        let found =
+            if self.is_real_time { entry.get(id, routing)? } else { entry.snapshot()?.get(id, routing)? };
         match (&found, self.version) {
             (Some(Document { version, .. }), Some(wanted)) if *version != wanted => Err(Error::conflict(
                 format_args!("[{id}]: version conflict, current version [{version}] is not [{wanted}]"),
@@ -124,7 +127,8 @@ pub fn many(node: &Node, request: &Request) -> Result<Reply> {
     let (mut docs, mut size) = (Vec::with_capacity(wanted.len()), 0);
     for Wanted { index, id: Scalar(id), routing, source } in &wanted {
         let index = index.as_deref().or(request.part("index"));
-        let index = index.ok_or_else(|| Error::validation(format_args!("the document [{id}] has no [_index]")))?;
+        let index =
+            index.ok_or_else(|| Error::validation(format_args!("the document [{id}] has no [_index]")))?;
         let own_filter = source.map(|filter| SourceFilter::from_json(filter.get())).transpose()?;
         let answered = node.catalog.one(index).and_then(|entry| {
             let found = reading.read(&entry, id, routing.as_ref().map(|key| &*key.0))?;

@@ -76,14 +76,16 @@ pub fn stats(node: &Node, request: &Request) -> Result<Reply> {
         return Err(Error::argument(format_args!("the metric [{unknown}] is not one of {METRICS:?}")));
     }
     // There are no replicas, so the total is the primaries'.
-    let both = |shards: &[ShardStats]| json!({"primaries": sums(shards, &metrics), "total": sums(shards, &metrics)});
+    let both =
+        |shards: &[ShardStats]| json!({"primaries": sums(shards, &metrics), "total": sums(shards, &metrics)});
     let (mut all, mut indices) = (Vec::new(), Map::new());
     for snapshot in snapshots(&entries(node, request)?)? {
         let shards = snapshot.shard_stats();
         let mut index = both(&shards);
         index["uuid"] = snapshot.uuid().into();
         if level == Some("shards") {
-            index["shards"] = shards.chunks(1).map(|one| (one[0].shard.to_string(), copies(one, &metrics))).collect();
+            index["shards"] =
+                shards.chunks(1).map(|one| (one[0].shard.to_string(), copies(one, &metrics))).collect();
         }
         indices.insert(snapshot.name().to_owned(), index);
         all.extend(shards);
@@ -115,7 +117,8 @@ pub fn search_shards(node: &Node, request: &Request) -> Result<Reply> {
     let (mut indices, mut shards) = (Map::new(), Vec::new());
     for snapshot in snapshots(&entries(node, request)?)? {
         let (name, router) = (snapshot.name(), snapshot.definition().router());
-        let routed: BTreeSet<_> = request.params.list("routing").flat_map(|key| router.shards_of_key(key)).collect();
+        let routed: BTreeSet<_> =
+            request.params.list("routing").flat_map(|key| router.shards_of_key(key)).collect();
         let every = snapshot.shard_stats().into_iter().map(|stats| stats.shard);
         shards.extend(every.filter(|shard| routed.is_empty() || routed.contains(shard)).map(|shard| {
             json!([{"state": "STARTED", "primary": true, "node": NAME, "relocating_node": null, "shard": shard, "index": name}])

@@ -14,7 +14,12 @@ use crate::server::node::{Node, Scroll};
 use crate::server::reply::{Reply, Shards};
 use crate::server::request::{Names, Request};
 
-pub fn start_scroll(node: &Node, request: &Request, search: SearchRequest, keep_alive: Duration) -> Result<Reply> {
+pub fn start_scroll(
+    node: &Node,
+    request: &Request,
+    search: SearchRequest,
+    keep_alive: Duration,
+) -> Result<Reply> {
     if search.point_in_time().is_some() {
         return Err(Error::validation("a scroll cannot use a point in time; it is one itself"));
     }
@@ -81,7 +86,9 @@ pub fn open_elastic(node: &Node, request: &Request) -> Result<Reply> {
 
 pub fn open_opensearch(node: &Node, request: &Request) -> Result<Reply> {
     let (id, shards) = open(node, request)?;
-    Reply::json(&json!({"pit_id": id, "_shards": shards, "creation_time": jiff::Timestamp::now().as_millisecond()}))
+    Reply::json(
+        &json!({"pit_id": id, "_shards": shards, "creation_time": jiff::Timestamp::now().as_millisecond()}),
+    )
 }
 
 fn open(node: &Node, request: &Request) -> Result<(String, Shards)> {

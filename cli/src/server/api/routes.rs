@@ -28,7 +28,8 @@ const fn with_body(methods: &'static str, paths: List, handler: Handler, params:
 }
 
 /// How long to wait for other nodes, and for how many copies. There is nothing to wait for.
-const CLUSTER: List = &["cluster_manager_timeout", "local", "master_timeout", "timeout", "wait_for_active_shards"];
+const CLUSTER: List =
+    &["cluster_manager_timeout", "local", "master_timeout", "timeout", "wait_for_active_shards"];
 
 /// How a cluster spreads a search over its nodes and caches. None of it changes an answer.
 pub(super) const FAN_OUT: List = &[

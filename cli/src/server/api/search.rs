@@ -70,7 +70,12 @@ pub fn many(node: &Node, request: &Request) -> Result<Reply> {
     Ok(reply)
 }
 
-fn one_of_many(node: &Node, request: &Request, header: Map<String, Value>, body: &str) -> Result<SearchReply> {
+fn one_of_many(
+    node: &Node,
+    request: &Request,
+    header: Map<String, Value>,
+    body: &str,
+) -> Result<SearchReply> {
     let own = Params::from_json(header);
     own.allow_only([SHARDS, NAMES, FAN_OUT, &["index"]].into_iter().flatten().copied(), "/_msearch")?;
     let params = own.or(request.params);

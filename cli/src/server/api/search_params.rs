@@ -33,7 +33,9 @@ pub fn search_request(body: &str, params: &Params) -> Result<SearchRequest> {
 pub fn selection(body: &str, params: &Params, keys: &[&str]) -> Result<Map<String, Value>> {
     let body = with_query(body, params)?;
     match body.keys().find(|key| !keys.contains(&key.as_str())) {
-        Some(key) => Err(Error::parsing(format_args!("this request does not support [{key}]; it takes {keys:?}"))),
+        Some(key) => {
+            Err(Error::parsing(format_args!("this request does not support [{key}]; it takes {keys:?}")))
+        }
         None => Ok(body),
     }
 }

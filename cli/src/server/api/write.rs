@@ -31,7 +31,12 @@ pub enum Condition {
 }
 
 impl Condition {
-    pub fn new(seq_no: Option<u64>, term: Option<u64>, version: Option<u64>, kind: Option<&str>) -> Result<Self> {
+    pub fn new(
+        seq_no: Option<u64>,
+        term: Option<u64>,
+        version: Option<u64>,
+        kind: Option<&str>,
+    ) -> Result<Self> {
         match (seq_no, term, version, kind.filter(|kind| *kind != "internal")) {
             (None, None, None, None) => Ok(Self::None),
             (Some(seq_no), Some(PRIMARY_TERM), None, None) => Ok(Self::SeqNo(seq_no)),
@@ -41,7 +46,9 @@ impl Condition {
             (None, None, Some(version), Some("external" | "external_gt")) => {
                 Ok(Self::Version(version, VersionType::External))
             }
-            (None, None, Some(version), Some("external_gte")) => Ok(Self::Version(version, VersionType::ExternalGte)),
+            (None, None, Some(version), Some("external_gte")) => {
+                Ok(Self::Version(version, VersionType::ExternalGte))
+            }
             _ => Err(Error::validation(
                 "a conditional write takes either [if_seq_no] with [if_primary_term], \
                  or [version] with the [version_type] external or external_gte",
@@ -147,7 +154,11 @@ impl Refresh {
 }
 
 /// Applies writes in order, and returns once they are durable. Each succeeds or fails by itself.
-pub fn apply<'a>(entry: &Entry, ops: impl Iterator<Item = Op<'a>>, refresh: Refresh) -> Result<Vec<Result<Applied>>> {
+pub fn apply<'a>(
+    entry: &Entry,
+    ops: impl Iterator<Item = Op<'a>>,
+    refresh: Refresh,
+) -> Result<Vec<Result<Applied>>> {
     let outcomes = entry.write(|live| {
         let outcomes = live.apply_all(ops)?;
         if refresh != Refresh::Later {
@@ -155,7 +166,10 @@ pub fn apply<'a>(entry: &Entry, ops: impl Iterator<Item = Op<'a>>, refresh: Refr
         }
         Ok(outcomes)
     })?;
-    Ok(outcomes.into_iter().map(|outcome| outcome.map_err(|error| Error::from(error).of(&entry.name))).collect())
+    Ok(outcomes
+        .into_iter()
+        .map(|outcome| outcome.map_err(|error| Error::from(error).of(&entry.name)))
+        .collect())
 }
 
 /// The index for a write, which any but a delete makes if it is missing.

@@ -54,7 +54,11 @@ impl Share<'_> {
 }
 
 /// The body, decompressed.
-pub async fn read<'a>(headers: &HeaderMap, body: &mut Body, budget: &'a Budget) -> Result<(Bytes, Share<'a>)> {
+pub async fn read<'a>(
+    headers: &HeaderMap,
+    body: &mut Body,
+    budget: &'a Budget,
+) -> Result<(Bytes, Share<'a>)> {
     let mut share = Share { budget, permit: None };
     let sent = receive(body, &mut share).await?;
     let encoding = headers.get(header::CONTENT_ENCODING).filter(|_| !sent.is_empty());
@@ -94,8 +98,10 @@ async fn next_part(body: &mut Body) -> Result<Option<Bytes>> {
         return Ok(None);
     }
     let frame = timeout(PATIENCE, body.frame()).await;
-    let frame = frame.map_err(|_| Error::new(408, "timeout_exception", "the rest of the body did not arrive"))?;
-    let frame = frame.transpose().map_err(|cause| Error::parsing(format_args!("cannot read the body: {cause}")))?;
+    let frame =
+        frame.map_err(|_| Error::new(408, "timeout_exception", "the rest of the body did not arrive"))?;
+    let frame =
+        frame.transpose().map_err(|cause| Error::parsing(format_args!("cannot read the body: {cause}")))?;
     Ok(frame.and_then(|frame| frame.into_data().ok()))
 }
 

@@ -87,7 +87,8 @@ async fn serve(stream: TcpStream, routes: Router, mut stop: watch::Receiver<bool
 }
 
 fn turn_away(mut stream: TcpStream) -> io::Result<()> {
-    let body = Error::overloaded(format_args!("the limit of {MAX_CONNECTIONS} connections is reached")).body();
+    let body =
+        Error::overloaded(format_args!("the limit of {MAX_CONNECTIONS} connections is reached")).body();
     let body = body.to_string();
     let head = "HTTP/1.1 429 Too Many Requests\r\nconnection: close\r\ncontent-type: application/json";
     stream.write_all(format!("{head}\r\ncontent-length: {}\r\n\r\n{body}", body.len()).as_bytes())?;

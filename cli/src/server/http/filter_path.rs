@@ -106,7 +106,9 @@ fn step<'a>(paths: &[Rest<'a>], key: &str) -> Vec<Rest<'a>> {
         }
         match rest {
             [] => under.push(rest),
-            [first, after @ ..] if *first == key || (first.contains('*') && fits(first, key)) => under.push(after),
+            [first, after @ ..] if *first == key || (first.contains('*') && fits(first, key)) => {
+                under.push(after)
+            }
             _ => {}
         }
     }

@@ -58,7 +58,10 @@ pub fn check(headers: &HeaderMap, credentials: &Credentials) -> Result<()> {
     if credentials.is_empty() {
         // A page can point a name of its own at 127.0.0.1, and so become the same origin as this server.
         if headers.get(header::HOST).is_some_and(|host| !is_local(host)) {
-            return refusal(403, "without a password or an API key, the Host must be localhost or an IP address");
+            return refusal(
+                403,
+                "without a password or an API key, the Host must be localhost or an IP address",
+            );
         }
     } else if headers.get(header::AUTHORIZATION).and_then(|given| credentials.admit(given)) != Some(true) {
         return refusal(401, "the password or API key is missing or wrong");
@@ -79,6 +82,7 @@ pub fn check_content_type(headers: &HeaderMap) -> Result<()> {
     if JSON_TYPES.iter().any(|known| known.eq_ignore_ascii_case(media_type)) {
         return Ok(());
     }
-    let reason = format!("Content-Type header [{given}] is not supported; send Content-Type: application/json");
+    let reason =
+        format!("Content-Type header [{given}] is not supported; send Content-Type: application/json");
     Err(Error::new(406, "media_type_header_exception", reason))
 }

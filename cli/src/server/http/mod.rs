@@ -74,7 +74,10 @@ pub fn router(node: Arc<Node>, credentials: Credentials, max_requests: usize) ->
             }
         }
     }
-    router.method_not_allowed_fallback(handler(Match::WrongMethod)).fallback(handler(Match::Nothing)).with_state(())
+    router
+        .method_not_allowed_fallback(handler(Match::WrongMethod))
+        .fallback(handler(Match::Nothing))
+        .with_state(())
 }
 
 fn method_filter(name: &str) -> Option<MethodFilter> {
@@ -105,7 +108,13 @@ impl Front {
         response(reply)
     }
 
-    async fn answer(&self, matched: Match, head: &mut Parts, params: &Params<'_>, body: &mut Body) -> Result<Reply> {
+    async fn answer(
+        &self,
+        matched: Match,
+        head: &mut Parts,
+        params: &Params<'_>,
+        body: &mut Body,
+    ) -> Result<Reply> {
         guard::check(&head.headers, &self.credentials)?;
         let route = route(matched, head)?;
         check_params(route, head.uri.path(), params)?;
@@ -158,7 +167,8 @@ fn check_params(route: &Route, path: &str, params: &Params) -> Result<()> {
 }
 
 fn text<'a>(bytes: &'a Bytes, route: &Route, head: &Parts) -> Result<&'a str> {
-    let text = str::from_utf8(bytes).map_err(|cause| Error::parsing(format_args!("the body is not UTF-8: {cause}")))?;
+    let text = str::from_utf8(bytes)
+        .map_err(|cause| Error::parsing(format_args!("the body is not UTF-8: {cause}")))?;
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
     match text.trim_ascii() {
         "" => Ok(""),
@@ -187,7 +197,8 @@ fn response(reply: Reply) -> Response {
     headers.insert(PRODUCT, const { HeaderValue::from_static("Elasticsearch") });
     headers.insert(header::X_CONTENT_TYPE_OPTIONS, const { HeaderValue::from_static("nosniff") });
     if reply.status == 401 {
-        headers.insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Basic realm=\"shardwell\", ApiKey"));
+        headers
+            .insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Basic realm=\"shardwell\", ApiKey"));
     }
     response
 }

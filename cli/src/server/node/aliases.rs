@@ -93,7 +93,11 @@ impl Aliases {
     pub fn check(&self, is_index: impl Fn(&str) -> bool) -> Result<()> {
         for (alias, indexes) in &self.0 {
             let invalid = |why: &dyn std::fmt::Display| {
-                Error::new(400, "invalid_alias_name_exception", format_args!("Invalid alias name [{alias}]: {why}"))
+                Error::new(
+                    400,
+                    "invalid_alias_name_exception",
+                    format_args!("Invalid alias name [{alias}]: {why}"),
+                )
             };
             // Unlike an index's name, an alias may have capitals.
             shardwell::check_index_name(&alias.to_lowercase()).map_err(|error| invalid(&error))?;

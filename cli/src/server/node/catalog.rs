@@ -130,13 +130,18 @@ impl Catalog {
             (Some(entry), _) => Ok(entry),
             (None, None) => Err(missing(name)),
             // Of several first writes at once, one makes the index and the others find it.
-            (None, Some(definition)) => {
-                self.create(name, &definition(), &BTreeMap::new()).or_else(|error| self.find(name).ok_or(error))
-            }
+            (None, Some(definition)) => self
+                .create(name, &definition(), &BTreeMap::new())
+                .or_else(|error| self.find(name).ok_or(error)),
         }
     }
 
-    pub fn create(&self, name: &str, definition: &Definition, own: &BTreeMap<String, Alias>) -> Result<Arc<Entry>> {
+    pub fn create(
+        &self,
+        name: &str,
+        definition: &Definition,
+        own: &BTreeMap<String, Alias>,
+    ) -> Result<Arc<Entry>> {
         check_name(name)?;
         let _changing = self.changing.lock();
         let mut aliases = Aliases::clone(&self.aliases());
@@ -161,7 +166,9 @@ impl Catalog {
         aliases.remove(|_, index| is_doomed(index) || !self.is_on_disk(index));
         aliases.check(|alias| !is_doomed(alias) && self.is_on_disk(alias))?;
         doomed.iter().try_for_each(|entry| entry.check_removable())?;
-        self.publish(aliases, |indexes| indexes.retain(|_, entry| !doomed.iter().any(|it| Arc::ptr_eq(it, entry))))?;
+        self.publish(aliases, |indexes| {
+            indexes.retain(|_, entry| !doomed.iter().any(|it| Arc::ptr_eq(it, entry)))
+        })?;
         doomed.iter().try_for_each(|entry| entry.remove())
     }
 
@@ -257,5 +264,6 @@ fn check_name(name: &str) -> Result<()> {
 }
 
 fn invalid_name(name: &str, why: impl std::fmt::Display) -> Error {
-    Error::new(400, "invalid_index_name_exception", format_args!("Invalid index name [{name}], {why}")).of(name)
+    Error::new(400, "invalid_index_name_exception", format_args!("Invalid index name [{name}], {why}"))
+        .of(name)
 }

@@ -31,11 +31,8 @@ impl Scroll {
     /// Returns the first page too.
     pub fn start(snapshots: &[Snapshot], search: &SearchRequest) -> Result<(Self, SearchResponse)> {
         let mut pages = Snapshot::scroll_all(snapshots, search)?;
-        let mut first = pages.next().expect("a scroll has a first page")?;
-        let hits = std::mem::take(&mut first.hits);
-        let mut empty = first.clone();
-        (first.hits, empty.cursor, empty.profile, empty.aggregations) = (hits, None, None, None);
-        Ok((Self { pages, end: Ok(empty) }, first))
+        let first = pages.next().expect("a scroll has a first page")?;
+        Ok((Self { pages, end: Ok(first.emptied()) }, first))
     }
 
     pub fn next_page(&mut self) -> Result<SearchResponse> {
@@ -91,7 +88,10 @@ impl<T> Table<T> {
                 "the limit of {MAX_OPEN} open contexts of this kind is reached; close some, or wait for them to expire"
             )));
         }
-        table.insert(id.to_owned(), Open { context: Arc::new(Context { snapshots, state }), keep_alive, expiry });
+        table.insert(
+            id.to_owned(),
+            Open { context: Arc::new(Context { snapshots, state }), keep_alive, expiry },
+        );
         Ok(())
     }
 

@@ -29,6 +29,10 @@ pub struct Node {
 
 impl Node {
     pub fn open(data: PathBuf, writer: WriterOptions, search_timeout: Duration) -> anyhow::Result<Self> {
-        Ok(Self { catalog: Catalog::open(data, writer.lock_wait(LOCK_WAIT))?, contexts: Contexts::default(), search_timeout })
+        Ok(Self {
+            catalog: Catalog::open(data, writer.lock_wait(LOCK_WAIT))?,
+            contexts: Contexts::default(),
+            search_timeout,
+        })
     }
 }

@@ -72,7 +72,8 @@ fn alias_takes_the_place_of_an_index_in_one_step() {
     let sandbox = Sandbox::new();
     let server = Server::start(&sandbox);
     two_versions(&server);
-    let actions = json!({"actions": [{"add": {"index": "v2", "alias": "v1"}}, {"remove_index": {"index": "v1"}}]});
+    let actions =
+        json!({"actions": [{"add": {"index": "v2", "alias": "v1"}}, {"remove_index": {"index": "v1"}}]});
     server.send("POST /_aliases", actions).ok();
     assert_eq!(server.call("GET /_aliases").ok(), json!({"v2": {"aliases": {"v1": {}}}}));
     server.call("GET /v1/_doc/2").ok();

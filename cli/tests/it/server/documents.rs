@@ -20,7 +20,10 @@ fn document_is_written_read_updated_and_deleted() {
         json!({"_index": "books", "_id": "1", "_version": 1, "_seq_no": 0, "_primary_term": 1,
             "_routing": "key", "found": true, "_source": {"title": "Oak"}})
     );
-    assert_eq!(server.call("GET /books/_doc/1").is(404), json!({"_index": "books", "_id": "1", "found": false}));
+    assert_eq!(
+        server.call("GET /books/_doc/1").is(404),
+        json!({"_index": "books", "_id": "1", "found": false})
+    );
     server.call("HEAD /books/_doc/1?routing=key").ok();
 
     let update = || server.send("POST /books/_update/1?routing=key", r#"{"doc": {"year": 1851}}"#).ok();
@@ -48,7 +51,10 @@ fn get_sees_a_write_at_once_and_search_after_a_refresh() {
     server.send("PUT /books/_doc/1", r#"{"title": "Oak"}"#).is(201);
     server.call("GET /books/_doc/1").ok();
     server.call("GET /books/_doc/1?realtime=false").is(404);
-    assert_eq!(server.call("GET /books/_mapping").ok()["books"]["mappings"]["properties"]["title"]["type"], "text");
+    assert_eq!(
+        server.call("GET /books/_mapping").ok()["books"]["mappings"]["properties"]["title"]["type"],
+        "text"
+    );
     assert_eq!(server.count("books"), 0);
     assert_eq!(server.call("POST /books/_refresh").ok()["_shards"]["successful"], 3);
     assert_eq!(server.count("books"), 1);
@@ -133,7 +139,10 @@ fn bulk_items_succeed_or_fail_one_by_one() {
     assert_eq!(actions[..6], ["index", "index", "create", "index", "update", "delete"]);
     let statuses: Vec<_> = items.iter().map(|item| &item["status"]).collect();
     assert_eq!(statuses, [201, 201, 409, 400, 200, 404, 404, 400, 400, 400]);
-    assert_eq!((&reply["errors"], &items[3]["error"]["type"]), (&true.into(), &"mapper_parsing_exception".into()));
+    assert_eq!(
+        (&reply["errors"], &items[3]["error"]["type"]),
+        (&true.into(), &"mapper_parsing_exception".into())
+    );
     assert!(items[9]["error"]["reason"].as_str().unwrap().contains("line [18]"));
     assert_eq!(server.call("GET /books/_source/1").ok(), json!({"year": 1851, "title": "Oak"}));
     server.call("GET /films/_doc/%C3%A9?routing=7").ok();
@@ -144,7 +153,8 @@ fn bulk_items_succeed_or_fail_one_by_one() {
 fn bulk_with_an_unreadable_action_writes_nothing() {
     let sandbox = Sandbox::new();
     let server = Server::start(&sandbox);
-    let after_a_good_item = |line: &str| server.send("POST /books/_bulk", format!("{{\"index\":{{}}}}\n{{}}\n{line}\n{{}}\n"));
+    let after_a_good_item =
+        |line: &str| server.send("POST /books/_bulk", format!("{{\"index\":{{}}}}\n{{}}\n{line}\n{{}}\n"));
     after_a_good_item(r#"{"indx": {}}"#).fails(400, ARGUMENT, "line [3]");
     after_a_good_item(r#"{"index": {"pipeline": "p"}}"#).fails(400, ARGUMENT, "pipeline");
     after_a_good_item(r#"{"update": {}}"#).fails(400, VALIDATION, "[_id]");
@@ -177,7 +187,8 @@ fn delete_by_query_needs_a_query_and_deletes_its_matches() {
     let limited = r#"{"query": {"match_all": {}}, "max_docs": 1}"#;
     server.send("POST /books/_delete_by_query", limited).fails(400, "parsing_exception", "[max_docs]");
     let old = server.call("GET /books/_count?q=year:%3C1900").ok()["count"].as_u64().unwrap();
-    let reply = server.send("POST /books/_delete_by_query", r#"{"query": {"range": {"year": {"lt": 1900}}}}"#).ok();
+    let reply =
+        server.send("POST /books/_delete_by_query", r#"{"query": {"range": {"year": {"lt": 1900}}}}"#).ok();
     assert!(old > 0 && reply["deleted"] == old);
     assert_eq!(server.count("books"), 100 - old);
 }

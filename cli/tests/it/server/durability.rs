@@ -16,7 +16,8 @@ fn write_until_killed(server: &Server, name: &str, steps: &AtomicUsize) -> usize
     let step = |n: usize| {
         server.try_send(&format!("PUT /n/_doc/{name}-kept-{n}"), json!({"n": n})).ok()?.is(201);
         let (put, delete) = (format!("{name}-brief-{}", n + 1), format!("{name}-brief-{n}"));
-        let bulk = format!("{}\n{{}}\n{}\n", json!({"index": {"_id": put}}), json!({"delete": {"_id": delete}}));
+        let bulk =
+            format!("{}\n{{}}\n{}\n", json!({"index": {"_id": put}}), json!({"delete": {"_id": delete}}));
         assert_eq!(server.try_send("POST /n/_bulk", bulk).ok()?.ok()["errors"], false);
         Some(steps.fetch_add(1, Ordering::Relaxed))
     };
@@ -34,9 +35,12 @@ fn no_acknowledged_write_is_lost_to_a_kill() {
         server.send("PUT /n/_settings", json!({"refresh_interval": interval})).ok();
         thread::scope(|scope| {
             let names = (0..WRITERS).map(|writer| format!("{round}-{writer}"));
-            let writers: Vec<_> =
-                names.map(|name| scope.spawn(move || (write_until_killed(server, &name, steps), name))).collect();
-            eventually(|| steps.load(Ordering::Relaxed) >= 60 || writers.iter().any(|writer| writer.is_finished()));
+            let writers: Vec<_> = names
+                .map(|name| scope.spawn(move || (write_until_killed(server, &name, steps), name)))
+                .collect();
+            eventually(|| {
+                steps.load(Ordering::Relaxed) >= 60 || writers.iter().any(|writer| writer.is_finished())
+            });
             server.signal("KILL");
             acknowledged.extend(writers.into_iter().map(|writer| writer.join().unwrap()));
         });

@@ -41,7 +41,11 @@ fn unknown_routes_and_parameters_are_named_and_change_nothing() {
     server.send("PUT /n/_doc/1?refresh=soon", "{}").fails(400, ARGUMENT, "[soon]");
     server.send("PUT /n/_doc/1?routing=%FF", "{}").fails(400, ARGUMENT, "UTF-8");
     server.send("DELETE /n", r#"{"query": {}}"#).fails(400, ARGUMENT, "body");
-    server.with_headers("PUT /n/_doc/1", &[JSON], b"{\"a\": \"\xff\"}").unwrap().fails(400, "parsing_exception", "UTF-8");
+    server.with_headers("PUT /n/_doc/1", &[JSON], b"{\"a\": \"\xff\"}").unwrap().fails(
+        400,
+        "parsing_exception",
+        "UTF-8",
+    );
     server.call("GET /n").fails(404, NO_INDEX, "[n]");
 }
 
@@ -70,14 +74,16 @@ fn web_page_can_neither_read_nor_write() {
     for host in ["localhost:9200", "[::1]:9200", "127.0.0.1"] {
         send("GET /_search", &[JSON, ("host", host), ("sec-fetch-site", "none")]).ok();
     }
-    send("POST /n/_doc", &[("content-type", "application/vnd.elasticsearch+json; compatible-with=9")]).is(201);
+    send("POST /n/_doc", &[("content-type", "application/vnd.elasticsearch+json; compatible-with=9")])
+        .is(201);
 }
 
 #[test]
 fn credentials_are_required_once_set() {
     let sandbox = Sandbox::new();
     let server = Server::with_flags(&sandbox, &["--password", "se:cret", "--api-key", "k3y"]);
-    let with = |value| server.with_headers("GET /", &[("authorization", value), ("host", "search")], b"").unwrap();
+    let with =
+        |value| server.with_headers("GET /", &[("authorization", value), ("host", "search")], b"").unwrap();
     server.call("GET /").fails(401, SECURITY, "password");
     server.call("GET /no/such/route").fails(401, SECURITY, "password");
     // "me:se:cret", "me:k3y" and "me:".
@@ -102,7 +108,9 @@ fn address_beyond_loopback_is_refused_without_credentials() {
 fn body_is_limited_after_decompression() {
     let sandbox = Sandbox::new();
     let server = Server::start(&sandbox);
-    let send = |body: &[u8]| server.with_headers("POST /_search", &[JSON, ("content-encoding", "gzip")], body).unwrap();
+    let send = |body: &[u8]| {
+        server.with_headers("POST /_search", &[JSON, ("content-encoding", "gzip")], body).unwrap()
+    };
     let at_the_limit = gzip(&vec![b' '; 1 << 20]).repeat(100);
     send(&at_the_limit).ok();
     send(&[at_the_limit, gzip(b" ")].concat()).fails(413, "content_too_long_exception", "100 MiB");
@@ -120,7 +128,8 @@ fn overload_gets_429_until_a_request_ends() {
         let refused = (0..20).map(|_| server.call("GET /")).find(|reply| reply.status != 200);
         slow.write_all(b"{}").unwrap();
         let was_taken = answer(slow).starts_with("HTTP/1.1 20");
-        refused.inspect(|reply| reply.fails(429, "rejected_execution_exception", "1 requests")).is_some() && was_taken
+        refused.inspect(|reply| reply.fails(429, "rejected_execution_exception", "1 requests")).is_some()
+            && was_taken
     });
     server.call("GET /").ok();
 }

@@ -26,7 +26,11 @@ fn index_is_created_described_changed_and_deleted() {
     server.send("PUT /books/_mapping", r#"{"properties": {"year": {"type": "long"}}}"#).ok();
     assert_eq!(server.call("GET /_mapping").ok()["books"]["mappings"]["properties"]["year"]["type"], "long");
     server.send("PUT /books/_mapping", r#"{"properties": {"year": {"type": "text"}}}"#).is(400);
-    server.send("PUT /books/_settings", r#"{"number_of_shards": 3}"#).fails(400, ARGUMENT, "number_of_shards");
+    server.send("PUT /books/_settings", r#"{"number_of_shards": 3}"#).fails(
+        400,
+        ARGUMENT,
+        "number_of_shards",
+    );
     let tokens = server.send("POST /books/_analyze", r#"{"field": "title", "text": "The ponies"}"#).ok();
     assert_eq!(tokens["tokens"][0]["token"], "poni");
 
@@ -49,7 +53,10 @@ fn statistics_and_tables_agree_with_the_command_line() {
     let health = server.call("GET /_cluster/health?wait_for_status=yellow&timeout=5s").ok();
     assert_eq!((&health["status"], &health["active_shards"]), (&"green".into(), &3.into()));
     assert_eq!(server.call("GET /_cluster/health/none").is(408)["status"], "red");
-    assert_eq!(server.call("GET /_cat/indices?v&h=index,pri,docs.count").text, "index pri docs.count\nbooks 3   100\n");
+    assert_eq!(
+        server.call("GET /_cat/indices?v&h=index,pri,docs.count").text,
+        "index pri docs.count\nbooks 3   100\n"
+    );
     let shards = server.call("GET /_cat/shards/books?format=json&s=shard:desc&bytes=b").ok();
     assert_eq!(shards[0]["docs"], stats["shards"][2]["docs"].to_string());
     assert_eq!(shards[0]["store"], stats["shards"][2]["bytes"].to_string());
@@ -68,7 +75,8 @@ fn statistics_and_tables_agree_with_the_command_line() {
 fn segments_are_merged_in_the_background_and_on_request() {
     let sandbox = Sandbox::new();
     let server = Server::start(&sandbox);
-    let segments = || server.call("GET /n/_stats/segments").ok()["_all"]["total"]["segments"]["count"].as_u64().unwrap();
+    let segments =
+        || server.call("GET /n/_stats/segments").ok()["_all"]["total"]["segments"]["count"].as_u64().unwrap();
     for id in 0..40 {
         server.send(&format!("PUT /n/_doc/{}?refresh", id % 35), "{}");
     }

@@ -37,7 +37,10 @@ impl Server {
         let stdout = BufReader::new(child.stdout.take().unwrap());
         let line = stdout.lines().map(Result::unwrap).find(|line| line.contains("http://")).unwrap();
         let url = line.split('"').find(|part| part.starts_with("http://")).unwrap().to_owned();
-        let config = ureq::Agent::config_builder().http_status_as_error(false).proxy(None).max_idle_connections_per_host(8);
+        let config = ureq::Agent::config_builder()
+            .http_status_as_error(false)
+            .proxy(None)
+            .max_idle_connections_per_host(8);
         Self { child, agent: config.build().into(), url }
     }
 
@@ -56,7 +59,12 @@ impl Server {
         self.with_headers(line, &[("content-type", "application/json")], body.to_string().as_bytes())
     }
 
-    pub fn with_headers(&self, line: &str, headers: &[(&str, &str)], body: &[u8]) -> Result<Reply, ureq::Error> {
+    pub fn with_headers(
+        &self,
+        line: &str,
+        headers: &[(&str, &str)],
+        body: &[u8],
+    ) -> Result<Reply, ureq::Error> {
         let (method, path) = line.split_once(' ').unwrap();
         let request = http::Request::builder().method(method).uri(format!("{}{path}", self.url));
         let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
@@ -66,7 +74,8 @@ impl Server {
 
     /// Loads the sample catalogue into a new index.
     pub fn load_books(&self, index: &str, shards: u32) {
-        self.send(&format!("PUT /{index}"), format!(r#"{{"settings": {{"number_of_shards": {shards}}}}}"#)).ok();
+        self.send(&format!("PUT /{index}"), format!(r#"{{"settings": {{"number_of_shards": {shards}}}}}"#))
+            .ok();
         let action = |line: &str| {
             let id = &serde_json::from_str::<Value>(line).unwrap()["id"];
             format!("{{\"index\":{{\"_id\":{id}}}}}\n{line}\n")

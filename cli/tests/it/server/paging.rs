@@ -23,7 +23,9 @@ fn scroll_returns_each_document_once_whatever_is_written_meanwhile() {
         while !ids(&page).is_empty() {
             assert_eq!(page["hits"]["total"]["value"], expected.len());
             seen.extend(owned_ids(&page));
-            page = server.send("POST /_search/scroll", json!({"scroll": "1m", "scroll_id": page["_scroll_id"]})).ok();
+            page = server
+                .send("POST /_search/scroll", json!({"scroll": "1m", "scroll_id": page["_scroll_id"]}))
+                .ok();
         }
         assert_eq!(seen, expected);
         let id = json!({"scroll_id": page["_scroll_id"]});

@@ -13,9 +13,13 @@ fn reindex_into_a_new_index_carries_mapping_routing_and_versions() {
     let mappings = json!({"properties": {"code": {"type": "keyword"}, "price": {"type": "double"}}});
     server.send("PUT /old", json!({"settings": {"number_of_shards": 3}, "mappings": mappings})).ok();
     for routing in ["acme", "acme", "dune"] {
-        server.send(&format!("PUT /old/_doc/1?routing={routing}&refresh"), json!({"code": routing, "price": 5}));
+        server.send(
+            &format!("PUT /old/_doc/1?routing={routing}&refresh"),
+            json!({"code": routing, "price": 5}),
+        );
     }
-    let copy = |dest| server.send("POST /_reindex?refresh", json!({"source": {"index": "old"}, "dest": dest}));
+    let copy =
+        |dest| server.send("POST /_reindex?refresh", json!({"source": {"index": "old"}, "dest": dest}));
     assert_eq!(copy(json!({"index": "new"})).ok()["created"], 2);
     assert_eq!(server.call("GET /new/_mapping").ok()["new"]["mappings"], mappings);
     assert_eq!(server.call("GET /new/_doc/1?routing=acme").ok()["_version"], 2);
@@ -26,7 +30,9 @@ fn reindex_into_a_new_index_carries_mapping_routing_and_versions() {
     copy(json!({"index": "new", "pipeline": "p"})).fails(400, "parsing_exception", "pipeline");
 
     let source = json!({"index": ["old"], "query": {"term": {"code": "dune"}}, "_source": "price"});
-    server.send("POST /_reindex", json!({"source": source, "dest": {"index": "part", "routing": "discard"}})).ok();
+    server
+        .send("POST /_reindex", json!({"source": source, "dest": {"index": "part", "routing": "discard"}}))
+        .ok();
     assert_eq!(server.call("GET /part/_source/1").ok(), json!({"price": 5}));
 }
 
@@ -34,7 +40,10 @@ fn reindex_into_a_new_index_carries_mapping_routing_and_versions() {
 fn reshard_keeps_the_writes_that_arrive_while_it_runs() {
     let sandbox = Sandbox::with_books();
     let server = Server::start(&sandbox);
-    sandbox.run(&["reindex", "books", "--shards", "5"]).exits(1).says(&format!("{}/books/_reshard?shards=5", server.url));
+    sandbox
+        .run(&["reindex", "books", "--shards", "5"])
+        .exits(1)
+        .says(&format!("{}/books/_reshard?shards=5", server.url));
     server.call("POST /books/_reshard").fails(400, VALIDATION, "[shards]");
     server.call("POST /books/_reshard?shards=1025").fails(400, ARGUMENT, "1025");
     let done = AtomicBool::new(false);
@@ -42,7 +51,9 @@ fn reshard_keeps_the_writes_that_arrive_while_it_runs() {
         let writer = scope.spawn(|| {
             let write = |n: &u64| {
                 server.send(&format!("PUT /books/_doc/new-{n}"), json!({"year": n})).is(201);
-                server.send(&format!("PUT /books/_doc/gone-{n}?refresh={}", n.is_multiple_of(5)), "{}").is(201);
+                server
+                    .send(&format!("PUT /books/_doc/gone-{n}?refresh={}", n.is_multiple_of(5)), "{}")
+                    .is(201);
                 server.call(&format!("DELETE /books/_doc/gone-{n}")).ok();
                 assert!(server.count("books") >= 100);
             };

@@ -11,11 +11,20 @@ fn search_gives_the_answer_of_the_command_line_on_any_shard_count() {
     let expected = sandbox.json(&["search", "books", "sea war"]);
     assert!(!ids(&expected).is_empty());
     let body = r#"{"query": {"query_string": {"query": "sea war"}}}"#;
-    assert_eq!(server.send("POST /books/_search?search_type=dfs_query_then_fetch", body).ok()["hits"], expected["hits"]);
+    assert_eq!(
+        server.send("POST /books/_search?search_type=dfs_query_then_fetch", body).ok()["hits"],
+        expected["hits"]
+    );
     let on_one = server.call("GET /one/_search?q=sea+war").ok();
-    assert_eq!((ids(&on_one), &on_one["hits"]["max_score"]), (ids(&expected), &expected["hits"]["max_score"]));
+    assert_eq!(
+        (ids(&on_one), &on_one["hits"]["max_score"]),
+        (ids(&expected), &expected["hits"]["max_score"])
+    );
     let counted = server.send("POST /books/_count", body).ok();
-    assert_eq!((&counted["count"], &counted["_shards"]["total"]), (&expected["hits"]["total"]["value"], &3.into()));
+    assert_eq!(
+        (&counted["count"], &counted["_shards"]["total"]),
+        (&expected["hits"]["total"]["value"], &3.into())
+    );
     assert_eq!(server.call("GET /books/_count?routing=acme").ok()["_shards"]["total"], 1);
 }
 
@@ -66,7 +75,17 @@ fn lists_and_patterns_choose_indexes() {
 fn msearch_answers_each_search_by_itself() {
     let sandbox = Sandbox::with_books();
     let server = Server::start(&sandbox);
-    let lines = ["", r#"{"size": 1}"#, r#"{"index": ["none"]}"#, "{}", r#"{"routing": "a"}"#, "{}", r#"{"x": 1}"#, "{}", ""];
+    let lines = [
+        "",
+        r#"{"size": 1}"#,
+        r#"{"index": ["none"]}"#,
+        "{}",
+        r#"{"routing": "a"}"#,
+        "{}",
+        r#"{"x": 1}"#,
+        "{}",
+        "",
+    ];
     let responses = &server.send("POST /books/_msearch", lines.join("\n")).ok()["responses"];
     let statuses: Vec<_> = responses.as_array().unwrap().iter().map(|reply| &reply["status"]).collect();
     assert_eq!(statuses, [200, 404, 200, 400]);

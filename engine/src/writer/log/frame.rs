@@ -71,6 +71,8 @@ impl<'a> Header<'a> {
     }
 
     fn records(&self) -> Option<&'a [u8]> {
-        self.rest.get(..self.length.try_into().ok()?).filter(|records| crc32fast::hash(records) == self.checksum)
+        self.rest
+            .get(..self.length.try_into().ok()?)
+            .filter(|records| crc32fast::hash(records) == self.checksum)
     }
 }

@@ -28,12 +28,15 @@ type Outcome<'a> = Result<(&'a str, Applied), Box<Error>>;
 
 pub fn bulk(node: &Node, request: &Request) -> Result<Reply> {
     let refresh = Refresh::read(request.params)?;
-    let mut items = parse::items(request.required_body()?, request.part("index"), request.params.get("routing"))?;
+    let mut items =
+        parse::items(request.required_body()?, request.part("index"), request.params.get("routing"))?;
     let batches = batches(node, &mut items);
-    let mut outcomes: Vec<Option<Outcome>> = items.iter_mut().map(|item| item.refusal.take().map(Err)).collect();
+    let mut outcomes: Vec<Option<Outcome>> =
+        items.iter_mut().map(|item| item.refusal.take().map(Err)).collect();
     for Batch { entry, places } in &batches {
         let ops = places.iter().map(|&place| items[place].write().op());
-        let applied = write::apply(entry, ops, refresh).unwrap_or_else(|error| vec![Err(error); places.len()]);
+        let applied =
+            write::apply(entry, ops, refresh).unwrap_or_else(|error| vec![Err(error); places.len()]);
         for (&place, outcome) in places.iter().zip(applied) {
             outcomes[place] = Some(outcome.map(|applied| (entry.name.as_str(), applied)).map_err(Box::new));
         }
@@ -99,7 +102,10 @@ impl Serialize for ItemReply<'_> {
                 map.serialize_entry::<Action, _>(action, &written)?;
             }
             Err(error) => {
-                map.serialize_entry(action, &json!({"_index": index, "_id": id, "status": error.status, "error": error}))?;
+                map.serialize_entry(
+                    action,
+                    &json!({"_index": index, "_id": id, "status": error.status, "error": error}),
+                )?;
             }
         }
         map.end()

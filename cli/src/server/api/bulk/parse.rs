@@ -79,13 +79,19 @@ pub fn items<'a>(body: &'a str, index: Option<&'a str>, routing: Option<&'a str>
         }
         let body = if action == Action::Delete { "" } else { lines.next().map_or("", |(line, _)| line) };
         let (condition, refusal) = match metadata.condition() {
-            Ok(_) if body.is_empty() && action != Action::Delete => (Condition::None, Some(missing("document"))),
+            Ok(_) if body.is_empty() && action != Action::Delete => {
+                (Condition::None, Some(missing("document")))
+            }
             Ok(condition) => (condition, None),
             Err(error) => (Condition::None, Some(error)),
         };
         items.push(Item {
             action,
-            index: metadata.index.map(|name| name.0).or(index.map(Cow::from)).ok_or_else(|| missing("[_index]"))?,
+            index: metadata
+                .index
+                .map(|name| name.0)
+                .or(index.map(Cow::from))
+                .ok_or_else(|| missing("[_index]"))?,
             id: metadata.id.map(|id| id.0),
             routing: metadata.routing.map(|key| key.0).or(routing.map(Cow::from)),
             condition,
