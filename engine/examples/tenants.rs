@@ -17,7 +17,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     // A document is known by its routing key and its id, so each tenant may number its own from 1.
     let mut writer = index.writer()?;
-    for (tenant, subject) in [("acme", "Printer jams"), ("dune", "Printer is offline"), ("fjord", "Lost key")] {
+    for (tenant, subject) in [("acme", "Printer jams"), ("dune", "Printer is offline"), ("fjord", "Lost key")]
+    {
         let source = json!({"tenant": tenant, "subject": subject}).to_string();
         writer.apply(Op::index(&source).id("1").routing(tenant))?;
     }
@@ -29,7 +30,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     }
 
     // Routing chooses the shard, which other tenants may share. Only the filter keeps them out.
-    let query = Query::bool().must(Query::matching("subject", "printer")).filter(Query::term("tenant", "acme"));
+    let query =
+        Query::bool().must(Query::matching("subject", "printer")).filter(Query::term("tenant", "acme"));
     let page = snapshot.search(&SearchRequest::new(query.build()).routing("acme"))?;
     println!("acme has {} about printers, found on {} shard", page.hits.len(), page.shards);
     Ok(())

@@ -52,9 +52,9 @@ pub fn backup(context: &Context, args: BackupArgs) -> Result<ExitCode> {
             "Backed up {} to {}: {} copied ({}), {} already there.",
             count(done.docs, "document"),
             safe(&args.dir.to_string_lossy()),
-            count(done.files_copied as u64, "file"),
+            count(done.files_copied, "file"),
             bytes(done.bytes_copied),
-            number(done.files_kept as u64),
+            number(done.files_kept),
         )
     })?;
     Ok(ExitCode::SUCCESS)

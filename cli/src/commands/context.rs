@@ -128,7 +128,14 @@ impl Context {
 
     /// The latest commit of an index.
     pub fn snapshot(&self, name: &str) -> Result<Snapshot> {
-        Ok(self.open(name)?.snapshot()?)
+        let snapshot = self.open(name)?.snapshot()?;
+        if snapshot.has_unreplayed_log() {
+            output::warn(format_args!(
+                "{name} has writes from before a crash that are not shown; \
+                 any command run with permission to write to it brings them back"
+            ));
+        }
+        Ok(snapshot)
     }
 
     /// The names of the indexes in the data directory, in order.

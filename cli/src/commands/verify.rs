@@ -42,7 +42,7 @@ pub fn run(context: &Context, args: Args) -> Result<ExitCode> {
     let mut lines: Vec<_> =
         found.damage.iter().map(|damage| format!("{}: {}", damage.file.display(), damage.problem)).collect();
     if sound {
-        let (docs, files) = (count(found.docs, "document"), count(found.files as u64, "file"));
+        let (docs, files) = (count(found.docs, "document"), count(found.files, "file"));
         lines.push(format!("{} is sound: {docs} in {files}, {}.", args.index, bytes(found.bytes)));
     }
     if let Some((salvage, target)) = salvage.zip(args.salvage.as_ref()) {

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::Deadline;
 use super::plan::Plan;
 use super::scorer::{ALIGNMENT, Batch, Boxed, Context, Marks, NOTHING, Scorer, WINDOW, Window, Work, used};
-use crate::codec::bitset::{self, BitSet, within};
+use crate::codec::bitset::{BitSet, within};
 use crate::error::Result;
 use crate::manifest::SEQ_BITS;
 use crate::segment::{DocId, SegmentView};

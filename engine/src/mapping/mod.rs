@@ -25,8 +25,8 @@ pub use source_key::source_key;
 pub(crate) use {
     date::{DateContext, DateFormat, Period, Rounding, time_zone},
     document::DocumentParser,
-    field::{Field, FieldId, FieldKind, KeywordField, TextField},
+    field::{Field, FieldId, FieldKind, KeywordField},
     number::NumberType,
-    settings::{Options, Similarity},
+    settings::Similarity,
     values::{FieldValue, Values},
 };

@@ -34,7 +34,8 @@ fn assert_layered(source: &str) {
     let (order, root) = (documented_order(source), Path::new(ROOT).join(source));
     for file in files_under(root.clone()) {
         let path = file.strip_prefix(&root).unwrap().with_extension("");
-        let parts: Vec<_> = path.iter().map(|part| part.to_str().unwrap()).filter(|&part| part != "mod").collect();
+        let parts: Vec<_> =
+            path.iter().map(|part| part.to_str().unwrap()).filter(|&part| part != "mod").collect();
         if ["lib", "main"].contains(&parts[0]) {
             continue;
         }

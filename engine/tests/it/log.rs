@@ -162,7 +162,7 @@ fn concurrent_writers_lose_nothing_that_was_acknowledged() {
                             live.refresh()?;
                         }
                     }
-                    Result::Ok(())
+                    Ok::<(), shardwell::Error>(())
                 });
             }
         });

@@ -11,9 +11,10 @@ use shardwell::{Index, Progress, Query, ReindexOptions, ReindexReport};
 use super::rejects::Rejects;
 use super::{Args, Ending, Moved, stop_on_interrupt};
 use crate::commands::request::warn_of_unmapped;
+use crate::commands::serve::url_of_holder;
 use crate::commands::{Context, status};
 use crate::input;
-use crate::output::{self, Unit, bytes, count, safe};
+use crate::output::{self, Unit, bytes, count, hinted, safe};
 
 pub fn run(context: &Context, args: &Args) -> Result<ExitCode> {
     let index = context.open(&args.index)?;
@@ -82,6 +83,16 @@ fn preview(context: &Context, index: &Index, options: &ReindexOptions) -> Result
 }
 
 fn migrate(context: &Context, index: &Index, args: &Args) -> Result<ExitCode> {
+    if let Some(url) = url_of_holder(index).filter(|_| args.to.is_none()) {
+        let shards = args.shards.map_or_else(|| "N".to_owned(), |shards| shards.to_string());
+        return Err(hinted(
+            format!("the server at {url} holds {}", args.index),
+            format!(
+                "stop it first, or let it do the work: POST {url}/{}/_reshard?shards={shards}",
+                args.index
+            ),
+        ));
+    }
     let options = args.options(context, index)?;
     let rejects = args.rejects.as_deref().map(Rejects::open).transpose()?;
     let command = context.command("reindex", &args.index);
