@@ -117,3 +117,13 @@ fn reindex_commands_work() {
 fn input_commands_work() {
     run_page("docs/input.md");
 }
+
+#[test]
+fn durability_commands_work() {
+    run_page("docs/durability.md");
+}
+
+#[test]
+fn readme_commands_work() {
+    run_page("README.md");
+}
