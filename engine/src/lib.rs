@@ -1,4 +1,32 @@
 //! A sharded, persistent search engine with Elasticsearch's data model, in a local directory.
+//!
+//! ```
+//! use shardwell::{Definition, Index, Op, SearchRequest};
+//!
+//! # let dir = tempfile::tempdir().unwrap();
+//! # let path = dir.path().join("books");
+//! let index = Index::create(&path, &Definition::default().with_shards(3)?)?;
+//!
+//! let mut writer = index.writer()?;
+//! writer.apply(Op::index(r#"{"title": "The Sea-Wolf", "year": 1904}"#).id("1"))?;
+//! writer.apply(Op::index(r#"{"title": "Emma", "year": 1815}"#).id("2"))?;
+//! writer.commit()?;
+//!
+//! let request = SearchRequest::from_json(r#"{"query": {"match": {"title": "sea"}}}"#)?;
+//! let hits = index.snapshot()?.search(&request)?.hits;
+//! assert_eq!(hits[0].source.as_deref(), Some(r#"{"title": "The Sea-Wolf", "year": 1904}"#));
+//! # Ok::<(), shardwell::Error>(())
+//! ```
+//!
+//! | To | Start at |
+//! |---|---|
+//! | Create, reshard, verify or back up an index | [`Index`], [`Definition`] |
+//! | Load or change documents, and commit them together | [`Writer`], [`Op`] |
+//! | Write from many threads, durably write by write | [`LiveIndex`] |
+//! | Search, get, count or export | [`Snapshot`], [`SearchRequest`], [`Query`] |
+//!
+//! Hits, their order and their scores do not depend on the shard count. Every call is synchronous. The
+//! feature `chinese` adds the analyzer of that name.
 
 #![warn(missing_docs)]
 
