@@ -6,6 +6,7 @@ mod backup;
 mod crashes;
 mod damage;
 mod fetch;
+mod format;
 mod layering;
 mod limits;
 mod log;
