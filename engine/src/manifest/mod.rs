@@ -76,6 +76,11 @@ impl Manifest {
         dir.publish(MANIFEST, &sealed::encode(self))
     }
 
+    /// After a failure to publish: false only if the rename is known not to have happened.
+    pub fn may_be_published(&self, dir: &Dir) -> bool {
+        Self::read_bytes(dir).ok().is_none_or(|there| there == sealed::encode(self))
+    }
+
     pub fn definition(&self) -> &Definition {
         &self.layout.definition
     }

@@ -218,9 +218,12 @@ impl Writer {
     }
 
     fn publish(&mut self, manifest: Manifest) -> Result<()> {
-        self.is_commit_in_doubt = true;
-        self.guarded(|this| manifest.publish(&this.dir))?;
-        (self.committed, self.is_dirty, self.is_commit_in_doubt) = (manifest, false, false);
+        self.guarded(|this| {
+            manifest
+                .publish(&this.dir)
+                .inspect_err(|_| this.is_commit_in_doubt = manifest.may_be_published(&this.dir))
+        })?;
+        (self.committed, self.is_dirty) = (manifest, false);
         Ok(())
     }
 

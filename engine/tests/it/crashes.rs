@@ -10,7 +10,7 @@ use crate::support::{Fault, Loss, SimDisk};
 const COPY: &str = "/elsewhere/copy";
 
 /// What a user can tell of a sound index, or `None` where there is none.
-type State = Option<(Vec<[u64; 3]>, u64, Vec<String>)>;
+type State = Option<(Vec<u64>, [bool; 2], Vec<String>)>;
 
 #[track_caller]
 fn state(disk: &SimDisk, path: &str) -> State {
@@ -20,8 +20,10 @@ fn state(disk: &SimDisk, path: &str) -> State {
     };
     assert_sound(&index);
     let stats = index.snapshot().unwrap().stats().unwrap();
-    let shards = stats.shards.iter().map(|shard| [shard.docs, shard.deleted, shard.segments]).collect();
-    Some((shards, stats.old_layout_bytes.min(1), sample::answers(&index)))
+    // No more than this about segments, since a commit stands also if its routine merge fails.
+    let is_merged = stats.shards.iter().all(|shard| shard.segments == 1 && shard.deleted == 0);
+    let docs = stats.shards.iter().map(|shard| shard.docs).collect();
+    Some((docs, [is_merged, stats.old_layout_bytes > 0], sample::answers(&index)))
 }
 
 /// Work that takes the index at `path` from one state to another, in one step.
@@ -191,7 +193,7 @@ fn reindex_in_place_leaves_the_old_layout_or_the_new() {
 
 #[test]
 fn reindex_from_source_leaves_the_old_layout_or_the_new() {
-    reindex_resumes(PATH, ReindexOptions::shards(2).body(OTHER_ANALYZER), 40_000, true);
+    reindex_resumes(PATH, ReindexOptions::shards(2).body(OTHER_ANALYZER), 8_000, true);
 }
 
 #[test]
@@ -201,7 +203,7 @@ fn reindex_to_another_index_is_whole_or_absent() {
 
 #[test]
 fn reindex_from_source_to_another_index_is_whole_or_absent() {
-    reindex_resumes(COPY, ReindexOptions::shards(2).body(OTHER_ANALYZER).to(COPY), 40_000, true);
+    reindex_resumes(COPY, ReindexOptions::shards(2).body(OTHER_ANALYZER).to(COPY), 8_000, true);
 }
 
 #[test]

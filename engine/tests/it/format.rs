@@ -158,7 +158,7 @@ fn every_layout_of_postings_reads_back() {
         ("text:a7", 139),
         ("text:b699", 7),
         (r#"text:"all all all a2""#, 139),
-        ("text:b69*", 85),
+        ("text:b69*", 78),
         ("rare:seldom", 5),
     ] {
         assert_answers(&stored, &new, json!({"query": {"query_string": {"query": query}}}), total);

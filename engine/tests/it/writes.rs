@@ -192,10 +192,12 @@ fn readers_never_see_half_a_commit() {
 #[test]
 fn point_in_time_keeps_its_files_until_it_is_closed() {
     let (disk, index) = library(2, 60);
-    let (before, id) = (answers(&index), index.open_point_in_time(Duration::from_hours(1)).unwrap());
+    let id = index.open_point_in_time(Duration::from_hours(1)).unwrap();
+    let answers_of = |held| sample::each_answer(&held).into_iter().map(Result::unwrap).collect::<Vec<_>>();
+    let before = answers_of(index.snapshot().unwrap().to_point_in_time(&id));
     commit(&index, |writer| sample::write(writer, 0..60, 2)).unwrap();
     let held = disk.open_index(PATH).unwrap().point_in_time(&id, None).unwrap();
-    assert_eq!(sample::each_answer(&held).into_iter().flatten().collect::<Vec<_>>(), before);
+    assert_eq!(answers_of(held), before);
     assert!(index.close_point_in_time(&id).unwrap());
     assert_no_leftovers(&disk, &index);
     assert_eq!(index.point_in_time(&id, None).unwrap_err().kind(), ErrorKind::ContextMissing);

@@ -38,7 +38,13 @@ impl Naive {
             "query_string" | "simple_query_string" => self.boosted(&spelt_out(body), boost),
             "terms" => {
                 let (field, values) = entry(body);
-                self.constant(boost, |doc| list(values).iter().any(|value| has(doc, field, value)))
+                match &list(values)[..] {
+                    // OpenSearch makes a `term` query of a single truth value, and so scores it.
+                    [first, rest @ ..] if field == "flag" && rest.iter().all(|other| other == first) => {
+                        self.flag(first, boost)
+                    }
+                    values => self.constant(boost, |doc| values.iter().any(|value| has(doc, field, value))),
+                }
             }
             _ => {
                 let (field, options) = entry(body);
