@@ -54,7 +54,7 @@ pub struct Writer {
     new_ids: NewIds,
     /// Once a write or a sync has failed, what reached the disk is unknown, and trying again proves nothing.
     failure: Option<Error>,
-    /// Set while a manifest may or may not have replaced `committed`.
+    /// Set if a manifest that failed may have replaced `committed` all the same.
     is_commit_in_doubt: bool,
     _lock: Lock,
 }

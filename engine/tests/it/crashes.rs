@@ -21,9 +21,9 @@ fn state(disk: &SimDisk, path: &str) -> State {
     assert_sound(&index);
     let stats = index.snapshot().unwrap().stats().unwrap();
     // No more than this about segments, since a commit stands also if its routine merge fails.
-    let is_merged = stats.shards.iter().all(|shard| shard.segments == 1 && shard.deleted == 0);
+    let is_one_segment = stats.shards.iter().map(|shard| shard.segments).sum::<u64>() == 1;
     let docs = stats.shards.iter().map(|shard| shard.docs).collect();
-    Some((docs, [is_merged, stats.old_layout_bytes > 0], sample::answers(&index)))
+    Some((docs, [is_one_segment, stats.old_layout_bytes > 0], sample::answers(&index)))
 }
 
 /// Work that takes the index at `path` from one state to another, in one step.
