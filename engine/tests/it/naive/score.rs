@@ -38,7 +38,7 @@ impl Naive {
             "query_string" | "simple_query_string" => self.boosted(&spelt_out(body), boost),
             "terms" => {
                 let (field, values) = entry(body);
-                match &list(values)[..] {
+                match list(values) {
                     // OpenSearch makes a `term` query of a single truth value, and so scores it.
                     [first, rest @ ..] if field == "flag" && rest.iter().all(|other| other == first) => {
                         self.flag(first, boost)
