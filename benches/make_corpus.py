@@ -25,9 +25,30 @@ Passage = tuple[str, str, str]  # section, title, body
 Reader = Callable[[Path, str], Iterator[Passage]]
 
 TOKEN = re.compile(r"[^\W_]+")
-ENGLISH = frozenset("the a an of to in is and for that be are with if or by it this".split())
+ENGLISH = frozenset(
+    [
+        "the",
+        "a",
+        "an",
+        "of",
+        "to",
+        "in",
+        "is",
+        "and",
+        "for",
+        "that",
+        "be",
+        "are",
+        "with",
+        "if",
+        "or",
+        "by",
+        "it",
+        "this",
+    ]
+)
 HTML_BLOCK = re.compile(
-    r'<(?:p|div class="block")(?:\s[^>]*)?>(.*?)(?=</?(?:p|div|pre|table|ul|ol|dl|h\d)\b)', re.S
+    r'<(?:p|div class="block")(?:\s[^>]*)?>(.*?)(?=</?(?:p|div|pre|table|ul|ol|dl|h\d)\b)', re.DOTALL
 )
 
 
@@ -55,7 +76,7 @@ def dictionary(path: Path, _name: str) -> Iterator[Passage]:
 
 def web_page(path: Path, name: str) -> Iterator[Passage]:
     page = path.read_text(errors="ignore")
-    title = re.search(r"<title>(.*?)</title>", page, re.S)
+    title = re.search(r"<title>(.*?)</title>", page, re.DOTALL)
     heading = untag(title[1]) if title else path.stem
     return ((name, heading, p) for p in map(untag, HTML_BLOCK.findall(page)) if is_prose(p))
 
@@ -63,7 +84,7 @@ def web_page(path: Path, name: str) -> Iterator[Passage]:
 def plain_text(path: Path, name: str) -> Iterator[Passage]:
     title = path.stem
     for block in re.split(r"\n\s*\n", path.read_text(errors="ignore")):
-        if heading := re.search(r"^=head\d (.+)|^(\w.*)\n[=~^*-]{4,}$", block, re.M):
+        if heading := re.search(r"^=head\d (.+)|^(\w.*)\n[=~^*-]{4,}$", block, re.MULTILINE):
             title = heading[1] or heading[2]
         elif "/translations/" not in name and is_prose(block):
             yield name, title, block
@@ -124,7 +145,7 @@ def write_corpus(out: Path) -> None:
     unique: dict[str, tuple[str, Passage]] = {}
     debs = []
     with ProcessPoolExecutor() as pool:
-        for package, (deb, found) in zip(SOURCES, pool.map(partial(passages, out), SOURCES)):
+        for package, (deb, found) in zip(SOURCES, pool.map(partial(passages, out), SOURCES), strict=True):
             debs.append(deb)
             for passage in found:
                 unique.setdefault(" ".join(TOKEN.findall(passage[2].lower())), (package, passage))
@@ -133,7 +154,14 @@ def write_corpus(out: Path) -> None:
     digest, partly = hashlib.sha256(), out / "corpus.part"
     with partly.open("wb") as file:
         for n, (source, (section, title, body)) in enumerate(docs):
-            doc = dict(id=f"d{n}", title=title, body=body, source=source, section=section, length=len(body))
+            doc = {
+                "id": f"d{n}",
+                "title": title,
+                "body": body,
+                "source": source,
+                "section": section,
+                "length": len(body),
+            }
             line = json.dumps(doc, ensure_ascii=False, separators=(",", ":")).encode() + b"\n"
             digest.update(line)
             file.write(line)
