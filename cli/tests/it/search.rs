@@ -106,7 +106,6 @@ fn habits_from_other_tools_get_the_right_words() {
 }
 
 #[test]
-#[ignore = "the engine does not run aggregations yet"]
 fn aggregations_are_tables_with_bars() {
     let body = json!({"size": 0, "aggs": {
         "languages": {"terms": {"field": "language.keyword", "size": 2}, "aggs": {"first": {"min": {"field": "year"}}}},

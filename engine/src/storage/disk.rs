@@ -4,7 +4,6 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, Seek, Write};
 use std::ops::Deref;
 use std::path::Path;
-use std::sync::Arc;
 
 use memmap2::Mmap;
 
@@ -47,8 +46,9 @@ pub type DiskLock = Box<dyn Send + Sync>;
 pub enum Bytes {
     /// In the page cache.
     Mapped(Mmap),
-    /// On the heap.
-    Shared(Arc<[u8]>),
+    /// On the heap, as a simulated disk holds it.
+    #[cfg(feature = "internals")]
+    Shared(std::sync::Arc<[u8]>),
 }
 
 impl Deref for Bytes {
@@ -58,6 +58,7 @@ impl Deref for Bytes {
     fn deref(&self) -> &[u8] {
         match self {
             Self::Mapped(map) => map,
+            #[cfg(feature = "internals")]
             Self::Shared(bytes) => bytes,
         }
     }

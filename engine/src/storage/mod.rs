@@ -8,6 +8,8 @@ mod output;
 
 pub(crate) use checked::{CheckedFile, FORMAT, Span, newer_format};
 pub(crate) use dir::{Dir, is_draft_of, random_u64};
-pub use disk::{Bytes, Disk, DiskFile, DiskLock};
+pub use disk::DiskFile;
+#[cfg(feature = "internals")]
+pub use disk::{Bytes, Disk, DiskLock};
 pub(crate) use lock::Lock;
 pub(crate) use output::{Buffering, FileWriter, Written};
