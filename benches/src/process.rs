@@ -60,7 +60,7 @@ impl Server {
 
 /// Builds a package's program, optimised, and gives its path. `workspace` is relative to this crate.
 pub fn cargo_build(workspace: &str, package: &str) -> Result<PathBuf> {
-    let output = Command::new(env!("CARGO"))
+    let output = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()))
         .args(["build", "--release", "--package", package, "--message-format=json-render-diagnostics"])
         .arg("--manifest-path")
         .arg(Path::new(env!("CARGO_MANIFEST_DIR")).join(workspace).join("Cargo.toml"))

@@ -191,12 +191,16 @@ pub struct Resources {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
 
-    /// The memory budget, such as 512MB or 2GB [default: 256MiB]
+    /// The memory budget, such as 512MB or 2GB [default: 256MiB, and 32MiB for a server]
     #[arg(long, value_name = "SIZE")]
     memory: Option<bytesize::ByteSize>,
 }
 
 impl Resources {
+    pub fn or_memory(self, default: bytesize::ByteSize) -> Self {
+        Self { memory: self.memory.or(Some(default)), ..self }
+    }
+
     pub fn refuse_on_cluster(&self) -> Result<()> {
         output::refuse_flags(
             "for writing to a cluster",

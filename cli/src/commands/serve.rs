@@ -16,6 +16,8 @@ use crate::server::{Credentials, Options, Server};
 
 /// Before its URL, this is how a server names itself in the locks that it holds.
 const HOLDER: &str = "serve at ";
+/// Each index has its own budget, and a refresh empties it every second, so a load's would mostly lie idle.
+const MEMORY: bytesize::ByteSize = bytesize::ByteSize::mib(32);
 
 /// Answer Elasticsearch's REST API for the indexes in the data directory
 #[derive(clap::Args)]
@@ -57,7 +59,7 @@ pub fn run(context: &Context, args: Args) -> Result<ExitCode> {
     let holder = format!("{HOLDER}{url}");
     let server = Server::open(Options {
         data: context.data().to_owned(),
-        writer: args.resources.writer_options(&holder),
+        writer: args.resources.or_memory(MEMORY).writer_options(&holder),
         credentials,
         max_requests: args.max_requests.get(),
         search_timeout: args.search_timeout.into(),

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 
 use bincode::{Decode, Encode};
+use lzzzz::lz4;
 use zstd::zstd_safe::{CCtx, DCtx, compress_bound};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode)]
@@ -24,19 +25,19 @@ impl Codec {
     /// slower to fetch from.
     pub fn block_bytes(self) -> usize {
         match self {
-            Self::Lz4 => 16 << 10,
+            Self::Lz4 => 28 << 10,
             Self::Zstd => 64 << 10,
         }
     }
 
     /// Returns the compressed bytes, which are in `scratch`.
     pub fn compress<'a>(self, raw: &[u8], scratch: &'a mut Vec<u8>) -> Option<&'a [u8]> {
-        let room = lz4_flex::block::get_maximum_output_size(raw.len()).max(compress_bound(raw.len()));
+        let room = lz4::max_compressed_size(raw.len()).max(compress_bound(raw.len()));
         if scratch.len() < room {
             scratch.resize(room, 0);
         }
         let len = match self {
-            Self::Lz4 => lz4_flex::block::compress_into(raw, scratch).ok(),
+            Self::Lz4 => lz4::compress(raw, scratch, lz4::ACC_LEVEL_DEFAULT).ok(),
             Self::Zstd => {
                 COMPRESSOR.with_borrow_mut(|zstd| zstd.compress(&mut scratch[..], raw, ZSTD_LEVEL).ok())
             }
@@ -44,12 +45,20 @@ impl Codec {
         scratch.get(..len?)
     }
 
-    /// Returns whether `compressed` filled `raw` exactly.
+    /// Whether it can stop part of the way through a block, which halves the cost of fetching one document.
+    pub fn can_stop_early(self) -> bool {
+        self == Self::Lz4
+    }
+
+    /// Returns whether `compressed` filled `raw`. That is the whole block, unless it [`Self::can_stop_early`].
     pub fn decompress(self, compressed: &[u8], raw: &mut [u8]) -> bool {
+        let wanted = raw.len();
         let len = match self {
-            Self::Lz4 => lz4_flex::block::decompress_into(compressed, raw).ok(),
+            // The library takes lengths as C's `int`.
+            Self::Lz4 if i32::try_from(compressed.len().max(wanted)).is_err() => None,
+            Self::Lz4 => lz4::decompress_partial(compressed, raw, wanted).ok(),
             Self::Zstd => DECOMPRESSOR.with_borrow_mut(|zstd| zstd.decompress(raw, compressed).ok()),
         };
-        len == Some(raw.len())
+        len == Some(wanted)
     }
 }

@@ -6,7 +6,7 @@ use super::order::Selection;
 use crate::segment::DocId;
 
 /// The documents whose postings are gathered and ordered at once, for a term that has many.
-pub(super) const WINDOW: usize = 8192;
+pub(super) const WINDOW: usize = 32768;
 
 #[derive(Clone, Copy)]
 pub(super) struct Place {

@@ -14,6 +14,8 @@ use crate::simd::dispatch;
 
 /// A term with this many postings in each window, on average, is ordered by window and without comparing.
 const POSTINGS_PER_WINDOW: usize = 256;
+/// Terms up to this long are told apart by their [`prefix`] alone.
+const SHORT_TERM: usize = 15;
 
 pub(super) fn merge(
     inputs: &[Selection],
@@ -38,9 +40,10 @@ pub(super) fn merge(
         TermMerger { writers, is_text, docs: map.len(), gathered: Gathered::default(), touched: Vec::new() };
     let (mut term, mut parts) = (Vec::new(), Vec::new());
     while let Some(first) = heads.peek() {
+        let prefix = first.prefix;
         first.terms.term().clone_into(&mut term);
         parts.clear();
-        while let Some(mut head) = heads.peek_mut().filter(|head| head.terms.term() == term) {
+        while let Some(mut head) = heads.peek_mut().filter(|head| head.compare(prefix, &term).is_eq()) {
             let postings = head.dictionary.postings_with_positions(&head.entry)?;
             parts.push(Part { view: head.view, map: head.map, postings });
             if !head.advance(&term)? {
@@ -54,8 +57,7 @@ pub(super) fn merge(
 
 /// An input at its next term. The least term is the greatest head.
 struct Head<'a> {
-    /// The term's first bytes, which settle most comparisons.
-    prefix: u64,
+    prefix: u128,
     terms: TermCursor<'a>,
     entry: TermEntry,
     dictionary: Dictionary<'a>,
@@ -81,26 +83,29 @@ impl<'a> Head<'a> {
         let Some(entry) = self.terms.advance()? else { return Ok(false) };
         let last = std::mem::replace(&mut self.prefix, prefix(self.terms.term()));
         self.entry = entry;
-        if self.prefix <= last && self.terms.term() <= current {
+        if self.compare(last, current).is_le() {
             return Err(self.view.file.corrupt("its terms are out of order"));
         }
         Ok(true)
     }
+
+    #[inline(always)]
+    fn compare(&self, prefix: u128, term: &[u8]) -> Ordering {
+        let whole = || if term.len() <= SHORT_TERM { Ordering::Equal } else { self.terms.term().cmp(term) };
+        self.prefix.cmp(&prefix).then_with(whole)
+    }
 }
 
-fn prefix(term: &[u8]) -> u64 {
-    match term.first_chunk() {
-        Some(bytes) => u64::from_be_bytes(*bytes),
-        None => term
-            .iter()
-            .zip((0..64).step_by(8).rev())
-            .fold(0, |prefix, (&byte, shift)| prefix | u64::from(byte) << shift),
-    }
+/// A term's first bytes and then its length, up to one more than those. It orders as the term does.
+fn prefix(term: &[u8]) -> u128 {
+    let (mut bytes, len) = ([0; SHORT_TERM + 1], term.len().min(SHORT_TERM));
+    bytes[..len].copy_from_slice(&term[..len]);
+    u128::from_be_bytes(bytes) | term.len().min(SHORT_TERM + 1) as u128
 }
 
 impl Ord for Head<'_> {
     fn cmp(&self, other: &Self) -> Ordering {
-        other.prefix.cmp(&self.prefix).then_with(|| other.terms.term().cmp(self.terms.term()))
+        other.compare(self.prefix, self.terms.term())
     }
 }
 
@@ -196,15 +201,16 @@ struct Gathered {
     gaps: Vec<u32>,
     /// In the low 32 bits, places in `postings`, by rank.
     order: Vec<u64>,
-    by_rank: Box<[u32; WINDOW]>,
+    /// Empty until a term is ordered by window.
+    by_rank: Vec<u32>,
     docs: [DocId; BLOCK],
     freqs: [u32; BLOCK],
 }
 
 impl Default for Gathered {
     fn default() -> Self {
-        let (postings, gaps, order) = Default::default();
-        Self { postings, gaps, order, by_rank: Box::new([0; WINDOW]), docs: [0; BLOCK], freqs: [0; BLOCK] }
+        let (postings, gaps, order, by_rank) = Default::default();
+        Self { postings, gaps, order, by_rank, docs: [0; BLOCK], freqs: [0; BLOCK] }
     }
 }
 
@@ -245,6 +251,7 @@ impl Gathered {
     /// For postings of one window.
     fn order_window(&mut self) {
         let mut present = [0u64; WINDOW / 64];
+        self.by_rank.resize(WINDOW, 0);
         for (at, posting) in (0..).zip(&self.postings) {
             let slot = posting.place.rank as usize % WINDOW;
             present[slot / 64] |= 1 << (slot % 64);

@@ -29,7 +29,7 @@ pub(super) fn query_phase(
 ) -> Result<Page> {
     let wanted = if request.size == 0 { 0 } else { request.from.saturating_add(request.size) };
     let (mut held, counted) = match order.is_by_score() || wanted == 0 {
-        true => (exec::top_by_score(targets, wanted, order.after.as_ref(), request.threads)?, None),
+        true => (exec::top_by_score(targets, request.from..wanted, order.after.as_ref(), request.threads)?, None),
         false => sort(targets, snapshots, order, wanted)?,
     };
     let counted = counted.or((held.len() < wanted && order.after.is_none()).then_some(held.len() as u64));
@@ -39,10 +39,10 @@ pub(super) fn query_phase(
     });
     let first_key = order.keys(0).first();
     let max_score = if first_key.is_none_or(|key| matches!(key.by, SortBy::Score) && key.descending) {
-        held.first().and_then(|hit| hit.score)
+        held.iter().filter_map(|hit| hit.score).reduce(f32::max)
     } else if request.track_scores && wanted > 0 {
         add_scores(held.get_mut(request.from..).unwrap_or_default(), targets)?;
-        exec::top_by_score(targets, 1, None, request.threads)?.first().and_then(|hit| hit.score)
+        exec::top_by_score(targets, 0..1, None, request.threads)?.first().and_then(|hit| hit.score)
     } else {
         None
     };

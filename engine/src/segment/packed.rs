@@ -173,6 +173,9 @@ impl Packed<'_> {
     #[inline(always)]
     pub fn decode(&self, block: usize, out: &mut [u64; BLOCK]) {
         let header = self.header(block);
+        if header.width == 0 {
+            return out.fill(header.least);
+        }
         let data = self.data.get(header.offset..).unwrap_or_default();
         bits::unpack(data, header.width, out, |value| header.least.wrapping_add(value));
     }

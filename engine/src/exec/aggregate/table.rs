@@ -13,6 +13,8 @@ const MAX_SLOTS: u64 = 1 << 24;
 /// With few slots, neighbouring documents count in different copies, and need not wait for each other.
 const LANES: usize = 4;
 const MAX_LANED_SLOTS: usize = 1024;
+/// Documents that were written together often share a value, so this many equal keys count at once.
+const RUN: usize = 16;
 
 /// A number, at first 0, for each key and parent bucket.
 pub(super) enum Table {
@@ -60,6 +62,10 @@ impl Table {
                     .for_each(|(slot, lanes)| *slot = lanes.into_iter().fold(0, u32::wrapping_add));
                 Ok(())
             }
+            Self::Dense { slots, least, parents: 1 } => {
+                let (slots, least) = (slots.as_chunks_mut::<1>().0, *least);
+                values.visit(|_, _, keys| count_in_lanes(keys, least, slots))
+            }
             _ => values.visit(|_, parents, keys| {
                 parents.iter().zip(keys).for_each(|(&parent, &key)| self.add(parent, key, 1))
             }),
@@ -70,8 +76,12 @@ impl Table {
     pub fn into_counts(self) -> Vec<((u64, u32), u32)> {
         match self {
             Self::Dense { slots, least, parents } => {
-                let used = (0..).zip(slots).filter(|&(_, count)| count > 0);
-                used.map(|(slot, count)| ((least + slot / parents, (slot % parents) as u32), count)).collect()
+                let mut counts = Vec::new();
+                for (offset, of_key) in (0..).zip(slots.chunks(parents.max(1) as usize)) {
+                    let used = (0..).zip(of_key).filter(|&(_, &count)| count > 0);
+                    used.for_each(|(parent, &count)| counts.push(((least + offset, parent), count)));
+                }
+                counts
             }
             Self::Sparse(numbers) => {
                 let mut counts: Vec<_> = numbers.into_iter().collect();
@@ -87,15 +97,19 @@ fn slot(parent: u32, key: u64, least: u64, parents: u64) -> usize {
     key.wrapping_sub(least).wrapping_mul(parents).wrapping_add(parent.into()) as usize
 }
 
-fn count_in_lanes(keys: &[u64], least: u64, slots: &mut [[u32; LANES]]) {
-    let mut count = |keys: &[u64]| {
-        for (lane, key) in keys.iter().enumerate() {
-            if let Some(lanes) = slots.get_mut(key.wrapping_sub(least) as usize) {
-                lanes[lane] = lanes[lane].wrapping_add(1);
-            }
+fn count_in_lanes<const N: usize>(keys: &[u64], least: u64, slots: &mut [[u32; N]]) {
+    let mut add = |key: u64, lane: usize, amount: usize| {
+        if let Some(lanes) = slots.get_mut(key.wrapping_sub(least) as usize) {
+            lanes[lane % N] = lanes[lane % N].wrapping_add(amount as u32);
         }
     };
-    let (groups, rest) = keys.as_chunks::<LANES>();
-    groups.iter().for_each(|group| count(group));
-    count(rest);
+    let (runs, rest) = keys.as_chunks::<RUN>();
+    for run in runs {
+        if run.iter().fold(0, |differing, key| differing | key ^ run[0]) == 0 {
+            add(run[0], 0, RUN);
+        } else {
+            run.iter().enumerate().for_each(|(lane, &key)| add(key, lane, 1));
+        }
+    }
+    rest.iter().for_each(|&key| add(key, 0, 1));
 }

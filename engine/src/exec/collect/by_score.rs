@@ -12,13 +12,14 @@ use crate::exec::target::next_window;
 use crate::query::SortValue;
 use crate::segment::DocId;
 
-/// The best `wanted` hits after a position, best first.
+/// The best hits after a position, up to the end of `page`. Those before the page are in no order.
 pub(crate) fn top_by_score(
     targets: &[Target],
-    wanted: usize,
+    page: Range<usize>,
     after: Option<&Position>,
     threads: Option<usize>,
 ) -> Result<Vec<Candidate>> {
+    let wanted = page.end;
     if wanted == 0 {
         return Ok(Vec::new());
     }
@@ -31,7 +32,7 @@ pub(crate) fn top_by_score(
         tasks::run(targets, true, threads, |index, scorer, docs, batch| {
             search.collect(index, scorer, docs, batch).map(|()| true)
         })?;
-        search.top.into_inner().unwrap_or_else(PoisonError::into_inner).finish()
+        search.top.into_inner().unwrap_or_else(PoisonError::into_inner).finish(page.start)
     };
     let guess = if after.is_none() { floor_guess::guess(targets, wanted)? } else { NOTHING };
     let mut hits = collect(guess)?;

@@ -87,14 +87,25 @@ impl<'a> Top<'a> {
         Ok(())
     }
 
-    /// The best first.
-    pub fn finish(mut self) -> Result<Vec<Scored>> {
+    /// The best first, except that the first `skipped` are in no order.
+    pub fn finish(mut self, skipped: usize) -> Result<Vec<Scored>> {
         if self.hits.len() > self.wanted {
             self.cut()?;
         }
         let mut hits = std::mem::take(&mut self.hits);
-        hits.sort_unstable_by_key(best_first);
-        hits.chunk_by_mut(|a, b| a.score == b.score).try_for_each(|tied| self.order_tied(tied))?;
+        if skipped >= hits.len() {
+            return Ok(hits);
+        }
+        // Those that tie with the first one shown may belong on either side of it.
+        let (shown, mut start) = (hits.select_nth_unstable_by_key(skipped, best_first).1.score, skipped);
+        for at in (0..skipped).rev() {
+            if hits[at].score == shown {
+                start -= 1;
+                hits.swap(at, start);
+            }
+        }
+        hits[start..].sort_unstable_by_key(best_first);
+        hits[start..].chunk_by_mut(|a, b| a.score == b.score).try_for_each(|tied| self.order_tied(tied))?;
         Ok(hits)
     }
 }
