@@ -20,7 +20,7 @@ pub(super) struct Builder {
     definition: Definition,
     shards: Vec<Option<Box<Shard>>>,
     tables: Vec<TermTable>,
-    log_bytes: usize,
+    usage: Usage,
     tokens: Tokens,
 }
 
@@ -32,17 +32,25 @@ struct Shard {
 #[derive(Default)]
 struct Logs(Vec<Option<Box<FieldLog>>>);
 
+/// Of all logs together.
+#[derive(Default)]
+struct Usage {
+    bytes: usize,
+    /// A flush sorts one log at a time, so it needs room for this many tokens.
+    longest: usize,
+}
+
 impl Logs {
-    /// Returns the bytes that `change` added.
     #[inline(always)]
-    fn change(&mut self, slot: usize, change: impl FnOnce(&mut FieldLog)) -> usize {
+    fn change(&mut self, slot: usize, usage: &mut Usage, change: impl FnOnce(&mut FieldLog)) {
         if slot >= self.0.len() {
             self.0.resize_with(slot + 1, || None);
         }
         let before = self.0[slot].as_ref().map_or(0, |log| log.heap_bytes());
         let log = self.0[slot].get_or_insert_default();
         change(log);
-        log.heap_bytes() - before
+        usage.bytes += log.heap_bytes() - before;
+        usage.longest = usage.longest.max(log.len());
     }
 
     fn take(&mut self, slot: usize) -> Option<FieldLog> {
@@ -53,14 +61,15 @@ impl Logs {
 impl Builder {
     pub fn new(destination: Destination, definition: Definition) -> Self {
         let shards = (0..definition.router().shards()).map(|_| None).collect();
-        Self { destination, definition, shards, tables: Vec::new(), log_bytes: 0, tokens: Tokens::default() }
+        Self { destination, definition, shards, tables: Vec::new(), usage: Usage::default(), tokens: Tokens::default() }
     }
 
     /// What it holds now, and will need to finish.
     pub fn heap_bytes(&self) -> usize {
         let shards =
             self.shards.iter().flatten().map(|shard| shard.writer.heap_bytes() + size_of_val(&*shard.logs.0));
-        self.log_bytes + shards.sum::<usize>() + self.tables.iter().map(TermTable::heap_bytes).sum::<usize>()
+        let logs = self.usage.bytes + self.usage.longest * Inverter::BYTES_PER_TOKEN;
+        logs + shards.sum::<usize>() + self.tables.iter().map(TermTable::heap_bytes).sum::<usize>()
     }
 
     pub fn add(&mut self, batch: &Batch) -> Result<()> {
@@ -73,12 +82,12 @@ impl Builder {
             let doc = writer.push(&document)?;
             if let Some(key) = document.routing {
                 let term = self.tables[ROUTING].intern(key.as_bytes(), 0, key.len());
-                self.log_bytes += logs.change(ROUTING, |log| log.push_keyword(doc, term));
+                logs.change(ROUTING, &mut self.usage, |log| log.push_keyword(doc, term));
             }
             for &(id, value) in values {
                 let (field, slot) = (&fields[id as usize], id as usize + 1);
                 let table = &mut self.tables[slot];
-                self.log_bytes += logs.change(slot, |log| match (value, &field.kind) {
+                logs.change(slot, &mut self.usage, |log| match (value, &field.kind) {
                     (FieldValue::Text { from, to }, FieldKind::Text(options)) => {
                         options.analyzer.analyze(&text[from as usize..to as usize], &mut self.tokens);
                         log.push_text(doc, &self.tokens, options.position_gap, table);

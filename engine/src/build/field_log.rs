@@ -10,11 +10,16 @@ use crate::segment::{ColumnWriter, DocId, Length, LengthsWriter};
 const JUMP: u32 = 1 << 31;
 const MAX_POSITION: u32 = JUMP - 1;
 
-/// Four bytes in the log, and eight more while a flush sorts it.
-const BYTES_PER_TOKEN: usize = 12;
+/// A log grows by chunks of this many entries: one vector that doubled would leave as much again in the allocator.
+const CHUNK: usize = 16 << 10;
+/// A document starts a new chunk if this one has less room.
+const LEAST_ROOM: usize = 512;
 
 #[derive(Default)]
 pub(super) struct FieldLog {
+    /// The chunks before `entries`. No document is in two.
+    full: Vec<Box<[u32]>>,
+    full_len: usize,
     entries: Vec<u32>,
     runs: Vec<Run>,
     /// In the last document: where its next value starts, and the position after its last token.
@@ -36,7 +41,7 @@ struct Run {
 impl FieldLog {
     pub fn heap_bytes(&self) -> usize {
         size_of::<Self>()
-            + self.entries.len() * BYTES_PER_TOKEN
+            + self.len() * size_of::<u32>()
             + size_of_val(&*self.runs)
             + size_of_val(&*self.numbers)
     }
@@ -44,6 +49,11 @@ impl FieldLog {
     #[inline]
     fn start(&mut self, doc: DocId) {
         if self.runs.last().is_none_or(|run| run.doc != doc) {
+            if self.entries.len() > CHUNK - LEAST_ROOM {
+                self.full_len += self.entries.len();
+                self.full.push(self.entries.as_slice().into());
+                self.entries.clear();
+            }
             self.runs.push(Run { doc, entries: 0, tokens: 0, overlaps: 0 });
             (self.value_start, self.next_position) = (0, 0);
         }
@@ -115,18 +125,25 @@ impl FieldLog {
 
     /// No fewer than its tokens.
     pub fn len(&self) -> usize {
-        self.entries.len()
+        self.full_len + self.entries.len()
+    }
+
+    fn chunks(&self) -> impl Iterator<Item = &[u32]> {
+        self.full.iter().map(|chunk| &**chunk).chain([self.entries.as_slice()])
     }
 
     pub fn terms(&self) -> impl Iterator<Item = TermId> {
-        self.entries.iter().copied().filter(|&entry| entry < JUMP)
+        self.chunks().flatten().copied().filter(|&entry| entry < JUMP)
     }
 
     /// Visits each token's term, document and position.
     #[inline(always)]
     pub fn for_each_token(&self, mut visit: impl FnMut(TermId, DocId, u32)) {
-        let mut rest = self.entries.as_slice();
+        let (mut chunks, mut rest) = (self.chunks(), &[][..]);
         for run in &self.runs {
+            if rest.is_empty() && run.entries > 0 {
+                rest = chunks.next().unwrap_or_default();
+            }
             let mut position = 0;
             for &entry in rest.split_off(..run.entries as usize).unwrap_or_default() {
                 if entry < JUMP {

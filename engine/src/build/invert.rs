@@ -20,6 +20,8 @@ pub(super) struct Inverter {
 }
 
 impl Inverter {
+    pub const BYTES_PER_TOKEN: usize = size_of::<(DocId, u32)>();
+
     pub fn new(mut table: TermTable) -> Self {
         let (order, places) = (table.sort(), vec![0; table.len()]);
         Self { table, order, ranks: Vec::new(), places, sorted: Vec::new() }

@@ -86,7 +86,7 @@ impl Pipeline {
             self.hand_on(self.threads)?;
         }
         // The rest of the budget is for what the queued batches will become, and for the allocator's slack.
-        let is_full = self.shared.held_bytes.load(Relaxed) + other_bytes >= self.memory - self.memory / 5;
+        let is_full = self.shared.held_bytes.load(Relaxed) + other_bytes >= self.memory - self.memory / 7;
         Ok(is_full || self.shared.is_abandoned.load(Relaxed))
     }
 

@@ -34,7 +34,20 @@ fn load_near_end<const N: usize>(bytes: &[u8], at: usize) -> [u8; N] {
 /// The bits from `bit` on: at least 57 of them, or 64 at a byte boundary.
 #[inline(always)]
 pub(crate) fn from_bit(bytes: &[u8], bit: usize) -> u64 {
-    u64::from_le_bytes(load(bytes, bit / 8)) >> (bit % 8)
+    match bytes.get(bit / 8..bit / 8 + 8).and_then(|bytes| bytes.first_chunk()) {
+        Some(word) => u64::from_le_bytes(*word) >> (bit % 8),
+        None => from_bit_near_end(bytes, bit),
+    }
+}
+
+/// Most terms' postings are only a few bytes, so this is not rare.
+#[inline(never)]
+fn from_bit_near_end(bytes: &[u8], bit: usize) -> u64 {
+    let (word, start) = match bytes.last_chunk() {
+        Some(word) => (u64::from_le_bytes(*word), bytes.len() - 8),
+        None => (bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)), 0),
+    };
+    word.unbounded_shr((bit - 8 * start).min(64) as u32)
 }
 
 #[inline(always)]

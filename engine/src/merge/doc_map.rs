@@ -17,7 +17,13 @@ pub(super) struct Place {
 }
 
 impl Place {
-    const NOWHERE: Self = Self { rank: u32::MAX, output: 0, doc: 0 };
+    /// Of a document that is left out. It ranks last.
+    pub const NOWHERE: Self = Self { rank: u32::MAX, output: 0, doc: 0 };
+
+    #[inline(always)]
+    pub fn is_somewhere(&self) -> bool {
+        self.rank != Self::NOWHERE.rank
+    }
 }
 
 pub(super) struct DocMap {
@@ -36,8 +42,8 @@ pub(super) struct InputMap {
 
 impl InputMap {
     #[inline(always)]
-    pub fn get(&self, doc: DocId) -> Option<Place> {
-        self.places.get(doc.wrapping_sub(self.first) as usize).copied().filter(|place| place.rank != u32::MAX)
+    pub fn get(&self, doc: DocId) -> Place {
+        *self.places.get(doc.wrapping_sub(self.first) as usize).unwrap_or(&Place::NOWHERE)
     }
 
     pub fn docs(&self) -> Range<DocId> {
@@ -84,7 +90,7 @@ impl DocMap {
         let mut rest: Vec<_> = self.inputs.iter().map(InputMap::docs).collect();
         self.sources.iter().filter_map(move |&input| {
             let (input, map) = (input as usize, &self.inputs[input as usize]);
-            rest[input].find_map(|doc| Some((input, doc, map.get(doc)?)))
+            rest[input].find(|&doc| map.get(doc).is_somewhere()).map(|doc| (input, doc, map.get(doc)))
         })
     }
 }

@@ -4,6 +4,7 @@
 //! output it compacts a shard; with several it is a reindex.
 
 mod doc_map;
+mod gather;
 mod order;
 pub(crate) mod policy;
 mod terms;

@@ -11,7 +11,7 @@ const FLOOR_BYTES: u64 = 128 << 10;
 const TIER_WIDTH: usize = 8;
 /// From about this size a search spends next to nothing on each further segment. It is what a load leaves
 /// when it fills the memory budget, and merging these early would make loading slower than linear.
-const LARGE_BYTES: u64 = 8 << 20;
+const LARGE_BYTES: u64 = 4 << 20;
 const LARGE_TIER_WIDTH: usize = 64;
 /// A segment is rewritten once one document in this many is deleted.
 const DELETED_FRACTION: u32 = 4;

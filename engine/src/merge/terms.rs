@@ -5,11 +5,11 @@ use std::collections::BinaryHeap;
 use std::collections::binary_heap::PeekMut;
 use std::ops::Range;
 
-use super::doc_map::{DocMap, InputMap, Place, WINDOW};
+use super::doc_map::{DocMap, InputMap, WINDOW};
+use super::gather::{Gathered, Part};
 use super::order::Selection;
-use crate::codec::bitset;
-use crate::error::{Error, Result};
-use crate::segment::{BLOCK, Dictionary, DocId, Postings, SegmentView, TermCursor, TermEntry, TermsWriter};
+use crate::error::Result;
+use crate::segment::{Dictionary, DocId, SegmentView, TermCursor, TermEntry, TermsWriter};
 use crate::simd::dispatch;
 
 /// A term with this many postings in each window, on average, is ordered by window and without comparing.
@@ -98,9 +98,9 @@ impl<'a> Head<'a> {
 
 /// A term's first bytes and then its length, up to one more than those. It orders as the term does.
 fn prefix(term: &[u8]) -> u128 {
-    let (mut bytes, len) = ([0; SHORT_TERM + 1], term.len().min(SHORT_TERM));
-    bytes[..len].copy_from_slice(&term[..len]);
-    u128::from_be_bytes(bytes) | term.len().min(SHORT_TERM + 1) as u128
+    let first = &term[..term.len().min(SHORT_TERM)];
+    let bytes = first.iter().fold(0, |bytes, &byte| (bytes | u128::from(byte)) << 8);
+    bytes << (8 * (SHORT_TERM - first.len())) | term.len().min(SHORT_TERM + 1) as u128
 }
 
 impl Ord for Head<'_> {
@@ -122,13 +122,6 @@ impl PartialEq for Head<'_> {
 }
 
 impl Eq for Head<'_> {}
-
-/// One input's postings of the current term.
-struct Part<'a> {
-    view: &'a SegmentView,
-    map: &'a InputMap,
-    postings: Postings<'a>,
-}
 
 struct TermMerger<'a> {
     writers: Vec<TermsWriter<'a>>,
@@ -157,8 +150,7 @@ impl TermMerger<'_> {
     }
 
     fn gather(&mut self, parts: &[Part], docs: impl Fn(&InputMap) -> Range<DocId>) -> Result<()> {
-        self.gathered.postings.clear();
-        self.gathered.gaps.clear();
+        self.gathered.clear();
         dispatch(
             #[inline(always)]
             || {
@@ -171,102 +163,15 @@ impl TermMerger<'_> {
     }
 
     fn emit(&mut self) {
-        let Gathered { postings, gaps, order, .. } = &self.gathered;
-        for &key in order {
-            let Posting { place, first_gap, freq } = postings[key as u32 as usize];
+        for (place, freq, gaps) in self.gathered.iter() {
             let writer = &mut self.writers[place.output as usize];
             if writer.is_between_terms() {
                 self.touched.push(place.output as usize);
             }
             match self.is_text {
-                true => {
-                    writer.push_text(place.doc, gaps[first_gap..first_gap + freq as usize].iter().copied())
-                }
+                true => writer.push_copied(place.doc, freq, gaps),
                 false => writer.push_keyword(place.doc),
             }
         }
     }
-}
-
-#[derive(Clone, Copy)]
-struct Posting {
-    place: Place,
-    freq: u32,
-    first_gap: usize,
-}
-
-/// Postings of one term from all inputs.
-struct Gathered {
-    postings: Vec<Posting>,
-    gaps: Vec<u32>,
-    /// In the low 32 bits, places in `postings`, by rank.
-    order: Vec<u64>,
-    /// Empty until a term is ordered by window.
-    by_rank: Vec<u32>,
-    docs: [DocId; BLOCK],
-    freqs: [u32; BLOCK],
-}
-
-impl Default for Gathered {
-    fn default() -> Self {
-        let (postings, gaps, order, by_rank) = Default::default();
-        Self { postings, gaps, order, by_rank, docs: [0; BLOCK], freqs: [0; BLOCK] }
-    }
-}
-
-impl Gathered {
-    #[inline(always)]
-    fn add(&mut self, part: &Part, range: Range<DocId>, is_text: bool) -> Result<()> {
-        let (postings, mut next) = (&part.postings, 0);
-        let mut block = postings.block_of(range.start);
-        while block < postings.blocks() && postings.first_possible(block).max(range.start) < range.end {
-            let len = postings.docs(block, &mut self.docs);
-            postings.freqs(block, &mut self.freqs);
-            let mut first_gap = self.gaps.len();
-            let tokens = self.freqs[..len].iter().map(|&freq| freq as usize).sum();
-            if is_text && !postings.append_position_gaps(block, tokens, &mut self.gaps) {
-                return Err(disorder(part));
-            }
-            for (&doc, &freq) in self.docs[..len].iter().zip(&self.freqs) {
-                if doc < std::mem::replace(&mut next, doc.saturating_add(1)) {
-                    return Err(disorder(part));
-                }
-                if let Some(place) = part.map.get(doc).filter(|_| range.contains(&doc)) {
-                    self.postings.push(Posting { place, freq, first_gap });
-                }
-                first_gap += freq as usize;
-            }
-            block += 1;
-        }
-        Ok(())
-    }
-
-    fn order_by_sorting(&mut self) {
-        self.order.clear();
-        self.order
-            .extend((0..).zip(&self.postings).map(|(at, posting)| u64::from(posting.place.rank) << 32 | at));
-        self.order.sort_unstable();
-    }
-
-    /// For postings of one window.
-    fn order_window(&mut self) {
-        let mut present = [0u64; WINDOW / 64];
-        self.by_rank.resize(WINDOW, 0);
-        for (at, posting) in (0..).zip(&self.postings) {
-            let slot = posting.place.rank as usize % WINDOW;
-            present[slot / 64] |= 1 << (slot % 64);
-            self.by_rank[slot] = at;
-        }
-        self.order.clear();
-        for (word, first) in present.into_iter().zip((0..).step_by(64)) {
-            self.order.extend(
-                bitset::ones(word, first).map(|slot| u64::from(self.by_rank[slot as usize % WINDOW])),
-            );
-        }
-    }
-}
-
-#[cold]
-fn disorder(part: &Part) -> Error {
-    part.view.file.corrupt("a term's postings are unreadable")
 }

@@ -15,8 +15,9 @@ use crate::merge::{self, InOrder, Selection};
 use crate::segment::{SeqNo, StoredDocument};
 use crate::snapshot::{Document, Snapshot};
 
-/// The most that an interruption loses of each thread's work.
-const MAX_UNIT_BYTES: u64 = 512 << 20;
+/// The most that an interruption loses of each thread's work. Larger units are also slower for each
+/// document, since their places no longer fit the processor's cache.
+const MAX_UNIT_BYTES: u64 = 192 << 20;
 /// Less than this is not worth dividing among threads: each unit adds a segment to each shard.
 const MIN_SHARED_BYTES: u64 = 4 << 20;
 const REPORT_INTERVAL: Duration = Duration::from_millis(100);

@@ -127,6 +127,7 @@ impl<'a> Dictionary<'a> {
         Postings::open(self.file, entry.postings, entry.doc_freq, self.shape, false)
     }
 
+    #[inline(always)]
     pub fn postings_with_positions(&self, entry: &TermEntry) -> Result<Postings<'a>> {
         Postings::open(self.file, entry.postings, entry.doc_freq, self.shape, true)
     }

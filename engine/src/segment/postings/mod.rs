@@ -67,6 +67,7 @@ pub(crate) struct Postings<'a> {
 }
 
 impl<'a> Postings<'a> {
+    #[inline(always)]
     pub(super) fn open(
         file: &'a CheckedFile,
         span: Span,
