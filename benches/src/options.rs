@@ -39,8 +39,8 @@ pub struct Options {
     /// Passes over the queries; each query keeps its best time
     #[arg(long, default_value_t = 3, value_name = "N", value_parser = positive())]
     pub rounds: usize,
-    /// Loads by each engine; each keeps its fastest
-    #[arg(long, default_value_t = 1, value_name = "N", value_parser = positive())]
+    /// Loads and reindexes by each engine; each keeps its fastest
+    #[arg(long, default_value_t = 3, value_name = "N", value_parser = positive())]
     pub load_rounds: usize,
     /// The length of the soak suite
     #[arg(long, default_value_t = 300, value_name = "N", value_parser = clap::value_parser!(u64).range(10..=86_400))]

@@ -16,15 +16,18 @@ const BUDGET: (&str, f64) = ("budget", LOAD_MEMORY as f64 / 1e6);
 /// Fresh processes that each index gets for its one-shot search; the fastest counts.
 const ONE_SHOT_RUNS: usize = 20;
 
+fn keep_fastest(costs: &mut Vec<(Engine, Cost)>, engine: Engine, cost: Cost) {
+    match costs.iter_mut().find(|(known, _)| *known == engine) {
+        Some((_, best)) if cost.seconds < best.seconds => *best = cost,
+        Some(_) => {}
+        None => costs.push((engine, cost)),
+    }
+}
+
 pub fn load(lab: &mut Lab, engines: &[Engine], title: &str) -> Result<()> {
-    let mut costs: Vec<(Engine, Cost)> = Vec::new();
+    let mut costs = Vec::new();
     for &engine in (0..lab.options.load_rounds).flat_map(|_| engines) {
-        let cost = lab.build(lab.subject(engine, Layout::Merged(1)))?;
-        match costs.iter_mut().find(|(known, _)| *known == engine) {
-            Some((_, best)) if cost.seconds < best.seconds => *best = cost,
-            Some(_) => {}
-            None => costs.push((engine, cost)),
-        }
+        keep_fastest(&mut costs, engine, lab.build(lab.subject(engine, Layout::Merged(1)))?);
     }
     let mut sizes = Vec::new();
     for &engine in engines {
@@ -57,17 +60,15 @@ fn within_budget(measure: &str, name: &str, cost: Cost) -> Row {
 }
 
 pub fn reindex(lab: &mut Lab, engines: &[Engine]) -> Result<()> {
-    let ours = lab.subject(Engine::Shardwell, Layout::Loaded(SHARDS));
-    let load = lab.build(ours)?;
-    let reindex = add_a_shard(lab, ours)?;
-    lab.remove(ours)?;
-    let mut times = vec![(OURS, reindex.seconds)];
-    for &peer in &engines[1..] {
-        let subject = lab.subject(peer, Layout::Loaded(SHARDS));
-        lab.build(subject)?;
-        times.push((peer.name(), add_a_shard(lab, subject)?.seconds));
+    let (mut loads, mut reindexes) = (Vec::new(), Vec::new());
+    for &engine in (0..lab.options.load_rounds).flat_map(|_| engines) {
+        let subject = lab.subject(engine, Layout::Loaded(SHARDS));
+        keep_fastest(&mut loads, engine, lab.build(subject)?);
+        keep_fastest(&mut reindexes, engine, add_a_shard(lab, subject)?);
         lab.remove(subject)?;
     }
+    let (load, reindex) = (loads[0].1, reindexes[0].1);
+    let times = reindexes.iter().map(|(engine, cost)| (engine.name(), cost.seconds));
     let beside_load = Row::new("beside a load", "s", [(OURS, reindex.seconds), ("its load", load.seconds)]);
     let rows = vec![
         Row::new("reindex", "s", times).ratio(Engine::OpenSearch.name(), OURS).target(Target::AtLeast(6.0)),

@@ -61,7 +61,14 @@ impl Logs {
 impl Builder {
     pub fn new(destination: Destination, definition: Definition) -> Self {
         let shards = (0..definition.router().shards()).map(|_| None).collect();
-        Self { destination, definition, shards, tables: Vec::new(), usage: Usage::default(), tokens: Tokens::default() }
+        Self {
+            destination,
+            definition,
+            shards,
+            tables: Vec::new(),
+            usage: Usage::default(),
+            tokens: Tokens::default(),
+        }
     }
 
     /// What it holds now, and will need to finish.

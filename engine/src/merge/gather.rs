@@ -55,15 +55,18 @@ impl Gathered {
             postings.freqs(block, &mut self.freqs);
             let (docs, last) = (&self.docs[..len], self.docs[len - 1]);
             let ascends = docs.iter().zip(&docs[1..]).fold(docs[0] >= next, |all, (a, b)| all & (a < b));
-            let from = if docs[0] >= range.start { 0 } else { docs.partition_point(|&doc| doc < range.start) };
-            let to = if last < range.end { len } else { docs.partition_point(|&doc| doc < range.end).max(from) };
+            let from =
+                if docs[0] >= range.start { 0 } else { docs.partition_point(|&doc| doc < range.start) };
+            let to =
+                if last < range.end { len } else { docs.partition_point(|&doc| doc < range.end).max(from) };
             let start = self.gaps.len();
             let mut next_gap = start + self.freqs[..from].iter().map(|&freq| freq as usize).sum::<usize>();
             self.postings.extend(docs[from..to].iter().zip(&self.freqs[from..to]).map(|(&doc, &freq)| {
                 next_gap += freq as usize;
                 Posting { place: part.map.get(doc), freq, first_gap: next_gap - freq as usize }
             }));
-            if !ascends || is_text && !postings.append_position_gaps(block, next_gap - start, &mut self.gaps) {
+            if !ascends || is_text && !postings.append_position_gaps(block, next_gap - start, &mut self.gaps)
+            {
                 return Err(part.view.file.corrupt("a term's postings are unreadable"));
             }
             (block, next) = (block + 1, last.saturating_add(1));

@@ -29,7 +29,9 @@ pub(super) fn query_phase(
 ) -> Result<Page> {
     let wanted = if request.size == 0 { 0 } else { request.from.saturating_add(request.size) };
     let (mut held, counted) = match order.is_by_score() || wanted == 0 {
-        true => (exec::top_by_score(targets, request.from..wanted, order.after.as_ref(), request.threads)?, None),
+        true => {
+            (exec::top_by_score(targets, request.from..wanted, order.after.as_ref(), request.threads)?, None)
+        }
         false => sort(targets, snapshots, order, wanted)?,
     };
     let counted = counted.or((held.len() < wanted && order.after.is_none()).then_some(held.len() as u64));

@@ -43,7 +43,10 @@ impl StoredWriter {
     }
 
     pub fn heap_bytes(&self) -> usize {
-        self.lengths.capacity() + self.raw.capacity() + self.first_docs.heap_bytes() + self.offsets.heap_bytes()
+        self.lengths.capacity()
+            + self.raw.capacity()
+            + self.first_docs.heap_bytes()
+            + self.offsets.heap_bytes()
     }
 
     pub fn push(&mut self, source: &str, file: &mut FileWriter) -> Result<()> {

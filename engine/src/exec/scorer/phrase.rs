@@ -93,13 +93,14 @@ impl<'a> ExactPhrase<'a> {
         }
     }
 
-    /// How often the phrase occurs in a row's document.
+    /// How often the phrase occurs in a row's document. Without scores, only whether it does.
     #[inline(always)]
     fn frequency(&mut self, row: usize) -> usize {
         let (lead, others) = (&self.words[0], &self.words[1..]);
         self.starts.clear();
         lead.cursor.postings.positions(lead.ordinals[row]).for_each(|position| self.starts.push(position));
-        for word in others {
+        for (word, later) in others.iter().zip((0..others.len()).rev()) {
+            let enough = if later == 0 && self.scoring.is_none() { 1 } else { usize::MAX };
             let mut positions = word.cursor.postings.positions(word.ordinals[row]);
             let shifted = |position: u32| u64::from(position) + u64::from(lead.offset);
             let mut current = positions.next().map_or(u64::MAX, shifted);
@@ -111,6 +112,9 @@ impl<'a> ExactPhrase<'a> {
                 }
                 self.starts[kept] = self.starts[at];
                 kept += usize::from(current == wanted);
+                if kept == enough {
+                    break;
+                }
             }
             self.starts.truncate(kept);
             if kept == 0 {

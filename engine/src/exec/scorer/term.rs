@@ -5,6 +5,9 @@ use crate::bm25::{Bounds, Weight};
 use crate::segment::{BLOCK, Cursor, DocId, END, Match, Norms, Postings};
 use crate::simd::dispatch;
 
+/// If a probe finds one posting in this many, decoding whole blocks of frequencies beats reading each.
+const CLOSE_ORDINALS: usize = 12;
+
 /// What turns a frequency in one segment into a score.
 #[derive(Clone, Copy)]
 pub(in crate::exec) struct Scoring<'a> {
@@ -56,6 +59,33 @@ impl<'a> TermScorer<'a> {
             *score = scoring.weight.saturate(freq as i32 as f32 * *score);
         }
         (self.scored, self.docs_scored) = (block, self.docs_scored + len as u64);
+    }
+
+    /// Gives each of `self.matches` among `docs` its score.
+    #[inline(always)]
+    fn score_matches(&mut self, scoring: &Scoring, docs: &[DocId], scores: &mut [f32]) {
+        let (Some(first), Some(last)) = (self.matches.first(), self.matches.last()) else { return };
+        let is_close =
+            self.matches.len() * CLOSE_ORDINALS > last.ordinal.wrapping_sub(first.ordinal) as usize;
+        let (postings, pairs) = (&self.cursor.postings, scores.iter_mut().zip(&self.matches));
+        let factor =
+            |found: &Match| scoring.weight.inverse_norm(scoring.norms.get(docs[found.index as usize]));
+        if is_close && self.matches.len() >= CLOSE_ORDINALS {
+            let (mut freqs, mut decoded) = ([1; BLOCK], usize::MAX);
+            for (score, found) in pairs {
+                let ordinal = found.ordinal as usize;
+                if std::mem::replace(&mut decoded, ordinal / BLOCK) != ordinal / BLOCK {
+                    postings.freqs(decoded, &mut freqs);
+                }
+                *score = freqs[ordinal % BLOCK] as i32 as f32 * factor(found);
+            }
+        } else {
+            pairs.for_each(|(score, found)| {
+                *score = postings.freq(found.ordinal) as i32 as f32 * factor(found)
+            });
+        }
+        scores.iter_mut().for_each(|score| *score = scoring.weight.saturate(*score));
+        self.docs_scored += self.matches.len() as u64;
     }
 
     #[inline(always)]
@@ -141,12 +171,9 @@ impl Scorer for TermScorer<'_> {
                 self.cursor.intersect(docs, &mut self.matches);
                 out.docs.extend(self.matches.iter().map(|found| found.index));
                 out.score_all(0.0);
-                let Some(scoring) = &self.scoring else { return };
-                for (score, found) in out.scores.iter_mut().zip(&self.matches) {
-                    let freq = self.cursor.postings.freq(found.ordinal);
-                    *score = scoring.score(docs[found.index as usize], freq as i32 as f32);
+                if let Some(scoring) = self.scoring {
+                    self.score_matches(&scoring, docs, &mut out.scores);
                 }
-                self.docs_scored += self.matches.len() as u64;
             },
         );
     }
