@@ -124,6 +124,42 @@ fn threads_memory_and_merges_change_no_answer() {
 }
 
 #[test]
+fn large_merge_keeps_every_posting_position_and_source() {
+    let index = library(3, 0).1;
+    let mut writer = index.writer_with(&WriterOptions::default().threads(2).memory(8 << 20)).unwrap();
+    let (mut random, mut kept) = (fastrand::Rng::with_seed(9), Vec::new());
+    // Some share their first 15 bytes, and each is half as common as the one before.
+    let words = ["a", "internationalise", "international", "internationalism", "internationalis", "b", "c"];
+    for id in (0..80_000).map(|id: u32| id.to_string()) {
+        let len = if random.u8(..) == 0 { 40 } else { random.usize(..4) };
+        let text: Vec<_> = (0..len).map(|_| words[random.u8(2..).leading_zeros() as usize]).collect();
+        let source = if len == 0 { "{}".into() } else { format!(r#"{{"text":"{}"}}"#, text.join(" ")) };
+        writer.apply(Op::index(&source).id(&id)).unwrap();
+        match random.u8(..10) {
+            0 => drop(writer.apply(Op::delete(&id)).unwrap()),
+            _ => kept.push((id, text, source)),
+        }
+    }
+    writer.commit().unwrap();
+    drop(writer);
+    index.reindex(&shardwell::ReindexOptions::shards(1).writer(sample::one_thread()), |_| {}).unwrap();
+    index.writer().unwrap().merge(1).unwrap();
+
+    assert_sound(&index);
+    let snapshot = index.snapshot().unwrap();
+    for pair in words.iter().flat_map(|first| words.map(|second| [*first, second])) {
+        let body = format!(r#"{{"query": {{"match_phrase": {{"text": "{}"}}}}}}"#, pair.join(" "));
+        let expected = kept.iter().filter(|(_, text, _)| text.windows(2).any(|two| two == pair)).count();
+        assert_eq!(snapshot.count(&SearchRequest::from_json(&body).unwrap()).unwrap(), expected as u64);
+    }
+    let exported = sample::export(&snapshot).unwrap();
+    assert!(exported.iter().map(|document| &document.source).eq(kept.iter().map(|(_, _, source)| source)));
+    for (id, _, source) in kept.iter().step_by(37) {
+        assert_eq!(&snapshot.get(id, None).unwrap().unwrap().source, source);
+    }
+}
+
+#[test]
 fn writer_reads_its_own_writes_across_flushes() {
     let index = library(2, 0).1;
     let mut writer = index.writer_with(&WriterOptions::default().threads(2).memory(600_000)).unwrap();
