@@ -4,7 +4,7 @@
 //! cd engine
 //! cargo +nightly fuzz run -s none query_string -- -dict=fuzz/query_string.dict -max_total_time=60
 //! cargo +nightly fuzz run -s none date -- -dict=fuzz/date.dict -max_total_time=60
-//! cargo +nightly fuzz run -s none segment -- -max_total_time=60
+//! cargo +nightly fuzz run -s none segment -- -len_control=0 -max_len=48 -max_total_time=60
 //! ```
 
 use std::sync::LazyLock;

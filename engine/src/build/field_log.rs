@@ -42,8 +42,8 @@ impl FieldLog {
     pub fn heap_bytes(&self) -> usize {
         size_of::<Self>()
             + self.len() * size_of::<u32>()
-            + size_of_val(&*self.runs)
-            + size_of_val(&*self.numbers)
+            + self.runs.capacity() * size_of::<Run>()
+            + self.numbers.capacity() * size_of::<(DocId, u64)>()
     }
 
     #[inline]

@@ -118,7 +118,8 @@ impl Writer {
 }
 
 pub(crate) fn run_all(jobs: Vec<MergeJob>, threads: usize) -> Vec<(MergeJob, Result<Vec<SegmentView>>)> {
-    let helpers = threads.min(jobs.len()) - 1;
+    // The caller's thread sits out: allocators keep memory by thread, and new ones inherit what indexing freed.
+    let helpers = Some(threads.min(jobs.len())).filter(|&helpers| helpers > 1).unwrap_or(0);
     let (queue, (sender, results)) = (Mutex::new(jobs), std::sync::mpsc::channel());
     let work = || {
         while let Some(job) = queue.lock().ok().and_then(|mut queue| queue.pop()) {
@@ -127,9 +128,9 @@ pub(crate) fn run_all(jobs: Vec<MergeJob>, threads: usize) -> Vec<(MergeJob, Res
         }
     };
     std::thread::scope(|scope| {
-        // The caller's thread does the share of any that fails to start.
         (0..helpers).for_each(|_| drop(std::thread::Builder::new().spawn_scoped(scope, work)));
-        work();
     });
+    // What is left if there were no helpers, or none started.
+    work();
     results.try_iter().collect()
 }
