@@ -49,7 +49,9 @@ impl TermTable {
     /// With room for the next doubling, which a flush frees for its sort. Spare capacity counts, since a vector
     /// that grew has left about as much behind in the allocator.
     pub fn heap_bytes(&self) -> usize {
-        size_of_val(&*self.slots) * 3 / 2 + self.bytes.capacity() + self.starts.capacity() * size_of::<usize>()
+        size_of_val(&*self.slots) * 3 / 2
+            + self.bytes.capacity()
+            + self.starts.capacity() * size_of::<usize>()
     }
 
     pub fn term(&self, id: TermId) -> &[u8] {
