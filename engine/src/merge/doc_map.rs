@@ -90,7 +90,7 @@ impl DocMap {
         let mut rest: Vec<_> = self.inputs.iter().map(InputMap::docs).collect();
         self.sources.iter().filter_map(move |&input| {
             let (input, map) = (input as usize, &self.inputs[input as usize]);
-            rest[input].find(|&doc| map.get(doc).is_somewhere()).map(|doc| (input, doc, map.get(doc)))
+            rest[input].by_ref().map(|doc| (input, doc, map.get(doc))).find(|found| found.2.is_somewhere())
         })
     }
 }

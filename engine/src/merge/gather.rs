@@ -103,12 +103,12 @@ impl Gathered {
         );
     }
 
-    /// Once ordered: each posting's place, its frequency, and the position gaps from its first on.
+    /// Once ordered: each posting's place and its position gaps, of which a keyword has none.
     #[inline(always)]
-    pub fn iter(&self) -> impl Iterator<Item = (Place, u32, &[u32])> {
+    pub fn iter(&self) -> impl Iterator<Item = (Place, &[u32])> {
         self.order.iter().map(|&key| {
             let Posting { place, freq, first_gap } = self.postings[key as u32 as usize];
-            (place, freq, self.gaps.get(first_gap..).unwrap_or_default())
+            (place, self.gaps.get(first_gap..first_gap + freq as usize).unwrap_or_default())
         })
     }
 }

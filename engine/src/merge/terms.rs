@@ -163,13 +163,13 @@ impl TermMerger<'_> {
     }
 
     fn emit(&mut self) {
-        for (place, freq, gaps) in self.gathered.iter() {
+        for (place, gaps) in self.gathered.iter() {
             let writer = &mut self.writers[place.output as usize];
             if writer.is_between_terms() {
                 self.touched.push(place.output as usize);
             }
             match self.is_text {
-                true => writer.push_copied(place.doc, freq, gaps),
+                true => writer.push_text(place.doc, gaps.iter().copied()),
                 false => writer.push_keyword(place.doc),
             }
         }

@@ -8,7 +8,8 @@ use crate::query::{SearchRequest, SortBy};
 use crate::snapshot::Snapshot;
 
 pub(super) struct Page {
-    /// The first `from + size` hits: all that is held, whatever the number of shards.
+    /// The first `from + size` hits: all that is held, whatever the number of shards. Those before
+    /// `from` may be in any order.
     pub held: Vec<Candidate>,
     from: usize,
     pub total: Option<Total>,

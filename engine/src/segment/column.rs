@@ -151,8 +151,8 @@ impl Column<'_> {
                         let end = rest[..rest.len().min(COLUMN_BLOCK)].partition_point(is_in_block).max(1);
                         self.decode(block, &mut decoded);
                         // A document may come twice, so 256 of them need not be the whole block.
-                        let strays = (0..).zip(&rest[..end]).fold(0, |bits, (at, doc)| bits | at ^ doc);
-                        if end == COLUMN_BLOCK && (strays as usize).is_multiple_of(COLUMN_BLOCK) {
+                        let strays = || (0..).zip(&rest[..end]).fold(0, |bits, (at, doc)| bits | at ^ doc);
+                        if end == COLUMN_BLOCK && (strays() as usize).is_multiple_of(COLUMN_BLOCK) {
                             out.extend_from_slice(&decoded);
                         } else {
                             out.extend(rest[..end].iter().map(|&doc| decoded[doc as usize % COLUMN_BLOCK]));

@@ -72,12 +72,6 @@ impl<'a> TermsWriter<'a> {
         self.encoder.push_text(doc, gaps);
     }
 
-    /// As [`Self::push_text`], with the first `freq` of `gaps`.
-    #[inline(always)]
-    pub fn push_copied(&mut self, doc: DocId, freq: u32, gaps: &[u32]) {
-        self.encoder.push_copied(doc, freq, gaps);
-    }
-
     /// Names the term of the documents just added, of which there is at least one.
     pub fn end_term(&mut self, term: &[u8]) -> Result<()> {
         let doc_freq = self.encoder.docs().len() as u32;

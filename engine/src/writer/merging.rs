@@ -119,7 +119,10 @@ impl Writer {
 
 pub(crate) fn run_all(jobs: Vec<MergeJob>, threads: usize) -> Vec<(MergeJob, Result<Vec<SegmentView>>)> {
     // The caller's thread sits out: allocators keep memory by thread, and new ones inherit what indexing freed.
-    let helpers = Some(threads.min(jobs.len())).filter(|&helpers| helpers > 1).unwrap_or(0);
+    let helpers = match threads.min(jobs.len()) {
+        ..=1 => 0,
+        several => several,
+    };
     let (queue, (sender, results)) = (Mutex::new(jobs), std::sync::mpsc::channel());
     let work = || {
         while let Some(job) = queue.lock().ok().and_then(|mut queue| queue.pop()) {

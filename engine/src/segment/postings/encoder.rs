@@ -39,28 +39,9 @@ impl Encoder {
     /// Adds a later document, with its first position and the gaps to the others.
     #[inline(always)]
     pub fn push_text(&mut self, doc: DocId, gaps: impl ExactSizeIterator<Item = u32>) {
-        let freq = gaps.len() as u32;
-        gaps.for_each(|gap| self.gaps.push(gap));
-        self.end_posting(doc, freq);
-    }
-
-    /// As [`Self::push_text`], with the first `freq` of `gaps`.
-    #[inline(always)]
-    pub fn push_copied(&mut self, doc: DocId, freq: u32, gaps: &[u32]) {
-        let (freq_len, start) = (freq as usize, self.gaps.len());
-        // A copy of fixed size has no loop whose end would be mispredicted.
-        match gaps.first_chunk::<8>().filter(|few| freq_len <= few.len()) {
-            Some(few) => self.gaps.extend_from_slice(few),
-            None => self.gaps.extend_from_slice(&gaps[..freq_len]),
-        }
-        self.gaps.truncate(start + freq_len);
-        self.end_posting(doc, freq);
-    }
-
-    #[inline(always)]
-    fn end_posting(&mut self, doc: DocId, freq: u32) {
         self.docs.push(doc);
-        self.freqs.push(freq);
+        self.freqs.push(gaps.len() as u32);
+        gaps.for_each(|gap| self.gaps.push(gap));
         if self.docs.len().is_multiple_of(BLOCK) {
             self.pack_positions();
         }
