@@ -74,10 +74,17 @@ pub(crate) fn salvage(source: &Dir, target: &Dir) -> Result<Salvage> {
         return Err(damaged(&found.damage)
             .with_hint("without it, which documents are live is unknown; restore a backup"));
     };
-    let all: u64 = manifest.layout.entries().map(|(_, entry)| entry.live_docs()).sum();
+    let all = manifest.layout.live_docs();
     let saved =
         copy_to_new_index(Manifest::new(manifest.layout, manifest.next_seq), &views, target, "a salvage")?;
     Ok(Salvage { saved, lost: all - saved })
+}
+
+/// Makes a new index of a commit's segments, and returns the number of documents.
+pub(crate) fn copy_as_new(snapshot: &Snapshot, target: &Dir) -> Result<u64> {
+    manifest::check_vacant(target)?;
+    let Manifest { layout, next_seq, .. } = snapshot.manifest().clone();
+    copy_to_new_index(Manifest::new(layout, next_seq), snapshot.segments(), target, "a rollback")
 }
 
 fn damaged(damage: &[Damage]) -> Error {

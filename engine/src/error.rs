@@ -45,6 +45,8 @@ pub enum ErrorKind {
     NewerFormat,
     /// The operating system refused a read or a write.
     Io,
+    /// A query that would remove documents most likely says something else than was meant.
+    AmbiguousQuery,
 }
 
 /// An error from any part of the engine.
@@ -138,21 +140,24 @@ impl Error {
 
     /// Adds the known name that `given` most resembles as a hint, if any is close.
     pub(crate) fn suggesting<'a>(self, given: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
-        /// Edit distance is quadratic, and nobody misspells a name this long.
-        const LONGEST_NAME: usize = 256;
-        if given.len() > LONGEST_NAME {
-            return self;
-        }
-        let given = given.to_lowercase();
-        let closest =
-            known.into_iter().map(|name| (strsim::osa_distance(&given, &name.to_lowercase()), name)).min();
-        match closest {
-            Some((edits, name)) if edits <= (given.chars().count() / 3).max(1) => {
-                self.with_hint(format!("did you mean {name:?}?"))
-            }
-            _ => self,
+        match closest_name(given, known) {
+            Some(name) => self.with_hint(format!("did you mean {name:?}?")),
+            None => self,
         }
     }
+}
+
+/// The known name that `given` is most likely a slip for.
+pub(crate) fn closest_name<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    /// Edit distance is quadratic, and nobody misspells a name this long.
+    const LONGEST_NAME: usize = 256;
+    if given.len() > LONGEST_NAME {
+        return None;
+    }
+    let given = given.to_lowercase();
+    let distances = known.into_iter().map(|name| (strsim::osa_distance(&given, &name.to_lowercase()), name));
+    let (edits, name) = distances.min()?;
+    (edits <= (given.chars().count() / 3).max(1)).then_some(name)
 }
 
 impl fmt::Display for Error {

@@ -209,6 +209,9 @@ impl Index {
     /// Searches never wait, and writers only during the switch, which needs the writer's lock. The result
     /// is verified before that. After an error or a crash the index is as it was, and the same call goes on
     /// from its last checkpoint.
+    ///
+    /// In place, it is refused while the layout that the last one kept holds documents that the index lacks:
+    /// call [`Self::finalize`] or [`Self::rollback`] first.
     pub fn reindex(
         &self,
         options: &ReindexOptions,
@@ -234,6 +237,12 @@ impl Index {
     /// its shard count.
     pub fn rollback(&self) -> Result<u32> {
         reindex::rollback(&mut self.writer()?)
+    }
+
+    /// Makes a new index at `path` of the layout before the last reindex, and returns its number of documents.
+    /// This index stays as it is.
+    pub fn rollback_to(&self, path: impl AsRef<Path>) -> Result<u64> {
+        reindex::rollback_to(&self.snapshot()?, &self.dir.at(path.as_ref()))
     }
 
     /// Deletes the layout before the last reindex, and returns the bytes that it held.

@@ -69,7 +69,10 @@ pub use index::{Index, check_index_name};
 pub use json::MAX_BODY_BYTES;
 pub use live::LiveIndex;
 pub use mapping::{AnalyzeRequest, AnalyzedToken, Definition, source_key};
-pub use query::{BoolQuery, Query, SearchRequest, SearchType, SortOrder, SourceFilter};
+pub use query::{
+    BoolQuery, Diagnosis, Doubt, DoubtKind, Query, SearchRequest, SearchType, Severity, SortOrder,
+    SourceFilter, to_lucene_syntax,
+};
 pub use reindex::{Progress, ReindexOptions, ReindexPlan, ReindexReport};
 pub use routing::{MAX_SHARDS, Router, ShardId};
 pub use search::{Export, Hit, Profile, Scroll, SearchResponse, ShardProfile, Total};

@@ -164,7 +164,7 @@ impl Snapshot {
     }
 
     /// A live document's place in [`Self::segments`], and in its segment.
-    fn find(&self, id: &str, routing: Option<&str>) -> Result<Option<(usize, DocId)>> {
+    pub(crate) fn find(&self, id: &str, routing: Option<&str>) -> Result<Option<(usize, DocId)>> {
         let (router, routing) = (self.definition().router(), routing.filter(|key| !key.is_empty()));
         router.check_key(id, routing)?;
         let hash = key_hash(id, routing);

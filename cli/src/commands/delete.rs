@@ -2,16 +2,22 @@
 
 use std::process::ExitCode;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
+use serde::Serialize;
 use serde_json::json;
-use shardwell::Op;
+use serde_json::value::RawValue;
+use shardwell::{Op, SearchRequest, Severity, Snapshot};
 
 use super::get::report_missing;
-use super::request::{Request, not_blank, warn_of_unmapped, warn_of_unmapped_on};
-use super::{Context, status, writer_options};
+use super::request::{Request, not_blank};
+use super::{Context, doubts, status, writer_options};
 use crate::input::Action;
-use crate::output::{self, WriteReply, count};
+use crate::output::{self, Exported, WriteReply, count, lines, safe};
 use crate::remote::{Batch, RemoteIndex, Write};
+
+/// The documents that a dry run shows, and the columns that it gives each.
+const SAMPLE: usize = 5;
+const SAMPLE_WIDTH: usize = 200;
 
 /// Delete documents by id, or all that match a query
 #[derive(clap::Args)]
@@ -20,7 +26,9 @@ use crate::remote::{Batch, RemoteIndex, Write};
     after_help = "Examples:
   shardwell delete books 11 12
   shardwell delete orders 1 --routing acme
-  shardwell delete books --query 'year:<1800'     try the query with `count` first"
+  shardwell delete books --query 'year:<1800' --dry-run
+
+A query that most likely means something else than it says is refused, with the query that would work."
 )]
 pub struct Args {
     /// The index
@@ -34,7 +42,15 @@ pub struct Args {
     #[arg(long, conflicts_with = "ids", allow_hyphen_values = true, value_parser = not_blank)]
     query: Option<String>,
 
-    /// The routing key that the documents were indexed with. For --query it picks a shard and is not a filter
+    /// Show how many documents --query would delete, and a few of them; change nothing
+    #[arg(long, requires = "query", conflicts_with = "ids")]
+    dry_run: bool,
+
+    /// Take --query as Elasticsearch would, even where it most likely means something else
+    #[arg(long, requires = "query", conflicts_with = "ids")]
+    loose: bool,
+
+    /// The routing key that the documents were indexed with. --query is refused if it matches other keys too
     #[arg(long, value_name = "KEY", allow_hyphen_values = true)]
     routing: Option<String>,
 }
@@ -80,39 +96,112 @@ fn by_id(context: &Context, args: &Args) -> Result<ExitCode> {
 fn by_query(context: &Context, args: &Args, query: &str) -> Result<ExitCode> {
     let request =
         Request { routing: args.routing.iter().cloned().collect(), ..Request::matching(Some(query)) };
-    let mut deleted = 0;
-    if let Some(index) = context.remote(&args.index)? {
-        let mut search = request.for_cluster()?;
-        search.body.insert("_source".to_owned(), false.into());
-        let misspelt = warn_of_unmapped_on(&index, &request);
-        index.until_whole(|| {
-            index.refresh()?;
-            let hits = index.scroll(&search)?;
-            refuse_slip(misspelt, hits.total)?;
-            let keys = hits.map(|hit| hit.map(|hit| (hit.id, hit.routing)));
-            delete_on_cluster(&index, keys, |reply| deleted += u64::from(reply.found()))
-        })?;
-    } else {
-        let request = request.parse()?;
-        let mut writer = context.open(&args.index)?.writer_with(&writer_options("delete"))?;
-        let misspelt = warn_of_unmapped(request.query(), &args.index, writer.definition());
-        deleted = writer.delete_by_query(&request)?;
-        refuse_slip(misspelt, deleted)?;
-        writer.commit()?;
-    }
+    let deleted = match (context.remote(&args.index)?, args.dry_run) {
+        (Some(index), is_dry_run) => {
+            check_on_cluster(&index, &request, args.loose)?;
+            if is_dry_run {
+                return preview_on_cluster(context, &index, &request);
+            }
+            delete_matches_on_cluster(&index, &request)?
+        }
+        (None, true) => return preview_local(context, args, &request.parse()?.loose(args.loose)),
+        (None, false) => delete_matches(context, args, &request.parse()?.loose(args.loose))?,
+    };
     context.print(&json!({"total": deleted, "deleted": deleted, "failures": []}), || summary(deleted))?;
     Ok(ExitCode::SUCCESS)
 }
 
-/// `-titel:x` matches everything, and a slip of the hand should not empty an index.
-fn refuse_slip(misspelt: bool, matches: u64) -> Result<()> {
-    if misspelt && matches > 0 {
-        bail!(
-            "nothing was deleted: the query names a missing field, and still matches {}",
-            count(matches, "document")
-        );
+fn delete_matches(context: &Context, args: &Args, request: &SearchRequest) -> Result<u64> {
+    let index = context.open(&args.index)?;
+    let mut writer = index.writer_with(&writer_options("delete"))?;
+    let before = index.snapshot()?;
+    let deleted = writer.delete_by_query(request)?;
+    explain(&before, request, deleted)?;
+    writer.commit()?;
+    Ok(deleted)
+}
+
+fn preview_local(context: &Context, args: &Args, request: &SearchRequest) -> Result<ExitCode> {
+    let snapshot = context.snapshot(&args.index)?;
+    snapshot.check_delete(request)?;
+    let matches = snapshot.count(request)?;
+    explain(&snapshot, request, matches)?;
+    let sample = snapshot.export(request)?.take(SAMPLE).map(|document| Ok(document?.into()));
+    preview(context, matches, &sample.collect::<Result<Vec<_>>>()?)
+}
+
+/// Shows the doubts that did not refuse a delete, or else why nothing may have matched.
+fn explain(snapshot: &Snapshot, request: &SearchRequest, matches: u64) -> Result<()> {
+    if !doubts::warn(&snapshot.diagnose(request)?, Severity::Warning) && matches == 0 {
+        doubts::hint_at_near_words(request, std::slice::from_ref(snapshot))?;
     }
     Ok(())
+}
+
+fn check_on_cluster(index: &RemoteIndex, request: &Request, is_loose: bool) -> Result<()> {
+    index.refresh()?;
+    if is_loose {
+        return Ok(());
+    }
+    let mut diagnosis = doubts::diagnose_on(index, &request.parse()?)?;
+    if !request.routing.is_empty() {
+        let mut others = request.for_cluster()?;
+        let own_keys = json!({"terms": {"_routing": request.routing}});
+        others.body["query"] = json!({"bool": {"filter": others.body["query"], "must_not": own_keys}});
+        diagnosis.add_other_keys(&request.routing, index.count(&others)?);
+    }
+    diagnosis.refuse_delete(|| index.count(&request.for_cluster()?))?;
+    doubts::warn(&diagnosis, Severity::Warning);
+    Ok(())
+}
+
+fn delete_matches_on_cluster(index: &RemoteIndex, request: &Request) -> Result<u64> {
+    let (mut search, mut deleted) = (request.for_cluster()?, 0);
+    search.body.insert("_source".to_owned(), false.into());
+    index.until_whole(|| {
+        index.refresh()?;
+        let keys = index.scroll(&search)?.map(|hit| hit.map(|hit| (hit.id, hit.routing)));
+        delete_on_cluster(index, keys, |reply| deleted += u64::from(reply.found()))
+    })?;
+    Ok(deleted)
+}
+
+fn preview_on_cluster(context: &Context, index: &RemoteIndex, request: &Request) -> Result<ExitCode> {
+    let hits = index.scroll(&request.for_cluster()?)?;
+    let matches = hits.total;
+    preview(
+        context,
+        matches,
+        &hits.take(SAMPLE).map(|hit| hit.map(Exported::from)).collect::<Result<Vec<_>>>()?,
+    )
+}
+
+fn preview(context: &Context, matches: u64, sample: &[Exported]) -> Result<ExitCode> {
+    #[derive(Serialize)]
+    struct Preview {
+        total: u64,
+        deleted: u64,
+        dry_run: bool,
+        sample: Vec<Box<RawValue>>,
+    }
+    let line = |document| {
+        let mut line = Vec::new();
+        lines::hit(&mut line, document)?;
+        Ok(RawValue::from_string(String::from_utf8(line)?)?)
+    };
+    let sample = sample.iter().map(line).collect::<Result<Vec<_>>>()?;
+    let reply = Preview { total: matches, deleted: 0, dry_run: true, sample };
+    context.print(&reply, || {
+        let mut text = format!("Would delete {}. Nothing was changed.", count(matches, "document"));
+        for document in &reply.sample {
+            text += &format!("\n  {}", console::truncate_str(&safe(document.get()), SAMPLE_WIDTH, "…"));
+        }
+        if matches > SAMPLE as u64 {
+            text += &format!("\n  and {} more", output::number(matches - SAMPLE as u64));
+        }
+        text
+    })?;
+    Ok(ExitCode::SUCCESS)
 }
 
 /// Deletes each (id, routing key), and tells `each` how it went.

@@ -6,8 +6,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 use serde_json::json;
 
-use super::Context;
-use super::request::{Selection, warn_of_misspelt, warn_of_unmapped, warn_of_unmapped_on};
+use super::request::Selection;
+use super::{Context, doubts};
 use crate::output::{self, Exported, csv, lines};
 use crate::remote::{RemoteIndex, Search};
 
@@ -65,7 +65,7 @@ pub fn run(context: &Context, args: Args) -> Result<ExitCode> {
     let mut out = output::stdout();
     if let Some(index) = context.remote(&args.index)? {
         output::refuse_flags("on a cluster", &[("--pit", args.pit.is_some())])?;
-        warn_of_unmapped_on(&index, &request);
+        doubts::review_on(&index, &request)?;
         write_from_cluster(&mut out, args.format, &index, &request.for_cluster()?)?;
     } else {
         let request = request.parse()?;
@@ -73,8 +73,8 @@ pub fn run(context: &Context, args: Args) -> Result<ExitCode> {
             Some(id) => context.open(&args.index)?.point_in_time(id, None)?,
             None => context.snapshot(&args.index)?,
         };
-        warn_of_unmapped(request.query(), &args.index, snapshot.definition());
-        warn_of_misspelt(&args.fields, snapshot.definition());
+        doubts::review(&request, std::slice::from_ref(&snapshot))?;
+        doubts::warn_of_misspelt(&args.fields, snapshot.definition());
         write(&mut out, args.format, || Ok(snapshot.export(&request)?.map(|document| Ok(document?.into()))))?;
     }
     out.flush()?;

@@ -1,6 +1,7 @@
 //! The command line, and one module for each command.
 
 mod context;
+mod doubts;
 mod request;
 
 mod analyze;

@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
 use serde_json::{Map, Value, json};
-use shardwell::{Definition, Query, SearchRequest};
+use shardwell::{Query, SearchRequest, to_lucene_syntax};
 
 use crate::input::{self, file_name};
-use crate::output::{self, closest, hinted, usage};
-use crate::remote::{RemoteIndex, Search};
+use crate::output::{hinted, usage};
+use crate::remote::Search;
 
 /// Which documents a command reads.
 #[derive(clap::Args)]
@@ -55,6 +55,8 @@ impl From<SearchType> for shardwell::SearchType {
 
 #[derive(Default)]
 pub struct Request {
+    /// A document must match this as well as the body's query.
+    pub query_string: Option<String>,
     pub body: Map<String, Value>,
     pub routing: Vec<String>,
     pub preference: Option<String>,
@@ -64,39 +66,29 @@ pub struct Request {
 
 impl Selection {
     pub fn request(&self) -> Result<Request> {
-        let mut request = Request {
+        let words: Vec<_> = self.query.iter().chain(&self.more).map(String::as_str).collect();
+        Ok(Request {
+            query_string: (!words.is_empty()).then(|| words.join(" ")),
             body: self.body.as_deref().map(read_object).transpose()?.unwrap_or_default(),
             routing: self.routing.iter().flat_map(|keys| split_keys(keys)).collect(),
             preference: self.preference.clone(),
             ..Request::default()
-        };
-        let words: Vec<_> = self.query.iter().chain(&self.more).map(String::as_str).collect();
-        if !words.is_empty() {
-            request.require(&words.join(" "));
-        }
-        Ok(request)
+        })
     }
 }
 
 impl Request {
     /// For the documents that match a query string, or for all.
     pub fn matching(query_string: Option<&str>) -> Self {
-        let mut request = Self::default();
-        query_string.into_iter().for_each(|text| request.require(text));
-        request
+        Self { query_string: query_string.map(str::to_owned), ..Self::default() }
     }
 
     pub fn set(&mut self, key: &str, value: impl Into<Value>) {
         self.body.insert(key.to_owned(), value.into());
     }
 
-    /// Narrows the request to the documents that match a query string.
-    pub fn require(&mut self, query_string: &str) {
-        let typed = json!({"query_string": {"query": query_string}});
-        match self.body.remove("query") {
-            Some(given) => self.set("query", json!({"bool": {"must": [typed, given]}})),
-            None => self.set("query", typed),
-        }
+    pub fn has_query(&self) -> bool {
+        self.query_string.is_some() || self.body.contains_key("query")
     }
 
     /// Refuses the parts of a search body that `command` would not act on.
@@ -118,8 +110,14 @@ impl Request {
                 "page with --from, or with search_after in --body; `shardwell export` reads every hit",
             ));
         }
+        let mut body = self.body.clone();
+        if let Some(text) = &self.query_string {
+            let typed = json!({"query_string": {"query": to_lucene_syntax(text)}});
+            let both = body.remove("query").map(|given| json!({"bool": {"must": [typed, given]}}));
+            body.insert("query".to_owned(), both.unwrap_or(typed));
+        }
         Ok(Search {
-            body: self.body.clone(),
+            body,
             routing: self.routing.clone(),
             preference: self.preference.clone(),
             local_statistics: matches!(self.search_type, SearchType::QueryThenFetch),
@@ -129,6 +127,11 @@ impl Request {
     /// The request as the engine takes it.
     pub fn parse(&self) -> Result<SearchRequest> {
         let mut request = SearchRequest::from_json(&serde_json::to_string(&self.body)?)?;
+        if let Some(typed) = self.query_string.as_ref().map(Query::string) {
+            let both = || Query::bool().must(typed.clone()).must(request.query().clone()).build();
+            let query = if self.body.contains_key("query") { both() } else { typed };
+            request = request.with_query(query);
+        }
         request = self.routing.iter().fold(request, |request, key| request.routing(key));
         if let Some(preference) = &self.preference {
             request = request.preference(preference)?;
@@ -162,64 +165,4 @@ pub fn read_object(path: &Path) -> Result<Map<String, Value>> {
         return Ok(Map::new());
     }
     serde_json::from_str(&text).with_context(|| format!("{} is not a valid JSON object", file_name(path)))
-}
-
-/// Warns of each field that the query names and the mapping lacks, and tells whether there was one.
-pub fn warn_of_unmapped(query: &Query, index: &str, definition: &Definition) -> bool {
-    warn_of_missing(&query.unmapped_fields(definition), index, &definition.field_names().collect::<Vec<_>>())
-}
-
-/// As [`warn_of_unmapped`], where the query is one that shardwell can read and the cluster lists its fields.
-pub fn warn_of_unmapped_on(index: &RemoteIndex, request: &Request) -> bool {
-    let query = request.body.get("query").map(|query| json!({"query": query}).to_string());
-    let Some(Ok(parsed)) = query.as_deref().map(SearchRequest::from_json) else { return false };
-    let mut named = parsed.query().unmapped_fields(&Definition::default());
-    named.retain(|field| !field.contains('*'));
-    let Some(Ok(known)) = (!named.is_empty()).then(|| index.field_names()) else { return false };
-    named.retain(|field| !known.contains(field));
-    let own: Vec<_> = known.iter().map(String::as_str).filter(|name| !name.starts_with('_')).collect();
-    warn_of_missing(&named, index.name(), &own)
-}
-
-/// Warns of each of `--fields` that is close to a mapped field. Others may be in `_source` unmapped.
-pub fn warn_of_misspelt(fields: &[String], definition: &Definition) {
-    let is_known = |field: &str| {
-        field.contains('*')
-            || definition.field_names().any(|name| {
-                name.strip_prefix(field).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
-            })
-    };
-    for field in fields.iter().filter(|field| !is_known(field)) {
-        if let Some(meant) = closest(field, definition.field_names()) {
-            output::warn(format_args!(
-                "--fields names {field:?}, which is not mapped; did you mean {meant:?}?"
-            ));
-        }
-    }
-}
-
-fn warn_of_missing(missing: &[String], index: &str, known: &[&str]) -> bool {
-    /// More names than this are no longer read at a glance.
-    const LISTED: usize = 20;
-    for field in missing {
-        output::warn(format_args!("index {index:?} has no field {field:?}, so nothing matches in it"));
-        let last_word = format!(" {}", field.to_lowercase());
-        let spaced = known.iter().copied().find(|name| name.to_lowercase().ends_with(&last_word));
-        let mut listed: Vec<_> = known.iter().copied().filter(|name| !name.ends_with(".keyword")).collect();
-        if listed.len() > LISTED {
-            listed.splice(LISTED.., ["…"]);
-        }
-        match closest(field, known.iter().copied()).or(spaced) {
-            Some(meant) if meant.contains(' ') => {
-                output::hint(format_args!(
-                    "did you mean {meant:?}? In a query string, write {}:",
-                    meant.replace(' ', r"\ ")
-                ));
-            }
-            Some(meant) => output::hint(format_args!("did you mean {meant:?}?")),
-            None if listed.is_empty() => {}
-            None => output::hint(format_args!("its fields are {}", output::safe(&listed.join(", ")))),
-        }
-    }
-    !missing.is_empty()
 }

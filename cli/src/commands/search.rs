@@ -8,10 +8,8 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use shardwell::{Definition, ErrorKind, Index, SearchRequest, Snapshot};
 
-use super::request::{
-    Request, SearchType, Selection, warn_of_misspelt, warn_of_unmapped, warn_of_unmapped_on,
-};
-use super::{Context, INTERRUPTED, index, status};
+use super::request::{Request, SearchType, Selection};
+use super::{Context, INTERRUPTED, doubts, index, status};
 use crate::output::{self, MATCH_END, MATCH_START, SearchReply, hinted, safe, shell_word, usage};
 
 /// Elasticsearch's page size.
@@ -92,7 +90,7 @@ pub fn run(context: &Context, mut args: Args) -> Result<ExitCode> {
     if args.file.is_some() {
         output::refuse_flags("with --file", &[("--url", context.has_url())])?;
     } else if let Some(index) = context.remotes(&names)? {
-        warn_of_unmapped_on(&index, &request);
+        doubts::review_on(&index, &request)?;
         show(context, &request, &index.search(&request.for_cluster()?)?, None)?;
         return Ok(ExitCode::SUCCESS);
     }
@@ -131,6 +129,10 @@ impl Args {
         request.body.extend(flags.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))));
         if !context.json {
             ask_for_snippets(&mut request, &self.fields);
+            // Aggregations visit every match, and their exact counts should not stand above an "at least".
+            if request.body.contains_key("aggs") || request.body.contains_key("aggregations") {
+                request.body.entry("track_total_hits").or_insert(true.into());
+            }
         }
         Ok(request)
     }
@@ -147,7 +149,7 @@ fn sort_key(text: &str) -> Result<Value, String> {
 
 /// Has the matches marked, so that they can be coloured. Tags that the user chose stay.
 fn ask_for_snippets(request: &mut Request, fields: &[String]) {
-    if request.body.contains_key("query") && !request.body.contains_key("stored_fields") {
+    if request.has_query() && !request.body.contains_key("stored_fields") {
         let mut wanted: serde_json::Map<_, _> = fields.iter().map(|name| (name.clone(), json!({}))).collect();
         if !request.body.contains_key("_source") {
             wanted.insert("*".to_owned(), json!({}));
@@ -174,12 +176,17 @@ fn snapshots(context: &Context, names: &[&str], request: &SearchRequest) -> Resu
 
 /// The reply, as Elasticsearch's JSON.
 fn search(snapshots: &[Snapshot], request: &SearchRequest, fields: &[String]) -> Result<String> {
+    let has_warned = doubts::review(request, snapshots)?;
     for snapshot in snapshots {
-        warn_of_unmapped(request.query(), snapshot.name(), snapshot.definition());
-        warn_of_misspelt(fields, snapshot.definition());
+        doubts::warn_of_misspelt(fields, snapshot.definition());
     }
     match Snapshot::search_all(snapshots, request) {
-        Ok(response) => Ok(serde_json::to_string(&response)?),
+        Ok(response) => {
+            if response.total.is_some_and(|total| total.value == 0 && total.is_exact) && !has_warned {
+                doubts::hint_at_near_words(request, snapshots)?;
+            }
+            Ok(serde_json::to_string(&response)?)
+        }
         Err(error)
             if error.kind() == ErrorKind::LimitExceeded
                 && error.to_string().contains("max_result_window") =>

@@ -99,6 +99,11 @@ fn command_reference_examples_work() {
 }
 
 #[test]
+fn deleting_commands_work() {
+    run_page("docs/deleting.md");
+}
+
+#[test]
 fn paging_commands_work() {
     run_page("docs/paging.md");
 }

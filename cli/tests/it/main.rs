@@ -5,6 +5,7 @@ mod support;
 mod cluster;
 mod docs;
 mod documents;
+mod doubts;
 mod faults;
 mod input;
 mod maintenance;

@@ -35,6 +35,14 @@ pub(super) fn fold(term: &str, out: &mut String) -> bool {
     true
 }
 
+/// The text in lower case and without accents, whether they are characters of their own or not.
+pub(crate) fn unaccented(text: &str) -> String {
+    let mut plain = String::with_capacity(text.len());
+    let letters = text.chars().filter(|&c| !unicode_normalization::char::is_combining_mark(c));
+    letters.flat_map(char::to_lowercase).for_each(|c| fold_char(c, &mut plain));
+    plain
+}
+
 /// Folds each token, and puts the original after it at the same position where that differs.
 pub(super) fn fold_beside_original(tokens: &mut Tokens) {
     let mut folded = String::new();

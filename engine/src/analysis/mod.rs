@@ -15,6 +15,7 @@ mod tokens;
 mod words;
 
 pub(crate) use analyzer::Analyzer;
+pub(crate) use folding::unaccented;
 pub(crate) use offsets::{Utf16Offsets, utf16_length};
 pub(crate) use settings::{Analyzers, DEFAULT_POSITION_GAP, refuse_char_filters};
 pub(crate) use tokens::{Span, Tokens};

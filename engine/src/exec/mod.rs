@@ -15,6 +15,6 @@ pub(crate) use aggregate::{Aggregations, Searched, aggregate};
 pub(crate) use collect::{Candidate, Position, SortedHits, count, top_by_score};
 pub(crate) use deadline::Deadline;
 pub use explain::Explanation;
-pub(crate) use plan::{Plan, Planner};
+pub(crate) use plan::{Plan, Planner, closest_terms};
 pub(crate) use scorer::Work;
 pub(crate) use target::Target;

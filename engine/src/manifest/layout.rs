@@ -122,6 +122,10 @@ impl Layout {
         })
     }
 
+    pub fn live_docs(&self) -> u64 {
+        self.entries().map(|(_, entry)| entry.live_docs()).sum()
+    }
+
     pub fn bytes(&self) -> u64 {
         self.entries()
             .flat_map(|(_, entry)| entry.files())

@@ -41,6 +41,9 @@ pub(crate) struct Manifest {
 pub(crate) struct Previous {
     /// At the switch. If it has moved since, a rollback would lose writes.
     pub next_seq: SeqNo,
+    /// How many of its documents the reindex left out.
+    #[serde(default)]
+    pub left_out: u64,
     pub layout: Layout,
 }
 

@@ -83,6 +83,11 @@ impl Field {
         }
     }
 
+    /// Without an index, any field but a text field is searched through its column.
+    pub fn is_searchable(&self) -> bool {
+        self.indexed || (self.doc_values && !matches!(self.kind, FieldKind::Text(_)))
+    }
+
     pub fn type_name(&self) -> &'static str {
         match self.kind {
             FieldKind::Text(_) => "text",

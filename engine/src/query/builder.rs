@@ -5,7 +5,7 @@ use std::ops::{Bound, RangeBounds};
 use serde_json::Value;
 
 use super::options::{check_boost, required_scalar};
-use super::string::StringQuery;
+use super::string::{Dialect, StringOptions, StringQuery};
 use super::tree::{Clauses, Kind, MatchOptions, MatchType, Query, Range, Test};
 use super::{limits, parse};
 use crate::error::Result;
@@ -23,8 +23,11 @@ impl Query {
     }
 
     /// A query string in Lucene's syntax, such as `+oak -title:"side table"`, over the default fields.
+    ///
+    /// Where that syntax would refuse it, a value such as `path:/login` or `delay:-20` is taken as it stands.
     pub fn string(text: impl AsRef<str>) -> Self {
-        Self::checked(StringQuery::plain(text.as_ref()).map(|query| Kind::String(Box::new(query))))
+        let query = StringQuery::new(text.as_ref(), Dialect::Typed, StringOptions::default());
+        Self::checked(query.map(|query| Kind::String(Box::new(query))))
     }
 
     /// Documents with any word of `text` in `field`: Elasticsearch's `match`.

@@ -5,6 +5,7 @@
 
 pub(crate) mod aggregation;
 mod builder;
+mod diagnose;
 mod highlight;
 mod limits;
 mod node;
@@ -20,11 +21,14 @@ mod string;
 mod tree;
 
 pub use builder::BoolQuery;
+pub use diagnose::{Diagnosis, Doubt, DoubtKind, Severity};
 pub use request::{SearchRequest, SearchType};
 pub use sort::SortOrder;
 pub use source::SourceFilter;
+pub use string::to_lucene_syntax;
 pub use tree::Query;
 pub(crate) use {
+    diagnose::{Examiner, Vocabulary},
     highlight::{HighlightOptions, HighlightRequest},
     node::{Bool, Fuzzy, Node, Phrase},
     pattern::Pattern,

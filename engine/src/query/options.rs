@@ -122,6 +122,10 @@ enum Amount {
 }
 
 impl MinimumMatch {
+    pub fn is_default(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn read(object: &mut Object) -> Result<Self> {
         let expected = "a count such as 2 or -1, a share such as \"75%\", or conditions such as \"3<90%\"";
         let rules = object.read("minimum_should_match", expected, |value| Self::parse(&scalar(value)?))?;

@@ -9,7 +9,7 @@ use super::highlight::HighlightRequest;
 use super::parse;
 use super::sort::{SortClause, SortKey, SortOrder};
 use super::source::SourceFilter;
-use super::tree::Query;
+use super::tree::{Clauses, Kind, Query, Test};
 use crate::duration::parse_duration;
 use crate::error::{Error, Result};
 use crate::json::{self, Object};
@@ -60,7 +60,7 @@ pub struct SearchRequest {
     /// False for `"_none_"`: hits have neither id nor source.
     pub(crate) stored_fields: bool,
     pub(crate) highlight: Option<HighlightRequest>,
-    aggregations: Vec<AggregationRequest>,
+    pub(super) aggregations: Vec<AggregationRequest>,
     pub(crate) typed_keys: bool,
     pub(crate) explain: bool,
     pub(crate) profile: bool,
@@ -73,6 +73,7 @@ pub struct SearchRequest {
     pub(crate) timeout: Option<Duration>,
     pub(crate) threads: Option<usize>,
     pub(crate) pit: Option<(String, Option<Duration>)>,
+    pub(crate) is_loose: bool,
 }
 
 impl Default for SearchRequest {
@@ -110,6 +111,7 @@ impl SearchRequest {
             timeout: None,
             threads: None,
             pit: None,
+            is_loose: false,
         }
     }
 
@@ -204,6 +206,17 @@ impl SearchRequest {
         Self { typed_keys, ..self }
     }
 
+    /// Replaces the query.
+    pub fn with_query(self, query: Query) -> Self {
+        Self { query, ..self }
+    }
+
+    /// Lets [`Writer::delete_by_query`](crate::Writer::delete_by_query) take the query with Elasticsearch's
+    /// meaning, whatever doubts it raises. A search always does.
+    pub fn loose(self, is_loose: bool) -> Self {
+        Self { is_loose, ..self }
+    }
+
     /// The query.
     pub fn query(&self) -> &Query {
         &self.query
@@ -217,6 +230,15 @@ impl SearchRequest {
     /// Empty for the default order, by score, in which hits carry no sort values.
     pub(crate) fn sort_keys(&self, definition: &Definition) -> Result<Vec<SortKey>> {
         SortClause::resolve_all(&self.sort, definition)
+    }
+
+    /// For the matches on the routing keys' shards that have other keys.
+    pub(crate) fn outside_its_keys(&self) -> Self {
+        let own_keys =
+            Query::of(Kind::Field { field: "_routing".into(), test: Test::Terms(self.routing.clone()) });
+        let clauses =
+            Clauses { filter: vec![self.query.clone()], must_not: vec![own_keys], ..Clauses::default() };
+        Self { query: Query::of(Kind::Bool(Box::new(clauses))), min_score: None, ..self.clone() }
     }
 
     pub(crate) fn without_aggregations(self) -> Self {

@@ -6,6 +6,7 @@
 
 mod copy;
 mod options;
+mod plan;
 mod recipe;
 mod undo;
 mod unit;
@@ -19,8 +20,8 @@ use serde_json::json;
 use self::copy::Copier;
 use self::options::Routing;
 pub use self::options::{Progress, ReindexOptions, ReindexPlan, ReindexReport};
-pub(crate) use self::recipe::plan;
-pub(crate) use self::undo::{abort, finalize, rollback};
+pub(crate) use self::plan::plan;
+pub(crate) use self::undo::{abort, finalize, rollback, rollback_to};
 use self::unit::{failed_verification, restricted};
 use self::work::Work;
 use crate::error::{Error, Result};
@@ -54,6 +55,7 @@ pub(crate) fn reindex(
 ) -> Result<ReindexReport> {
     let _lock = lock(dir)?;
     let source = Snapshot::latest(dir, None)?;
+    options.check_losses(&source)?;
     let work = Work::resume_or_start(&source, options)?;
     let (from_shards, resumed_docs) = (source.definition().router().shards(), work.docs());
     let mut job = Job { options, progress, source, work };
@@ -63,10 +65,11 @@ pub(crate) fn reindex(
     (job.progress)(Progress::Switching);
     let old_layout_bytes = if options.to.is_some() { job.publish_new_index()? } else { job.switch(lend)? };
 
-    let work = job.work;
+    let (work, source_docs) = (job.work, job.source.docs());
     let report = ReindexReport {
         docs: work.docs(),
         rejected: work.rejected(),
+        unmatched: source_docs.saturating_sub(work.docs() + work.rejected()),
         from_shards,
         to_shards: work.definition().router().shards(),
         from_source: work.is_from_source(),
@@ -119,7 +122,8 @@ impl Job<'_> {
                 self.verify()?;
             }
             let (old, layout) = (self.source.manifest().clone(), self.work.layout()?);
-            let previous = Some(Previous { next_seq: old.next_seq, layout: old.layout.clone() });
+            let left_out = self.source.docs().saturating_sub(self.work.docs());
+            let previous = Some(Previous { next_seq: old.next_seq, left_out, layout: old.layout.clone() });
             let views: Vec<_> = self.work.views().cloned().collect();
             writer.adopt(Manifest { next_layout: layout.number + 1, layout, previous, ..old }, &views)
         })?;

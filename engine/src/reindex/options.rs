@@ -17,6 +17,7 @@ pub struct ReindexOptions {
     pub(super) body: Option<String>,
     pub(super) routing: Routing,
     pub(super) query: Option<Query>,
+    pub(super) is_loose: bool,
     pub(super) skips_rejected: bool,
     pub(crate) writer: WriterOptions,
 }
@@ -56,9 +57,15 @@ impl ReindexOptions {
         Self { routing: Routing::Dropped, ..self }
     }
 
-    /// Takes only the documents that match.
+    /// Takes only the documents that match. In place the others leave the index, so a query that raises
+    /// [a doubt](crate::Snapshot::diagnose) is refused.
     pub fn query(self, query: Query) -> Self {
         Self { query: Some(query), ..self }
+    }
+
+    /// Takes the query with Elasticsearch's meaning, whatever doubts it raises.
+    pub fn loose(self, is_loose: bool) -> Self {
+        Self { is_loose, ..self }
     }
 
     /// Leaves out the documents that do not fit, and reports each as [`Progress::Rejected`]. Otherwise the
@@ -105,6 +112,8 @@ pub struct ReindexReport {
     pub docs: u64,
     /// The documents that were left out because they do not fit.
     pub rejected: u64,
+    /// The documents that the query left out.
+    pub unmatched: u64,
     /// The shard count before.
     pub from_shards: u32,
     /// The shard count now.
@@ -127,6 +136,10 @@ pub struct ReindexPlan {
     pub moved_docs: u64,
     /// The documents that do not fit.
     pub rejected: u64,
+    /// The id of each of the first ten of those, and why it does not fit.
+    pub rejections: Vec<(String, Error)>,
+    /// The documents that the query leaves out.
+    pub unmatched: u64,
     /// The documents of the fullest shard over those of the average one.
     pub skew: f64,
     /// Each new shard: its documents exactly, its size as an estimate, and its segments once merged.

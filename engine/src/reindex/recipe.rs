@@ -4,17 +4,16 @@ use std::borrow::Cow;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::options::{ReindexOptions, ReindexPlan, Routing};
+use super::options::{ReindexOptions, Routing};
+use super::undo;
 use crate::analysis::ANALYZER_VERSION;
 use crate::error::{Error, Result};
-use crate::manifest;
-use crate::mapping::{Definition, DocumentParser, Values, source_key};
-use crate::merge::{InOrder, Selection};
+use crate::mapping::{Definition, source_key};
+use crate::merge::Selection;
 use crate::query::SearchRequest;
 use crate::search;
 use crate::segment::StoredDocument;
 use crate::snapshot::Snapshot;
-use crate::stats::{self, ShardStats};
 use crate::storage::Dir;
 
 /// A segment's table of contents and the ends of its blocks, and its last page.
@@ -44,6 +43,18 @@ impl ReindexOptions {
         let (layout, to) =
             (source.manifest().layout.number, self.to.as_ref().and_then(|to| std::path::absolute(to).ok()));
         xxh3_64(format!("{:?}", (source.uuid(), layout, shards, to, body, routing, query)).as_bytes())
+    }
+
+    /// Refuses a reindex in place that would lose documents which nobody has plainly given up.
+    pub(super) fn check_losses(&self, source: &Snapshot) -> Result<()> {
+        if self.to.is_some() {
+            return Ok(());
+        }
+        if let Some(query) = self.query.clone().filter(|_| !self.is_loose) {
+            let diagnosis = source.diagnose(&SearchRequest::new(query))?;
+            diagnosis.refuse_any().map_err(|error| error.within("nothing was changed"))?;
+        }
+        undo::check_replaceable(source)
     }
 
     /// The directory of the index that gets the result.
@@ -89,46 +100,4 @@ pub(super) fn bytes_needed(selected_bytes: u64, new: &Definition) -> u64 {
 pub(super) fn free_bytes(home: &Dir) -> Result<u64> {
     let dir = home.path().ancestors().map(|path| home.at(path)).find(Dir::exists);
     dir.unwrap_or_else(|| home.at(".".as_ref())).free_bytes()
-}
-
-/// Places every document as a reindex would, and writes nothing.
-pub(crate) fn plan(source: &Snapshot, options: &ReindexOptions) -> Result<ReindexPlan> {
-    let (home, from_source) = (options.home(source.dir()), options.needs_source(source)?);
-    options.to.iter().try_for_each(|_| manifest::check_vacant(&home))?;
-    let (mut new, selections) = (options.definition(source.definition())?, options.select(source)?);
-    let mut shards: Vec<_> =
-        (0..new.router().shards()).map(|shard| ShardStats { shard, ..ShardStats::default() }).collect();
-    let (mut documents, mut parser, mut moved_docs, mut rejected) =
-        (InOrder::new(&selections)?, DocumentParser::default(), 0, 0);
-    while let Some((input, doc)) = documents.next_place()? {
-        let (view, reader) = (&selections[input].view, documents.reader(input));
-        let shard = if from_source {
-            let document = reader.get(doc)?;
-            options.route(&document, &new).ok().and_then(|routing| {
-                new = parser
-                    .parse(&new, document.source, &mut Values::default())
-                    .ok()?
-                    .unwrap_or_else(|| new.clone());
-                Some(new.router().shard(document.id, routing.as_deref()))
-            })
-        } else {
-            reader.key(doc).map(|(id, routing)| Some(new.router().shard(id, routing)))?
-        };
-        rejected += u64::from(shard.is_none());
-        if let Some(stats) = shard.map(|shard| &mut shards[shard as usize]) {
-            (stats.docs, stats.segments) = (stats.docs + 1, 1);
-            stats.bytes += view.bytes() / u64::from(view.docs());
-            moved_docs += u64::from(stats.shard != view.shard);
-        }
-    }
-    Ok(ReindexPlan {
-        docs: shards.iter().map(|shard| shard.docs).sum(),
-        moved_docs,
-        rejected,
-        skew: stats::skew(&shards),
-        bytes_needed: bytes_needed(shards.iter().map(|shard| shard.bytes).sum(), &new),
-        bytes_free: free_bytes(&home)?,
-        shards,
-        from_source,
-    })
 }

@@ -2,6 +2,7 @@
 
 mod aggregations;
 mod cursor;
+mod diagnosis;
 mod export;
 mod fetch_phase;
 mod order;

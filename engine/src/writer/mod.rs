@@ -130,9 +130,13 @@ impl Writer {
     }
 
     /// Deletes every document that the request's query matches, committed or not, and returns how many.
+    ///
+    /// A query that raises [a doubt](Snapshot::diagnose) is refused, unless the request is
+    /// [loose](SearchRequest::loose).
     pub fn delete_by_query(&mut self, request: &SearchRequest) -> Result<u64> {
-        let mut deleted = 0;
-        for selection in search::select(&self.uncommitted()?, request)? {
+        let (current, mut deleted) = (self.uncommitted()?, 0);
+        current.check_delete(request)?;
+        for selection in search::select(&current, request)? {
             let docs = selection.iter()?;
             let mut list = self.shards.list(selection.view.shard).iter_mut();
             if let Some(held) = list.find(|held| held.view.name() == selection.view.name()) {

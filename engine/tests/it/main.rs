@@ -5,6 +5,7 @@ mod analysis;
 mod backup;
 mod crashes;
 mod damage;
+mod doubts;
 mod fetch;
 mod format;
 mod layering;

@@ -111,7 +111,8 @@ fn any_history_of_writes_merges_and_reindexes_leaves_the_naive_answer() {
 
 fn delete_by_query(pair: &mut Pair, request: Value) {
     let mut writer = pair.real.index.writer().unwrap();
-    let deleted = writer.delete_by_query(&SearchRequest::from_json(&request.to_string()).unwrap()).unwrap();
+    let deleted =
+        writer.delete_by_query(&SearchRequest::from_json(&request.to_string()).unwrap().loose(true)).unwrap();
     writer.commit().unwrap();
     let (mut scores, before) = (pair.naive.scores(&request).into_iter(), pair.naive.docs.len());
     pair.naive.docs.retain(|_| scores.next().unwrap().is_none());

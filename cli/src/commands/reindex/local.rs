@@ -6,13 +6,12 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use indicatif::ProgressBar;
 use serde_json::json;
-use shardwell::{Index, Progress, Query, ReindexOptions, ReindexReport};
+use shardwell::{Index, Progress, Query, ReindexOptions, ReindexReport, SearchRequest, Severity};
 
 use super::rejects::Rejects;
 use super::{Args, Ending, Moved, stop_on_interrupt};
-use crate::commands::request::warn_of_unmapped;
 use crate::commands::serve::url_of_holder;
-use crate::commands::{Context, status};
+use crate::commands::{Context, doubts, status};
 use crate::input;
 use crate::output::{self, Unit, bytes, count, hinted, safe};
 
@@ -20,9 +19,12 @@ pub fn run(context: &Context, args: &Args) -> Result<ExitCode> {
     let index = context.open(&args.index)?;
     match args.ending {
         Ending { abort: true, .. } => abort(context, &index)?,
-        Ending { rollback: true, .. } => rollback(context, &index)?,
+        Ending { rollback: true, .. } => match &args.to {
+            Some(target) => rollback_to(context, &index, target)?,
+            None => rollback(context, &index)?,
+        },
         Ending { finalize: true, .. } => finalize(context, &index)?,
-        _ if args.dry_run => preview(context, &index, &args.options(context, &index)?)?,
+        _ if args.dry_run => return preview(context, &index, args),
         _ => return migrate(context, &index, args),
     }
     Ok(ExitCode::SUCCESS)
@@ -44,21 +46,27 @@ impl Args {
             options = options.drop_routing();
         }
         if let Some(text) = &self.query {
-            let query = Query::string(text);
-            if warn_of_unmapped(&query, index.name(), index.snapshot()?.definition()) && self.to.is_none() {
-                anyhow::bail!("nothing was changed: the documents that the query misses would be lost");
+            let (request, snapshot) = (SearchRequest::new(Query::string(text)), index.snapshot()?);
+            if self.loose {
+                doubts::warn(&snapshot.diagnose(&request)?, Severity::Warning);
+            } else if self.to.is_some() {
+                doubts::review(&request, &[snapshot])?;
             }
-            options = options.query(query);
+            options = options.query(request.query().clone()).loose(self.loose);
         }
         Ok(options.skip_rejected(self.rejects.is_some()).writer(self.resources.writer_options("reindex")))
     }
 }
 
-fn preview(context: &Context, index: &Index, options: &ReindexOptions) -> Result<()> {
-    let plan = index.plan_reindex(options)?;
+fn preview(context: &Context, index: &Index, args: &Args) -> Result<ExitCode> {
+    let plan = index.plan_reindex(&args.options(context, index)?)?;
+    let rejection =
+        |(id, error): &(String, shardwell::Error)| json!({"_id": id, "reason": error.to_string()});
+    let rejections: Vec<_> = plan.rejections.iter().map(rejection).collect();
     let reply = json!({
         "docs": plan.docs, "moved_docs": plan.moved_docs, "skew": plan.skew, "shards": plan.shards,
         "bytes_needed": plan.bytes_needed, "bytes_free": plan.bytes_free, "from_source": plan.from_source,
+        "unmatched": plan.unmatched, "rejected": plan.rejected, "rejections": rejections,
     });
     let shards: Vec<_> = serde_json::from_value(reply["shards"].clone())?;
     context.print(&reply, || {
@@ -79,7 +87,24 @@ fn preview(context: &Context, index: &Index, options: &ReindexOptions) -> Result
             bytes(plan.bytes_needed),
             bytes(plan.bytes_free),
         )
-    })
+    })?;
+    if plan.unmatched > 0 && args.to.is_none() {
+        output::warn(format_args!(
+            "{} would leave the index, by not matching the query",
+            count(plan.unmatched, "document")
+        ));
+    }
+    for (id, error) in &plan.rejections {
+        output::warn(format_args!("document {id:?}: {error}"));
+    }
+    if plan.rejected > 0 {
+        let outcome = match args.rejects {
+            Some(_) => "would be left out",
+            None => "would stop the reindex; --rejects FILE goes on past them",
+        };
+        output::warn(format_args!("{} would not fit, and {outcome}", count(plan.rejected, "document")));
+    }
+    Ok(status(plan.rejected == 0))
 }
 
 fn migrate(context: &Context, index: &Index, args: &Args) -> Result<ExitCode> {
@@ -148,11 +173,15 @@ fn show_report(context: &Context, args: &Args, report: &ReindexReport, took: Dur
     let moved = Moved { index: target.clone(), took, docs, rejected, from_shards, to_shards, resumed_docs };
     let mut reply = json!(moved);
     reply["from_source"] = report.from_source.into();
+    reply["unmatched"] = report.unmatched.into();
     reply["old_layout_bytes"] = report.old_layout_bytes.into();
     context.print(&reply, || {
         let mut text = moved.text(&args.index);
         if args.to.is_none() {
             let command = safe(&context.command("reindex", target)).into_owned();
+            if report.unmatched > 0 {
+                text += &format!("\n{} did not match the query, and left the index.", count(report.unmatched, "document"));
+            }
             text += &format!(
                 "\nThe old layout is kept, and holds {}.\n  To go back:  {command} --rollback\n  To free it:  {command} --finalize",
                 bytes(report.old_layout_bytes)
@@ -179,6 +208,18 @@ fn rollback(context: &Context, index: &Index) -> Result<()> {
     let shards = index.rollback()?;
     context.print(&json!({"acknowledged": true, "shards": shards}), || {
         format!("Rolled {} back to its layout of {}.", safe(index.name()), count(shards.into(), "shard"))
+    })
+}
+
+fn rollback_to(context: &Context, index: &Index, target: &str) -> Result<()> {
+    let docs = index.rollback_to(context.path(target)?)?;
+    context.print(&json!({"acknowledged": true, "index": target, "docs": docs}), || {
+        format!(
+            "Copied the old layout of {} to {}: {}.",
+            safe(index.name()),
+            safe(target),
+            count(docs, "document")
+        )
     })
 }
 

@@ -69,6 +69,10 @@ pub struct Args {
     #[arg(long, allow_hyphen_values = true, value_parser = not_blank)]
     query: Option<String>,
 
+    /// Take --query as Elasticsearch would, even where it most likely means something else
+    #[arg(long, requires = "query")]
+    loose: bool,
+
     /// Go on past documents that do not fit the new mapping, and add them to this file
     #[arg(long, value_name = "FILE")]
     rejects: Option<PathBuf>,
@@ -91,8 +95,8 @@ struct Ending {
     #[arg(long)]
     abort: bool,
 
-    /// Go back to the layout from before the last reindex, if nothing was written since
-    #[arg(long, conflicts_with = "to")]
+    /// Go back to the layout from before the last reindex, if nothing was written since; with --to, copy it
+    #[arg(long)]
     rollback: bool,
 
     /// Delete the layout from before the last reindex
@@ -103,7 +107,11 @@ struct Ending {
 pub fn run(context: &Context, args: Args) -> Result<ExitCode> {
     let to_cluster = [("--replicas", args.replicas.is_some())];
     let from_cluster = [("--keep-unindexed", args.keep_unindexed)];
-    let local = [("--routing-field", args.routing_field.is_some()), ("--drop-routing", args.drop_routing)];
+    let local = [
+        ("--routing-field", args.routing_field.is_some()),
+        ("--drop-routing", args.drop_routing),
+        ("--rollback", args.ending.rollback),
+    ];
     match (is_url(&args.index), args.to.as_deref()) {
         (false, Some(url)) if is_url(url) => {
             refuse_flags("for a move to a cluster", &[&local[..], &from_cluster].concat())?;

@@ -7,8 +7,8 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::Args;
 use super::survey::Survey;
-use crate::commands::Context;
-use crate::commands::request::{Request, warn_of_unmapped};
+use crate::commands::request::Request;
+use crate::commands::{Context, doubts};
 use crate::output::{self, count, hinted, number};
 use crate::remote::{Blueprint, RemoteIndex};
 
@@ -36,7 +36,7 @@ impl Plan {
         }
         let router = blueprint.pin_routing()?;
         let request = Request::matching(args.query.as_deref()).parse()?;
-        warn_of_unmapped(request.query(), snapshot.name(), snapshot.definition());
+        doubts::review(&request, std::slice::from_ref(snapshot))?;
         let _spinner = output::spinner("Planning");
         let survey = Survey::of(snapshot, &request, &router)?;
         Ok(Self { blueprint, router, request, survey })

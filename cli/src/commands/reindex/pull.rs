@@ -12,8 +12,8 @@ use shardwell::{Definition, ErrorKind, Index, Op, SearchRequest, VersionType};
 use super::rejects::{Rejects, keep_or_stop};
 use super::survey::Digest;
 use super::{Args, Moved, stop_on_interrupt};
-use crate::commands::request::{Request, warn_of_unmapped_on};
-use crate::commands::{Context, status};
+use crate::commands::request::Request;
+use crate::commands::{Context, doubts, status};
 use crate::output::{self, Unit, count, hinted, safe};
 use crate::remote::{Import, RemoteIndex, Search};
 
@@ -37,7 +37,7 @@ pub fn run(context: &Context, args: &Args, name: &str) -> Result<ExitCode> {
     let Import { definition, gaps } =
         Import::of(&blueprint).with_context(|| format!("cannot copy {source}"))?;
     let request = Request::matching(args.query.as_deref());
-    warn_of_unmapped_on(&source, &request);
+    doubts::review_on(&source, &request)?;
     let search = request.for_cluster()?;
     if let Err(error) = source.refresh() {
         output::note(format_args!("the copy is of the last refresh, since a new one failed: {error:#}"));

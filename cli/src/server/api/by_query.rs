@@ -60,7 +60,7 @@ pub fn delete(node: &Node, request: &Request) -> Result<Reply> {
     if body.get("query").is_none_or(Value::is_null) {
         return Err(Error::validation("[query] is missing"));
     }
-    let search = search_params::from_object(body, request.params)?;
+    let search = search_params::from_object(body, request.params)?.loose(true);
     let mut tally = Tally::default();
     for entry in entries(node, request)? {
         let deleted = entry.write(|live| live.delete_by_query(&search))?;

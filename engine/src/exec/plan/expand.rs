@@ -92,7 +92,7 @@ pub(super) fn prefixes(
 }
 
 /// The terms most like a fuzzy query's, each with its likeness: 1 less its edits for each character.
-pub(super) fn closest(
+pub(crate) fn closest(
     scope: &[&SegmentView],
     field: &str,
     fuzzy: &Fuzzy,

@@ -8,6 +8,7 @@ use std::sync::OnceLock;
 
 use smallvec::SmallVec;
 
+pub(crate) use self::expand::closest as closest_terms;
 pub(crate) use self::planner::Planner;
 pub(super) use self::sets::SetPlan;
 use crate::bm25::Weight;

@@ -25,7 +25,7 @@ const CALENDAR_UNITS: &[(&str, &str, Period)] = &[
 
 #[derive(Clone, Debug)]
 pub(in crate::query) struct HistogramRequest {
-    source: SourceRequest,
+    pub(super) source: SourceRequest,
     interval: Interval,
     min_doc_count: u64,
     order: Vec<Order>,

@@ -90,6 +90,22 @@ impl AggregationRequest {
         asked.iter().map(|asked| asked.resolve(indexes, now).map_err(within(&asked.name))).collect()
     }
 
+    /// Adds the fields and the queries that this aggregation and those in it read.
+    pub(super) fn collect_inputs<'a>(&'a self, fields: &mut Vec<&'a str>, queries: &mut Vec<&'a Query>) {
+        match &self.kind {
+            Asked::Metric(_, source) | Asked::Cardinality(source) | Asked::Missing(source) => {
+                fields.push(&source.field);
+            }
+            Asked::Terms(terms) => fields.push(&terms.0.source.field),
+            Asked::Histogram(histogram) => fields.push(&histogram.source.field),
+            Asked::Ranges(ranges) => fields.push(&ranges.source.field),
+            Asked::Filter(query) => queries.push(query),
+            Asked::Filters(filters) => queries.extend(&filters.queries),
+            Asked::Global => {}
+        }
+        self.children.iter().for_each(|child| child.collect_inputs(fields, queries));
+    }
+
     fn resolve(&self, indexes: &[&Definition], now: i64) -> Result<Aggregation> {
         let nodes = |query: &Query| indexes.iter().map(|index| query.resolve(index, now)).collect();
         let kind = match &self.kind {

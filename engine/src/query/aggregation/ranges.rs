@@ -10,7 +10,7 @@ use crate::mapping::Definition;
 
 #[derive(Clone, Debug)]
 pub(in crate::query) struct RangesRequest {
-    source: SourceRequest,
+    pub(super) source: SourceRequest,
     /// The key, `from` and `to` of each.
     ranges: Vec<(Option<String>, Option<Value>, Option<Value>)>,
     keyed: bool,

@@ -15,7 +15,7 @@ use crate::query::pattern::Pattern;
 use crate::query::regexp::{self, RegexpFlags};
 
 #[derive(Clone, Debug)]
-pub(in crate::query) struct TermsRequest(Terms<SourceRequest, String>);
+pub(in crate::query) struct TermsRequest(pub(super) Terms<SourceRequest, String>);
 
 #[derive(Clone, Debug)]
 pub(crate) struct Terms<S = ValueSource, K = Key> {

@@ -11,7 +11,7 @@ use crate::query::sort::with_column;
 
 #[derive(Clone, Debug)]
 pub(in crate::query) struct SourceRequest {
-    field: String,
+    pub(super) field: String,
     missing: Option<String>,
     format: Option<String>,
     pub(super) zone: Option<TimeZone>,

@@ -9,7 +9,7 @@ use crate::mapping::time_zone;
 use crate::query::options::{
     Expansion, Fuzziness, MinimumMatch, Operator, WeightedField, choose, required_scalar,
 };
-use crate::query::string::{SimpleFlags, StringOptions, StringQuery, Syntax};
+use crate::query::string::{Dialect, SimpleFlags, StringOptions, StringQuery, Syntax};
 use crate::query::tree::{FieldSet, Kind, MatchOptions, MatchType};
 
 pub(super) fn matching(field: String, value: &Value, object: &mut Object, kind: MatchType) -> Result<Kind> {
@@ -42,7 +42,7 @@ pub(super) fn multi_match(object: &mut Object, _depth: usize) -> Result<Kind> {
 }
 
 pub(super) fn query_string(object: &mut Object, _depth: usize) -> Result<Kind> {
-    let syntax = Syntax::lucene(&required_scalar("query_string", object.required("query")?)?)?;
+    let text = required_scalar("query_string", object.required("query")?)?;
     let mut options = read_string_options(object)?;
     if let Some(field) = object.string("default_field")? {
         if !options.fields.fields.is_empty() {
@@ -61,7 +61,7 @@ pub(super) fn query_string(object: &mut Object, _depth: usize) -> Result<Kind> {
     object.only("enable_position_increments", &["true"])?;
     object.only("escape", &["false"])?;
     object.only("max_determinized_states", &["10000"])?;
-    Ok(Kind::String(Box::new(StringQuery { syntax, options })))
+    Ok(Kind::String(Box::new(StringQuery::new(&text, Dialect::Lucene, options)?)))
 }
 
 pub(super) fn simple_query_string(object: &mut Object, _depth: usize) -> Result<Kind> {
@@ -69,7 +69,8 @@ pub(super) fn simple_query_string(object: &mut Object, _depth: usize) -> Result<
     let flags = object.scalar("flags")?.map_or(Ok(SimpleFlags::ALL), |flags| SimpleFlags::parse(&flags))?;
     let mut options = read_string_options(object)?;
     options.fields.tie_breaker = 1.0;
-    Ok(Kind::String(Box::new(StringQuery { syntax: Syntax::simple(&text, flags)?, options })))
+    let syntax = Syntax::simple(&text, flags)?;
+    Ok(Kind::String(Box::new(StringQuery { text, dialect: Dialect::Simple, syntax, options })))
 }
 
 /// The `type` of a search in several fields, and its tie breaker.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use jiff::tz::TimeZone;
 
-use super::fields::{Target, is_searchable};
+use super::fields::Target;
 use super::{Resolver, sorted_set};
 use crate::analysis::Analyzer;
 use crate::error::{Error, Result};
@@ -151,7 +151,7 @@ impl Resolver<'_> {
 }
 
 pub(super) fn searchable(field: &Field) -> Result<&Field> {
-    if is_searchable(field) {
+    if field.is_searchable() {
         return Ok(field);
     }
     Err(Error::argument(format!(

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Resolver;
 use crate::error::{Error, ErrorKind, Result};
-use crate::mapping::{Field, FieldKind};
+use crate::mapping::Field;
 use crate::query::node::Node;
 use crate::query::options::WeightedField;
 
@@ -35,10 +35,6 @@ pub(super) struct Targets<'a> {
     pub list: Vec<(Target<'a>, f32)>,
     /// Whether a field that cannot take the query matches nothing, instead of failing the search.
     pub lenient: bool,
-}
-
-pub(super) fn is_searchable(field: &Field) -> bool {
-    field.indexed || (field.doc_values && !matches!(field.kind, FieldKind::Text(_)))
 }
 
 impl<'a> Resolver<'a> {
@@ -74,7 +70,7 @@ impl<'a> Resolver<'a> {
             let mut add = |target: Target<'a>| found.entry(target.name()).or_insert((target, 1.0)).1 *= boost;
             if name.contains('*') {
                 let matching = self.definition.fields_matching(name).into_iter();
-                matching.filter(|field| is_searchable(field)).map(Target::Field).for_each(add);
+                matching.filter(|field| field.is_searchable()).map(Target::Field).for_each(add);
             } else if let Some(target) = self.target(name)? {
                 add(target);
             }
@@ -116,7 +112,7 @@ impl<'a> Resolver<'a> {
 
     pub(super) fn has_value(&mut self, target: Target) -> Result<Node> {
         match target {
-            Target::Field(field) if is_searchable(field) => self.leaf(Node::Exists(field.id)),
+            Target::Field(field) if field.is_searchable() => self.leaf(Node::Exists(field.id)),
             Target::Field(_) => Ok(Node::None),
             Target::Id => self.leaf(Node::All),
             Target::Routing => {

@@ -1,8 +1,8 @@
 //! The tokens of Lucene's query syntax.
 
-use std::ops::Bound;
+use std::ops::{Bound, Range};
 
-use super::{Leaf, Occur};
+use super::{Leaf, Literal, Occur};
 use crate::error::{Error, Result};
 use crate::query::limits;
 use crate::query::options::Operator;
@@ -30,6 +30,23 @@ pub(super) enum Token<'a> {
 pub(super) struct Lexer<'a> {
     text: &'a str,
     at: usize,
+    /// Where each [`Literal`] was found, if they are taken.
+    pub literals: Option<Vec<Range<usize>>>,
+    /// The last word, and whether a colon has just made it a field's name.
+    last_word: Range<usize>,
+    follows_name: bool,
+}
+
+/// The plain words in a stretch of a query string, each with its place and without its escapes.
+pub(in crate::query) fn words_in(
+    text: &str,
+    span: Range<usize>,
+) -> impl Iterator<Item = (Range<usize>, String)> {
+    let mut lexer = Lexer { at: span.start, ..Lexer::new(&text[..span.end], false) };
+    std::iter::from_fn(move || match lexer.token() {
+        Ok((span, Token::Word(word))) => Some((span, word)),
+        _ => None,
+    })
 }
 
 fn is_space(c: char) -> bool {
@@ -41,17 +58,42 @@ fn ends_word(c: char) -> bool {
 }
 
 impl<'a> Lexer<'a> {
-    pub fn new(text: &'a str) -> Self {
-        Self { text, at: 0 }
+    pub fn new(text: &'a str, takes_literals: bool) -> Self {
+        Self { text, at: 0, literals: takes_literals.then(Vec::new), last_word: 0..0, follows_name: false }
     }
 
-    /// The next token and its byte offset.
-    pub fn token(&mut self) -> Result<(usize, Token<'a>)> {
+    /// The next token and its bytes.
+    pub fn token(&mut self) -> Result<(Range<usize>, Token<'a>)> {
+        if let Some((span, leaf)) = self.literal()? {
+            return Ok((span, Token::Other(leaf)));
+        }
         self.take_while(is_space);
         let start = self.at;
-        let Some(first) = self.peek() else { return Ok((start, Token::End)) };
+        let token = self.token_at(start)?;
+        match token {
+            Token::Word(_) | Token::Wild(..) => self.last_word = start..self.at,
+            // The 10 of a time such as 10:00:00 is no field.
+            Token::Colon => self.follows_name = self.text[self.last_word.clone()].parse::<u64>().is_err(),
+            _ => {}
+        }
+        Ok((start..self.at, token))
+    }
+
+    fn literal(&mut self) -> Result<Option<(Range<usize>, Leaf)>> {
+        let follows_name = std::mem::take(&mut self.follows_name);
+        let Some(literals) = self.literals.as_mut().filter(|_| follows_name) else { return Ok(None) };
+        let Some(literal) = Literal::starting(&self.text[self.at..]) else { return Ok(None) };
+        limits::check_pattern(literal.0)?;
+        let span = self.at..self.at + literal.0.len();
+        literals.push(span.clone());
+        self.at = span.end;
+        Ok(Some((span, literal.leaf())))
+    }
+
+    fn token_at(&mut self, start: usize) -> Result<Token<'a>> {
+        let Some(first) = self.peek() else { return Ok(Token::End) };
         if !ends_word(first) && !matches!(first, '+' | '-') {
-            return Ok((start, self.word()?));
+            return self.word();
         }
         self.at += first.len_utf8();
         let token = match first {
@@ -68,7 +110,7 @@ impl<'a> Lexer<'a> {
             '[' | '{' => Token::Other(self.range(first == '[')?),
             _ => return Err(self.error(start, &format!("this \"{first}\" closes no range"))),
         };
-        Ok((start, token))
+        Ok(token)
     }
 
     fn word(&mut self) -> Result<Token<'a>> {

@@ -6,43 +6,60 @@
 //! ```
 
 use std::collections::VecDeque;
-use std::ops::Bound;
+use std::ops::{Bound, Range};
 use std::sync::Arc;
 
 use super::lexer::{Lexer, Token};
-use super::{Clause, Leaf, Syntax};
-use crate::error::Result;
+use super::{Clause, Extent, Leaf, Syntax};
+use crate::error::{ErrorKind, Result};
 use crate::query::limits;
 use crate::query::options::Fuzziness;
 
 /// Whether two words form a run depends on the token after the second.
 const LOOKAHEAD: usize = 3;
 
-impl Syntax {
-    pub fn lucene(text: &str) -> Result<Self> {
-        let mut parser = Parser { lexer: Lexer::new(text), ahead: VecDeque::new(), leaves: 0 };
-        for _ in 0..LOOKAHEAD {
-            parser.ahead.push_back(parser.lexer.token()?);
+pub(super) fn parse(text: &str) -> Result<Syntax> {
+    Parser::new(Lexer::new(text, false))?.query()
+}
+
+/// Lucene's reading, or if there is none, the one with literal values. Returns where those are.
+pub(super) fn parse_typed(text: &str) -> Result<(Syntax, Vec<Range<usize>>)> {
+    match parse(text) {
+        Err(error) if error.kind() == ErrorKind::Syntax => {
+            let mut parser = Parser::new(Lexer::new(text, true))?;
+            let syntax = parser.query()?;
+            Ok((syntax, parser.lexer.literals.unwrap_or_default()))
         }
-        if matches!(parser.peek(0), Token::End) {
-            return Ok(Self::Clauses(Vec::new()));
-        }
-        let group = parser.group(None, 0)?;
-        match parser.next()? {
-            (_, Token::End) => Ok(group),
-            (at, _) => Err(parser.lexer.error(at, "this \")\" closes nothing")),
-        }
+        read => read.map(|syntax| (syntax, Vec::new())),
     }
 }
 
 struct Parser<'a> {
     lexer: Lexer<'a>,
     /// Always `LOOKAHEAD` long.
-    ahead: VecDeque<(usize, Token<'a>)>,
+    ahead: VecDeque<(Range<usize>, Token<'a>)>,
+    /// Where the last token that was consumed ends.
+    consumed: usize,
     leaves: usize,
 }
 
 impl<'a> Parser<'a> {
+    fn new(mut lexer: Lexer<'a>) -> Result<Self> {
+        let ahead = (0..LOOKAHEAD).map(|_| lexer.token()).collect::<Result<_>>()?;
+        Ok(Self { lexer, ahead, consumed: 0, leaves: 0 })
+    }
+
+    fn query(&mut self) -> Result<Syntax> {
+        if matches!(self.peek(0), Token::End) {
+            return Ok(Syntax::Clauses(Vec::new()));
+        }
+        let group = self.group(None, 0)?;
+        match self.next()? {
+            (_, Token::End) => Ok(group),
+            (at, _) => Err(self.lexer.error(at, "this \")\" closes nothing")),
+        }
+    }
+
     fn group(&mut self, field: Option<&Arc<str>>, depth: usize) -> Result<Syntax> {
         limits::check_depth(depth)?;
         let mut clauses = Vec::new();
@@ -72,7 +89,7 @@ impl<'a> Parser<'a> {
 
     /// Plain words go to the analyzer together, so a keyword field sees them as one value.
     fn run(&mut self, field: Option<&Arc<str>>) -> Result<Clause> {
-        let mut text = String::new();
+        let (start, mut text) = (self.position(), String::new());
         while text.is_empty() || self.is_free_word(0) {
             let (_, Token::Word(word)) = self.next()? else { break };
             text += &word;
@@ -80,7 +97,13 @@ impl<'a> Parser<'a> {
         }
         text.pop();
         let syntax = self.leaf(field.cloned(), Leaf::Words(text))?;
-        Ok(Clause { conjunction: None, modifier: None, is_run: true, syntax })
+        Ok(Clause {
+            conjunction: None,
+            modifier: None,
+            is_run: true,
+            syntax,
+            extent: Extent::of_word(start..self.consumed),
+        })
     }
 
     fn clause(&mut self, field: Option<&Arc<str>>, depth: usize, is_first: bool) -> Result<Clause> {
@@ -88,18 +111,22 @@ impl<'a> Parser<'a> {
             Token::Conjunction(operator) if !is_first => Some(*operator),
             _ => None,
         })?;
+        let start = self.position();
         let modifier =
             self.take(|token| if let Token::Modifier(occur) = token { Some(*occur) } else { None })?;
-        let mut field = field.cloned();
+        let (name, mut field) = (self.position(), field.cloned());
         if let (Token::Word(name) | Token::Wild(_, name), Token::Colon) = (self.peek(0), self.peek(1)) {
             field = Some(name.as_str().into());
             self.next()?;
             self.next()?;
         }
-        Ok(Clause { conjunction, modifier, is_run: false, syntax: self.operand(field, depth)? })
+        let (syntax, value) = self.operand(field, depth)?;
+        let extent = Extent { start, name, value, end: self.consumed };
+        Ok(Clause { conjunction, modifier, is_run: false, syntax, extent })
     }
 
-    fn operand(&mut self, field: Option<Arc<str>>, depth: usize) -> Result<Syntax> {
+    /// Returns it with the bytes of its value.
+    fn operand(&mut self, field: Option<Arc<str>>, depth: usize) -> Result<(Syntax, Range<usize>)> {
         let (at, token) = self.next()?;
         let leaf = match token {
             Token::Word(word) => Leaf::Words(word),
@@ -109,15 +136,17 @@ impl<'a> Parser<'a> {
                 let (_, Token::Close) = self.next()? else {
                     return Err(self.lexer.error(at, "this \"(\" is never closed"));
                 };
-                return Ok(boosted(group, self.boost()?));
+                let value = at..self.consumed;
+                return Ok((boosted(group, self.boost()?), value));
             }
             Token::End => return Err(self.lexer.error(at, "the query ends where a word should follow")),
             _ => return Err(self.lexer.error(at, "expected a word, a phrase or \"(\"")),
         };
+        let value = at..self.consumed;
         let early_boost = self.boost()?;
         let leaf = comparison(self.with_tilde(leaf)?);
         let boost = if early_boost.is_some() { early_boost } else { self.boost()? };
-        Ok(boosted(self.leaf(field, leaf)?, boost))
+        Ok((boosted(self.leaf(field, leaf)?, boost), value))
     }
 
     /// `~` makes a word fuzzy and a phrase sloppy.
@@ -150,10 +179,17 @@ impl<'a> Parser<'a> {
         &self.ahead[place].1
     }
 
+    /// Where the next token starts.
+    fn position(&self) -> usize {
+        self.ahead[0].0.start
+    }
+
+    /// Consumes a token, and returns it with its start.
     fn next(&mut self) -> Result<(usize, Token<'a>)> {
-        let token = std::mem::replace(&mut self.ahead[0], self.lexer.token()?);
+        let (span, token) = std::mem::replace(&mut self.ahead[0], self.lexer.token()?);
         self.ahead.rotate_left(1);
-        Ok(token)
+        self.consumed = span.end;
+        Ok((span.start, token))
     }
 
     /// Consumes the next token if `read` makes something of it.

@@ -1,14 +1,17 @@
 //! Query strings: Lucene's syntax (`query_string`) and the forgiving one (`simple_query_string`).
 
 mod lexer;
+mod literal;
 mod lucene;
 mod simple;
 
-use std::ops::Bound;
+use std::ops::{Bound, Range};
 use std::sync::Arc;
 
 use jiff::tz::TimeZone;
 
+pub(super) use self::lexer::words_in;
+pub(super) use self::literal::{Literal, escaped, quoted, unspaced_value};
 pub(super) use self::simple::SimpleFlags;
 use super::options::{Fuzziness, MinimumMatch, Operator};
 use super::pattern::Piece;
@@ -17,15 +20,48 @@ use crate::error::Result;
 
 #[derive(Clone, Debug)]
 pub(super) struct StringQuery {
+    pub text: String,
+    pub dialect: Dialect,
     pub syntax: Syntax,
     pub options: StringOptions,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Dialect {
+    /// Elasticsearch's `query_string`.
+    Lucene,
+    /// What a person types: Lucene's syntax, and [`Literal`] values where that would refuse them.
+    Typed,
+    /// Elasticsearch's `simple_query_string`.
+    Simple,
+}
+
 impl StringQuery {
-    /// Lucene's syntax with every option at its default.
-    pub fn plain(text: &str) -> Result<Self> {
-        Ok(Self { syntax: Syntax::lucene(text)?, options: StringOptions::default() })
+    pub fn new(text: &str, dialect: Dialect, options: StringOptions) -> Result<Self> {
+        let syntax = match dialect {
+            Dialect::Lucene => lucene::parse(text)?,
+            Dialect::Typed => lucene::parse_typed(text)?.0,
+            Dialect::Simple => Syntax::simple(text, SimpleFlags::ALL)?,
+        };
+        Ok(Self { text: text.into(), dialect, syntax, options })
     }
+}
+
+/// Spells the text of a [`Query::string`](crate::Query::string) so that Elasticsearch's `query_string` reads it
+/// alike. A text that it accepts already, or that neither reads, stays as it is.
+///
+/// ```
+/// assert_eq!(shardwell::to_lucene_syntax("path:/login AND delay:-20"), r#"path:"/login" AND delay:"-20""#);
+/// ```
+pub fn to_lucene_syntax(text: &str) -> String {
+    let literals = lucene::parse_typed(text).map_or_else(|_| Vec::new(), |(_, literals)| literals);
+    let (mut spelt, mut copied) = (String::with_capacity(text.len()), 0);
+    for span in literals {
+        spelt += &text[copied..span.start];
+        copied = span.end;
+        spelt += &Literal(&text[span]).spelling();
+    }
+    spelt + &text[copied..]
 }
 
 #[derive(Clone, Debug)]
@@ -105,6 +141,24 @@ pub(super) struct Clause {
     /// Several plain words, analysed together, whose terms each become a clause of the group.
     pub is_run: bool,
     pub syntax: Syntax,
+    pub extent: Extent,
+}
+
+/// Where a clause stands in its text, in bytes. In `AND -title:oak^2`, it starts at `-` and ends after `2`.
+#[derive(Clone, Debug)]
+pub(super) struct Extent {
+    pub start: usize,
+    /// Where its field's name starts, or else its value.
+    pub name: usize,
+    /// Without `~` and `^`.
+    pub value: Range<usize>,
+    pub end: usize,
+}
+
+impl Extent {
+    pub fn of_word(span: Range<usize>) -> Self {
+        Self { start: span.start, name: span.start, end: span.end, value: span }
+    }
 }
 
 #[derive(Clone, Debug)]
