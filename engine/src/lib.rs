@@ -69,6 +69,7 @@ pub use index::{Index, check_index_name};
 pub use json::MAX_BODY_BYTES;
 pub use live::LiveIndex;
 pub use mapping::{AnalyzeRequest, AnalyzedToken, Definition, source_key};
+pub use mapping::{Finding, FindingKind, Remedy, mend_surrogates};
 pub use query::{BoolQuery, Query, SearchRequest, SearchType, SortOrder, SourceFilter};
 pub use reindex::{Progress, ReindexOptions, ReindexPlan, ReindexReport};
 pub use routing::{MAX_SHARDS, Router, ShardId};

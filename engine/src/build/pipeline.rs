@@ -26,7 +26,7 @@ pub(crate) struct Pipeline {
     layout_dir: Dir,
     threads: usize,
     memory: usize,
-    parser: DocumentParser,
+    pub parser: DocumentParser,
     batch: Batch,
     /// Started by the first full batch, so that a small commit starts no thread.
     stage: Option<Stage>,

@@ -2,6 +2,7 @@
 
 mod filter;
 mod highlight;
+mod merge;
 mod patch;
 mod raw;
 

@@ -5,9 +5,12 @@
 
 use std::borrow::Cow;
 
+use foldhash::HashMap;
 use jiter::{Jiter, JiterError};
 
 use crate::error::{Error, Result};
+use crate::json::brief;
+use crate::mapping::mend_surrogates;
 
 pub(super) struct Member<'a> {
     pub key: Cow<'a, str>,
@@ -27,7 +30,8 @@ pub(super) fn is_array(value: &str) -> bool {
 }
 
 pub(super) fn members(object: &str) -> Result<Vec<Member<'_>>> {
-    let mut json = Jiter::new(object.as_bytes());
+    let mended = mend_surrogates(object);
+    let mut json = Jiter::new(mended.as_bytes());
     let mut members = Vec::new();
     let mut previous_end = 0;
     let mut more = json.next_object_bytes().map_err(not_json)?.is_some();
@@ -42,8 +46,19 @@ pub(super) fn members(object: &str) -> Result<Vec<Member<'_>>> {
     Ok(members)
 }
 
+pub(super) fn by_key<'m, 'a>(members: &'m [Member<'a>]) -> Result<HashMap<&'m str, &'a str>> {
+    let mut values = HashMap::default();
+    for member in members {
+        if values.insert(&*member.key, member.value).is_some() {
+            return Err(Error::syntax(format!("the key {} is given twice", brief(&member.quoted_key))));
+        }
+    }
+    Ok(values)
+}
+
 pub(super) fn elements(array: &str) -> Result<Vec<&str>> {
-    let mut json = Jiter::new(array.as_bytes());
+    let mended = mend_surrogates(array);
+    let mut json = Jiter::new(mended.as_bytes());
     let mut elements = Vec::new();
     let mut more = json.next_array().map_err(not_json)?.is_some();
     while more {
@@ -57,7 +72,7 @@ pub(super) fn elements(array: &str) -> Result<Vec<&str>> {
 pub(super) fn text(value: &str) -> Result<Cow<'_, str>> {
     match value.strip_prefix('"').and_then(|value| value.strip_suffix('"')) {
         Some(inside) if inside.contains('\\') => {
-            Ok(Jiter::new(value.as_bytes()).next_str().map_err(not_json)?.to_owned().into())
+            Ok(Jiter::new(mend_surrogates(value).as_bytes()).next_str().map_err(not_json)?.to_owned().into())
         }
         inside => Ok(inside.unwrap_or(value).into()),
     }

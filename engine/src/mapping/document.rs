@@ -9,60 +9,21 @@ use hashbrown::HashSet;
 use jiter::{Jiter, Peek};
 use xxhash_rust::xxh3::xxh3_128_with_seed;
 
-use super::definition::Definition;
 use super::dynamic::{self, Change};
 use super::field::{FieldId, FieldKind, Origin};
 use super::number::NumberType;
 use super::scan::{Scalar, ScalarKind, check_nesting, in_source, not_json, open_document, read_scalar};
 use super::schema::{Dynamic, Node, ObjectId, Place, ROOT, Schema};
 use super::settings::Settings;
+use super::survey::{Revision, Survey};
 use super::values::{FieldValue, Stored, Values, refused_by};
 use crate::codec::number::widen;
-use crate::error::{Error, ErrorKind, Result};
-use crate::json::{MAX_BODY_BYTES, brief};
-
-/// Reads documents one after another, reusing its buffers.
-#[derive(Default)]
-pub(crate) struct DocumentParser {
-    unescaped: Vec<u8>,
-    keys: SeenKeys,
-}
-
-impl DocumentParser {
-    /// Appends one document's values, and returns the new definition if dynamic mapping changed it.
-    /// After an error, `out` is as it was.
-    pub fn parse(
-        &mut self,
-        definition: &Definition,
-        source: &str,
-        out: &mut Values,
-    ) -> Result<Option<Definition>> {
-        if source.len() > MAX_BODY_BYTES {
-            return Err(Error::limit("the document is larger than the limit of 100 MiB"));
-        }
-        let (first_entry, first_byte) = (out.entries.len(), out.text.len());
-        self.keys.start_document();
-        let mut json = Jiter::with_tape(source.as_bytes(), std::mem::take(&mut self.unescaped));
-        let schema = Cow::Borrowed(&*definition.schema);
-        let walk =
-            Walk { source, schema, settings: &definition.settings, keys: &mut self.keys, out, first_entry };
-        let changed = walk.document(&mut json);
-        self.unescaped = json.into_tape();
-        match changed {
-            Ok(changed) => Ok(changed.map(|schema| definition.with_schema(schema))),
-            Err(error) => {
-                out.entries.truncate(first_entry);
-                out.text.truncate(first_byte);
-                let is_limit = error.kind() == ErrorKind::LimitExceeded;
-                Err(if is_limit { error } else { error.with_kind(ErrorKind::InvalidDocument) })
-            }
-        }
-    }
-}
+use crate::error::{Error, Result};
+use crate::json::brief;
 
 /// Finds a key that one JSON object has twice. Each object read gets a number that is never reused.
 #[derive(Default)]
-struct SeenKeys {
+pub(super) struct SeenKeys {
     objects_read: u64,
     /// For each field and object of the mapping, the last JSON object that had its key.
     last_seen: Vec<u64>,
@@ -71,7 +32,7 @@ struct SeenKeys {
 }
 
 impl SeenKeys {
-    fn start_document(&mut self) {
+    pub fn start_document(&mut self) {
         /// Clearing takes time in proportion to capacity, so one huge document must not set it for all.
         const KEPT_CAPACITY: usize = 1024;
         if !self.hashes.is_empty() {
@@ -107,18 +68,22 @@ enum Target<'a> {
     New(ObjectId, Cow<'a, str>),
 }
 
-struct Walk<'a> {
-    source: &'a str,
+pub(super) struct Walk<'a> {
+    pub source: &'a str,
     /// Copied when the document first changes it.
-    schema: Cow<'a, Schema>,
-    settings: &'a Settings,
-    keys: &'a mut SeenKeys,
-    out: &'a mut Values,
-    first_entry: usize,
+    pub schema: Cow<'a, Schema>,
+    pub settings: &'a Settings,
+    pub refuses_blanks: bool,
+    pub survey: Option<&'a Survey>,
+    /// Set beside an error that another type for an open guess would avoid.
+    pub wanted: &'a mut Option<Revision>,
+    pub keys: &'a mut SeenKeys,
+    pub out: &'a mut Values,
+    pub first_entry: usize,
 }
 
 impl<'a> Walk<'a> {
-    fn document(mut self, json: &mut Jiter<'_>) -> Result<Option<Arc<Schema>>> {
+    pub fn document(mut self, json: &mut Jiter<'_>) -> Result<Option<Arc<Schema>>> {
         open_document(json)?;
         self.object(json, self.schema.object(ROOT).is_enabled().then_some(ROOT), 1)?;
         json.finish().map_err(not_json)?;
@@ -218,10 +183,11 @@ impl<'a> Walk<'a> {
     fn object_at(&mut self, target: &mut Target<'a>) -> Result<Option<ObjectId>> {
         match *target {
             Target::Object(id) => Ok(Some(id)),
-            Target::Field(id) => Err(refused_by(
-                self.schema.field(id),
-                Error::document("an object is not a value of this type"),
-            )),
+            Target::Field(id) => {
+                let field = self.schema.field(id);
+                *self.wanted = self.is_blank(id).then(|| Revision::after_blanks(field, "object"));
+                Err(refused_by(field, Error::document("an object is not a value of this type")))
+            }
             Target::Skipped => Ok(None),
             Target::New(parent, ref key) => {
                 let id = self.schema.to_mut().add_object(parent, key)?;
@@ -238,6 +204,7 @@ impl<'a> Walk<'a> {
             Target::Field(id) => Ok(Some(id)),
             Target::Skipped => Ok(None),
             _ if value.kind == ScalarKind::Null => Ok(None),
+            Target::Object(_) if value.text.is_empty() && !self.refuses_blanks => Ok(None),
             Target::Object(id) => Err(self.schema.not_a_field(id)),
             Target::New(parent, ref key) => {
                 let id = self.schema.to_mut().add_dynamic(parent, key, value, self.settings)?;
@@ -263,12 +230,46 @@ impl<'a> Walk<'a> {
     /// Gives a value to a field and its multi-fields.
     #[inline(always)]
     fn emit(&mut self, id: FieldId, value: Scalar<'_>, stored: &mut Stored) -> Result<()> {
+        if self.is_blank(id) {
+            self.end_blanks(id, value)?;
+        }
+        self.emit_own(id, value, stored).inspect_err(|_| self.want_text(id, value))?;
+        for &id in &self.schema.field(id).multi_fields {
+            self.out.push(self.schema.field(id), value, self.refuses_blanks, stored)?;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn emit_own(&mut self, id: FieldId, value: Scalar<'_>, stored: &mut Stored) -> Result<()> {
         if let Some(change) = dynamic::change_for(self.schema.field(id), value.text)? {
             self.change(id, change);
         }
+        self.out.push(self.schema.field(id), value, self.refuses_blanks, stored)
+    }
+
+    #[inline(always)]
+    fn is_blank(&self, id: FieldId) -> bool {
+        self.survey.is_some_and(|survey| survey.is_blank(id))
+    }
+
+    /// Asks for the type of a value that follows nothing but empty strings. A boolean stays text, since a
+    /// boolean field would take those as false.
+    fn end_blanks(&mut self, id: FieldId, value: Scalar<'_>) -> Result<()> {
+        let (field, type_name) = (self.schema.field(id), self.schema.guess_type(value));
+        if matches!(type_name, "text" | "boolean") {
+            return Ok(());
+        }
+        *self.wanted = Some(Revision::after_blanks(field, type_name));
+        Err(Error::document(format!("{field} must become {type_name}")))
+    }
+
+    #[cold]
+    fn want_text(&mut self, id: FieldId, misfit: Scalar<'_>) {
         let field = self.schema.field(id);
-        self.out.push(field, value, stored)?;
-        field.multi_fields.iter().try_for_each(|&id| self.out.push(self.schema.field(id), value, stored))
+        if field.number_kind().is_some() && self.survey.is_some_and(|survey| survey.is_open(id)) {
+            *self.wanted = Some(Revision::to_text(field, misfit.text));
+        }
     }
 
     #[cold]

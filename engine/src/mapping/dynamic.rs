@@ -1,6 +1,6 @@
 //! Dynamic mapping: the type that a first value suggests, and how later values may change it.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::date::DateFormat;
 use super::decimal::Decimal;
@@ -22,7 +22,23 @@ pub(super) enum Change {
     NeverWiden,
 }
 
+/// The mapping of the `keyword` field that guessed text gets.
+pub(super) fn keyword_multi_field() -> Value {
+    json!({"type": "keyword", "ignore_above": 256})
+}
+
 impl Schema {
+    pub fn guess_type(&self, value: Scalar<'_>) -> &'static str {
+        match value.kind {
+            ScalarKind::Boolean => "boolean",
+            ScalarKind::Number if value.text.parse::<i64>().is_ok() => "long",
+            ScalarKind::Number if value.text.parse::<u64>().is_ok() => "unsigned_long",
+            ScalarKind::Number => "double",
+            _ if self.date_detection != Some(false) && DateFormat::is_full_iso_date(value.text) => "date",
+            _ => "text",
+        }
+    }
+
     /// Maps an unmapped key by its first value.
     pub fn add_dynamic(
         &mut self,
@@ -33,19 +49,11 @@ impl Schema {
     ) -> Result<FieldId> {
         let name = self.object(parent).path_of(key);
         schema::check_length(&name)?;
-        let type_name = match value.kind {
-            ScalarKind::Boolean => "boolean",
-            ScalarKind::Number if value.text.parse::<i64>().is_ok() => "long",
-            ScalarKind::Number if value.text.parse::<u64>().is_ok() => "unsigned_long",
-            ScalarKind::Number => "double",
-            _ if self.date_detection != Some(false) && DateFormat::is_full_iso_date(value.text) => "date",
-            _ => "text",
-        };
+        let type_name = self.guess_type(value);
         let field = Field::read(&name, &json!({"type": type_name}), settings)?;
         let id = self.add_field(parent, key, Field { origin: Origin::Dynamic, ..field })?;
         if type_name == "text" {
-            let (name, keyword) =
-                (format!("{name}.keyword"), json!({"type": "keyword", "ignore_above": 256}));
+            let (name, keyword) = (format!("{name}.keyword"), keyword_multi_field());
             schema::check_length(&name)?;
             self.add_multi_field(id, Field::read(&name, &keyword, settings)?);
         }

@@ -102,7 +102,7 @@ impl Field {
             kind,
         };
         field.options = Arc::new(reader.finish()?);
-        let check = Values::default().push(&field, Scalar::NULL, &mut None);
+        let check = Values::default().push(&field, Scalar::NULL, true, &mut None);
         check.map_err(|error| Error::mapping(format!("the null_value of {error}")))?;
         Ok(field)
     }

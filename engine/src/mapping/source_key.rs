@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use jiter::{Jiter, Peek};
 
 use super::scan::{ScalarKind, check_nesting, in_source, not_json, open_document, read_scalar};
+use super::surrogates::mend_surrogates;
 use crate::error::{Error, Result};
 
 /// The string, number (as it is spelt) or boolean at a dotted path of a document, for use as its id or
@@ -18,6 +19,19 @@ use crate::error::{Error, Result};
 /// # Ok::<(), shardwell::Error>(())
 /// ```
 pub fn source_key<'a>(source: &'a str, field: &str) -> Result<Option<Cow<'a, str>>> {
+    read(source, field).or_else(|error| {
+        let Cow::Owned(mended) = mend_surrogates(source) else { return Err(error) };
+        match read(&mended, field)? {
+            // Two keys that differ in their broken pairs would become one.
+            Some(key) if key.contains(char::REPLACEMENT_CHARACTER) => Err(Error::document(format!(
+                "the field {field:?} has half of a surrogate pair, and cannot be a key"
+            ))),
+            key => Ok(key.map(|key| key.into_owned().into())),
+        }
+    })
+}
+
+fn read<'a>(source: &'a str, field: &str) -> Result<Option<Cow<'a, str>>> {
     let mut json = Jiter::new(source.as_bytes());
     open_document(&mut json)?;
     find(&mut json, source, field, field, 1)

@@ -18,6 +18,22 @@ pub(crate) struct Values {
     /// All strings, unescaped, end to end.
     pub text: String,
     pub entries: Vec<(FieldId, FieldValue)>,
+    /// Those of the last document only.
+    pub(super) losses: Vec<(FieldId, Loss)>,
+}
+
+/// How a field took a value otherwise than it may have been meant.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Loss {
+    TooLong,
+    SubMillisecond,
+    SmallTimestamp,
+    BlankBoolean,
+}
+
+impl Loss {
+    pub const ALL: [Self; 4] =
+        [Self::TooLong, Self::SubMillisecond, Self::SmallTimestamp, Self::BlankBoolean];
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -34,10 +50,20 @@ pub(super) type Stored = Option<(u32, u32)>;
 impl Values {
     /// Adds one value of a field.
     #[inline(always)]
-    pub(super) fn push(&mut self, field: &Field, value: Scalar<'_>, stored: &mut Stored) -> Result<()> {
-        let is_blank_number =
-            value.text.is_empty() && field.coerce && matches!(field.kind, FieldKind::Number(_));
-        let pushed = if value.kind == ScalarKind::Null || is_blank_number {
+    pub(super) fn push(
+        &mut self,
+        field: &Field,
+        value: Scalar<'_>,
+        refuses_blanks: bool,
+        stored: &mut Stored,
+    ) -> Result<()> {
+        let is_blank = value.text.is_empty()
+            && match field.kind {
+                FieldKind::Number(_) => field.coerce,
+                FieldKind::Date(_) => !refuses_blanks,
+                _ => false,
+            };
+        let pushed = if value.kind == ScalarKind::Null || is_blank {
             let Some(text) = &field.null_value else { return Ok(()) };
             self.convert(field, Scalar { kind: ScalarKind::Null, text }, &mut None)
         } else {
@@ -59,8 +85,17 @@ impl Values {
                 )));
             }
             FieldKind::Number(number) => number.key(value.text, field.coerce)?,
-            FieldKind::Boolean => boolean_key(value.text)?,
-            FieldKind::Date(format) => from_signed(format.parse(value.text, &TimeZone::UTC, false)?),
+            FieldKind::Boolean => {
+                if value.text.is_empty() && field.origin != Origin::Declared {
+                    self.losses.push((field.id, Loss::BlankBoolean));
+                }
+                boolean_key(value.text)?
+            }
+            FieldKind::Date(format) => {
+                let millis = format.parse(value.text, &TimeZone::UTC, false)?;
+                self.losses.extend(date_loss(field, value.text, millis).map(|loss| (field.id, loss)));
+                from_signed(millis)
+            }
         };
         if is_kept {
             self.entries.push((field.id, FieldValue::Number(key)));
@@ -77,6 +112,7 @@ impl Values {
         stored: &mut Stored,
     ) -> Result<()> {
         if keyword.ignore_above.is_some_and(|limit| is_longer(text, limit)) {
+            self.losses.push((id, Loss::TooLong));
             return Ok(());
         }
         match &keyword.normalizer {
@@ -100,6 +136,21 @@ impl Values {
         self.entries.push((id, FieldValue::Text { from, to }));
         Ok(())
     }
+}
+
+#[inline]
+fn date_loss(field: &Field, text: &str, millis: i64) -> Option<Loss> {
+    /// Seconds since 1970 stay below this for centuries, and as milliseconds it is four months.
+    const SMALL_MILLIS: u64 = 10_000_000_000;
+    if millis.unsigned_abs() < SMALL_MILLIS && field.origin != Origin::Declared && text.parse() == Ok(millis)
+    {
+        return Some(Loss::SmallTimestamp);
+    }
+    let bytes = text.as_bytes();
+    let mark = bytes.iter().rposition(|byte| matches!(byte, b'.' | b','))?;
+    let follows_seconds = matches!(bytes[..mark], [.., b':', _, _]);
+    let mut finer = bytes[mark + 1..].iter().take_while(|byte| byte.is_ascii_digit()).skip(3);
+    (follows_seconds && finer.any(|&digit| digit != b'0')).then_some(Loss::SubMillisecond)
 }
 
 #[inline]

@@ -75,6 +75,8 @@ impl Writer {
         };
         let source = source.as_deref().map(|source| source.trim_matches([' ', '\t', '\r', '\n']));
         let change = Change { id: &id, routing: op.routing, seq: self.next_seq, version, source };
+        let parser = &mut self.pipeline.parser;
+        parser.refuses_blanks = parser.survey.is_none() && op.action.may_bring_blanks();
         self.record(&change, &found)?;
         observe(&change);
         let result = match (source, stamp) {
@@ -88,6 +90,7 @@ impl Writer {
     /// Takes again a write that was taken before and never committed.
     pub(crate) fn replay(&mut self, change: &Change) -> Result<()> {
         let found = self.find(change.id, change.routing, true)?;
+        self.pipeline.parser.refuses_blanks = false;
         self.record(change, &found)
     }
 
@@ -138,7 +141,14 @@ impl Writer {
     fn record(&mut self, change: &Change, found: &Found) -> Result<()> {
         let Change { id, routing, seq, version, source } = *change;
         let document = source.map(|source| StoredDocument { id, routing, seq, version, source });
-        document.iter().try_for_each(|document| self.pipeline.push(found.shard, document))?;
+        if let Some(document) = &document
+            && let Err(error) = self.pipeline.push(found.shard, document)
+        {
+            self.revise_guesses(document.source, error)?;
+            // That flushed, which may have moved the document that this one replaces.
+            let found = self.find(id, routing, true)?;
+            return self.record(change, &found);
+        }
         match found.current {
             None => {}
             Some((_, Place::Pending)) => self.pending.remove(found.key, found.shard),

@@ -3,6 +3,7 @@
 //! A commit syncs the new files, then their directories, and then publishes the manifest.
 
 mod documents;
+mod load;
 pub(crate) mod log;
 mod merging;
 mod new_ids;
@@ -24,7 +25,7 @@ use self::shards::Shards;
 use crate::build::Pipeline;
 use crate::error::{Error, Result};
 use crate::manifest::{self, MANIFEST, Manifest, Previous, Sweeper, WRITE_LOCK};
-use crate::mapping::Definition;
+use crate::mapping::{Definition, Survey};
 use crate::query::SearchRequest;
 use crate::search;
 use crate::segment::{SegmentView, SeqNo};
@@ -107,7 +108,16 @@ impl Writer {
     /// Adds fields from the body of Elasticsearch's `PUT _mapping`, and returns their names. Documents from
     /// before have them only after a reindex.
     pub fn put_mapping(&mut self, body: &str) -> Result<Vec<String>> {
+        self.add_fields(body, false)
+    }
+
+    fn add_fields(&mut self, body: &str, are_guesses: bool) -> Result<Vec<String>> {
         let (old, new) = (self.definition().clone(), self.definition().with_mapping(body)?);
+        if let Some(survey) = &mut self.pipeline.parser.survey {
+            // Earlier documents may not fit the new fields, so they cannot be built again after this.
+            survey.close();
+            survey.extend(&new, are_guesses);
+        }
         self.has_late_fields |= self.next_seq > 0 && !new.indexes_like(&old);
         let added = new.field_names().filter(|name| old.field(name).is_none()).map(str::to_owned).collect();
         self.redefine(new).map(|()| added)
@@ -121,6 +131,7 @@ impl Writer {
 
     fn redefine(&mut self, definition: Definition) -> Result<()> {
         self.flush()?;
+        self.rebuild_stale()?;
         if definition.to_stored() != self.definition().to_stored() {
             self.pipeline.set_definition(definition);
             // It counts as a write, so that a rollback cannot undo it unnoticed.
@@ -224,12 +235,14 @@ impl Writer {
                 .inspect_err(|_| this.is_commit_in_doubt = manifest.may_be_published(&this.dir))
         })?;
         (self.committed, self.is_dirty) = (manifest, false);
+        self.pipeline.parser.survey.iter_mut().for_each(Survey::close);
         Ok(())
     }
 
     /// Puts every write so far into files.
     fn settle(&mut self) -> Result<()> {
         self.flush()?;
+        self.rebuild_stale()?;
         self.guarded(|this| this.shards.write_deletions())
     }
 
@@ -244,6 +257,7 @@ impl Writer {
 
     fn limit_segments(&mut self) -> Result<()> {
         if self.shards.views().count() > MAX_UNMERGED_SEGMENTS {
+            self.rebuild_stale()?;
             let merged = self.merge_now(Goal::Routine)?;
             self.guarded(|_| merged)?;
         }

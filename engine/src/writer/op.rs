@@ -30,6 +30,13 @@ pub(super) enum Action<'a> {
     Delete,
 }
 
+impl Action<'_> {
+    /// False for an update whose empty strings can only be those that a load has stored.
+    pub fn may_bring_blanks(self) -> bool {
+        !matches!(self, Self::Update(body) if !body.contains("\"\""))
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 struct Condition {
     seq_no: Option<SeqNo>,

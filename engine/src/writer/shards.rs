@@ -15,6 +15,8 @@ pub(super) struct Held {
     /// Whether the writer's key filter has all its keys.
     pub is_filtered: bool,
     pub is_merging: bool,
+    /// Whether it may have a field under a type that the field no longer has.
+    is_stale: bool,
 }
 
 impl Held {
@@ -48,6 +50,7 @@ impl Shards {
                 newly_deleted: None,
                 is_filtered: false,
                 is_merging: false,
+                is_stale: false,
             });
         }
         Self { layout_dir, lists, unsynced: BTreeSet::new(), sweeper }
@@ -74,7 +77,13 @@ impl Shards {
     pub fn add(&mut self, view: SegmentView, is_filtered: bool) {
         self.sweeper.add(view.file.path().to_owned());
         self.unsynced.insert(view.shard);
-        self.list(view.shard).push(Held { view, newly_deleted: None, is_filtered, is_merging: false });
+        self.list(view.shard).push(Held {
+            view,
+            newly_deleted: None,
+            is_filtered,
+            is_merging: false,
+            is_stale: false,
+        });
     }
 
     /// A live document's place in its shard's list, and in its segment.
@@ -125,6 +134,23 @@ impl Shards {
             list.retain(|held| held.is_merging || held.view.live_docs() > 0);
         }
         Ok(())
+    }
+
+    /// Marks the segments that hold a write from `first_seq` on.
+    pub fn mark_stale(&mut self, first_seq: SeqNo) -> Result<()> {
+        for held in self.lists.iter_mut().flatten() {
+            held.is_stale |= held.view.docs_before(first_seq)? < held.view.docs();
+        }
+        Ok(())
+    }
+
+    /// Removes the stale segments, and returns them with all their deletions.
+    pub fn take_stale(&mut self) -> Result<Vec<SegmentView>> {
+        if self.lists.iter().flatten().any(|held| held.is_stale) {
+            self.write_deletions()?;
+        }
+        let stale = self.lists.iter_mut().flat_map(|list| list.extract_if(.., |held| held.is_stale));
+        Ok(stale.map(|held| held.view).collect())
     }
 
     pub fn sync_dirs(&mut self) -> Result<()> {

@@ -1,0 +1,56 @@
+//! Values that a field takes, but not as they were meant.
+
+use serde_json::Value;
+
+use super::finding::{Finding, FindingKind, Remedy};
+use crate::mapping::definition::Definition;
+use crate::mapping::field::{Field, FieldKind, KeywordField};
+use crate::mapping::values::Loss;
+
+/// The largest `ignore_above` under which no value can pass the limit on a term.
+const SAFE_IGNORE_ABOVE: usize = 8191;
+
+/// `None` if the field has changed its type since, and the loss is undone.
+pub(super) fn finding(loss: Loss, count: u64, field: &Field, definition: &Definition) -> Option<Finding> {
+    let name = &field.name;
+    let values = if count == 1 { "1 value".to_owned() } else { format!("{count} values") };
+    let (kind, what) = match (loss, &field.kind) {
+        (Loss::TooLong, FieldKind::Keyword(KeywordField { ignore_above: Some(limit), .. })) => (
+            FindingKind::LongValues,
+            format!(
+                "leaves out {values} of over {limit} characters (ignore_above), which exact matches, sorts and aggregations on it miss"
+            ),
+        ),
+        (Loss::SubMillisecond, FieldKind::Date(_)) => (
+            FindingKind::SubMillisecond,
+            format!(
+                "has {values} with fractions of a millisecond, which only _source keeps: times within one millisecond tie in sorts and ranges"
+            ),
+        ),
+        (Loss::SmallTimestamp, FieldKind::Date(_)) => (
+            FindingKind::SmallTimestamps,
+            format!("is a date, and takes {values} of a few digits as milliseconds, so as times around 1970"),
+        ),
+        (Loss::BlankBoolean, FieldKind::Boolean) => (
+            FindingKind::BlankBooleans,
+            format!("is a boolean, and takes {values} of \"\" as false; null would be no value"),
+        ),
+        _ => return None,
+    };
+    let remedies = with_longer_values(field, definition).into_iter().collect();
+    Some(Finding { field: name.clone(), kind, message: format!("the field {name:?} {what}"), remedies })
+}
+
+/// A reindex replaces a field together with its multi-fields, so this restates all of them.
+fn with_longer_values(field: &Field, definition: &Definition) -> Option<Remedy> {
+    let FieldKind::Keyword(keyword) = &field.kind else { return None };
+    keyword.ignore_above.filter(|&limit| limit < SAFE_IGNORE_ABOVE)?;
+    let (mappings, path) = (definition.mappings(), &field.source_path);
+    let mut mapping = path.split('.').fold(&mappings, |object, key| &object["properties"][key]).clone();
+    let own = match field.name.strip_prefix(path)?.strip_prefix('.') {
+        Some(key) => mapping.get_mut("fields")?.get_mut(key)?,
+        None => &mut mapping,
+    };
+    *own.get_mut("ignore_above")? = Value::from(SAFE_IGNORE_ABOVE);
+    Some(Remedy::new(format!("to take up to {SAFE_IGNORE_ABOVE} characters"), path, mapping))
+}
