@@ -28,7 +28,7 @@ pub struct Args {
     #[arg(long, value_enum, default_value_t)]
     format: Format,
 
-    /// Write only these fields of each document; * is a wildcard
+    /// Write only these fields of each document, in a table in this order; * is a wildcard
     #[arg(long, value_name = "FIELD,...", value_delimiter = ',')]
     fields: Vec<String>,
 
@@ -66,7 +66,7 @@ pub fn run(context: &Context, args: Args) -> Result<ExitCode> {
     if let Some(index) = context.remote(&args.index)? {
         output::refuse_flags("on a cluster", &[("--pit", args.pit.is_some())])?;
         warn_of_unmapped_on(&index, &request);
-        write_from_cluster(&mut out, args.format, &index, &request.for_cluster()?)?;
+        write_from_cluster(&mut out, &args, &index, &request.for_cluster()?)?;
     } else {
         let request = request.parse()?;
         let snapshot = match &args.pit {
@@ -75,43 +75,38 @@ pub fn run(context: &Context, args: Args) -> Result<ExitCode> {
         };
         warn_of_unmapped(request.query(), &args.index, snapshot.definition());
         warn_of_misspelt(&args.fields, snapshot.definition());
-        write(&mut out, args.format, || Ok(snapshot.export(&request)?.map(|document| Ok(document?.into()))))?;
+        write(&mut out, &args, || Ok(snapshot.export(&request)?.map(|document| Ok(document?.into()))))?;
     }
     out.flush()?;
     Ok(ExitCode::SUCCESS)
 }
 
-fn write_from_cluster(
-    out: &mut impl Write,
-    format: Format,
-    index: &RemoteIndex,
-    search: &Search,
-) -> Result<()> {
+fn write_from_cluster(out: &mut impl Write, args: &Args, index: &RemoteIndex, search: &Search) -> Result<()> {
     let documents = || Ok(index.scroll(search)?.map(|hit| hit.map(Exported::from)));
-    if format != Format::Csv {
-        return write(out, format, documents);
+    if args.format != Format::Csv {
+        return write(out, args, documents);
     }
     // A second scroll would see later writes, so both passes read a copy of one.
     let copy = tempfile::NamedTempFile::new()?;
     let mut spool = BufWriter::new(&copy);
     documents()?.try_for_each(|document| anyhow::Ok(serde_json::to_writer(&mut spool, &document?)?))?;
     spool.flush()?;
-    write(out, format, || {
+    write(out, args, || {
         let documents = serde_json::Deserializer::from_reader(BufReader::new(copy.reopen()?)).into_iter();
         Ok(documents.map(|document| Ok(document?)))
     })
 }
 
 /// A table calls `documents` twice, and must get the same both times.
-fn write<I>(out: &mut impl Write, format: Format, documents: impl Fn() -> Result<I>) -> Result<()>
+fn write<I>(out: &mut impl Write, args: &Args, documents: impl Fn() -> Result<I>) -> Result<()>
 where
     I: Iterator<Item = Result<Exported>>,
 {
-    let line = match format {
+    let line = match args.format {
         Format::Hits => lines::hit,
         Format::Source => lines::source,
         Format::Bulk => lines::bulk,
-        Format::Csv => return csv::write(out, documents),
+        Format::Csv => return csv::write(out, &args.fields, documents),
     };
     documents()?.try_for_each(|document| Ok(line(out, &document?)?))
 }

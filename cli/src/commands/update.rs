@@ -64,6 +64,7 @@ fn update(index: &Index, args: &Args) -> Result<Option<WriteReply>> {
         op = op.if_seq_no(seq_no);
     }
     let mut writer = index.writer_with(&writer_options("update"))?;
+    writer.begin_load();
     let applied = match writer.apply(op) {
         Err(error) if error.kind() == ErrorKind::DocumentMissing => return Ok(None),
         applied => applied?,

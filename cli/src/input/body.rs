@@ -38,6 +38,7 @@ pub fn read_body(path: &Path) -> Result<String> {
         let line = memchr::memchr_iter(b'\n', valid).count() + 1;
         hinted(format!("{name}, line {line}: {}", text::NOT_UTF8), SAVE_AS_UTF8)
     })?;
+    let text = unwrapped(text);
     if text.trim().is_empty() && !stream::is_stdin(path) {
         output::warn(format_args!("{name} is empty"));
     }
@@ -50,6 +51,11 @@ pub fn read_body(path: &Path) -> Result<String> {
         ));
     }
     Ok(text)
+}
+
+/// elasticdump saves an index's settings as a JSON string that holds their JSON.
+fn unwrapped(text: String) -> String {
+    serde_json::from_str::<String>(&text).ok().filter(|inner| inner.starts_with('{')).unwrap_or(text)
 }
 
 /// Any JSON in which no object has a key twice. `Value` would keep the last, and drop the others in silence.

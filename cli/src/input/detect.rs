@@ -46,8 +46,16 @@ pub fn syntax(path: &Path, head: &Head, options: &Options) -> Result<Syntax> {
     let layout = as_table(None);
     match named {
         Some(Format::Json) if text.starts_with(['{', '[', '"']) || !layout.is_evident() => Ok(as_json()),
-        _ if layout.has_columns() || !options.columns.is_empty() => Ok(Syntax::Table(layout)),
-        _ if text.starts_with(['{', '[']) => Ok(as_json()),
+        _ if layout.has_columns() && !layout.is_prose || !options.columns.is_empty() => {
+            Ok(Syntax::Table(layout))
+        }
+        _ if text.starts_with(['{', '[']) && !layout.is_prose => Ok(as_json()),
+        _ if layout.is_prose => Err(hinted(
+            format!(
+                "{name} looks like prose, and not like JSON or a table: its lines do not fall into columns"
+            ),
+            "if it is a table, give --format csv",
+        )),
         _ => Err(hinted(
             format!("{name} is neither JSON nor a table with commas, semicolons or tabs"),
             "for a table of one column give --format csv; for another separator, --delimiter",

@@ -6,7 +6,9 @@
 mod advice;
 mod body;
 mod detect;
+mod gzip;
 mod json;
+mod notice;
 mod options;
 mod record;
 mod rejects;
@@ -21,6 +23,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 pub use body::read_body;
+pub use notice::{Notice, Notify};
 pub use options::Options;
 pub use record::{Action, Condition, KeptOrigin, Origin, Problem, Record, Sink};
 pub use rejects::Rejects;
@@ -28,7 +31,7 @@ pub use schema::Schema;
 pub use stream::{Watch, name as file_name};
 pub use table::Types;
 
-use crate::output::{self, usage};
+use crate::output::usage;
 use advice::Adviser;
 use detect::Syntax;
 use stream::Source;
@@ -37,6 +40,7 @@ use table::Table;
 /// The files of one load, open and with their formats known.
 pub struct Input<'a> {
     options: &'a Options,
+    notify: Notify<'a>,
     files: Vec<(Source, Reader)>,
 }
 
@@ -47,7 +51,7 @@ enum Reader {
 
 impl<'a> Input<'a> {
     /// Looks at the start of every file, so that a slip in the last name stops the load before it begins.
-    pub fn open(paths: &[PathBuf], options: &'a Options, watch: &Watch) -> Result<Self> {
+    pub fn open(paths: &[PathBuf], options: &'a Options, watch: &Watch, notify: Notify<'a>) -> Result<Self> {
         if paths.iter().filter(|path| stream::is_stdin(path)).count() > 1 {
             return Err(usage("standard input can be read only once", "give - once"));
         }
@@ -60,7 +64,7 @@ impl<'a> Input<'a> {
             };
             files.push((source, reader));
         }
-        Ok(Self { options, files })
+        Ok(Self { options, notify, files })
     }
 
     /// The bytes that the watch will be told of, if that is known. A table is read twice.
@@ -76,12 +80,14 @@ impl<'a> Input<'a> {
         for (source, reader) in &mut self.files {
             if let Reader::Table(table) = reader {
                 source.make_repeatable()?;
-                table.survey(source.open()?, self.options)?;
+                table.survey(source.open()?, self.options, self.notify)?;
                 tables.push(table);
             }
         }
         if let Some(flag) = self.options.table_flag().filter(|_| tables.is_empty()) {
-            output::warn(format_args!("{flag} has no effect: it is for tables, and no file is one"));
+            (self.notify)(Notice::warning(format_args!(
+                "{flag} has no effect: it is for tables, and no file is one"
+            )));
         }
         table::decide(&mut tables, schema, self.options)
     }
@@ -91,7 +97,7 @@ impl<'a> Input<'a> {
         let sink = &mut Adviser::new(sink, self.options);
         for (mut source, reader) in self.files {
             match reader {
-                Reader::Json(layout) => json::read(source.open()?, layout, self.options, sink)?,
+                Reader::Json(layout) => json::read(source.open()?, layout, self.options, sink, self.notify)?,
                 Reader::Table(table) => table.read(source.open()?, self.options, sink)?,
             }
         }

@@ -40,6 +40,10 @@ pub struct Options {
     #[arg(long, help_heading = "Tables")]
     pub no_quotes: bool,
 
+    /// Read \" as a quote, and a backslash before a delimiter or another backslash likewise
+    #[arg(long, help_heading = "Tables")]
+    pub backslash_escapes: bool,
+
     /// How to read a date such as 03/04/2025
     #[arg(long, value_enum, value_name = "ORDER", ignore_case = true, help_heading = "Tables")]
     pub date_order: Option<DateOrder>,
@@ -69,6 +73,7 @@ impl Options {
             ("--header-line", self.header_line.is_some()),
             ("--columns", !self.columns.is_empty()),
             ("--no-quotes", self.no_quotes),
+            ("--backslash-escapes", self.backslash_escapes),
             ("--date-order", self.date_order.is_some()),
             ("--decimal", self.decimal.is_some()),
             ("--text", !self.text.is_empty()),

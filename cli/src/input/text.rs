@@ -6,6 +6,7 @@ use anyhow::Result;
 use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_rw::{DecodingReader, MalformedError};
 
+use super::gzip;
 use crate::output::hinted;
 
 pub const NOT_UTF8: &str = "the text is not valid UTF-8";
@@ -18,6 +19,9 @@ const SIGNATURE_BYTES: u64 = 10;
 
 /// The size of one step of decoding.
 const CHUNK_BYTES: usize = 64 << 10;
+
+/// The largest window that `zstd --long` writes. A file takes as much of it as it has text.
+const ZSTD_WINDOW_LOG: u32 = if usize::BITS < 64 { 30 } else { 31 };
 
 /// The text of a file, without its byte-order mark. UTF-8 passes through unchecked: the readers check each
 /// record, and so can name its line.
@@ -66,10 +70,12 @@ fn decompress(bytes: Box<dyn Read>) -> io::Result<Box<dyn Read>> {
     let (head, rest) = peek(bytes)?;
     let bytes = Cursor::new(head.clone()).chain(rest);
     Ok(match head[..] {
-        [0x1f, 0x8b, ..] => Box::new(flate2::read::MultiGzDecoder::new(bytes)),
+        [0x1f, 0x8b, ..] => Box::new(gzip::Members::new(BufReader::with_capacity(CHUNK_BYTES, bytes))),
         // The second is a skippable frame, with which pzstd begins.
         [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
-            Box::new(zstd::Decoder::new(bytes)?)
+            let mut decoder = zstd::Decoder::new(bytes)?;
+            decoder.window_log_max(ZSTD_WINDOW_LOG)?;
+            Box::new(decoder)
         }
         _ => Box::new(bytes),
     })

@@ -6,8 +6,10 @@ use std::fmt;
 use std::io::Write;
 
 use anyhow::Result;
-use serde::de::{Deserializer, MapAccess, Visitor};
+use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::value::RawValue;
+use shardwell::mend_surrogates;
+use wildmatch::WildMatchPattern;
 
 use super::{Exported, hinted};
 
@@ -21,7 +23,8 @@ const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
 type Leaves<'a> = Vec<(String, &'a str)>;
 
 /// Writes the table. `documents` is called twice, since the header must name the last document's fields too.
-pub fn write<I>(out: &mut dyn Write, documents: impl Fn() -> Result<I>) -> Result<()>
+/// The columns follow the order of `fields`, which are names or patterns as `_source` takes them.
+pub fn write<I>(out: &mut dyn Write, fields: &[String], documents: impl Fn() -> Result<I>) -> Result<()>
 where
     I: Iterator<Item = Result<Exported>>,
 {
@@ -29,8 +32,9 @@ where
     for document in documents()? {
         let document = document?;
         routed |= document.routing.is_some();
-        columns.add(&leaves(&document.source)?)?;
+        columns.add(&leaves(&mend_surrogates(&document.source))?)?;
     }
+    columns.arrange(fields);
     let keys = &["_id", "_routing"][..1 + usize::from(routed)];
 
     // Without the mark, Excel takes the file for the system's legacy encoding.
@@ -44,13 +48,13 @@ where
         if routed {
             table.write_field(guard(document.routing.as_deref().unwrap_or_default()).as_bytes())?;
         }
-        table.write_record(columns.row(&leaves(&document.source)?))?;
+        table.write_record(columns.row(&leaves(&mend_surrogates(&document.source))?))?;
     }
     Ok(table.flush()?)
 }
 
-/// Puts an apostrophe before text that would be run. So that [`unguard`] is exact, text that only an
-/// apostrophe keeps from running gets another.
+/// Puts an apostrophe before text that would be run, or be read back as an array. So that [`unguard`] is
+/// exact, text that only an apostrophe keeps from that gets another.
 fn guard(text: &str) -> Cow<'_, str> {
     if needs_guard(text) { Cow::Owned(format!("'{text}")) } else { Cow::Borrowed(text) }
 }
@@ -62,6 +66,13 @@ pub fn unguard(cell: &str) -> &str {
 
 fn needs_guard(text: &str) -> bool {
     text.trim_start_matches(['\'', ' ', '\n']).starts_with(FORMULA_STARTS)
+        || is_json(text.trim_start_matches('\''))
+}
+
+/// Whether a cell is what [`write`] makes of an array or an empty object.
+pub fn is_json(cell: &str) -> bool {
+    let is_empty_object = || cell.strip_prefix('{').is_some_and(|rest| rest.trim_start() == "}");
+    cell.starts_with('[') && serde_json::from_str::<IgnoredAny>(cell).is_ok() || is_empty_object()
 }
 
 #[derive(Default)]
@@ -92,12 +103,32 @@ impl Columns {
             return Err(hinted(message, "choose some with --fields"));
         }
         self.names.splice(at..at, names.into_iter().cloned());
-        for (at, name) in self.names.iter().enumerate().skip(at) {
+        self.renumber(at);
+        Ok(())
+    }
+
+    /// Sorts the columns by the first of `fields` that names each, an object around it or a field inside it.
+    fn arrange(&mut self, fields: &[String]) {
+        // Only `*` is special in field names; NUL takes the place of the one-character wildcard.
+        let pattern = |text: &str| WildMatchPattern::<'*', '\0'>::new(text);
+        let patterns: Vec<_> =
+            fields.iter().map(|field| [pattern(field), pattern(&format!("{field}.*"))]).collect();
+        self.names.sort_by_cached_key(|name| {
+            let is_inside =
+                |field: &String| field.strip_prefix(name).is_some_and(|rest| rest.starts_with('.'));
+            let named =
+                patterns.iter().position(|patterns| patterns.iter().any(|pattern| pattern.matches(name)));
+            named.or_else(|| fields.iter().position(is_inside)).unwrap_or(fields.len())
+        });
+        self.renumber(0);
+    }
+
+    fn renumber(&mut self, from: usize) {
+        for (at, name) in self.names.iter().enumerate().skip(from) {
             if let Some(position) = self.positions.get_mut(name) {
                 *position = at;
             }
         }
-        Ok(())
     }
 
     fn row(&self, leaves: &Leaves<'_>) -> impl Iterator<Item = String> {

@@ -72,8 +72,10 @@ fn flatten(path: &mut Vec<String>, value: &RawValue, fields: &mut Vec<(String, S
 }
 
 fn plain(value: &RawValue) -> String {
-    let scalar =
-        |value: &RawValue| serde_json::from_str(value.get()).unwrap_or_else(|_| value.get().to_owned());
+    let scalar = |value: &RawValue| {
+        serde_json::from_str(&shardwell::mend_surrogates(value.get()))
+            .unwrap_or_else(|_| value.get().to_owned())
+    };
     match serde_json::from_str::<Vec<&RawValue>>(value.get()) {
         Ok(items) if !items.is_empty() => items.into_iter().map(scalar).collect::<Vec<_>>().join(", "),
         _ => scalar(value),

@@ -1,6 +1,7 @@
 //! `shardwell index`.
 
 mod cluster;
+mod findings;
 mod interrupt;
 mod ledger;
 mod loader;
@@ -111,7 +112,12 @@ fn load_new(context: &Context, args: &Args) -> Result<Summary> {
 pub fn load_file(index: &Index, file: &Path) -> Result<Option<Summary>> {
     let options = input::Options { ambiguous_as_text: true, ..input::Options::default() };
     let loaded = load(index.writer()?, &[file.to_owned()], &options, None);
-    if interrupt::was_requested() { Ok(None) } else { loaded.map(Some) }
+    if interrupt::was_requested() {
+        return Ok(None);
+    }
+    let summary = loaded?;
+    findings::tell(&summary.findings, &options, None);
+    Ok(Some(summary))
 }
 
 fn load_files(context: &Context, index: &Index, args: &Args) -> Result<Summary> {
@@ -125,6 +131,7 @@ fn load_files(context: &Context, index: &Index, args: &Args) -> Result<Summary> 
         ));
     }
     let summary = load(writer, &args.files, &args.options, args.rejects.as_deref())?;
+    findings::tell(&summary.findings, &args.options, Some(&context.command("reindex", &args.index)));
     if summary.applied() > 0 && index.snapshot()?.has_heavy_skew() {
         output::warn("heavy skew: the routing keys put far more documents on some shards than on others");
         output::hint(format_args!(
@@ -144,11 +151,13 @@ fn load(
     let started = Instant::now();
     interrupt::listen("the index is at its last commit")?;
     let known: HashSet<_> = writer.definition().field_names().map(str::to_owned).collect();
+    writer.begin_load();
     let mut summary = apply(&mut writer, files, options, rejects)?;
     if summary.applied() > 0 {
         let _spinner = output::spinner("Committing");
         writer.commit()?;
         summary.add_new_fields(writer.definition(), &known);
+        summary.findings = writer.findings();
     }
     Ok(Summary { took: started.elapsed(), ..summary })
 }
@@ -165,7 +174,7 @@ fn open_input<'a>(
         shown.get().inspect(|bar| bar.inc(bytes));
         interrupt::check()
     });
-    let input = Input::open(files, options, &watch)?;
+    let input = Input::open(files, options, &watch, &findings::tell_notice)?;
     let rejects = rejects.map(|path| Rejects::create(path, files)).transpose()?;
     bar.get_or_init(|| output::progress_bar("Loading", Unit::Bytes, input.bytes_to_read()));
     Ok((input, rejects))
@@ -181,7 +190,7 @@ fn apply(
     let (mut input, rejects) = open_input(files, options, rejects)?;
     let types = input.decide_types(&Schema::new(&writer.definition().mappings()))?;
     if let Some(mapping) = types.mapping() {
-        writer.put_mapping(&mapping).context("the columns cannot be added to the mapping")?;
+        writer.put_guessed_mapping(&mapping).context("the columns cannot be added to the mapping")?;
     }
     let mut loader = Loader { writer, ledger: Ledger::new(rejects) };
     input.read(&mut loader).context("nothing was loaded")?;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 use serde_json::{Map, Value};
-use shardwell::Definition;
+use shardwell::{Definition, Finding};
 
 use crate::output::{count, duration, number, safe};
 
@@ -26,6 +26,8 @@ pub struct Summary {
     /// The documents that came without an id.
     #[serde(skip)]
     pub generated_ids: u64,
+    #[serde(skip)]
+    pub findings: Vec<Finding>,
     /// Each name with its type.
     pub new_fields: Map<String, Value>,
     /// The first rejections.

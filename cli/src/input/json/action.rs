@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use serde_json::value::RawValue;
 
-use super::Members;
+use super::{Members, members};
 use crate::input::record::{Action, Condition, Problem, quoted};
+use crate::output::closest;
 
 /// Elasticsearch's keys for an action that are not implemented.
 const UNSUPPORTED: [&str; 6] =
@@ -41,6 +42,34 @@ pub fn read(line: &str) -> Option<(Action, Result<Metadata, Problem>)> {
     let is_telling = |key: &str| key.starts_with('_') || key == "routing" || UNSUPPORTED.contains(&key);
     (members.is_empty() || members.keys().any(|key| is_telling(key)))
         .then(|| (action, metadata(action, members)))
+}
+
+/// A line that begins as an action does, whether or not it is spelt and closed as one.
+pub struct Slip {
+    pub meant: Action,
+    /// Whether it names an id or an index and holds nothing else, as a document hardly would.
+    pub has_metadata: bool,
+}
+
+impl Slip {
+    pub fn find(line: &[u8]) -> Option<Self> {
+        /// Far more than an action with the longest id and routing key.
+        const MAX_BYTES: usize = 8 << 10;
+        let line = String::from_utf8_lossy(Some(line).filter(|line| line.len() <= MAX_BYTES)?);
+        let (name, inside) =
+            line.split_once(':').filter(|(_, inside)| inside.trim_start().starts_with('{'))?;
+        let name = name.trim_matches(|c: char| !c.is_alphabetic());
+        let actions = [Action::Index, Action::Create, Action::Update, Action::Delete];
+        let meant = closest(name, actions.map(Action::name))?;
+        let meant = actions.into_iter().find(|action| action.name() == meant)?;
+        let is_metadata = |key: &String| key.starts_with('_') || key == "routing";
+        let holds_more = members(&line).is_some_and(|outer| {
+            let inner = outer.values().next().and_then(|inner| members(inner.get()));
+            outer.len() > 1 || inner.is_none_or(|inner| !inner.keys().all(is_metadata))
+        });
+        let names_key = ["\"_id\"", "\"_index\"", "'_id'", "'_index'"].iter().any(|key| inside.contains(key));
+        Some(Self { meant, has_metadata: names_key && !holds_more })
+    }
 }
 
 fn metadata(action: Action, members: Members) -> Result<Metadata, Problem> {

@@ -7,7 +7,7 @@ use serde::de::IgnoredAny;
 use crate::input::record::{Problem, quoted};
 use crate::input::text::{ENCODING_HINT, NOT_UTF8, truncated};
 use crate::input::window::{Extent, TOO_LONG, Window};
-use crate::output::{self, hinted};
+use crate::output::hinted;
 
 /// One bit of [`Scanner::objects`] for each level, and far beyond what a mapping allows.
 const MAX_DEPTH: u32 = u128::BITS;
@@ -90,6 +90,10 @@ impl<'a> Piece<'a> {
     fn new(line: u64, bytes: &'a [u8]) -> Self {
         let text = match str::from_utf8(bytes) {
             Ok(text) if text.starts_with('{') => Ok(text),
+            Ok(text) if text.starts_with(r#""{\""#) => Err(Problem::hinted(
+                "a document must be a JSON object, not a string that holds one",
+                "elasticdump's settings go to `shardwell create INDEX --body FILE`; for documents, pipe in: jq -r . FILE",
+            )),
             Ok(text) => {
                 Err(Problem::new(format_args!("a document must be a JSON object, not {}", quoted(text))))
             }
@@ -103,17 +107,14 @@ impl<'a> Piece<'a> {
     }
 }
 
-pub fn split(window: Window, layout: Layout, each: impl FnMut(Piece<'_>) -> Result<()>) -> Result<()> {
+/// Returns how many lines of comments it has skipped.
+pub fn split(window: Window, layout: Layout, each: impl FnMut(Piece<'_>) -> Result<()>) -> Result<u64> {
     let mut splitter = Splitter { window, each, comments: 0, one_line: Vec::new() };
     match layout {
         Layout::Lines => splitter.lines()?,
         Layout::Free => splitter.values()?,
     }
-    if splitter.comments > 0 {
-        let (file, lines) = (splitter.window.name(), output::count(splitter.comments, "line"));
-        output::note(format_args!("{file}: skipped {lines} of comments or code fences"));
-    }
-    Ok(())
+    Ok(splitter.comments)
 }
 
 struct Splitter<F> {

@@ -24,6 +24,8 @@ pub struct Layout {
     pub first_line: u64,
     /// The first line with text above it.
     pub title: Option<String>,
+    /// Whether the delimiters seem to be the punctuation of running text.
+    pub is_prose: bool,
     /// The sampled rows, the header too, that have as many cells as the header; 0 for one column.
     agreeing: usize,
     width: usize,
@@ -43,7 +45,7 @@ impl Layout {
         let start = options.header_line.unwrap_or(if announced.is_some() { 2 } else { 1 });
         let with = |delimiter| Self::with_delimiter(delimiter, start, head, options);
         if let Some(delimiter) = options.delimiter.or(announced).or(tabs.then_some(b'\t')) {
-            return Self { width: usize::MAX, ..with(delimiter) };
+            return Self { width: usize::MAX, is_prose: false, ..with(delimiter) };
         }
         let best = DELIMITERS.map(with).into_iter().max_by_key(|layout| layout.agreeing);
         best.filter(Self::has_columns).unwrap_or_else(|| with(ONE_COLUMN))
@@ -59,12 +61,17 @@ impl Layout {
     }
 
     fn with_delimiter(delimiter: u8, start: u64, head: &Head, options: &Options) -> Self {
-        let mut dialect = Dialect { delimiter, quotes: !options.no_quotes, padded: false };
+        let mut dialect = Dialect {
+            delimiter,
+            quotes: !options.no_quotes,
+            escapes: options.backslash_escapes,
+            padded: false,
+        };
         let rows = sample(head, dialect, start);
         let is_given = options.header_line.is_some() || !options.columns.is_empty();
         let (above, table) = rows.split_at(if is_given { 0 } else { find_header(&rows) });
         let Some(header) = table.first() else {
-            return Self { dialect, first_line: start, title: None, agreeing: 0, width: 0 };
+            return Self { dialect, first_line: start, title: None, is_prose: false, agreeing: 0, width: 0 };
         };
         let width = header.cells.len();
         let mut later_cells =
@@ -72,8 +79,38 @@ impl Layout {
         dialect.padded = width > 1 && later_cells.all(|cell| cell.starts_with(' '));
         let agreeing = table.iter().filter(|row| width > 1 && row.cells.len() == width).count();
         let title = above.first().map(|row| row.text.trim_end_matches(char::from(delimiter)).to_owned());
-        Self { dialect, first_line: header.line, title, agreeing, width }
+        let is_prose = !is_given && width > 1 && is_prose(above, table, agreeing, delimiter);
+        Self { dialect, first_line: header.line, title, is_prose, agreeing, width }
     }
+}
+
+/// Whether a table, of which `agreeing` rows are as wide as the first, is better explained as running text.
+fn is_prose(above: &[Sample], table: &[Sample], agreeing: usize, delimiter: u8) -> bool {
+    /// More than a column's name has.
+    const CLAUSE_WORDS: usize = 5;
+    /// More lines than this above a shorter table are a text that has a table in it.
+    const MAX_NOTES: usize = 8;
+    let Some(header) = table.first() else { return false };
+    let is_punctuated = matches!(delimiter, b',' | b';')
+        && !header.text.starts_with('"')
+        && header.text.split(char::from(delimiter)).skip(1).any(|cell| cell.starts_with(' '));
+    let is_clause = |cell: &String| cell.split_whitespace().count() >= CLAUSE_WORDS;
+    let ends_sentence = |row: &Sample| row.text.trim_end().ends_with(['.', '!', '?']);
+    let is_worded = header.cells.iter().any(is_clause) || table.iter().all(ends_sentence);
+    let is_ragged = agreeing * 2 <= table.len() && table.len() > 1;
+    let uncut = table.iter().filter(|row| row.cells.len() == 1).count();
+    is_markdown(above, table)
+        || is_punctuated && (is_worded || is_ragged)
+        || is_ragged && uncut * 3 >= table.len()
+        || above.len() > table.len().max(MAX_NOTES) && !above.iter().all(|row| row.text.starts_with('#'))
+}
+
+/// Whether the lines have one of Markdown's tables, and text around it.
+fn is_markdown(above: &[Sample], table: &[Sample]) -> bool {
+    let lines = || above.iter().chain(table).map(|row| row.text.trim());
+    let is_rule =
+        |line: &str| line.contains('|') && line.contains("--") && line.chars().all(|c| "|-: ".contains(c));
+    lines().any(is_rule) && lines().any(|line| !line.contains('|') && !line.starts_with("```"))
 }
 
 /// Excel's `sep=;` line.

@@ -5,6 +5,7 @@ mod date;
 mod layout;
 mod names;
 mod number;
+mod oddities;
 mod reading;
 mod rows;
 mod tally;
@@ -17,12 +18,14 @@ use anyhow::Result;
 pub use layout::Layout;
 pub use types::{Types, decide};
 
+use super::notice::{Notice, Notify};
 use super::options::Options;
 use super::record::{Action, Origin, Problem, Record, Shape, Sink, quoted};
 use super::window::Window;
 use crate::output;
 use builder::Builder;
 use names::Known;
+use oddities::{Oddity, Sightings};
 use reading::Reading;
 use rows::{Row, Rows};
 use tally::Tally;
@@ -47,14 +50,25 @@ struct Column {
     header: String,
     field: String,
     tally: Tally,
+    /// Cells that hold a JSON array. In an export they are values, and the tally leaves them out.
+    json_cells: u64,
     keep_text: bool,
     reading: Reading,
 }
 
 impl Column {
+    fn is_used(&self) -> bool {
+        self.tally.filled + self.json_cells > 0
+    }
+
     /// Whether its cells go into documents.
     fn is_stored(&self) -> bool {
-        self.tally.filled > 0 && self.field != names::ID && self.field != names::ROUTING
+        self.is_used() && self.field != names::ID && self.field != names::ROUTING
+    }
+
+    /// Not if it has nothing but arrays, whose items dynamic mapping types.
+    fn needs_type(&self) -> bool {
+        self.is_stored() && (self.tally.filled > 0 || self.keep_text)
     }
 }
 
@@ -65,31 +79,6 @@ enum Role {
     /// The header again, as where files are joined, or a code fence.
     Furniture,
     Bad(Problem),
-}
-
-/// Rows of one kind, to be told of once.
-#[derive(Default)]
-struct Sightings {
-    count: u64,
-    first: u64,
-}
-
-impl Sightings {
-    fn add(&mut self, line: u64) {
-        self.first = if self.count == 0 { line } else { self.first };
-        self.count += 1;
-    }
-
-    fn warn(&self, file: &str, what: &str) {
-        match self.count {
-            0 => {}
-            1 => output::warn(format_args!("{file}, line {}: {what}", self.first)),
-            count => {
-                let others = output::count(count - 1, "later row");
-                output::warn(format_args!("{file}, line {} and {others}: {what}", self.first));
-            }
-        }
-    }
 }
 
 impl Table {
@@ -106,17 +95,17 @@ impl Table {
     }
 
     /// The first pass: reads the header, and tallies every cell.
-    pub fn survey(&mut self, window: Window, options: &Options) -> Result<()> {
+    pub fn survey(&mut self, window: Window, options: &Options, notify: Notify<'_>) -> Result<()> {
         self.file = window.name();
         let mut rows = self.rows(window)?;
-        self.read_header(&mut rows, options)?;
-        let [mut short, mut stray, mut furniture] = <[Sightings; 3]>::default();
+        self.read_header(&mut rows, options, notify)?;
+        let (mut sightings, is_export) = (Sightings::default(), self.is_export());
         let (mut scratch, mut totals, mut is_empty) = (String::new(), None, true);
         while let Some(row) = rows.next()? {
             match self.role(&row) {
                 Role::Data => {}
                 Role::Furniture => {
-                    furniture.add(row.line);
+                    sightings.add(Oddity::Furniture, row.line);
                     continue;
                 }
                 role => {
@@ -125,31 +114,53 @@ impl Table {
                 }
             }
             if row.cells().len() < self.named {
-                short.add(row.line);
+                sightings.add(Oddity::Short, row.line);
             }
-            if row.has_stray_quote() {
-                stray.add(row.line);
+            if let Some(oddity) = Oddity::of_quotes(&row, self.layout.dialect, self.columns.len()) {
+                sightings.add(oddity, row.line);
             }
             (totals, is_empty) = (is_totals(&row).then_some(row.line), false);
             for (column, cell) in self.columns.iter_mut().zip(row.cells()) {
-                if !is_null(&cell, options) {
+                if is_null(&cell, options) {
+                    continue;
+                }
+                let is_json = output::csv::is_json(&cell);
+                column.json_cells += u64::from(is_json);
+                if !(is_json && is_export) {
                     column.tally.add(row.line, cell.trim(), &mut scratch);
                 }
             }
         }
         let file = &self.file;
-        furniture.warn(file, "skipped, as it repeats the header or is a code fence");
-        short.warn(file, "fewer cells than the header has; the last columns are taken as empty");
-        stray.warn(file, "a cell begins with a quote that does not enclose it; its quotes are kept as text");
+        sightings.tell(file, notify);
         if let Some(line) = totals {
-            output::warn(format_args!(
+            notify(Notice::warning(format_args!(
                 "{file}, line {line}: this looks like a row of totals, and loads as a document"
-            ));
+            )));
         }
         if is_empty {
-            output::warn(format_args!("{file} has a header and no rows"));
+            notify(Notice::warning(format_args!("{file} has a header and no rows")));
         }
+        self.warn_of_lists_as_text(notify);
         Ok(())
+    }
+
+    /// Whether the table is one that `export` wrote, with guarded text, and arrays as JSON.
+    fn is_export(&self) -> bool {
+        self.columns.first().is_some_and(|column| column.header == names::ID)
+    }
+
+    fn warn_of_lists_as_text(&self, notify: Notify<'_>) {
+        let has_lists = |column: &&Column| column.json_cells * 2 > column.tally.filled;
+        for column in self.columns.iter().filter(|_| !self.is_export()).filter(has_lists) {
+            let (file, header) = (&self.file, quoted(&column.header));
+            notify(
+                Notice::warning(format_args!("{file}, column {header}: its JSON arrays are loaded as text"))
+                    .hinted(
+                        "they load as arrays from a table whose first column is _id, as `export` writes it",
+                    ),
+            );
+        }
     }
 
     fn rows(&self, window: Window) -> Result<Rows> {
@@ -158,7 +169,7 @@ impl Table {
         Ok(rows)
     }
 
-    fn read_header(&mut self, rows: &mut Rows, options: &Options) -> Result<()> {
+    fn read_header(&mut self, rows: &mut Rows, options: &Options, notify: Notify<'_>) -> Result<()> {
         let (file, line) = (&self.file, self.layout.first_line);
         let mut headers: Vec<_> = options.columns.iter().map(|name| names::tidy(name)).collect();
         if headers.is_empty()
@@ -171,18 +182,20 @@ impl Table {
             }
         }
         if let Some(title) = &self.layout.title {
-            output::note(format_args!(
+            notify(Notice::note(format_args!(
                 "{file}: the header is line {line}; the title above it, {}, is skipped (--header-line chooses)",
                 quoted(title)
-            ));
+            )));
         }
         let number = headers.iter().find(|header| layout::looks_like_number(header));
         if let Some(number) = number.filter(|_| options.header_line.is_none() && options.columns.is_empty()) {
-            output::warn(format_args!(
-                "{file}, line {line}: taken as the header, though {} looks like data",
-                quoted(number)
-            ));
-            output::hint("if the table has no header, name its columns, as in --columns id,title,price");
+            notify(
+                Notice::warning(format_args!(
+                    "{file}, line {line}: taken as the header, though {} looks like data",
+                    quoted(number)
+                ))
+                .hinted("if the table has no header, name its columns, as in --columns id,title,price"),
+            );
         }
         self.named = headers.iter().rposition(|header| !header.is_empty()).map_or(0, |last| last + 1);
         self.columns = headers.into_iter().map(|header| Column { header, ..Column::default() }).collect();
@@ -196,10 +209,7 @@ impl Table {
         } else if row.text == "```" || columns > 1 && row.text.trim_start_matches('\u{feff}') == self.header {
             Role::Furniture
         } else if width > columns {
-            Role::Bad(Problem::hinted(
-                format_args!("the row has {width} cells, and the header {columns}"),
-                "put quotes around a cell that holds the delimiter",
-            ))
+            Role::Bad(oddities::too_wide(row, self.layout.dialect, columns))
         } else if !row.terminated && row.cells().len() < self.named {
             Role::Bad(Problem::new(format_args!(
                 "the file is truncated: its last row has {} of {columns} cells",
@@ -226,8 +236,11 @@ impl Table {
 
     /// Gives each column its field, and finds those that the flags name.
     fn name_fields(&mut self, known: &mut Known, options: &Options) -> Result<()> {
+        // In an export, `a` beside `a.b` is an object that is null or an array in some documents.
+        let holds_values = |column: &&Column| column.tally.filled > 0 || !self.is_export();
+        let leaves = self.columns.iter().filter(holds_values).map(|column| column.header.as_str()).collect();
         let fields =
-            names::fields(&self.file, &self.headers(), known, |at| self.columns[at].tally.filled > 0);
+            names::fields(&self.file, &self.headers(), &leaves, known, |at| self.columns[at].is_used());
         for (column, field) in self.columns.iter_mut().zip(fields) {
             known.add(&field);
             column.field = field;

@@ -58,14 +58,21 @@ impl Known {
 }
 
 /// A distinct, valid field name for each column. A change to a column that `is_used` is told.
-pub fn fields(file: &str, headers: &[&str], known: &Known, is_used: impl Fn(usize) -> bool) -> Vec<String> {
+/// `leaves` are the headers that cannot be objects too.
+pub fn fields(
+    file: &str,
+    headers: &[&str],
+    leaves: &HashSet<&str>,
+    known: &Known,
+    is_used: impl Fn(usize) -> bool,
+) -> Vec<String> {
     let written: HashSet<_> = headers.iter().copied().collect();
     let mut taken = HashSet::new();
     let mut copies = HashMap::new();
     let mut name_for = |(at, &header): (usize, &&str)| {
         let spelt =
             known.spelling_of(header).filter(|name| *name == header || !written.contains(name.as_str()));
-        let base = spelt.cloned().unwrap_or_else(|| valid(header, at, &written));
+        let base = spelt.cloned().unwrap_or_else(|| valid(header, at, leaves));
         let mut name = base.clone();
         while taken.contains(&name) || name != header && written.contains(name.as_str()) {
             let copy = copies.entry(base.clone()).or_insert(1);
@@ -86,12 +93,12 @@ pub fn fields(file: &str, headers: &[&str], known: &Known, is_used: impl Fn(usiz
 }
 
 /// Dots make objects, so `No.` is no name, and `size.unit` is none beside `size`.
-fn valid(header: &str, at: usize, written: &HashSet<&str>) -> String {
+fn valid(header: &str, at: usize, leaves: &HashSet<&str>) -> String {
     /// The depth that a mapping allows.
     const MAX_DOTS: usize = 19;
     let is_path = header.matches('.').count() <= MAX_DOTS
         && header.split('.').all(|part| !part.is_empty() && part.trim() == part)
-        && header.match_indices('.').all(|(dot, _)| !written.contains(&header[..dot]));
+        && header.match_indices('.').all(|(dot, _)| !leaves.contains(&header[..dot]));
     match header.trim_matches(['.', ' ']) {
         "" => format!("column_{}", at + 1),
         _ if RESERVED.contains(&header) => header.trim_start_matches('_').to_owned(),

@@ -19,11 +19,15 @@ const MAX_CELLS: usize = 16_384;
 
 const QUOTE_HINT: &str = "close the quote; if quotes are ordinary characters in this file, give --no-quotes";
 
+pub const ESCAPES_HINT: &str = r#"if the file writes a quote as \", give --backslash-escapes"#;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Dialect {
     /// A line feed, for a table of one column.
     pub delimiter: u8,
     pub quotes: bool,
+    /// Whether a backslash makes text of the quote, delimiter or backslash after it.
+    pub escapes: bool,
     /// Whether the spaces after a delimiter belong to it.
     pub padded: bool,
 }
@@ -49,6 +53,8 @@ enum Quoting {
     Doubled,
     /// The cell begins with a quote that does not enclose it, and is taken as it stands.
     Stray,
+    /// The text may have backslash escapes, in a table with this delimiter.
+    Escaped(u8),
 }
 
 impl<'a> Row<'a> {
@@ -56,6 +62,7 @@ impl<'a> Row<'a> {
         let text = self.text;
         self.cells.iter().map(move |cell| match (&text[cell.range.clone()], cell.quoting) {
             (text, Quoting::Doubled) => Cow::Owned(text.replace("\"\"", "\"")),
+            (text, Quoting::Escaped(delimiter)) => Cow::Owned(unescape(text, delimiter)),
             (text, _) => Cow::Borrowed(text),
         })
     }
@@ -135,7 +142,8 @@ impl Rows {
                     let limit =
                         if ended { ": the file may be truncated" } else { " within the limit of 100 MiB" };
                     let message = format!("{}: a quote is never closed{limit}", self.window.place(at));
-                    return Err(hinted(message, QUOTE_HINT));
+                    let is_escaped = !self.dialect.escapes && has_escaped_quote(pending);
+                    return Err(hinted(message, if is_escaped { ESCAPES_HINT } else { QUOTE_HINT }));
                 }
                 _ if pending.len() > MAX_BODY_BYTES => bail!("{}: {TOO_LONG}", self.window.place(0)),
                 _ => self.read_more()?,
@@ -175,15 +183,22 @@ impl Dialect {
         let first = self.after_spaces(bytes, start);
         let mut quoting = Quoting::Plain;
         if self.quotes && bytes.get(first) == Some(&b'"') {
-            let (close, inner) = closing_quote(bytes, first).ok_or(Stop::OpenQuote { at: first })?;
+            let (close, inner) = self.closing_quote(bytes, first).ok_or(Stop::OpenQuote { at: first })?;
             let end = self.after_spaces(bytes, close + 1);
             if bytes.get(end).is_none_or(|&byte| byte == self.delimiter || matches!(byte, b'\n' | b'\r')) {
                 return Ok((Cell { range: first + 1..close, quoting: inner }, end));
             }
             quoting = Quoting::Stray;
         }
-        let end =
-            memchr3(self.delimiter, b'\n', b'\r', &bytes[first..]).map_or(bytes.len(), |end| first + end);
+        let mut end = self.cell_end(bytes, first);
+        if self.escapes && bytes[first..end].contains(&b'\\') {
+            quoting = Quoting::Escaped(self.delimiter);
+            while bytes.get(end).is_some_and(|&byte| byte == self.delimiter && byte != b'\n')
+                && bytes[first..end].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 1
+            {
+                end = self.cell_end(bytes, end + 1);
+            }
+        }
         let start = if self.padded && start > 0 { first } else { start };
         Ok((Cell { range: start..end, quoting }, end))
     }
@@ -191,17 +206,41 @@ impl Dialect {
     fn after_spaces(self, bytes: &[u8], at: usize) -> usize {
         at + bytes[at..].iter().take_while(|&&byte| byte == b' ' && byte != self.delimiter).count()
     }
+
+    fn cell_end(self, bytes: &[u8], from: usize) -> usize {
+        memchr3(self.delimiter, b'\n', b'\r', &bytes[from..]).map_or(bytes.len(), |end| from + end)
+    }
+
+    fn closing_quote(self, bytes: &[u8], open: usize) -> Option<(usize, Quoting)> {
+        let (mut at, mut quoting) = (open + 1, Quoting::Plain);
+        loop {
+            let rest = bytes.get(at..)?;
+            at += if self.escapes { memchr2(b'"', b'\\', rest) } else { memchr(b'"', rest) }?;
+            if bytes[at] == b'"' && bytes.get(at + 1) != Some(&b'"') {
+                return Some((at, quoting));
+            }
+            quoting = if self.escapes { Quoting::Escaped(self.delimiter) } else { Quoting::Doubled };
+            at += 2;
+        }
+    }
 }
 
-fn closing_quote(bytes: &[u8], open: usize) -> Option<(usize, Quoting)> {
-    let (mut at, mut quoting) = (open + 1, Quoting::Plain);
-    loop {
-        at += memchr(b'"', &bytes[at..])?;
-        if bytes.get(at + 1) != Some(&b'"') {
-            return Some((at, quoting));
-        }
-        (at, quoting) = (at + 2, Quoting::Doubled);
+pub fn has_escaped_quote(text: &[u8]) -> bool {
+    memchr::memmem::find(text, br#"\""#).is_some()
+}
+
+/// Any other backslash is text, as in a Windows path.
+fn unescape(text: &str, delimiter: u8) -> String {
+    let (mut plain, mut chars) = (String::with_capacity(text.len()), text.chars().peekable());
+    while let Some(next) = chars.next() {
+        let escaped = match next {
+            '\\' => chars.next_if(|&after| ['"', '\\', char::from(delimiter)].contains(&after)),
+            '"' => chars.next_if_eq(&'"'),
+            _ => None,
+        };
+        plain.push(escaped.unwrap_or(next));
     }
+    plain
 }
 
 #[cfg(test)]
@@ -221,7 +260,8 @@ mod tests {
         table.iter().for_each(|row| writer.write_record(row).unwrap());
 
         let window = Window::new("table", Box::new(Cursor::new(writer.into_inner().unwrap())));
-        let mut rows = Rows::new(window, Dialect { delimiter: b',', quotes: true, padded: false });
+        let mut rows =
+            Rows::new(window, Dialect { delimiter: b',', quotes: true, escapes: false, padded: false });
         let mut line = 1;
         for expected in &table {
             let row = rows.next().unwrap().unwrap();

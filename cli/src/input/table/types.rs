@@ -96,7 +96,7 @@ pub fn decide(tables: &mut [&mut Table], schema: &Schema, options: &Options) -> 
     let mut choices = Vec::new();
     for table in tables.iter() {
         let evidence = Evidence::of(table.tallies()).or(everywhere);
-        for column in table.columns.iter().filter(|column| column.is_stored()) {
+        for column in table.columns.iter().filter(|column| column.needs_type()) {
             let facts =
                 Facts { tally: &column.tally, evidence, delimiter: table.layout.dialect.delimiter, options };
             let choice = choose(&facts, &table.file, column, schema);
@@ -109,7 +109,7 @@ pub fn decide(tables: &mut [&mut Table], schema: &Schema, options: &Options) -> 
     let mut types = Types::default();
     let mut choices = choices.into_iter();
     for Table { file, columns, .. } in tables.iter_mut().map(|table| &mut **table) {
-        for (column, choice) in columns.iter_mut().filter(|column| column.is_stored()).zip(&mut choices) {
+        for (column, choice) in columns.iter_mut().filter(|column| column.needs_type()).zip(&mut choices) {
             types.settle(file, column, choice, kinds[&column.field], schema)?;
         }
     }

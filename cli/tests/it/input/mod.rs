@@ -1,9 +1,16 @@
 //! Files as people have them, through `shardwell index`.
 
+mod bulk;
 mod bytes;
+mod findings;
+mod guesses;
 mod json;
+mod kinds;
+mod quotes;
 mod rejects;
+mod round_trips;
 mod tables;
+mod updates;
 mod values;
 
 use crate::support::{Run, Sandbox};

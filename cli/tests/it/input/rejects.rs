@@ -7,13 +7,19 @@ use crate::support::Sandbox;
 
 #[test]
 fn rejected_document_is_reported_and_kept_to_be_fixed() {
-    let file = "{\"n\":1}\n\n{\"n\":\"two\"}\n{\"n\":3,}\n[4]\n{\"n\":5}\n";
+    let file = "{\"n\":1}\n\n{\"n\":{\"two\":2}}\n{\"n\":3,}\n[4]\n{\"n\":5}\n";
     let (sandbox, run) = load("a.json", file, &["--rejects", "bad.json", "--json"]);
-    let summary =
-        run.exits(1).says("a.json, line 3").says("\"n\"").says("two").says("line 4").says("line 5").json();
+    let summary = run
+        .exits(1)
+        .says("a.json, line 3")
+        .says("\"n\"")
+        .says("an object")
+        .says("line 4")
+        .says("line 5")
+        .json();
     assert_eq!([&summary["created"], &summary["rejected"], &summary["errors"][0]["line"]], [2, 3, 3]);
     assert_eq!(summary["new_fields"], json!({"n": "long"}));
-    assert_eq!(sandbox.read("bad.json"), "{\"n\":\"two\"}\n{\"n\":3,}\n[4]\n");
+    assert_eq!(sandbox.read("bad.json"), "{\"n\":{\"two\":2}}\n{\"n\":3,}\n[4]\n");
 }
 
 #[test]
