@@ -3,6 +3,7 @@
 mod support;
 
 mod cluster;
+mod dates;
 mod docs;
 mod documents;
 mod faults;

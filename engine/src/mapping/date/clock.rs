@@ -3,14 +3,19 @@
 //! jiff's timestamps stop a day short of 9999-12-31, which data uses for "never", so instants are plain
 //! milliseconds here.
 
+use std::sync::LazyLock;
+
 use jiff::civil::DateTime;
-use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
+use jiff::tz::{AmbiguousOffset, Offset, TimeZone, TimeZoneDatabase};
 use jiff::{SignedDuration, Timestamp};
 
 use crate::error::{Error, Result};
 use crate::json::brief;
 
 const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
+
+/// Built in, since a small container has none, and since an answer must not depend on the machine.
+static ZONES: LazyLock<TimeZoneDatabase> = LazyLock::new(TimeZoneDatabase::bundled);
 
 /// Java's limit on an offset.
 const MAX_OFFSET_SECONDS: i32 = 18 * 3600;
@@ -30,7 +35,7 @@ pub(super) fn find_zone(name: &str) -> Option<TimeZone> {
         [] | [b'Z'] => Some(TimeZone::UTC),
         [b'+', digits @ ..] => fixed_zone(1, digits),
         [b'-', digits @ ..] => fixed_zone(-1, digits),
-        _ => TimeZone::get(name).ok().filter(|zone| !zone.is_unknown()),
+        _ => ZONES.get(name).ok().filter(|zone| !zone.is_unknown()),
     }
 }
 

@@ -1,11 +1,14 @@
 //! Dates as milliseconds since 1970, read and printed in Elasticsearch's formats.
 
+mod agreement;
 mod clock;
 mod math;
 mod named;
 mod parse;
 mod pattern;
 mod print;
+#[cfg(test)]
+mod recorded;
 mod rounding;
 #[cfg(test)]
 mod tests;
@@ -49,13 +52,18 @@ pub(crate) struct DateFormat {
     name: Arc<str>,
     layouts: Arc<[Layout]>,
     printed: Layout,
+    /// Whether reading is refused, for a request's format that is good only for printing.
+    only_prints: bool,
 }
 
 #[derive(Clone, Debug)]
 enum Layout {
     /// A count since 1970, of units that are ten to this power of milliseconds.
     Epoch(i32),
-    Pattern(Arc<[Item]>),
+    Pattern {
+        name: Arc<str>,
+        items: Arc<[Item]>,
+    },
 }
 
 impl Default for DateFormat {
@@ -67,6 +75,7 @@ impl Default for DateFormat {
 impl DateFormat {
     pub(super) const DEFAULT: &str = "strict_date_optional_time||epoch_millis";
 
+    /// Takes every format that an index may have stored. [`Self::check`] says whether a new mapping may have it.
     pub fn new(format: &str) -> Result<Self> {
         if format.len() > MAX_FORMAT_BYTES {
             return Err(Error::limit(format!("a date format is limited to {MAX_FORMAT_BYTES} bytes")));
@@ -76,7 +85,20 @@ impl DateFormat {
         let layouts: Arc<[Layout]> = layouts
             .collect::<Result<_>>()
             .map_err(|error| error.within(format_args!("date format {format:?}")))?;
-        Ok(Self { name: format.into(), printed: layouts[0].clone(), layouts })
+        Ok(Self { name: format.into(), printed: layouts[0].clone(), layouts, only_prints: false })
+    }
+
+    /// A format that a request gives. One such as `EEE` or `yyyy-ww` prints, and is refused when it is to read.
+    pub fn requested(format: &str) -> Result<Self> {
+        let format = Self::new(format)?;
+        format.layouts.iter().try_for_each(Layout::check_printing)?;
+        Ok(Self { only_prints: format.check().is_err(), ..format })
+    }
+
+    /// Refuses a format that OpenSearch would read or print otherwise.
+    pub fn check(&self) -> Result<()> {
+        self.layouts.iter().chain([&self.printed]).try_for_each(Layout::check_printing)?;
+        self.layouts.iter().try_for_each(Layout::check_reading)
     }
 
     pub(super) fn printed_as(self, format: &str) -> Result<Self> {
@@ -92,6 +114,9 @@ impl DateFormat {
     /// Reads a date; `zone` applies if the text names none. With `round_up`, the parts of the time
     /// that the text leaves out are the latest possible.
     pub fn parse(&self, text: &str, zone: &TimeZone, round_up: bool) -> Result<i64> {
+        if self.only_prints {
+            self.check()?;
+        }
         self.layouts.iter().find_map(|layout| layout.parse(text, zone, round_up)).ok_or_else(|| {
             Error::argument(format!("{:?} is not a date in the format {:?}", brief(&text), self.name))
                 .with_hint("\"format\" in the mapping or the query takes other spellings, such as \"yyyy-MM-dd HH:mm:ss\"")
@@ -113,7 +138,7 @@ impl DateFormat {
     pub fn format(&self, millis: i64, zone: &TimeZone) -> String {
         match &self.printed {
             Layout::Epoch(scale) => print::epoch(millis, *scale),
-            Layout::Pattern(items) => {
+            Layout::Pattern { items, .. } => {
                 print::pattern(items, millis, zone).unwrap_or_else(|| millis.to_string())
             }
         }
@@ -122,7 +147,7 @@ impl DateFormat {
     /// As [`Self::format`], but a later year is printed too, with a `+`. That cannot be read back.
     pub fn format_any_year(&self, millis: i64, zone: &TimeZone) -> String {
         let printed = match &self.printed {
-            Layout::Pattern(items) => {
+            Layout::Pattern { items, .. } => {
                 print::pattern(items, millis, zone).or_else(|| print::far_pattern(items, millis, zone))
             }
             Layout::Epoch(_) => None,
@@ -138,13 +163,27 @@ impl Layout {
             "epoch_micros" => Self::Epoch(-3),
             "epoch_millis" => Self::Epoch(0),
             "epoch_second" => Self::Epoch(3),
-            _ => Self::Pattern(named::compile(name)?.into()),
+            _ => Self::Pattern { name: name.into(), items: named::compile(name)?.into() },
         })
+    }
+
+    fn check_printing(&self) -> Result<()> {
+        match self {
+            Self::Pattern { name, items } => agreement::check_printing(name, items),
+            Self::Epoch(_) => Ok(()),
+        }
+    }
+
+    fn check_reading(&self) -> Result<()> {
+        match self {
+            Self::Pattern { name, items } => agreement::check_reading(name, items),
+            Self::Epoch(_) => Ok(()),
+        }
     }
 
     fn parse(&self, text: &str, zone: &TimeZone, round_up: bool) -> Option<i64> {
         match *self {
-            Self::Pattern(ref items) => parse::pattern(items, text, zone, round_up),
+            Self::Pattern { ref items, .. } => parse::pattern(items, text, zone, round_up),
             Self::Epoch(_) if text.contains(['e', 'E', '+']) => None,
             Self::Epoch(scale) => {
                 let millis = i64::try_from(Decimal::parse_scaled(text, scale)?.floor()).ok()?;

@@ -23,8 +23,9 @@ pub(super) const FORMATS: &[(&str, &str)] = &[
     ("basic_t_time", "'T'HHmmss.SSSXXX"),
     ("basic_t_time_no_millis", "'T'HHmmssXXX"),
     ("basic_week_date", "YYYY'W'wwe"),
-    ("basic_week_date_time", "YYYY'W'wwe'T'HHmmss.SSSXXX"),
-    ("basic_week_date_time_no_millis", "YYYY'W'wwe'T'HHmmssXXX"),
+    ("basic_week_date_time", "YYYY'W'wwe'T'HHmmss.SSSX"),
+    ("basic_week_date_time_no_millis", "YYYY'W'wwe'T'HHmmssX"),
+    ("strict_basic_week_date_time_no_millis", "YYYY'W'wwe'T'HHmmssXXX"),
     ("date", "uuuu[-MM[-dd]]"),
     ("strict_date", "uuuu-MM-dd"),
     ("date_hour", "uuuu-MM-dd'T'HH"),
@@ -33,7 +34,8 @@ pub(super) const FORMATS: &[(&str, &str)] = &[
     ("date_hour_minute_second_fraction", "uuuu-MM-dd'T'HH:mm:ss.SSS"),
     ("date_hour_minute_second_millis", "uuuu-MM-dd'T'HH:mm:ss.SSS"),
     ("date_time", "uuuu-MM-dd'T'HH:mm:ss[.SSS]XXX"),
-    ("date_time_no_millis", "uuuu-MM-dd'T'HH:mm:ssXXX"),
+    ("date_time_no_millis", "uuuu-MM-dd'T'HH:mm[:ss][XXX]"),
+    ("strict_date_time_no_millis", "uuuu-MM-dd'T'HH:mm:ssXXX"),
     ("hour", "HH"),
     ("hour_minute", "HH:mm"),
     ("hour_minute_second", "HH:mm:ss"),
@@ -57,11 +59,29 @@ pub(super) const FORMATS: &[(&str, &str)] = &[
     ("year_month_day", "uuuu[-MM[-dd]]"),
 ];
 
+pub(super) fn is_built_in(name: &str) -> bool {
+    FORMATS.iter().any(|format| format.0 == name.strip_prefix("strict_").unwrap_or(name))
+}
+
+/// Whether a name is one that [`compile`] takes, and OpenSearch does not.
+pub(super) fn is_own(name: &str) -> bool {
+    match name.strip_prefix("strict_") {
+        Some("dateOptionalTime" | "iso8601" | "rfc3339_lenient") => true,
+        Some(bare) => {
+            bare.starts_with("strict_") || bare.starts_with("basic_") && !bare.starts_with("basic_week")
+        }
+        None => name == "date_optional_time_nanos",
+    }
+}
+
 /// Compiles a built-in format, or else a Java pattern.
 pub(super) fn compile(name: &str) -> Result<Vec<Item>> {
     let bare = name.strip_prefix("strict_").unwrap_or(name);
     let find = |name| FORMATS.iter().find(|format| format.0 == name);
     match find(name).or_else(|| find(bare)) {
+        Some(("basic_date", pattern)) => {
+            Ok([vec![Item::InUtc], pattern::compile(pattern, Dialect::Strict)?].concat())
+        }
         Some((_, pattern)) if bare != name || bare.starts_with("basic_") => {
             pattern::compile(pattern, Dialect::Strict)
         }

@@ -41,6 +41,7 @@ impl Reader<'_> {
                 }
                 Item::Name { part, names, .. } => self.name(part, names)?,
                 Item::Zone(_) => self.zone()?,
+                Item::InUtc => self.zone = Some(TimeZone::UTC),
                 Item::Optional(_) if self.rest.is_empty() => {}
                 Item::Optional(ref items) => {
                     let before = (self.rest, self.found, self.zone.clone());
@@ -82,7 +83,7 @@ impl Reader<'_> {
         (digits.len() >= min).then_some((value, digits.len()))
     }
 
-    /// Reads a name in full or cut short, whichever the pattern prints.
+    /// Reads a name in full or cut short.
     fn name(&mut self, part: Part, names: &[&str]) -> Option<()> {
         let (value, rest) = (1..).zip(names).find_map(|(value, name)| {
             [name, name.get(..SHORT_NAME).unwrap_or(name)].into_iter().find_map(|name| {
@@ -121,7 +122,7 @@ impl Reader<'_> {
     fn date(&self) -> Option<Date> {
         let year = self.get(Part::Year).or(self.get(Part::WeekYear)).unwrap_or(1970).try_into().ok()?;
         let has = |part| self.get(part).is_some();
-        // `YYYY-MM-dd` is a common slip for `yyyy-MM-dd`, and is read as meant.
+        // `YYYY-MM-dd` is a slip for `yyyy-MM-dd` that an index may have stored, and is read as meant.
         let date = if has(Part::DayOfYear) {
             Date::new(year, 1, 1).ok()?.with().day_of_year(self.or(Part::DayOfYear, 1)?).build()
         } else if !has(Part::Month) && (has(Part::Week) || has(Part::WeekYear)) {
@@ -132,7 +133,9 @@ impl Reader<'_> {
             Date::new(year, self.or(Part::Month, first_month)?, self.or(Part::Day, 1)?)
         };
         let is_right_weekday = |date: &Date| match self.get(Part::Weekday) {
-            Some(weekday) if has(Part::Day) => weekday == i32::from(date.weekday().to_monday_one_offset()),
+            Some(weekday) if has(Part::Day) && (has(Part::Year) || has(Part::WeekYear)) => {
+                weekday == i32::from(date.weekday().to_monday_one_offset())
+            }
             _ => true,
         };
         date.ok().filter(is_right_weekday)

@@ -87,14 +87,15 @@ pub(super) enum Item {
         min: usize,
         max: usize,
     },
-    /// An English name for the numbers from 1, cut to `letters`.
+    /// An English name for the numbers from 1. Java's root locale prints it short at every width.
     Name {
         part: Part,
         names: &'static [&'static str],
-        letters: usize,
     },
     /// Any zone or offset is read; the style is for printing.
     Zone(ZoneStyle),
+    /// Comes first in a format whose dates are in UTC, whatever zone a request names.
+    InUtc,
     Optional(Vec<Item>),
 }
 
@@ -163,9 +164,7 @@ fn quoted(chars: &mut Peekable<Chars<'_>>, items: &mut Vec<Item>) -> Result<()> 
 fn item(letter: char, count: usize, dialect: Dialect) -> Option<Item> {
     let min = if dialect == Dialect::Lenient { 1 } else { count };
     let number = |part, max| (count <= max).then_some(Item::Number { part, width: count, min, max });
-    let name = |part, names| {
-        Some(Item::Name { part, names, letters: if count == 4 { usize::MAX } else { SHORT_NAME } })
-    };
+    let name = |part, names| Some(Item::Name { part, names });
     let offset = |zero_is_z, colon, always_minutes| {
         Some(Item::Zone(ZoneStyle::Offset { zero_is_z, colon, always_minutes }))
     };

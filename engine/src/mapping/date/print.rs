@@ -5,7 +5,7 @@ use jiff::civil::DateTime;
 use jiff::tz::{Offset, TimeZone};
 
 use super::clock::to_local;
-use super::pattern::{Item, Part, ZoneStyle};
+use super::pattern::{Item, Part, SHORT_NAME, ZoneStyle};
 
 /// Prints a count of units that are ten to the power of `scale` milliseconds.
 pub(super) fn epoch(millis: i64, scale: i32) -> String {
@@ -19,6 +19,7 @@ pub(super) fn epoch(millis: i64, scale: i32) -> String {
 }
 
 pub(super) fn pattern(items: &[Item], millis: i64, zone: &TimeZone) -> Option<String> {
+    let zone = if matches!(items, [Item::InUtc, ..]) { &TimeZone::UTC } else { zone };
     let (local, offset) = to_local(millis, zone)?;
     Some(Printer { millis, local, offset, zone, added_years: 0 }.items(items))
 }
@@ -60,10 +61,11 @@ impl Printer<'_> {
             Item::Fraction { width, .. } => {
                 format!("{:09}", self.value(Part::Nanosecond))[..width].to_owned()
             }
-            Item::Name { part, names, letters } => {
-                names[self.value(part) as usize - 1].chars().take(letters).collect()
+            Item::Name { part, names } => {
+                names[self.value(part) as usize - 1].chars().take(SHORT_NAME).collect()
             }
             Item::Zone(style) => self.zone(style),
+            Item::InUtc => String::new(),
             Item::Optional(ref items) => self.items(items),
         }
     }

@@ -99,7 +99,7 @@ impl SourceRequest {
 
     fn style(&self, field: Option<&Field>, wanted: Wanted) -> Result<Style> {
         let date = |mapped: DateFormat| {
-            let format = self.format.as_deref().map_or(Ok(mapped), DateFormat::new)?;
+            let format = self.format.as_deref().map_or(Ok(mapped), DateFormat::requested)?;
             Ok(Style::Date(format, self.zone.clone().unwrap_or(TimeZone::UTC)))
         };
         match (field.map(|field| &field.kind), &self.format) {
