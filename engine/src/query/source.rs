@@ -22,7 +22,7 @@ pub struct SourceFilter {
 
 impl SourceFilter {
     /// Reads a search's `_source`: a boolean, a path, a list of paths, or an object with `includes` and
-    /// `excludes`.
+    /// `excludes`. The object may have `exclude_vectors`, which changes nothing: no field is a vector.
     pub fn from_json(filter: &str) -> Result<Self> {
         Self::read(&json::parse(filter, "the source filter")?)
     }
@@ -34,6 +34,7 @@ impl SourceFilter {
                 let mut object = Object::new("_source", value)?;
                 let includes = paths(object.get("includes").or(object.get("include")))?;
                 let excludes = paths(object.get("excludes").or(object.get("exclude")))?;
+                object.boolean("exclude_vectors")?;
                 object.finish(&[])?;
                 Ok(Self { disabled: false, includes, excludes })
             }

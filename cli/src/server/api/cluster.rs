@@ -9,7 +9,7 @@ use crate::server::reply::Reply;
 use crate::server::request::Request;
 
 /// The version of the REST API that clients should speak. They choose their requests by it.
-const API_VERSION: &str = "8.19.0";
+pub const API_VERSION: &str = "8.19.0";
 
 /// What a health request can wait for. A shard never moves or starts, so nothing is waited for.
 pub const WAITS: &[&str] = &[
@@ -31,6 +31,13 @@ pub fn about(_: &Node, _: &Request) -> Result<Reply> {
             "shardwell_version": env!("CARGO_PKG_VERSION"),
             "build_flavor": "default",
             "build_snapshot": false,
+            // Typed clients need the rest, which describes a build of Elasticsearch.
+            "build_type": "unknown",
+            "build_hash": "unknown",
+            "build_date": "1970-01-01T00:00:00Z",
+            "lucene_version": "0.0.0",
+            "minimum_wire_compatibility_version": API_VERSION,
+            "minimum_index_compatibility_version": API_VERSION,
         },
         "tagline": "You Know, for Search",
     }))
@@ -59,6 +66,7 @@ pub fn health(node: &Node, request: &Request) -> Result<Reply> {
         "relocating_shards": 0,
         "initializing_shards": 0,
         "unassigned_shards": 0,
+        "unassigned_primary_shards": 0,
         "delayed_unassigned_shards": 0,
         "number_of_pending_tasks": 0,
         "number_of_in_flight_fetch": 0,

@@ -68,7 +68,7 @@ impl<'a> Reading<'a> {
                 "the preference [_shards] is not supported here: the id names the shard",
             ));
         }
-        let filter = source_filter(params).map(|filter| SourceFilter::from_json(&filter.to_string()));
+        let filter = source_filter(params)?.map(|filter| SourceFilter::from_json(&filter.to_string()));
         Ok(Self {
             routing: params.get("routing"),
             filter: filter.transpose()?.unwrap_or_default(),

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use serde_json::{Map, Value, json};
 use shardwell::{ReindexOptions, ShardStats};
 
+use super::cluster::API_VERSION;
 use super::{entries, shard_count, snapshots};
 use crate::server::error::{Error, Result};
 use crate::server::node::{Entry, Leniency, NAME, Node};
@@ -14,6 +15,20 @@ use crate::server::reply::{Reply, Shards};
 use crate::server::request::{Request, fits};
 
 const METRICS: [&str; 3] = ["docs", "store", "segments"];
+
+/// Typed clients need these figures of a node's heap. It is not measured here, so they are 0.
+const HEAP_FIGURES: [&str; 10] = [
+    "memory_in_bytes",
+    "doc_values_memory_in_bytes",
+    "fixed_bit_set_memory_in_bytes",
+    "index_writer_memory_in_bytes",
+    "norms_memory_in_bytes",
+    "points_memory_in_bytes",
+    "stored_fields_memory_in_bytes",
+    "term_vectors_memory_in_bytes",
+    "terms_memory_in_bytes",
+    "version_map_memory_in_bytes",
+];
 
 pub fn exists(node: &Node, request: &Request) -> Result<Reply> {
     if entries(node, request)?.is_empty() {
@@ -100,9 +115,16 @@ pub fn stats(node: &Node, request: &Request) -> Result<Reply> {
 fn sums(shards: &[ShardStats], metrics: &[&str]) -> Value {
     let sum = |figure: fn(&ShardStats) -> u64| shards.iter().map(figure).sum::<u64>();
     let figures = |metric| match metric {
-        "docs" => json!({"count": sum(|shard| shard.docs), "deleted": sum(|shard| shard.deleted)}),
-        "store" => json!({"size_in_bytes": sum(|shard| shard.bytes)}),
-        _ => json!({"count": sum(|shard| shard.segments)}),
+        "docs" => json!({
+            "count": sum(|shard| shard.docs), "deleted": sum(|shard| shard.deleted),
+            "total_size_in_bytes": sum(|shard| shard.bytes),
+        }),
+        "store" => json!({"size_in_bytes": sum(|shard| shard.bytes), "reserved_in_bytes": 0}),
+        _ => {
+            let mut segments = json!({"count": sum(|shard| shard.segments), "max_unsafe_auto_id_timestamp": -1, "file_sizes": {}});
+            HEAP_FIGURES.iter().for_each(|&name| segments[name] = 0.into());
+            segments
+        }
     };
     metrics.iter().map(|&metric| (metric, figures(metric))).collect()
 }
@@ -125,7 +147,11 @@ pub fn search_shards(node: &Node, request: &Request) -> Result<Reply> {
         }));
         indices.insert(name.to_owned(), json!({}));
     }
-    Reply::json(&json!({"nodes": {NAME: {"name": NAME}}, "indices": indices, "shards": shards}))
+    let node = json!({
+        "name": NAME, "ephemeral_id": NAME, "external_id": NAME, "transport_address": "local", "attributes": {},
+        "roles": ["data", "master"], "version": API_VERSION, "min_index_version": 0, "max_index_version": 0,
+    });
+    Reply::json(&json!({"nodes": {NAME: node}, "indices": indices, "shards": shards}))
 }
 
 /// `reindex` in place, while the index goes on taking reads and writes.

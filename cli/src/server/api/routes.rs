@@ -92,7 +92,7 @@ pub static ROUTES: &[Route] = &[
     with_body("POST", &["/{index}/_delete_by_query"], by_query::delete, &[QUERY, NAMES, TASK, CLUSTER, &["conflicts", "preference", "routing", "scroll_size"]]),
     with_body("POST", &["/_reindex"], by_query::reindex, &[TASK, CLUSTER, &["max_docs", "scroll"]]),
 
-    with_body("GET POST", &["/_search", "/{index}/_search"], search::search, &[SHARDS, QUERY, HITS, SOURCE, NAMES, FAN_OUT, &["scroll"]]),
+    with_body("GET POST", &["/_search", "/{index}/_search"], search::search, &[SHARDS, QUERY, HITS, SOURCE, NAMES, FAN_OUT, &["scroll", "typed_keys"]]),
     with_body("GET POST", &["/_count", "/{index}/_count"], search::count, &[QUERY, NAMES, FAN_OUT, &["min_score", "preference", "routing"]]),
     with_body("GET POST", &["/_msearch", "/{index}/_msearch"], search::many, &[SHARDS, NAMES, FAN_OUT, &["max_concurrent_searches", "typed_keys"]]),
     with_body("GET POST", &["/_search/scroll", "/_search/scroll/{id}"], paging::next_page, &[&["scroll", "scroll_id"]]),

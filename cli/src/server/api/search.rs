@@ -2,13 +2,13 @@
 
 use serde::Serialize;
 use serde_json::{Map, Value, json};
-use shardwell::{SearchRequest, SearchResponse, Snapshot};
+use shardwell::{Profile, SearchRequest, SearchResponse, Snapshot};
 
 use super::routes::{FAN_OUT, NAMES};
 use super::search_params::{self, SHARDS};
 use super::{entries, paging, resolve, snapshots};
 use crate::server::error::{Error, Result};
-use crate::server::node::Node;
+use crate::server::node::{NAME, Node};
 use crate::server::reply::{Reply, Shards};
 use crate::server::request::{Params, Request, lines, read_object};
 
@@ -19,15 +19,32 @@ pub struct SearchReply {
     pub scroll_id: Option<String>,
     #[serde(flatten)]
     response: SearchResponse,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    profile: Option<Value>,
     /// Only a part of an `_msearch` reply has it.
     #[serde(skip_serializing_if = "Option::is_none")]
     status: Option<u16>,
 }
 
 impl From<SearchResponse> for SearchReply {
-    fn from(response: SearchResponse) -> Self {
-        Self { scroll_id: None, response, status: None }
+    fn from(mut response: SearchResponse) -> Self {
+        let profile = response.profile.take().as_ref().map(typed_profile);
+        Self { scroll_id: None, response, profile, status: None }
     }
+}
+
+/// The engine's profile, with the keys that typed clients need of each shard. It has no tree of Lucene's queries.
+fn typed_profile(profile: &Profile) -> Value {
+    let mut typed = json!(profile);
+    for (shard, typed) in profile.shards.iter().zip(typed["shards"].as_array_mut().into_iter().flatten()) {
+        typed["id"] = format!("[{NAME}][{}][{}]", shard.index, shard.shard).into();
+        typed["cluster"] = "(local)".into();
+        typed["node_id"] = NAME.into();
+        typed["shard_id"] = shard.shard.into();
+        typed["searches"] = json!([]);
+        typed["aggregations"] = json!([]);
+    }
+    typed
 }
 
 pub fn search(node: &Node, request: &Request) -> Result<Reply> {

@@ -7,13 +7,13 @@ use crate::server::error::{Error, Result};
 use crate::server::request::{Params, read_object};
 
 pub const SHARDS: &[&str] = &["preference", "routing", "search_type"];
-pub const SOURCE: &[&str] = &["_source", "_source_excludes", "_source_includes"];
+pub const SOURCE: &[&str] = &["_source", "_source_exclude_vectors", "_source_excludes", "_source_includes"];
 pub const QUERY: &[&str] = &["q", "df", "analyze_wildcard", "analyzer", "default_operator", "lenient"];
 
 #[rustfmt::skip]
 pub const HITS: &[&str] = &[
     "explain", "from", "rest_total_hits_as_int", "seq_no_primary_term", "size", "sort", "stored_fields",
-    "terminate_after", "timeout", "track_scores", "track_total_hits", "typed_keys", "version",
+    "terminate_after", "timeout", "track_scores", "track_total_hits", "version",
 ];
 
 /// The body is read only once, unless a parameter adds to it.
@@ -21,12 +21,14 @@ pub fn search_request(body: &str, params: &Params) -> Result<SearchRequest> {
     if params.is_empty() {
         return Ok(SearchRequest::from_json(body)?);
     }
-    if !HITS.iter().chain(SOURCE).chain(QUERY).any(|name| params.get(name).is_some()) {
-        return on_shards(SearchRequest::from_json(body)?, params);
-    }
-    let mut body = with_query(body, params)?;
-    add_hits(&mut body, params)?;
-    from_object(body, params)
+    let request = if HITS.iter().chain(SOURCE).chain(QUERY).any(|name| params.get(name).is_some()) {
+        let mut body = with_query(body, params)?;
+        add_hits(&mut body, params)?;
+        from_object(body, params)?
+    } else {
+        on_shards(SearchRequest::from_json(body)?, params)?
+    };
+    Ok(request.typed_keys(params.flag("typed_keys")?))
 }
 
 /// A body that may have only these keys, with the query of `q` if there is one.
@@ -45,16 +47,18 @@ pub fn from_object(body: Map<String, Value>, params: &Params) -> Result<SearchRe
 }
 
 /// The `_source` of a body that the parameters stand for.
-pub fn source_filter(params: &Params) -> Option<Value> {
+pub fn source_filter(params: &Params) -> Result<Option<Value>> {
+    // No field is a vector, so either value gives the same source.
+    params.boolean("_source_exclude_vectors")?;
     let list = |name| params.list(name).collect::<Vec<_>>();
     let (mut includes, excludes) = (list("_source_includes"), list("_source_excludes"));
     match params.get("_source") {
-        Some("false") => return Some(false.into()),
-        None if includes.is_empty() && excludes.is_empty() => return None,
+        Some("false") => return Ok(Some(false.into())),
+        None if includes.is_empty() && excludes.is_empty() => return Ok(None),
         None | Some("true") => {}
         Some(_) => includes.extend(list("_source")),
     }
-    Some(json!({"includes": includes, "excludes": excludes}))
+    Ok(Some(json!({"includes": includes, "excludes": excludes})))
 }
 
 fn on_shards(mut request: SearchRequest, params: &Params) -> Result<SearchRequest> {
@@ -93,10 +97,6 @@ fn with_query(body: &str, params: &Params) -> Result<Map<String, Value>> {
 
 fn add_hits(body: &mut Map<String, Value>, params: &Params) -> Result<()> {
     params.choice("rest_total_hits_as_int", &["false"])?;
-    if body.contains_key("aggs") || body.contains_key("aggregations") {
-        // Elastic's Java client always sends it. It changes only the names of aggregations.
-        params.choice("typed_keys", &["false"])?;
-    }
     for name in ["from", "size", "terminate_after", "timeout", "track_total_hits"] {
         body.extend(params.get(name).map(|value| (name.to_owned(), value.into())));
     }
@@ -106,7 +106,7 @@ fn add_hits(body: &mut Map<String, Value>, params: &Params) -> Result<()> {
     if params.get("stored_fields").is_some() {
         body.insert("stored_fields".into(), params.list("stored_fields").collect());
     }
-    body.extend(source_filter(params).map(|filter| ("_source".to_owned(), filter)));
+    body.extend(source_filter(params)?.map(|filter| ("_source".to_owned(), filter)));
     if params.get("sort").is_some() {
         let mut keys = match body.remove("sort") {
             Some(Value::Array(keys)) => keys,

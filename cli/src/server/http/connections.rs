@@ -16,6 +16,7 @@ use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
 use tokio::sync::watch;
 
+use super::raw_urls::Escaping;
 use crate::output;
 use crate::server::error::Error;
 
@@ -74,7 +75,7 @@ fn start(stream: TcpStream, routes: &Router, stop: &watch::Sender<bool>) -> io::
 /// An error here is the client's hanging up or not speaking HTTP, and there is nobody to tell.
 async fn serve(stream: TcpStream, routes: Router, mut stop: watch::Receiver<bool>) -> io::Result<()> {
     stream.set_nodelay(true)?;
-    let stream = TokioIo::new(tokio::net::TcpStream::from_std(stream)?);
+    let stream = TokioIo::new(Escaping::new(tokio::net::TcpStream::from_std(stream)?));
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(IDLE_LIMIT).half_close(true);
     let mut connection = std::pin::pin!(http.serve_connection(stream, TowerToHyperService::new(routes)));

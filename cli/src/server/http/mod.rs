@@ -5,6 +5,7 @@ mod connections;
 mod filter_path;
 mod guard;
 mod pretty;
+mod raw_urls;
 
 use std::num::NonZeroUsize;
 use std::panic::{self, AssertUnwindSafe};

@@ -200,8 +200,8 @@ pub(super) fn type_name(kind: &AggregationKind) -> &'static str {
         AggregationKind::Cardinality(_) => "cardinality",
         AggregationKind::Terms(terms) => match terms.source.kind {
             None => "sterms",
-            Some(NumberKind::Signed) => "lterms",
-            Some(NumberKind::Unsigned) => "ulterms",
+            // OpenSearch has `ulterms` too, which Elastic's clients cannot read.
+            Some(NumberKind::Signed | NumberKind::Unsigned) => "lterms",
             Some(NumberKind::Float) => "dterms",
         },
         AggregationKind::Histogram(Histogram { interval: Interval::Numbers { .. }, .. }) => "histogram",

@@ -46,6 +46,7 @@ struct Metadata<'a> {
     id: Option<Scalar<'a>>,
     #[serde(alias = "_routing")]
     routing: Option<Scalar<'a>>,
+    op_type: Option<OpType>,
     if_seq_no: Option<Scalar<'a>>,
     if_primary_term: Option<Scalar<'a>>,
     #[serde(alias = "_version")]
@@ -56,6 +57,13 @@ struct Metadata<'a> {
     _type: Option<IgnoredAny>,
     #[serde(rename = "retry_on_conflict")]
     _retries: Option<IgnoredAny>,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum OpType {
+    Index,
+    Create,
 }
 
 /// An action line that cannot be read fails the whole request, since the lines after it could be
@@ -72,6 +80,12 @@ pub fn items<'a>(body: &'a str, index: Option<&'a str>, routing: Option<&'a str>
             ActionLine::Create(metadata) => (Action::Create, metadata),
             ActionLine::Update(metadata) => (Action::Update, metadata),
             ActionLine::Delete(metadata) => (Action::Delete, metadata),
+        };
+        let action = match (action, metadata.op_type) {
+            (Action::Index, Some(OpType::Create)) => Action::Create,
+            // As in Elasticsearch, `create` never overwrites.
+            (_, None) | (Action::Index | Action::Create, _) => action,
+            _ => return Err(malformed(&"[op_type] is only for the actions index and create")),
         };
         let missing = |what| Error::validation(format_args!("the action on line [{number}] has no {what}"));
         if metadata.id.is_none() && matches!(action, Action::Update | Action::Delete) {
