@@ -6,8 +6,8 @@ use shardwell::{Definition, Router};
 
 use crate::output::hinted;
 
-const SHARDS: &str = "number_of_shards";
-const ROUTING_SHARDS: &str = "number_of_routing_shards";
+pub(super) const SHARDS: &str = "number_of_shards";
+pub(super) const ROUTING_SHARDS: &str = "number_of_routing_shards";
 
 /// The settings that decide a document's shard.
 pub(super) const PLACEMENT: [&str; 3] = [SHARDS, ROUTING_SHARDS, "routing_partition_size"];
@@ -82,7 +82,7 @@ impl Blueprint {
         self.number(SHARDS)?.try_into().ok()
     }
 
-    fn number(&self, name: &str) -> Option<u64> {
+    pub(super) fn number(&self, name: &str) -> Option<u64> {
         let value = self.settings.get(name)?;
         value.as_u64().or_else(|| value.as_str()?.parse().ok())
     }
@@ -96,7 +96,7 @@ impl Blueprint {
     }
 
     /// Takes the routing formula of a cluster. With a slot for each shard, that is shardwell's default.
-    pub fn set_routing_shards(&mut self, slots: Option<u64>) {
+    pub(super) fn set_routing_shards(&mut self, slots: Option<u64>) {
         match slots
             .or(self.number(ROUTING_SHARDS))
             .filter(|&slots| self.shards() > 1 && slots != self.shards())
@@ -108,7 +108,7 @@ impl Blueprint {
 
     /// Spells out shardwell's routing formula, which is not most clusters' default, and returns it.
     pub fn pin_routing(&mut self) -> Result<Router> {
-        let router = *self.placement()?.router();
+        let router = self.router()?;
         self.settings.insert(SHARDS.to_owned(), router.shards().into());
         self.settings
             .insert(ROUTING_SHARDS.to_owned(), router.routing_shards().unwrap_or(router.shards()).into());
@@ -117,6 +117,10 @@ impl Blueprint {
             self.mappings.insert("_routing".to_owned(), json!({"required": true}));
         }
         Ok(router)
+    }
+
+    pub fn router(&self) -> Result<Router> {
+        Ok(*self.placement()?.router())
     }
 
     /// A definition with the shards and the routing alone.
@@ -139,7 +143,14 @@ impl Blueprint {
         let settings = self.settings.iter().filter(|(name, value)| *value == "chinese" && is_use(name));
         let mut uses: Vec<_> = settings.map(|(name, _)| format!("the setting {name}")).collect();
         if !is_own("analyzer") {
-            fields_with_chinese("", &self.mappings.clone().into(), &mut uses);
+            self.clone().for_each_field(&mut |path, field| {
+                if ["analyzer", "search_analyzer"]
+                    .iter()
+                    .any(|key| field.get(*key).is_some_and(|name| name == "chinese"))
+                {
+                    uses.push(format!("the field {path:?}"));
+                }
+            });
         }
         if uses.is_empty() {
             return Ok(());
@@ -152,10 +163,12 @@ impl Blueprint {
 
     /// Elasticsearch has no `LegacyBM25`: that is what its `BM25` is.
     pub fn adapt_to_elasticsearch(&mut self) {
-        let similarities = self.settings.iter_mut().filter(|(name, _)| name.starts_with("similarity."));
-        similarities
-            .filter(|(_, value)| *value == "LegacyBM25")
-            .for_each(|(_, value)| *value = "BM25".into());
+        self.rename_similarity("LegacyBM25", "BM25");
+    }
+
+    /// Visits every object, field and multi-field, with its dotted name.
+    pub(super) fn for_each_field(&mut self, visit: &mut impl FnMut(&str, &mut Map<String, Value>)) {
+        visit_children("", &mut self.mappings, visit);
     }
 }
 
@@ -193,12 +206,18 @@ fn overlay_object(object: &mut Map<String, Value>, mut changes: Map<String, Valu
     object.extend(changes);
 }
 
-fn fields_with_chinese(path: &str, mapping: &Value, uses: &mut Vec<String>) {
-    if ["analyzer", "search_analyzer"].iter().any(|key| mapping[key] == "chinese") {
-        uses.push(format!("the field {path:?}"));
-    }
-    for (name, field) in ["properties", "fields"].iter().filter_map(|key| mapping[key].as_object()).flatten()
-    {
-        fields_with_chinese(&joined(path, name), field, uses);
+fn visit_children(
+    path: &str,
+    mapping: &mut Map<String, Value>,
+    visit: &mut impl FnMut(&str, &mut Map<String, Value>),
+) {
+    for key in ["properties", "fields"] {
+        for (name, child) in mapping.get_mut(key).and_then(Value::as_object_mut).into_iter().flatten() {
+            if let Value::Object(child) = child {
+                let path = joined(path, name);
+                visit(&path, child);
+                visit_children(&path, child, visit);
+            }
+        }
     }
 }

@@ -1,26 +1,19 @@
-//! HTTP to a cluster: credentials, certificates, retries and failover.
+//! HTTP to a cluster: credentials, retries and failover.
 
 use std::cell::Cell;
 use std::net::IpAddr;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
-use std::{env, fs, thread};
+use std::{env, thread};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use ureq::Agent;
 use ureq::http::{HeaderValue, Method, Request, Uri, header};
-use ureq::tls::{PemItem, RootCerts, TlsConfig};
 
-use super::Refusal;
+use super::{Refusal, agent, comments};
 use crate::output::{self, hinted, usage};
-
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
-
-/// A cluster itself waits a minute for a missing shard before it answers.
-const SILENCE_TIMEOUT: Duration = Duration::from_secs(120);
 
 const FIRST_PAUSE: Duration = Duration::from_millis(50);
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
@@ -42,9 +35,13 @@ pub struct Options {
     retry_for: humantime::Duration,
 }
 
-pub struct Client {
+struct Node {
+    url: String,
     agent: Agent,
-    nodes: Vec<String>,
+}
+
+pub struct Client {
+    nodes: Vec<Node>,
     authorization: Option<HeaderValue>,
     patience: Duration,
     /// The node that gets the next request.
@@ -60,31 +57,18 @@ impl Client {
         if let Some(node) = nodes.iter().find(|node| authorization.is_some() && is_exposed(node)) {
             output::warn(format_args!("the credentials go to {node} unencrypted; use https"));
         }
-        let roots = options.ca_cert.as_deref().map_or(Ok(RootCerts::WebPki), read_roots)?;
-        #[allow(
-            deprecated,
-            reason = "ring lacks post-quantum key exchange, but the other provider is a large C build"
-        )]
-        let provider = Arc::new(rustls::crypto::ring::default_provider());
-        let agent = Agent::config_builder()
-            .tls_config(
-                TlsConfig::builder().root_certs(roots).unversioned_rustls_crypto_provider(provider).build(),
-            )
-            .http_status_as_error(false)
-            // A redirect would take documents to a host that the user did not name.
-            .max_redirects(0)
-            .user_agent(concat!("shardwell/", env!("CARGO_PKG_VERSION")))
-            .timeout_connect(Some(CONNECT_TIMEOUT))
-            .timeout_per_read(Some(SILENCE_TIMEOUT))
-            .timeout_per_write(Some(SILENCE_TIMEOUT))
-            .build()
-            .new_agent();
+        let node = |url: String| Ok(Node { agent: agent::for_node(&url, options.ca_cert.as_deref())?, url });
+        let nodes = nodes.into_iter().map(node).collect::<Result<_>>()?;
         let (current, reached, doubts) = Default::default();
-        Ok(Self { agent, nodes, authorization, patience: options.retry_for.into(), current, reached, doubts })
+        Ok(Self { nodes, authorization, patience: options.retry_for.into(), current, reached, doubts })
     }
 
     pub fn first_node(&self) -> &str {
-        &self.nodes[0]
+        &self.nodes[0].url
+    }
+
+    pub fn was_reached(&self) -> bool {
+        self.reached.get()
     }
 
     /// How many attempts have failed in a way that leaves open whether they took effect.
@@ -127,11 +111,11 @@ impl Client {
         loop {
             let node = &self.nodes[self.current.get()];
             let error = match self.once(node, method.clone(), path, body) {
-                Ok((status, reply)) => match accepted(node, status, reply).and_then(&read) {
+                Ok((status, reply)) => match accepted(&node.url, status, reply).and_then(&read) {
                     Err(error) if Refusal::within(&error).is_some_and(may_pass) => error,
                     outcome => return outcome,
                 },
-                Err(cause) => unreachable_node(node, cause)?,
+                Err(cause) => unreachable_node(&node.url, cause)?,
             };
             let is_declined = Refusal::within(&error).is_some_and(|refusal| refusal.status == 429);
             self.doubts.set(self.doubts() + u64::from(!is_declined));
@@ -156,21 +140,21 @@ impl Client {
 
     fn once(
         &self,
-        node: &str,
+        Node { url, agent }: &Node,
         method: Method,
         path: &str,
         body: &[u8],
     ) -> Result<(u16, String), ureq::Error> {
-        let mut request = Request::builder().method(method).uri(format!("{node}{path}"));
+        let mut request = Request::builder().method(method).uri(format!("{url}{path}"));
         request = request.header(header::ACCEPT, "application/json");
         if let Some(authorization) = &self.authorization {
             request = request.header(header::AUTHORIZATION, authorization);
         }
         let mut response = if body.is_empty() {
-            self.agent.run(request.body(())?)?
+            agent.run(request.body(())?)?
         } else {
             let kind = if path.contains("/_bulk") { "application/x-ndjson" } else { "application/json" };
-            self.agent.run(with_body(request, kind, body)?)?
+            agent.run(with_body(request, kind, body)?)?
         };
         self.reached.set(true);
         let reply = response.body_mut().with_config().limit(MAX_REPLY_BYTES).read_to_string()?;
@@ -193,8 +177,16 @@ fn with_body<'a>(
     Ok(request.body(body)?)
 }
 
-pub fn parse<T: DeserializeOwned>(reply: &str) -> Result<T> {
-    serde_json::from_str(reply).context("the reply is not that of OpenSearch or Elasticsearch")
+pub fn parse<'a, T: serde::Deserialize<'a>>(reply: &'a str) -> Result<T> {
+    serde_json::from_str(reply).map_err(|cause| {
+        let has_comments =
+            cause.is_syntax() && serde_json::from_str::<IgnoredAny>(&comments::blanked(reply)).is_ok();
+        anyhow::Error::new(cause).context(if has_comments {
+            "a document in the reply has comments, which JSON does not allow"
+        } else {
+            "the reply is not that of OpenSearch or Elasticsearch"
+        })
+    })
 }
 
 fn accepted(node: &str, status: u16, reply: String) -> Result<String> {
@@ -222,7 +214,7 @@ fn unreachable_node(node: &str, cause: ureq::Error) -> Result<anyhow::Error> {
     match (tls, &cause) {
         (Some(cause @ rustls::Error::InvalidCertificate(_)), _) => Err(hinted(
             format!("{node} is not trusted: {cause}"),
-            "--ca-cert FILE names the authority that signed its certificate, which must be for this host name",
+            "--ca-cert FILE names its certificate or the authority that signed it; the certificate must be for this host name",
         )),
         (_, ureq::Error::Io(cause)) => Ok(anyhow!("no answer from {node}: {cause}")),
         (_, ureq::Error::BodyExceedsLimit(_) | ureq::Error::Http(_)) => Err(cause.into()),
@@ -294,18 +286,4 @@ fn is_exposed(node: &str) -> bool {
     };
     node.parse()
         .is_ok_and(|uri: Uri| uri.scheme_str() == Some("http") && !uri.host().is_some_and(is_loopback))
-}
-
-fn read_roots(path: &Path) -> Result<RootCerts> {
-    let pem = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-    let mut certificates = Vec::new();
-    for item in ureq::tls::parse_pem(&pem) {
-        if let PemItem::Certificate(found) =
-            item.with_context(|| format!("cannot read {}", path.display()))?
-        {
-            certificates.push(found);
-        }
-    }
-    ensure!(!certificates.is_empty(), "{} has no certificate in PEM form", path.display());
-    Ok(RootCerts::new_with_certs(&certificates))
 }

@@ -28,8 +28,20 @@ impl Import {
         let mut fitter = Fitter { base: &base, gaps, unindexed: Vec::new() };
         let mut mappings = fitter.object("", &blueprint.mappings);
         fitter.drop_copies(&mut mappings);
+        if has_semantic_text(blueprint) {
+            // Asked for vectors, Elasticsearch adds those of such fields under this key.
+            mappings["properties"]["_inference_fields"] = json!({"type": "object", "enabled": false});
+        }
         Ok(Self { definition: base.with_mapping(&mappings.to_string())?, gaps: fitter.gaps })
     }
+}
+
+fn has_semantic_text(blueprint: &Blueprint) -> bool {
+    let mut found = false;
+    blueprint.clone().for_each_field(&mut |_, field| {
+        found |= field.get("type").is_some_and(|kind| kind == "semantic_text")
+    });
+    found
 }
 
 fn fit_settings(blueprint: &Blueprint, gaps: &mut Vec<String>) -> Result<Definition> {
@@ -44,10 +56,24 @@ fn fit_settings(blueprint: &Blueprint, gaps: &mut Vec<String>) -> Result<Definit
     for ((.., name), settings) in groups {
         match definition.overlaid(&json!({"settings": settings}).to_string()) {
             Ok(fuller) => definition = fuller,
-            Err(_) => gaps.push(format!("the setting {name}")),
+            Err(_) => gaps.push(format!("the setting {name}{}", instead(default_stand_in(name)))),
         }
     }
     Ok(definition)
+}
+
+/// What every field falls back to without a setting that is their default.
+fn default_stand_in(setting: &str) -> Option<&'static str> {
+    match setting {
+        "analysis.analyzer.default" => Some("the standard analyzer"),
+        "analysis.analyzer.default_search" => Some("each field's own analyzer"),
+        "similarity.default" => Some("BM25"),
+        _ => None,
+    }
+}
+
+fn instead(stand_in: Option<&str>) -> String {
+    stand_in.map(|stand_in| format!("; the copy uses {stand_in} instead")).unwrap_or_default()
 }
 
 struct Fitter<'a> {
@@ -77,10 +103,25 @@ impl Fitter<'_> {
                     if value.is_array() || value.is_object() { String::new() } else { format!(": {value}") };
                 let owner =
                     if path.is_empty() { "the mapping".to_owned() } else { format!("the field {path:?}") };
-                self.gaps.push(format!("the option {key:?}{value} of {owner}"));
+                self.gaps
+                    .push(format!("the option {key:?}{value} of {owner}{}", instead(self.stand_in(key))));
             }
         }
         kept
+    }
+
+    /// What a field falls back to without an option, where that changes what searches find or how they score.
+    fn stand_in(&self, option: &str) -> Option<&'static str> {
+        let has_default_analyzer =
+            || self.base.settings()["index"]["analysis"]["analyzer"]["default"].is_object();
+        match option {
+            "analyzer" if has_default_analyzer() => Some("the index's default analyzer"),
+            "analyzer" => Some("the standard analyzer"),
+            "search_analyzer" | "search_quote_analyzer" => Some("the field's own analyzer"),
+            "normalizer" => Some("the exact values"),
+            "similarity" => Some("the index's default similarity"),
+            _ => None,
+        }
     }
 
     fn object(&mut self, path: &str, mapping: &Map<String, Value>) -> Value {

@@ -1,5 +1,7 @@
 //! One index on a cluster: its definition, its documents and its searches.
 
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 
 use anyhow::{Result, bail};
@@ -10,12 +12,14 @@ use ureq::http::Method;
 
 use super::address::{self, encode};
 use super::client::{Client, Options, parse};
-use super::{Blueprint, Guard, Refusal};
-use crate::output::{DocumentReply, count, hinted};
+use super::completeness::Completeness;
+use super::{Blueprint, Guard, Product, Refusal};
+use crate::output::{DocumentReply, hinted};
 
 pub struct RemoteIndex {
     pub(super) client: Client,
     name: String,
+    product: OnceCell<Product>,
 }
 
 /// A search body, and the parameters that go beside it.
@@ -47,9 +51,12 @@ impl RemoteIndex {
     }
 
     fn new(nodes: Vec<String>, names: &[&str], options: &Options) -> Result<Self> {
-        // This keeps out `*` and `_all` too, by which one command would reach many indexes.
-        names.iter().try_for_each(|name| shardwell::check_index_name(name))?;
-        Ok(Self { client: Client::new(nodes, options)?, name: names.join(",") })
+        // This keeps out `*` and `_all` too, by which one command would reach many indexes. On a cluster a
+        // name may start with a dot, as those of a data stream's indexes do.
+        names
+            .iter()
+            .try_for_each(|name| shardwell::check_index_name(name.strip_prefix('.').unwrap_or(name)))?;
+        Ok(Self { client: Client::new(nodes, options)?, name: names.join(","), product: OnceCell::new() })
     }
 
     pub fn name(&self) -> &str {
@@ -60,26 +67,34 @@ impl RemoteIndex {
         format!("/{}{endpoint}", encode(&self.name))
     }
 
-    /// Whether the cluster is Elasticsearch. One that will not tell is taken for OpenSearch.
+    pub fn product(&self) -> Result<Product> {
+        let product = self.product.get().map_or_else(|| Product::ask(&self.client), |known| Ok(*known))?;
+        Ok(*self.product.get_or_init(|| product))
+    }
+
+    /// Whether the cluster says that it is Elasticsearch.
     pub fn is_elasticsearch(&self) -> bool {
-        let about = self.client.json::<Value>(Method::GET, "/", "");
-        about.is_ok_and(|about| about["version"]["distribution"].is_null())
+        self.product().is_ok_and(Product::is_elastic)
+    }
+
+    /// The indexes that the name stands for: none if it is missing, and several for some aliases and data streams.
+    pub fn members(&self) -> Result<BTreeMap<String, Blueprint>> {
+        let reply: Map<String, Value> = match self.client.json(Method::GET, &self.path(""), "") {
+            Err(error) if is(&error, "index_not_found_exception") => Map::new(),
+            reply => reply?,
+        };
+        reply.into_iter().map(|(name, body)| Ok((name, Blueprint::from_json(&body)?))).collect()
     }
 
     /// The settings and mappings, if the index exists.
     pub fn blueprint(&self) -> Result<Option<Blueprint>> {
-        let reply: Map<String, Value> = match self.client.json(Method::GET, &self.path(""), "") {
-            Err(error) if is(&error, "index_not_found_exception") => return Ok(None),
-            reply => reply?,
-        };
-        let names: Vec<_> = reply.keys().map(String::as_str).collect();
-        match names[..] {
-            [name] => Blueprint::from_json(&reply[name]).map(Some),
-            _ => Err(hinted(
-                format!("{self} stands for several indexes"),
-                format!("name one: {}", names.join(", ")),
-            )),
+        let members = self.members()?;
+        if members.len() > 1 {
+            let names: Vec<_> = members.into_keys().collect();
+            let hint = format!("run the command on one of them: {}", names.join(", "));
+            return Err(hinted(format!("{self} stands for several indexes"), hint));
         }
+        Ok(members.into_values().next())
     }
 
     /// As [`Self::blueprint`], for an index that must exist. A write would create a missing one.
@@ -96,7 +111,10 @@ impl RemoteIndex {
         state["metadata"]["indices"].as_object()?.values().next()?["routing_num_shards"].as_u64()
     }
 
+    /// The server itself refuses what it lacks, by name.
     pub fn create(&self, blueprint: &Blueprint) -> Result<()> {
+        let mut blueprint = blueprint.clone();
+        blueprint.translate_for(self.product()?);
         let doubts = self.client.doubts();
         match self.client.json::<IgnoredAny>(Method::PUT, &self.path(""), &blueprint.to_json().to_string()) {
             Err(error) if !is(&error, "resource_already_exists_exception") => {
@@ -125,7 +143,7 @@ impl RemoteIndex {
     /// Makes every acknowledged write visible to searches.
     pub fn refresh(&self) -> Result<()> {
         self.client.call(Method::POST, &self.path("/_refresh"), &[], |reply| {
-            parse::<Completeness>(&reply)?.shards.check_failures()
+            parse::<Completeness>(&reply)?.check_failures()
         })
     }
 
@@ -144,14 +162,36 @@ impl RemoteIndex {
         struct Failed {
             error: Option<Value>,
         }
-        let key = |id| routing.map_or_else(|| json!({"_id": id}), |key| json!({"_id": id, "routing": key}));
-        let body = json!({"docs": ids.iter().map(key).collect::<Vec<_>>()}).to_string();
-        self.client.call(Method::POST, &self.path("/_mget"), body.as_bytes(), |reply| {
-            match parse::<Many<Failed>>(&reply)?.docs.into_iter().find_map(|item| item.error) {
-                Some(error) => Err(Refusal::of_error(500, &error).into()),
-                None => Ok(parse::<Many<_>>(&reply)?.docs),
-            }
+        self.with_whole_source(|source| {
+            let wanted = |id| {
+                let mut wanted = json!({"_id": id});
+                routing.inspect(|&key| wanted["routing"] = key.into());
+                source.inspect(|&source| wanted["_source"] = source.clone());
+                wanted
+            };
+            let body = json!({"docs": ids.iter().map(wanted).collect::<Vec<_>>()}).to_string();
+            self.client.call(Method::POST, &self.path("/_mget"), body.as_bytes(), |reply| {
+                match parse::<Many<Failed>>(&reply)?.docs.into_iter().find_map(|item| item.error) {
+                    Some(error) => Err(Refusal::of_error(500, &error).into()),
+                    None => Ok(parse::<Many<_>>(&reply)?.docs),
+                }
+            })
         })
+    }
+
+    /// Runs `request` with the `_source` option that gets vectors too, or with none if the server needs none.
+    pub(super) fn with_whole_source<T>(&self, request: impl Fn(Option<&Value>) -> Result<T>) -> Result<T> {
+        let with_vectors = json!({"exclude_vectors": false});
+        match self.product()? {
+            // A server that does not know the option refuses it, and hides no vectors.
+            Product::Unknown => match request(Some(&with_vectors)) {
+                Err(error) if Refusal::within(&error).is_some_and(|refusal| refusal.status == 400) => {
+                    request(None)
+                }
+                outcome => outcome,
+            },
+            product => request(product.hides_vectors().then_some(&with_vectors)),
+        }
     }
 
     /// The guard of a write that is meant for this `seq_no`. A cluster wants the primary's term beside it.
@@ -164,7 +204,14 @@ impl RemoteIndex {
     /// The reply of `_search`, which every shard has answered in full.
     pub fn search(&self, search: &Search) -> Result<String> {
         let kind = if search.local_statistics { "query_then_fetch" } else { "dfs_query_then_fetch" };
-        self.read(&format!("/_search?search_type={kind}&allow_partial_search_results=false"), search)
+        let endpoint = format!("/_search?search_type={kind}&allow_partial_search_results=false");
+        self.read(&endpoint, search, |reply| parse::<Completeness>(&reply)?.check().map(|()| reply))
+    }
+
+    /// How many shards a search of the index reads.
+    pub fn searched_shards(&self) -> Result<u64> {
+        let body = Map::from_iter([("size".to_owned(), json!(0))]);
+        Ok(parse::<Completeness>(&self.search(&Search { body, ..Search::default() })?)?.shards())
     }
 
     pub fn count(&self, search: &Search) -> Result<u64> {
@@ -184,7 +231,12 @@ impl RemoteIndex {
     }
 
     /// Sends a search to an endpoint that has a query already.
-    pub(super) fn read(&self, endpoint: &str, search: &Search) -> Result<String> {
+    pub(super) fn read<T>(
+        &self,
+        endpoint: &str,
+        search: &Search,
+        read: impl Fn(String) -> Result<T>,
+    ) -> Result<T> {
         let mut path = self.path(endpoint);
         if let Some(key) = search.routing.iter().find(|key| key.contains(',')) {
             let message = format!("a cluster would take the routing key {key:?} for several, at its commas");
@@ -196,10 +248,7 @@ impl RemoteIndex {
         if let Some(preference) = &search.preference {
             path += &format!("&preference={}", encode(preference));
         }
-        self.client.call(Method::POST, &path, &serde_json::to_vec(&search.body)?, |reply| {
-            parse::<Completeness>(&reply)?.check()?;
-            Ok(reply)
-        })
+        self.client.call(Method::POST, &path, &serde_json::to_vec(&search.body)?, read)
     }
 
     /// The primary shards, in the shape of `stats --json`.
@@ -230,48 +279,4 @@ fn primary_stats(index: &Value, shard: u64) -> Result<Value, Refusal> {
 
 fn is(error: &anyhow::Error, kind: &str) -> bool {
     Refusal::within(error).is_some_and(|refusal| refusal.is(kind))
-}
-
-/// The parts of a 200 that say that it is not the whole answer.
-#[derive(Deserialize)]
-pub(super) struct Completeness {
-    #[serde(default)]
-    timed_out: bool,
-    #[serde(rename = "_shards")]
-    shards: Shards,
-}
-
-#[derive(Deserialize)]
-struct Shards {
-    total: u64,
-    successful: u64,
-    failed: u64,
-    #[serde(default)]
-    failures: Value,
-}
-
-impl Completeness {
-    pub fn check(&self) -> Result<()> {
-        if self.timed_out {
-            bail!("the search timed out on the cluster, so its result would be incomplete");
-        }
-        self.shards.check_failures()?;
-        // A shard with no copy left counts as neither successful nor failed.
-        match self.shards.total.saturating_sub(self.shards.successful) {
-            0 => Ok(()),
-            silent => {
-                Err(Refusal::new(503, format_args!("{} did not answer", count(silent, "shard"))).into())
-            }
-        }
-    }
-}
-
-impl Shards {
-    fn check_failures(&self) -> Result<()> {
-        if self.failed == 0 {
-            return Ok(());
-        }
-        let error = anyhow::Error::new(Refusal::of_error(500, &self.failures));
-        Err(error.context(format!("{} of {} shards failed", self.failed, self.total)))
-    }
 }

@@ -3,17 +3,14 @@
 //! A scroll works alike on OpenSearch and Elasticsearch, where a point in time does not. It moves on even
 //! if its reply is lost, so the documents are counted against the total.
 
-use anyhow::Result;
-use serde::Deserialize;
-use serde_json::json;
-use serde_json::value::RawValue;
+use anyhow::{Result, bail};
+use serde_json::{Value, json};
 use ureq::http::Method;
 
-use super::client::parse;
-use super::index::Completeness;
+use super::page::{Hit, Page};
 use super::refusal::CONTEXT_MISSING;
 use super::{Refusal, RemoteIndex, Search};
-use crate::output::{self, Exported, Total, number};
+use crate::output::{self, hinted, number};
 
 const PAGE_HITS: usize = 1000;
 
@@ -22,43 +19,6 @@ const KEEP_ALIVE: &str = "10m";
 
 /// A reading that loses its view this often will not do better the next time.
 const READINGS: u32 = 4;
-
-#[derive(Deserialize)]
-pub struct Hit {
-    #[serde(rename = "_id")]
-    pub id: String,
-    #[serde(rename = "_routing")]
-    pub routing: Option<String>,
-    #[serde(rename = "_version")]
-    pub version: u64,
-    #[serde(rename = "_source")]
-    source: Option<Box<RawValue>>,
-}
-
-impl Hit {
-    pub fn source(&self) -> &str {
-        self.source.as_deref().map_or("{}", RawValue::get)
-    }
-}
-
-impl From<Hit> for Exported {
-    fn from(hit: Hit) -> Self {
-        Self { source: hit.source().to_owned(), id: hit.id, routing: hit.routing }
-    }
-}
-
-#[derive(Deserialize)]
-struct Page {
-    #[serde(rename = "_scroll_id")]
-    id: Option<String>,
-    hits: Hits,
-}
-
-#[derive(Deserialize)]
-struct Hits {
-    total: Total,
-    hits: Vec<Hit>,
-}
 
 /// The view is gone, or a page of it is. Reading again from the start can succeed.
 #[derive(Debug)]
@@ -79,17 +39,44 @@ pub struct Scroll<'a> {
     page: std::vec::IntoIter<Hit>,
     pub total: u64,
     given: u64,
+    needs_source: bool,
+    takes_comments: bool,
 }
 
 impl RemoteIndex {
     pub fn scroll(&self, search: &Search) -> Result<Scroll<'_>> {
-        let mut body = search.body.clone();
-        let paging = [("size", json!(PAGE_HITS)), ("sort", json!(["_doc"])), ("version", json!(true))];
-        body.extend(paging.map(|(key, value)| (key.to_owned(), value)));
-        let search = Search { body, ..search.clone() };
+        let Page { id, hits } = self.with_whole_source(|whole| {
+            let mut search = search.clone();
+            if let Some(whole) = whole {
+                let source = source_option(search.body.remove("_source"), whole);
+                search.body.insert("_source".to_owned(), source);
+            }
+            self.first_page(search)
+        })?;
+        Ok(Scroll {
+            index: self,
+            id,
+            page: hits.hits.into_iter(),
+            total: hits.total.value,
+            given: 0,
+            needs_source: search.body.get("_source").is_none_or(|source| source != false),
+            takes_comments: false,
+        })
+    }
+
+    /// Pages are halved until they fit the index's `max_result_window`, which not every user may read.
+    fn first_page(&self, mut search: Search) -> Result<Page> {
         let endpoint = format!("/_search?scroll={KEEP_ALIVE}&allow_partial_search_results=false");
-        let Page { id, hits } = parse(&self.read(&endpoint, &search)?)?;
-        Ok(Scroll { index: self, id, page: hits.hits.into_iter(), total: hits.total.value, given: 0 })
+        search.body.extend([("sort".to_owned(), json!(["_doc"])), ("version".to_owned(), json!(true))]);
+        let may_be_size = |refusal: &Refusal| refusal.is("illegal_argument_exception");
+        let mut size = PAGE_HITS;
+        loop {
+            search.body.insert("size".to_owned(), size.into());
+            match self.read(&endpoint, &search, |reply| Page::read(&reply, |shards| shards.check())) {
+                Err(error) if size > 1 && Refusal::within(&error).is_some_and(may_be_size) => size /= 2,
+                outcome => return outcome,
+            }
+        }
     }
 
     /// Runs `read`, and again from its start if one of its scrolls is lost.
@@ -106,7 +93,41 @@ impl RemoteIndex {
     }
 }
 
+/// A search's `_source`, with the options of `whole` where it has none of its own.
+fn source_option(given: Option<Value>, whole: &Value) -> Value {
+    let mut source = whole.clone();
+    match given {
+        None | Some(Value::Null | Value::Bool(true)) => {}
+        Some(Value::Bool(false)) => source = false.into(),
+        Some(Value::Object(options)) => options.into_iter().for_each(|(key, value)| source[key] = value),
+        Some(paths) => source["includes"] = paths,
+    }
+    source
+}
+
 impl Scroll<'_> {
+    /// Yields the documents that have comments too, which are otherwise errors.
+    pub fn taking_comments(mut self) -> Self {
+        self.takes_comments = true;
+        self
+    }
+
+    fn checked(&self, hit: Hit) -> Result<Hit> {
+        if self.needs_source && hit.source.is_none() {
+            bail!(hinted(
+                format!("{} gave the document {:?} without its _source", self.index, hit.id),
+                "the index may not store it, or this user may not read it",
+            ));
+        }
+        if hit.had_comments && !self.takes_comments {
+            bail!(hinted(
+                format!("the document {:?} has comments, which JSON does not allow", hit.id),
+                "`shardwell reindex URL --to NAME --rejects FILE` copies the others, and saves such documents",
+            ));
+        }
+        Ok(hit)
+    }
+
     fn advance(&mut self) -> Result<Hit> {
         let body = json!({"scroll": KEEP_ALIVE, "scroll_id": self.id}).to_string();
         let progress = format!("{} of {} documents", number(self.given), number(self.total));
@@ -115,8 +136,7 @@ impl Scroll<'_> {
         let client = &self.index.client;
         let reply = client.call_unless(Method::POST, "/_search/scroll", body.as_bytes(), is_gone, |reply| {
             // The shards that did answer have moved on, so asking again would skip their hits.
-            parse::<Completeness>(&reply)?.check().map_err(|error| lost(&format!("{error:#}")))?;
-            parse::<Page>(&reply)
+            Page::read(&reply, |shards| shards.check().map_err(|error| lost(&format!("{error:#}"))))
         });
         let Page { id, hits } = reply.map_err(|error| match Refusal::within(&error) {
             Some(refusal) if is_gone(refusal) => lost("the cluster's view expired, or its node left"),
@@ -138,6 +158,7 @@ impl Iterator for Scroll<'_> {
             None if self.given >= self.total => return None,
             None => self.advance(),
         };
+        let hit = hit.and_then(|hit| self.checked(hit));
         self.given = if hit.is_ok() { self.given + 1 } else { self.total };
         Some(hit)
     }

@@ -1,5 +1,6 @@
 //! `shardwell reindex URL --to INDEX`.
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::Path;
 use std::process::ExitCode;
@@ -8,6 +9,7 @@ use std::time::Instant;
 use anyhow::{Context as _, Result, bail, ensure};
 use serde_json::json;
 use shardwell::{Definition, ErrorKind, Index, Op, SearchRequest, VersionType};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_128_with_seed};
 
 use super::rejects::{Rejects, keep_or_stop};
 use super::survey::Digest;
@@ -15,7 +17,7 @@ use super::{Args, Moved, stop_on_interrupt};
 use crate::commands::request::{Request, warn_of_unmapped_on};
 use crate::commands::{Context, status};
 use crate::output::{self, Unit, count, hinted, safe};
-use crate::remote::{Import, RemoteIndex, Search};
+use crate::remote::{Blueprint, Hit, Import, RemoteIndex, Search, Union};
 
 /// Where an index is built, so that its name appears only once it is whole. No index can have this name.
 const STAGING: &str = ".incoming";
@@ -26,9 +28,8 @@ pub fn run(context: &Context, args: &Args, name: &str) -> Result<ExitCode> {
         let hint = format!("choose another name, or run: {}", context.command("drop", name));
         return Err(hinted(format!("{} already exists", path.display()), hint));
     }
-    let mut blueprint = source.existing()?;
+    let (blueprint, members) = read_definition(&source)?;
     let from_shards = blueprint.shards().try_into()?;
-    blueprint.set_routing_shards(source.routing_shards());
     let blueprint = args.reshape(blueprint)?;
     if !blueprint.aliases.is_empty() {
         let aliases: Vec<_> = blueprint.aliases.keys().map(String::as_str).collect();
@@ -52,7 +53,7 @@ pub fn run(context: &Context, args: &Args, name: &str) -> Result<ExitCode> {
 
     stop_on_interrupt(format!("{name} was not created; the same command starts again"))?;
     let staged = context.data().join(STAGING).join(name);
-    let copied = source.until_whole(|| copy(&source, &search, &staged, &definition, args));
+    let copied = source.until_whole(|| copy(&source, members, &search, &staged, &definition, args));
     let published = copied.and_then(|counts| publish(&staged, &path).map(|()| counts));
     if !published.as_ref().is_err_and(is_locked) {
         clear(&staged)?;
@@ -62,6 +63,27 @@ pub fn run(context: &Context, args: &Args, name: &str) -> Result<ExitCode> {
     let moved =
         Moved { index, docs, rejected, from_shards, to_shards, resumed_docs: 0, took: started.elapsed() };
     moved.show(context, args, &source.to_string())
+}
+
+/// The source's definition in shardwell's terms, and how many indexes it stands for.
+fn read_definition(source: &RemoteIndex) -> Result<(Blueprint, usize)> {
+    let members = source.members()?;
+    ensure!(!members.is_empty(), "there is no index {source}");
+    let names: Vec<_> = members.keys().cloned().collect();
+    let Union { mut blueprint, differing } = Union::of(members.into_values());
+    if names.len() > 1 {
+        output::note(format_args!(
+            "{source} stands for several indexes, which become one: {}",
+            names.join(", ")
+        ));
+    }
+    if !differing.is_empty() {
+        let fields = differing.join(", ");
+        output::warn(format_args!("the indexes differ in their options for {fields}; the newest one's hold"));
+    }
+    let routing_shards = if names.len() == 1 { source.routing_shards() } else { None };
+    blueprint.translate_from(source.product()?, routing_shards);
+    Ok((blueprint, names.len()))
 }
 
 fn preview(context: &Context, name: &str, docs: u64, definition: &Definition, gaps: &[String]) -> Result<()> {
@@ -91,6 +113,7 @@ fn report_gaps(source: &RemoteIndex, gaps: &[String], is_accepted: bool) -> bool
 /// Builds and verifies the index at `staged`, and returns how many documents it has and how many it refused.
 fn copy(
     source: &RemoteIndex,
+    members: usize,
     search: &Search,
     staged: &Path,
     definition: &Definition,
@@ -101,10 +124,16 @@ fn copy(
     let mut writer = index.writer_with(&args.resources.writer_options("reindex"))?;
     let mut rejects = args.rejects.as_deref().map(Rejects::open).transpose()?;
     let (mut expected, mut rejected) = (Digest::default(), 0);
-    let hits = source.scroll(search)?;
+    let hits = source.scroll(search)?.taking_comments();
+    let mut screen = Screen { seen: (members > 1).then(HashSet::new) };
     let bar = output::progress_bar("Copying", Unit::Documents, Some(hits.total));
     for hit in bar.wrap_iter(hits) {
         let hit = hit?;
+        if let Some(objection) = screen.objection(&hit) {
+            keep_or_stop(&mut rejects, &hit.into(), objection)?;
+            rejected += 1;
+            continue;
+        }
         let op = Op::index(hit.source()).id(hit.id.as_str()).version(hit.version, VersionType::External);
         match writer.apply(hit.routing.iter().fold(op, |op, key| op.routing(key.as_str()))) {
             Ok(_) => _ = expected.add(&hit.id, hit.routing.as_deref(), hit.source()),
@@ -125,6 +154,24 @@ fn copy(
     }
     ensure!(found == expected, "the copy does not hold the documents that were read");
     Ok((found.docs, rejected))
+}
+
+/// Finds the documents that a writer would take, though they cannot be copied as they are.
+struct Screen {
+    /// A hash of each routing key and id so far, if several indexes could repeat them.
+    seen: Option<HashSet<u128>>,
+}
+
+impl Screen {
+    fn objection(&mut self, hit: &Hit) -> Option<String> {
+        if hit.had_comments {
+            return Some("its source has comments, which JSON does not allow".to_owned());
+        }
+        let key = hit.routing.as_deref().unwrap_or(&hit.id);
+        let is_first =
+            self.seen.as_mut()?.insert(xxh3_128_with_seed(hit.id.as_bytes(), xxh3_64(key.as_bytes())));
+        (!is_first).then(|| format!("{} has its id, and so has another of the indexes", hit.index))
+    }
 }
 
 /// Renaming fails if an index has taken the name meanwhile.

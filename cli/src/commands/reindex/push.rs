@@ -17,7 +17,7 @@ use super::survey::{Digest, Survey};
 use super::{Args, Moved, stop_on_interrupt};
 use crate::commands::{Context, status};
 use crate::input::Action;
-use crate::output::{self, Unit, hinted, number};
+use crate::output::{self, Unit, hinted, number, refuse_flags};
 use crate::remote::{Batch, Blueprint, Guard, RemoteIndex, Search, Write};
 
 const MARKER: &str = "shardwell_move";
@@ -39,8 +39,13 @@ struct Checkpoint {
 impl Checkpoint {
     /// The unfinished move at `target`. Any other index there is an error.
     fn find(target: &RemoteIndex) -> Result<Option<Self>> {
-        let Some(existing) = target.blueprint()? else { return Ok(None) };
-        let marker = existing.mappings.get("_meta").and_then(|meta| Self::deserialize(&meta[MARKER]).ok());
+        let members = target.members()?;
+        if members.is_empty() {
+            return Ok(None);
+        }
+        // An alias or a data stream has no member of its own name.
+        let meta = members.get(target.name()).and_then(|existing| existing.mappings.get("_meta"));
+        let marker = meta.and_then(|meta| Self::deserialize(&meta[MARKER]).ok());
         marker.map(Some).ok_or_else(|| {
             hinted(
                 format!("{target} already exists, and is not an unfinished move"),
@@ -108,7 +113,7 @@ pub fn run(context: &Context, args: &Args, url: &str) -> Result<ExitCode> {
     let abort =
         format!("{} --to {} --abort", context.command("reindex", &args.index), output::shell_word(url));
     let mut view = View::open(&index, earlier.as_ref())?;
-    let plan = Plan::new(args, &view.snapshot, &target)?;
+    let plan = plan_for(&target, args, &view.snapshot)?;
     if args.dry_run {
         plan.preview(context, &target)?;
     }
@@ -147,16 +152,49 @@ pub fn run(context: &Context, args: &Args, url: &str) -> Result<ExitCode> {
             args.index
         ));
     }
+    let to_shards = match target.product()?.takes_shard_count() {
+        true => plan.router.shards(),
+        false => target.searched_shards()?.try_into()?,
+    };
     let moved = Moved {
         index: target.to_string(),
         docs: copier.checkpoint.digest().docs,
         rejected: copier.checkpoint.rejected,
         from_shards: view.snapshot.definition().router().shards(),
-        to_shards: plan.router.shards(),
+        to_shards,
         resumed_docs,
         took: started.elapsed(),
     };
     moved.show(context, args, &args.index)
+}
+
+/// The plan, with only what the target's server takes, and with the routing formula that it will use.
+fn plan_for(target: &RemoteIndex, args: &Args, snapshot: &Snapshot) -> Result<Plan> {
+    let product = target.product()?;
+    if !product.takes_shard_count() {
+        let flags = [("--shards", args.shards.is_some()), ("--replicas", args.replicas.is_some())];
+        refuse_flags("for a serverless project", &flags)?;
+    }
+    let mut plan = Plan::new(args, snapshot, target)?;
+    if product.has_legacy_scores() && !target.is_elasticsearch() {
+        output::note(
+            "before OpenSearch 3, BM25 scores are 2.2 times shardwell's default ones, in the same order",
+        );
+    }
+    plan.blueprint.translate_for(product);
+    let left_out = plan.blueprint.leave_out_for(product);
+    if !left_out.is_empty() {
+        output::warn(format_args!(
+            "left out, since {target} may not take them:\n  {}",
+            left_out.join("\n  ")
+        ));
+    }
+    // Where the shard count is the server's, this has one shard: any two documents may share one.
+    let router = plan.blueprint.router()?;
+    if router != plan.router {
+        (plan.survey, plan.router) = (Survey::of(snapshot, &plan.request, &router)?, router);
+    }
+    Ok(plan)
 }
 
 fn begin(
@@ -237,7 +275,8 @@ fn verify(target: &RemoteIndex, plan: &Plan, expected: Digest) -> Result<()> {
     let mut found = Digest::default();
     target.refresh()?;
     for shard in 0..plan.router.shards() {
-        let search = Search { preference: Some(format!("_shards:{shard}")), ..Search::default() };
+        let preference = target.product()?.takes_shard_count().then(|| format!("_shards:{shard}"));
+        let search = Search { preference, ..Search::default() };
         found = target.until_whole(|| {
             let mut digest = found;
             for hit in target.scroll(&search)? {

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, mpsc};
 
+use rcgen::{BasicConstraints, Certificate, CertificateParams, DnType, IsCa, KeyPair};
 use serde_json::{Value, json};
 
 use super::proxy::{Reply, listen, serve};
@@ -89,11 +90,9 @@ fn credentials_come_from_the_environment_and_are_never_shown() {
     }
 }
 
-#[test]
-fn certificate_must_be_signed_by_a_trusted_authority() {
-    let rcgen::CertifiedKey { cert, signing_key } =
-        rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
-    let key = rustls::pki_types::PrivateKeyDer::Pkcs8(signing_key.serialize_der().into());
+/// A node at 127.0.0.1 with this certificate.
+fn serve_tls(cert: &Certificate, key: &KeyPair) -> String {
+    let key = rustls::pki_types::PrivateKeyDer::Pkcs8(key.serialize_der().into());
     #[allow(deprecated, reason = "the command uses this provider")]
     let provider = Arc::new(rustls::crypto::ring::default_provider());
     let tls = rustls::ServerConfig::builder_with_provider(provider)
@@ -101,7 +100,85 @@ fn certificate_must_be_signed_by_a_trusted_authority() {
         .unwrap()
         .with_no_client_auth()
         .with_single_cert(vec![cert.der().clone()], key);
-    let url = listen(Some(Arc::new(tls.unwrap())), |_| Reply::of(200, seven_hits()));
+    listen(Some(Arc::new(tls.unwrap())), |_| Reply::of(200, seven_hits()))
+}
+
+/// As `openssl req -x509` makes a certificate: marked as an authority.
+fn authority(common_name: &str, alternative_names: &[&str]) -> CertificateParams {
+    let names: Vec<_> = alternative_names.iter().map(|&name| name.to_owned()).collect();
+    let mut params = CertificateParams::new(names).unwrap();
+    params.distinguished_name.push(DnType::CommonName, common_name);
+    params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+    params
+}
+
+fn count_trusting(url: &str, trusted: &Certificate) -> Run {
+    let sandbox = Sandbox::new();
+    sandbox.write("ca.pem", trusted.pem());
+    sandbox.run(&["--url", url, "count", "books", "--ca-cert", "ca.pem"])
+}
+
+#[test]
+fn self_signed_certificate_is_trusted_if_it_is_given_current_and_for_the_host() {
+    let mut expired = authority("127.0.0.1", &["127.0.0.1"]);
+    expired.not_after = rcgen::date_time_ymd(2001, 1, 1);
+    let stranger = authority("127.0.0.1", &[]).self_signed(&KeyPair::generate().unwrap()).unwrap();
+    for (params, status) in [
+        (authority("node", &["127.0.0.1"]), 0),
+        (authority("127.0.0.1", &[]), 0),
+        (authority("127.0.0.1", &["elsewhere"]), 1),
+        (authority("elsewhere", &[]), 1),
+        (expired, 1),
+    ] {
+        let key = KeyPair::generate().unwrap();
+        let cert = params.self_signed(&key).unwrap();
+        let url = serve_tls(&cert, &key);
+        count_trusting(&url, &cert).exits(status);
+        count_trusting(&url, &stranger).exits(1).says("not trusted");
+    }
+}
+
+#[test]
+fn signed_certificate_is_trusted_through_its_authority_or_by_itself() {
+    let (root, root_key) = (authority("root", &[]), KeyPair::generate().unwrap());
+    let root_cert = root.self_signed(&root_key).unwrap();
+    let (mut node, key) = (authority("node", &["127.0.0.1"]), KeyPair::generate().unwrap());
+    node.is_ca = IsCa::NoCa;
+    let cert = node.signed_by(&key, &rcgen::Issuer::new(root, root_key)).unwrap();
+    let url = serve_tls(&cert, &key);
+    count_trusting(&url, &root_cert).ok().prints("7");
+    count_trusting(&url, &cert).ok().prints("7");
+}
+
+#[test]
+fn proxy_is_chosen_by_the_scheme_as_curl_does() {
+    let (sender, tunnels) = mpsc::channel();
+    let proxy = serve(move |_| sender.send(()).ok().and(None));
+    let plain = serve(|_| Reply::of(200, seven_hits()));
+    let key = KeyPair::generate().unwrap();
+    let secure = serve_tls(&authority("node", &[]).self_signed(&key).unwrap(), &key);
+    let proxy = proxy.as_str();
+    for (url, environment, is_used) in [
+        (&plain, &[("http_proxy", proxy)][..], true),
+        (&plain, &[("ALL_PROXY", proxy), ("http_proxy", "")], true),
+        (&plain, &[("HTTPS_PROXY", proxy), ("HTTP_PROXY", proxy)], false),
+        (&plain, &[("http_proxy", proxy), ("NO_PROXY", "example.org, 127.0.0.0/8")], false),
+        (&plain, &[("http_proxy", proxy), ("no_proxy", "example.org"), ("NO_PROXY", "*")], true),
+        (&secure, &[("HTTPS_PROXY", proxy), ("ALL_PROXY", &plain)], true),
+        (&secure, &[("http_proxy", proxy)], false),
+    ] {
+        count(url, environment, &[]).exits((is_used || *url == secure).into());
+        assert_eq!(tunnels.try_iter().count() > 0, is_used, "{environment:?}");
+    }
+    let socks = proxy.replace("http://", "socks5://me:secret@");
+    assert!(!count(&plain, &[("all_proxy", &socks)], &[]).exits(1).says("SOCKS").stderr.contains("secret"));
+}
+
+#[test]
+fn certificate_must_be_signed_by_a_trusted_authority() {
+    let rcgen::CertifiedKey { cert, signing_key } =
+        rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
+    let url = serve_tls(&cert, &signing_key);
     let sandbox = Sandbox::new();
     sandbox.write("ca.pem", cert.pem());
     sandbox.write("empty.pem", "");

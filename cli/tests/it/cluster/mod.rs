@@ -5,8 +5,11 @@
 mod commands;
 mod connection;
 mod faults;
+mod mock;
 mod moves;
 mod proxy;
+mod pulls;
+mod pushes;
 
 use serde_json::Value;
 

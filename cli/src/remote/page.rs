@@ -1,0 +1,72 @@
+//! One page of a scroll, with each document's source as the cluster gave it.
+
+use anyhow::Result;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::client::parse;
+use super::comments;
+use super::completeness::Completeness;
+use crate::output::{Exported, Total};
+
+#[derive(Deserialize)]
+pub struct Hit {
+    #[serde(rename = "_index", default)]
+    pub index: String,
+    #[serde(rename = "_id")]
+    pub id: String,
+    #[serde(rename = "_routing")]
+    pub routing: Option<String>,
+    #[serde(rename = "_version")]
+    pub version: u64,
+    #[serde(rename = "_source")]
+    pub(super) source: Option<Box<RawValue>>,
+    /// Whether the cluster's source has comments. They are spaces in [`Self::source`].
+    #[serde(skip)]
+    pub had_comments: bool,
+}
+
+impl Hit {
+    /// An empty object if the search asked for no source.
+    pub fn source(&self) -> &str {
+        self.source.as_deref().map_or("{}", RawValue::get)
+    }
+}
+
+impl From<Hit> for Exported {
+    fn from(hit: Hit) -> Self {
+        Self { source: hit.source().to_owned(), id: hit.id, routing: hit.routing }
+    }
+}
+
+#[derive(Deserialize)]
+pub struct Page<H = Hit> {
+    #[serde(rename = "_scroll_id")]
+    pub id: Option<String>,
+    pub hits: Hits<H>,
+}
+
+#[derive(Deserialize)]
+pub struct Hits<H> {
+    pub total: Total,
+    pub hits: Vec<H>,
+}
+
+impl Page {
+    /// `check` judges whether every shard has answered.
+    pub fn read(reply: &str, check: impl Fn(Completeness) -> Result<()>) -> Result<Self> {
+        if let Ok(completeness) = serde_json::from_str(reply) {
+            check(completeness)?;
+            return parse(reply);
+        }
+        let plain = comments::blanked(reply);
+        check(parse(&plain)?)?;
+        let Page { id, hits: Hits { total, hits } } = parse::<Page<&RawValue>>(&plain)?;
+        let read_hit = |hit: &RawValue| {
+            // The hit is a slice of `plain`, which has the offsets of `reply`.
+            let (text, start) = (hit.get(), hit.get().as_ptr().addr() - plain.as_ptr().addr());
+            Ok(Hit { had_comments: !reply[start..].starts_with(text), ..parse(text)? })
+        };
+        Ok(Self { id, hits: Hits { total, hits: hits.into_iter().map(read_hit).collect::<Result<_>>()? } })
+    }
+}
