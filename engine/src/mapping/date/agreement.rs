@@ -124,12 +124,15 @@ fn has_unparted_numbers(items: &[&Item]) -> bool {
 }
 
 fn flattened(items: &[Item]) -> Vec<&Item> {
-    // A section stays in the list, so that it parts the numbers around its start.
-    let with_contents = |item| match item {
-        &Item::Optional(ref items) => [vec![item], flattened(items)].concat(),
-        _ => vec![item],
-    };
-    items.iter().flat_map(with_contents).collect()
+    let mut flat = Vec::new();
+    for item in items {
+        // A section stays in the list, so that it parts the numbers around its start.
+        flat.push(item);
+        if let Item::Optional(contents) = item {
+            flat.extend(flattened(contents));
+        }
+    }
+    flat
 }
 
 fn slip(name: &str, parts: Parts) -> Error {
