@@ -21,7 +21,8 @@ pub fn review(request: &SearchRequest, snapshots: &[Snapshot]) -> Result<bool> {
 /// As [`review`], for a cluster. It has the last word: a query that shardwell cannot read, or a mapping that
 /// this user may not see, is not reviewed.
 pub fn review_on(index: &RemoteIndex, request: &Request) -> Result<()> {
-    let Ok(request) = request.parse() else { return Ok(()) };
+    let names_fields = request.has_query() || request.has_aggregations();
+    let Some(Ok(request)) = names_fields.then(|| request.parse()) else { return Ok(()) };
     let known =
         mapping_of(index).unwrap_or_else(|_| Import { definition: Definition::default(), gaps: Vec::new() });
     let Ok(diagnosis) = diagnose_with(&known.definition, index, &request) else { return Ok(()) };

@@ -2,6 +2,7 @@
 
 mod context;
 mod doubts;
+mod findings;
 mod request;
 
 mod analyze;

@@ -91,6 +91,10 @@ impl Request {
         self.query_string.is_some() || self.body.contains_key("query")
     }
 
+    pub fn has_aggregations(&self) -> bool {
+        self.body.contains_key("aggs") || self.body.contains_key("aggregations")
+    }
+
     /// Refuses the parts of a search body that `command` would not act on.
     pub fn allow_only(&self, command: &str, keys: &[&str]) -> Result<()> {
         match self.body.keys().find(|key| !keys.contains(&key.as_str())) {

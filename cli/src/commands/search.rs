@@ -90,8 +90,9 @@ pub fn run(context: &Context, mut args: Args) -> Result<ExitCode> {
     if args.file.is_some() {
         output::refuse_flags("with --file", &[("--url", context.has_url())])?;
     } else if let Some(index) = context.remotes(&names)? {
+        let search = request.for_cluster()?;
         doubts::review_on(&index, &request)?;
-        show(context, &request, &index.search(&request.for_cluster()?)?, None)?;
+        show(context, &request, &index.search(&search)?, None)?;
         return Ok(ExitCode::SUCCESS);
     }
     let parsed = request.parse()?;
@@ -130,7 +131,7 @@ impl Args {
         if !context.json {
             ask_for_snippets(&mut request, &self.fields);
             // Aggregations visit every match, and their exact counts should not stand above an "at least".
-            if request.body.contains_key("aggs") || request.body.contains_key("aggregations") {
+            if request.has_aggregations() {
                 request.body.entry("track_total_hits").or_insert(true.into());
             }
         }

@@ -84,3 +84,19 @@ fn document_that_fails_the_new_mapping_stops_the_switch_or_goes_to_the_rejects()
     sandbox.run(&["index", "shoes", "unfit.ndjson"]).ok();
     assert_eq!(sandbox.json(&["search", "shoes", "size:>10"])["hits"]["hits"][0]["_id"], "d3");
 }
+
+#[test]
+fn seconds_that_become_dates_in_1970_are_named_with_their_format() {
+    let sandbox = Sandbox::new();
+    let seen = "{\"id\": 1, \"seen\": 1709287200}\n{\"id\": 2, \"seen\": 1719828000.5}";
+    sandbox.load("t", seen, &[]);
+    sandbox.write("date.json", r#"{"mappings": {"properties": {"seen": {"type": "date"}}}}"#);
+    sandbox.run(&["reindex", "t", "--body", "date.json", "--dry-run"]).ok().says("epoch_second");
+    let run =
+        sandbox.run(&["reindex", "t", "--body", "date.json"]).ok().says("2 values").says("epoch_second");
+    sandbox.load("t", seen, &[]).says("epoch_second");
+
+    let remedy = run.stderr.split('\'').nth(1).unwrap();
+    sandbox.feed(&["reindex", "t", "--body", "-"], remedy).ok().quiet();
+    assert_eq!(sandbox.count("t", "seen:[2024-03-01 TO 2024-07-01]"), 2);
+}

@@ -7,7 +7,7 @@ use jiter::Jiter;
 use super::definition::Definition;
 use super::document::{SeenKeys, Walk};
 use super::surrogates::mend_surrogates;
-use super::survey::{Revision, Survey};
+use super::survey::{Finding, Revision, Survey};
 use super::values::Values;
 use crate::error::{Error, ErrorKind, Result};
 use crate::json::MAX_BODY_BYTES;
@@ -26,6 +26,16 @@ pub(crate) struct DocumentParser {
 }
 
 impl DocumentParser {
+    /// For a reindex, whose documents must fit the new types as they are.
+    pub fn watching(definition: &Definition) -> Self {
+        Self { survey: Some(Survey::passive(definition)), ..Self::default() }
+    }
+
+    /// What has been found in the documents so far, which have made the definition this one.
+    pub fn findings(&self, definition: &Definition) -> Vec<Finding> {
+        self.survey.as_ref().map(|survey| survey.findings(definition)).unwrap_or_default()
+    }
+
     /// Appends one document's values, and returns the new definition if dynamic mapping changed it.
     /// After an error, `out` is as it was.
     pub fn parse(

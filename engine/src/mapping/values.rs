@@ -142,8 +142,11 @@ impl Values {
 fn date_loss(field: &Field, text: &str, millis: i64) -> Option<Loss> {
     /// Seconds since 1970 stay below this for centuries, and as milliseconds it is four months.
     const SMALL_MILLIS: u64 = 10_000_000_000;
-    if millis.unsigned_abs() < SMALL_MILLIS && field.origin != Origin::Declared && text.parse() == Ok(millis)
-    {
+    /// Whoever declares a date may mean a few milliseconds, but hardly 20240401 of them.
+    const LEAST_DOUBTED: u64 = 10_000_000;
+    let least = if field.origin == Origin::Declared { LEAST_DOUBTED } else { 0 };
+    let is_read_as_millis = || text.parse().is_ok_and(|number: f64| number.floor() == millis as f64);
+    if (least..SMALL_MILLIS).contains(&millis.unsigned_abs()) && is_read_as_millis() {
         return Some(Loss::SmallTimestamp);
     }
     let bytes = text.as_bytes();

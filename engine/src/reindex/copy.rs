@@ -6,11 +6,12 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use super::options::{Progress, ReindexOptions};
-use super::recipe::selected_bytes;
+use super::recipe::{new_findings, selected_bytes};
 use super::unit::{Digest, Unit, restricted};
 use super::work::Work;
 use crate::build::{Destination, Pipeline};
 use crate::error::{Error, Result};
+use crate::mapping::DocumentParser;
 use crate::merge::{self, InOrder, Selection};
 use crate::segment::{SeqNo, StoredDocument};
 use crate::snapshot::{Document, Snapshot};
@@ -128,6 +129,7 @@ impl Copier<'_> {
         let writer = &self.options.writer;
         let mut pipeline =
             Pipeline::new(work.layout_dir(), work.definition().clone(), writer.thread_count(), writer.memory);
+        pipeline.parser = DocumentParser::watching(work.definition());
         let (mut documents, mut read, mut rejected, mut done) =
             (InOrder::new(self.selections)?, Digest::default(), 0, 0u64);
         while let Some((_, _, document)) = documents.next()? {
@@ -158,6 +160,7 @@ impl Copier<'_> {
                 report(Ok(done));
             }
         }
+        work.note_findings(new_findings(&pipeline.parser, self.source.definition(), pipeline.definition()));
         Ok(())
     }
 

@@ -70,6 +70,7 @@ pub(crate) fn reindex(
         docs: work.docs(),
         rejected: work.rejected(),
         unmatched: source_docs.saturating_sub(work.docs() + work.rejected()),
+        findings: work.findings.clone(),
         from_shards,
         to_shards: work.definition().router().shards(),
         from_source: work.is_from_source(),

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use crate::error::Error;
+use crate::mapping::Finding;
 use crate::query::Query;
 use crate::snapshot::Document;
 use crate::stats::ShardStats;
@@ -114,6 +115,8 @@ pub struct ReindexReport {
     pub rejected: u64,
     /// The documents that the query left out.
     pub unmatched: u64,
+    /// Values that a field of a new type takes otherwise than they may have been meant.
+    pub findings: Vec<Finding>,
     /// The shard count before.
     pub from_shards: u32,
     /// The shard count now.
@@ -140,6 +143,8 @@ pub struct ReindexPlan {
     pub rejections: Vec<(String, Error)>,
     /// The documents that the query leaves out.
     pub unmatched: u64,
+    /// Values that a field of a new type would take otherwise than they may have been meant.
+    pub findings: Vec<Finding>,
     /// The documents of the fullest shard over those of the average one.
     pub skew: f64,
     /// Each new shard: its documents exactly, its size as an estimate, and its segments once merged.

@@ -1,7 +1,7 @@
 //! A dry run: places every document as a reindex would, and writes nothing.
 
 use super::options::{ReindexOptions, ReindexPlan};
-use super::recipe::{bytes_needed, free_bytes};
+use super::recipe::{bytes_needed, free_bytes, new_findings};
 use crate::error::Result;
 use crate::manifest;
 use crate::mapping::{Definition, DocumentParser, Values};
@@ -21,7 +21,7 @@ pub(crate) fn plan(source: &Snapshot, options: &ReindexOptions) -> Result<Reinde
     let mut shards: Vec<_> = (0..definition.router().shards())
         .map(|shard| ShardStats { shard, ..ShardStats::default() })
         .collect();
-    let mut trial = Trial { options, definition, parser: DocumentParser::default() };
+    let mut trial = Trial { options, parser: DocumentParser::watching(&definition), definition };
     let (mut moved_docs, mut rejected, mut rejections) = (0, 0, Vec::new());
 
     let selections = options.select(source)?;
@@ -58,6 +58,7 @@ pub(crate) fn plan(source: &Snapshot, options: &ReindexOptions) -> Result<Reinde
         rejected,
         rejections,
         unmatched: source.docs() - docs - rejected,
+        findings: new_findings(&trial.parser, source.definition(), &trial.definition),
         skew: stats::skew(&shards),
         bytes_needed: bytes_needed(shards.iter().map(|shard| shard.bytes).sum(), &trial.definition),
         bytes_free: free_bytes(&home)?,

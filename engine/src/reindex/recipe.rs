@@ -8,7 +8,7 @@ use super::options::{ReindexOptions, Routing};
 use super::undo;
 use crate::analysis::ANALYZER_VERSION;
 use crate::error::{Error, Result};
-use crate::mapping::{Definition, source_key};
+use crate::mapping::{Definition, DocumentParser, Finding, source_key};
 use crate::merge::Selection;
 use crate::query::SearchRequest;
 use crate::search;
@@ -84,6 +84,13 @@ impl ReindexOptions {
         };
         new.router().check_key(document.id, routing.as_deref()).map(|()| routing)
     }
+}
+
+/// The findings about the fields whose type has changed. The others were told of when they were loaded.
+pub(super) fn new_findings(parser: &DocumentParser, old: &Definition, new: &Definition) -> Vec<Finding> {
+    let mut findings = parser.findings(new);
+    findings.retain(|finding| old.field_type(&finding.field) != new.field_type(&finding.field));
+    findings
 }
 
 /// The bytes that the selected documents take now.

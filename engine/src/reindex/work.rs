@@ -10,7 +10,7 @@ use crate::error::{ErrorKind, Result};
 use crate::manifest::{
     self, Layout, MANIFEST, Manifest, WRITE_LOCK, layout_dir, remove_layout, sealed, shard_dir,
 };
-use crate::mapping::Definition;
+use crate::mapping::{Definition, Finding};
 use crate::segment::{SegmentView, SeqNo};
 use crate::snapshot::Snapshot;
 use crate::storage::{Dir, Lock};
@@ -36,6 +36,8 @@ pub(super) struct Work {
     pub home: Dir,
     checkpoint: Checkpoint,
     pub units: Vec<Unit>,
+    /// Those of this run.
+    pub findings: Vec<Finding>,
     /// Keeps a new index's directory for this reindex.
     _claim: Option<Lock>,
 }
@@ -66,7 +68,8 @@ impl Work {
             rejected: 0,
             units: Vec::new(),
         });
-        let mut work = Self { source_dir, home, checkpoint, units: Vec::new(), _claim: claim };
+        let mut work =
+            Self { source_dir, home, checkpoint, units: Vec::new(), findings: Vec::new(), _claim: claim };
         work.source_dir.remove_drafts(CHECKPOINT)?;
         work.reopen_units()?;
         work.save()?;
@@ -112,6 +115,13 @@ impl Work {
     /// The documents copied so far were indexed without some field.
     pub fn note_late_fields(&mut self) {
         self.checkpoint.layout.has_late_fields = true;
+    }
+
+    /// Each round of catching up may find the same again.
+    pub fn note_findings(&mut self, mut findings: Vec<Finding>) {
+        findings
+            .retain(|new| !self.findings.iter().any(|old| (old.kind, &old.field) == (new.kind, &new.field)));
+        self.findings.append(&mut findings);
     }
 
     pub fn is_from_source(&self) -> bool {

@@ -39,8 +39,7 @@ impl Writer {
 
     /// What has been found in the documents since [`Self::begin_load`].
     pub fn findings(&self) -> Vec<Finding> {
-        let survey = self.pipeline.parser.survey.as_ref();
-        survey.map(|survey| survey.findings(self.definition())).unwrap_or_default()
+        self.pipeline.parser.findings(self.definition())
     }
 
     /// Changes guessed types so that the document that was refused with `error` fits, or returns the error.

@@ -1,7 +1,6 @@
 //! `shardwell index`.
 
 mod cluster;
-mod findings;
 mod interrupt;
 mod ledger;
 mod loader;
@@ -18,7 +17,7 @@ use anyhow::{Context as _, Result};
 use indicatif::ProgressBar;
 use shardwell::{Definition, ErrorKind, Index, Writer};
 
-use super::{Context, INTERRUPTED, Resources, status};
+use super::{Context, INTERRUPTED, Resources, findings, status};
 use crate::input::{self, Input, Rejects, Schema, Watch};
 use crate::output::{self, Unit, count, hinted};
 use ledger::Ledger;

@@ -11,7 +11,7 @@ use shardwell::{Index, Progress, Query, ReindexOptions, ReindexReport, SearchReq
 use super::rejects::Rejects;
 use super::{Args, Ending, Moved, stop_on_interrupt};
 use crate::commands::serve::url_of_holder;
-use crate::commands::{Context, doubts, status};
+use crate::commands::{Context, doubts, findings, status};
 use crate::input;
 use crate::output::{self, Unit, bytes, count, hinted, safe};
 
@@ -94,6 +94,7 @@ fn preview(context: &Context, index: &Index, args: &Args) -> Result<ExitCode> {
             count(plan.unmatched, "document")
         ));
     }
+    findings::tell(&plan.findings, &input::Options::default(), None);
     for (id, error) in &plan.rejections {
         output::warn(format_args!("document {id:?}: {error}"));
     }
@@ -189,6 +190,7 @@ fn show_report(context: &Context, args: &Args, report: &ReindexReport, took: Dur
         }
         text
     })?;
+    findings::tell(&report.findings, &input::Options::default(), Some(&context.command("reindex", target)));
     if context.snapshot(target)?.has_heavy_skew() {
         output::warn(format_args!(
             "the shards are heavily skewed; to see why, run: {}",

@@ -1,6 +1,6 @@
 //! Values that a field takes, but not as they were meant.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::finding::{Finding, FindingKind, Remedy};
 use crate::mapping::definition::Definition;
@@ -29,7 +29,9 @@ pub(super) fn finding(loss: Loss, count: u64, field: &Field, definition: &Defini
         ),
         (Loss::SmallTimestamp, FieldKind::Date(_)) => (
             FindingKind::SmallTimestamps,
-            format!("is a date, and takes {values} of a few digits as milliseconds, so as times around 1970"),
+            format!(
+                "is a date, and takes {values} of a few digits as milliseconds, so as times around 1970; seconds need the format epoch_second"
+            ),
         ),
         (Loss::BlankBoolean, FieldKind::Boolean) => (
             FindingKind::BlankBooleans,
@@ -37,8 +39,19 @@ pub(super) fn finding(loss: Loss, count: u64, field: &Field, definition: &Defini
         ),
         _ => return None,
     };
-    let remedies = with_longer_values(field, definition).into_iter().collect();
+    let remedy = match loss {
+        Loss::TooLong => with_longer_values(field, definition),
+        Loss::SmallTimestamp => in_seconds(field),
+        Loss::SubMillisecond | Loss::BlankBoolean => None,
+    };
+    let remedies = remedy.into_iter().collect();
     Some(Finding { field: name.clone(), kind, message: format!("the field {name:?} {what}"), remedies })
+}
+
+fn in_seconds(field: &Field) -> Option<Remedy> {
+    let mapping = json!({"type": "date", "format": "strict_date_optional_time||epoch_second"});
+    (field.name == field.source_path)
+        .then(|| Remedy::new("to read them as seconds".to_owned(), &field.name, mapping))
 }
 
 /// A reindex replaces a field together with its multi-fields, so this restates all of them.

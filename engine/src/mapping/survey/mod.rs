@@ -63,6 +63,8 @@ fn body_with(field: &str, mapping: Value) -> String {
 pub(crate) struct Survey {
     /// By field id.
     fields: Vec<Watch>,
+    /// Whether it only counts losses, and leaves every guess as it is.
+    is_passive: bool,
 }
 
 #[derive(Clone, Default)]
@@ -78,8 +80,16 @@ struct Watch {
 }
 
 impl Survey {
+    /// For documents that were taken once already, and now meet other types.
+    pub fn passive(definition: &Definition) -> Self {
+        let mut survey = Self { fields: Vec::new(), is_passive: true };
+        survey.extend(definition, false);
+        survey
+    }
+
     /// Takes in the fields that the definition has gained.
     pub fn extend(&mut self, definition: &Definition, are_guesses: bool) {
+        let are_guesses = are_guesses && !self.is_passive;
         let watch = |field: &Field| {
             let is_guessed_text =
                 are_guesses && field.origin != Origin::Declared && matches!(field.kind, FieldKind::Text(_));
@@ -102,7 +112,7 @@ impl Survey {
 
     /// A field that is not known yet is one that the current document has added.
     pub(super) fn is_open(&self, id: FieldId) -> bool {
-        self.fields.get(id as usize).is_none_or(|watch| watch.is_open)
+        !self.is_passive && self.fields.get(id as usize).is_none_or(|watch| watch.is_open)
     }
 
     #[inline]
