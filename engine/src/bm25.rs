@@ -19,7 +19,7 @@ const LENGTHS: [f32; 256] = {
 const ROUNDING_MARGIN: f32 = 1.0 + 1e-6;
 
 /// How many documents have a field, and how many tokens they hold in it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, bincode::Encode, bincode::Decode)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct FieldTotals {
     pub docs: u64,
     pub tokens: u64,
@@ -116,7 +116,7 @@ impl Weight {
 }
 
 /// The parameters under which a segment's impacts were computed.
-#[derive(Clone, Copy, Debug, bincode::Encode, bincode::Decode)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct ImpactBasis {
     pub b: f32,
     pub average_length: f32,

@@ -59,6 +59,7 @@ struct Details {
     message: String,
     hint: Option<String>,
     io_kind: Option<io::ErrorKind>,
+    limit_name: Option<&'static str>,
 }
 
 impl Error {
@@ -77,9 +78,14 @@ impl Error {
         self.0.io_kind
     }
 
+    /// Elasticsearch's name for the limit that was passed, such as `max_result_window`, where it has one.
+    pub fn limit_name(&self) -> Option<&'static str> {
+        self.0.limit_name
+    }
+
     #[cold]
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self(Box::new(Details { kind, message: message.into(), hint: None, io_kind: None }))
+        Self(Box::new(Details { kind, message: message.into(), hint: None, io_kind: None, limit_name: None }))
     }
 
     pub(crate) fn syntax(message: impl Into<String>) -> Self {
@@ -124,6 +130,11 @@ impl Error {
 
     pub(crate) fn with_hint(mut self, hint: impl Into<String>) -> Self {
         self.0.hint = Some(hint.into());
+        self
+    }
+
+    pub(crate) fn past(mut self, limit_name: &'static str) -> Self {
+        self.0.limit_name = Some(limit_name);
         self
     }
 

@@ -10,6 +10,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::live::LiveIndex;
 use crate::manifest::{self, Layout, MANIFEST, Manifest, lease};
 use crate::mapping::Definition;
+use crate::numbering::SeqNo;
 use crate::reindex::{self, Progress, ReindexOptions, ReindexPlan, ReindexReport};
 use crate::snapshot::{Snapshot, name_of};
 use crate::storage::Dir;
@@ -104,7 +105,7 @@ impl Index {
             (manifest::claim(&dir, "a new index", false)?, Layout::empty(1, definition.clone()));
         layout.ensure_dirs(&dir)?;
         layout.sync_dirs(&dir)?;
-        Manifest::new(layout, 0).publish(&dir).map(|()| Self::at(dir))
+        Manifest::new(layout, SeqNo::FIRST).publish(&dir).map(|()| Self::at(dir))
     }
 
     pub(crate) fn open_in(dir: Dir) -> Result<Self> {
@@ -150,6 +151,12 @@ impl Index {
 
     /// [`Self::writer`] with other resources.
     pub fn writer_with(&self, options: &WriterOptions) -> Result<Writer> {
+        let writer = self.upkeep_writer(options)?;
+        writer.check_analyzers().map(|()| writer)
+    }
+
+    /// A writer that adds no documents, and so may open an index whose terms other analyzers made.
+    fn upkeep_writer(&self, options: &WriterOptions) -> Result<Writer> {
         Writer::open(&self.dir, options, self.last_snapshot().as_ref().map_or(&[], Snapshot::segments))
     }
 
@@ -219,7 +226,7 @@ impl Index {
     ) -> Result<ReindexReport> {
         let writer = options.writer.clone().lock_wait(options.writer.lock_wait.unwrap_or(SWITCH_WAIT));
         reindex::reindex(&self.dir, options, &mut progress, &mut |switch| {
-            switch(&mut self.writer_with(&writer)?)
+            switch(&mut self.upkeep_writer(&writer)?)
         })
     }
 
@@ -236,7 +243,7 @@ impl Index {
     /// Goes back to the layout before the last reindex, unless that would lose later writes, and returns
     /// its shard count.
     pub fn rollback(&self) -> Result<u32> {
-        reindex::rollback(&mut self.writer()?)
+        reindex::rollback(&mut self.upkeep_writer(&WriterOptions::default())?)
     }
 
     /// Makes a new index at `path` of the layout before the last reindex, and returns its number of documents.
@@ -247,6 +254,6 @@ impl Index {
 
     /// Deletes the layout before the last reindex, and returns the bytes that it held.
     pub fn finalize(&self) -> Result<u64> {
-        reindex::finalize(&mut self.writer()?)
+        reindex::finalize(&mut self.upkeep_writer(&WriterOptions::default())?)
     }
 }

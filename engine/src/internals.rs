@@ -6,12 +6,13 @@ use std::sync::Arc;
 use crate::analysis::Tokens;
 use crate::error::Result;
 use crate::index::Index;
-use crate::mapping::{Definition, FieldKind};
-use crate::segment::BLOCK;
+use crate::mapping::{Definition, Meaning};
+use crate::numbering::DocId;
 pub use crate::simd::use_baseline_kernels;
 use crate::snapshot::Snapshot;
 use crate::storage::Dir;
 pub use crate::storage::{Bytes, Disk, DiskFile, DiskLock};
+use crate::structures::BLOCK;
 
 /// [`Index::create`] on another file system.
 pub fn create_on(disk: Arc<dyn Disk>, path: &Path, definition: &Definition) -> Result<Index> {
@@ -47,7 +48,7 @@ pub fn decode(
     term: &str,
     mut visit: impl FnMut(&[u32], &[u32]),
 ) -> Result<()> {
-    let (mut docs, mut freqs) = ([0; BLOCK], [0; BLOCK]);
+    let (mut docs, mut freqs) = ([DocId::END; BLOCK], [0; BLOCK]);
     for terms in snapshot.segments().iter().filter_map(|segment| segment.dictionary(field)) {
         let Some(entry) = terms.get(term.as_bytes())? else { continue };
         let postings = terms.postings(&entry)?;
@@ -57,7 +58,7 @@ pub fn decode(
                 for block in 0..postings.blocks() {
                     let len = postings.docs(block, &mut docs);
                     postings.freqs(block, &mut freqs);
-                    visit(&docs[..len], &freqs[..len]);
+                    visit(bytemuck::cast_slice(&docs[..len]), &freqs[..len]);
                 }
             },
         );
@@ -67,7 +68,7 @@ pub fn decode(
 
 /// A text field's analyzer as indexing runs it, with one reused buffer. It returns the number of tokens.
 pub fn analyzer(definition: &Definition, field: &str) -> Option<impl FnMut(&str) -> usize + use<>> {
-    let FieldKind::Text(field) = &definition.field(field)?.kind else { return None };
+    let Meaning::Text(field) = definition.field(field)?.meaning() else { return None };
     let (analyzer, mut tokens) = (field.analyzer.clone(), Tokens::default());
     Some(move |text: &str| {
         analyzer.analyze(text, &mut tokens);

@@ -39,12 +39,14 @@ mod duration;
 mod error;
 mod exec;
 mod fetch;
+mod fields;
 mod index;
 mod json;
 mod live;
 mod manifest;
 mod mapping;
 mod merge;
+mod numbering;
 mod query;
 mod reindex;
 mod routing;
@@ -54,6 +56,8 @@ mod simd;
 mod snapshot;
 mod stats;
 mod storage;
+mod structures;
+mod typed;
 mod verify;
 mod writer;
 
@@ -64,20 +68,23 @@ pub mod internals;
 pub use backup::{BackupReport, Salvage};
 pub use duration::parse_duration;
 pub use error::{Error, ErrorKind, Result};
-pub use exec::Explanation;
+pub use exec::{
+    AggregationResult, AggregationResults, Bucket, BucketKey, Buckets, Explanation, MetricStats, MetricValue,
+};
 pub use index::{Index, check_index_name};
 pub use json::MAX_BODY_BYTES;
 pub use live::LiveIndex;
-pub use mapping::{AnalyzeRequest, AnalyzedToken, Definition, source_key};
+pub use mapping::{AnalyzeRequest, AnalyzedToken, Definition, DefinitionBuilder, FieldMapping, source_key};
 pub use mapping::{Finding, FindingKind, Remedy, mend_surrogates};
 pub use query::{
-    BoolQuery, Diagnosis, Doubt, DoubtKind, Query, SearchRequest, SearchType, Severity, SortOrder,
-    SourceFilter, to_lucene_syntax,
+    Aggregation, BoolQuery, Diagnosis, Doubt, DoubtKind, Highlight, Query, QueryString, SearchRequest,
+    SearchType, Severity, Sort, SortOrder, SourceFilter, to_lucene_syntax,
 };
 pub use reindex::{Progress, ReindexOptions, ReindexPlan, ReindexReport};
 pub use routing::{MAX_SHARDS, Router, ShardId};
 pub use search::{Export, Hit, Profile, Scroll, SearchResponse, ShardProfile, Total};
 pub use snapshot::{Document, Snapshot};
 pub use stats::{HotKey, ShardStats, SharedId, Stats};
+pub use typed::to_source;
 pub use verify::{Damage, Verification};
 pub use writer::{Applied, Op, Outcome, VersionType, Writer, WriterOptions};

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use crate::error::{ErrorKind, Result};
 use crate::manifest::Manifest;
 use crate::mapping::Definition;
+use crate::numbering::DocId;
 use crate::routing::ShardId;
-use crate::segment::{DocId, ROUTING_FIELD, SegmentView, StoredDocument, key_hash};
+use crate::segment::{ROUTING_FIELD, SegmentView, StoredDocument, key_hash};
 use crate::storage::Dir;
 
 /// An index as it was at one commit. It never changes, takes no lock, and is cheap to clone and to share
@@ -47,7 +48,7 @@ pub struct Document {
 impl Document {
     pub(crate) fn new(stored: &StoredDocument) -> Self {
         let (id, routing) = (stored.id.to_owned(), stored.routing.map(str::to_owned));
-        Self { id, routing, version: stored.version, seq_no: stored.seq, source: stored.source.to_owned() }
+        Self { id, routing, version: stored.version, seq_no: stored.seq.0, source: stored.source.to_owned() }
     }
 }
 

@@ -180,7 +180,7 @@ impl Snapshot {
     fn for_each_key(&self, mut visit: impl FnMut(&str, Option<&str>)) -> Result<()> {
         for view in self.segments() {
             let mut reader = view.documents();
-            view.live_in(0..view.docs())?
+            view.live_in(view.all())?
                 .try_for_each(|doc| reader.key(doc).map(|(id, routing)| visit(id, routing)))?;
         }
         Ok(())

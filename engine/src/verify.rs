@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::manifest::{Layout, MANIFEST, Manifest, SegmentEntry, shard_dir};
+use crate::numbering::{DocId, SeqNo};
 use crate::routing::ShardId;
-use crate::segment::{Deletions, DocId, Segment, SegmentView, SeqNo, key_hash};
+use crate::segment::{Deletions, Segment, SegmentView, key_hash};
 use crate::storage::Dir;
 use crate::writer::log::{self, LOG};
 
@@ -155,7 +156,7 @@ pub(crate) fn duplicates(views: &[SegmentView], limit: usize) -> Result<Vec<Dupl
     let mut hashed: Vec<(u32, u32, DocId)> = Vec::new();
     let mut readers: Vec<_> = views.iter().map(|view| view.documents()).collect();
     for (index, (view, reader)) in (0..).zip(views.iter().zip(&mut readers)) {
-        for doc in view.live_in(0..view.docs())? {
+        for doc in view.live_in(view.all())? {
             let (id, routing) = reader.key(doc)?;
             hashed.push((key_hash(id, routing), index, doc));
         }

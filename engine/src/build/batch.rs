@@ -3,8 +3,9 @@
 use crate::codec::number::widen;
 use crate::error::Result;
 use crate::mapping::{Definition, DocumentParser, FieldId, FieldValue, Values};
+use crate::numbering::SeqNo;
 use crate::routing::ShardId;
-use crate::segment::{SeqNo, StoredDocument};
+use crate::segment::StoredDocument;
 
 pub(super) struct Batch {
     /// Every value in the batch is as this definition reads it.

@@ -97,6 +97,23 @@ pub(crate) fn pack(values: impl ExactSizeIterator<Item = u64>, width: u32, out: 
     out.truncate(end);
 }
 
+/// The bits of the word that begins at `first` whose numbers are in `range`.
+#[inline(always)]
+pub(crate) fn within(first: u32, range: &std::ops::Range<u32>) -> u64 {
+    let from = |number: u32| u64::MAX.unbounded_shl(number.saturating_sub(first));
+    from(range.start) & !from(range.end)
+}
+
+/// The numbers of the set bits in a word whose lowest bit stands for `first`.
+#[inline(always)]
+pub(crate) fn ones(mut word: u64, first: u32) -> impl Iterator<Item = u32> {
+    (0..word.count_ones()).map(move |_| {
+        let number = first.wrapping_add(word.trailing_zeros());
+        word &= word.wrapping_sub(1);
+        number
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -2,11 +2,10 @@
 
 use std::cell::RefCell;
 
-use bincode::{Decode, Encode};
 use lzzzz::lz4;
 use zstd::zstd_safe::{CCtx, DCtx, compress_bound};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Codec {
     Lz4,
     Zstd,

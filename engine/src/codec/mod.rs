@@ -3,8 +3,8 @@
 //! No decoder here panics: bytes past the end of the input read as zeros.
 
 pub(crate) mod bits;
-pub(crate) mod bitset;
 pub(crate) mod compress;
+pub(crate) mod doc_set;
 pub(crate) mod norm;
 pub(crate) mod number;
 pub(crate) mod prefix;

@@ -1,11 +1,9 @@
 //! Numbers of every type as `u64` keys that sort as the numbers do.
 
-use bincode::{Decode, Encode};
-
 const SIGN: u64 = 1 << 63;
 
 /// How a field's keys stand for numbers. Dates are signed milliseconds; booleans are signed 0 and 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum NumberKind {
     Signed,
     Unsigned,

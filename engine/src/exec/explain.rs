@@ -2,14 +2,15 @@
 
 use serde::Serialize;
 
-use super::Target;
+use super::SegmentSearch;
 use super::plan::{Lookup, Plan};
 use super::scorer::Frequencies;
 use crate::bm25::Weight;
 use crate::codec::norm;
 use crate::error::Result;
 use crate::mapping::Field;
-use crate::segment::{Cursor, DocId};
+use crate::numbering::DocId;
+use crate::structures::Cursor;
 
 /// A number, what it is, and the numbers that it came from.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -31,13 +32,13 @@ fn node(value: f32, description: impl Into<String>, details: Vec<Explanation>) -
     Explanation { value, description: description.into(), details }
 }
 
-impl Target<'_> {
+impl SegmentSearch<'_> {
     /// `None` if the document does not match. Every score in it comes from the scorers themselves.
     pub fn explain(&self, doc: DocId) -> Result<Option<Explanation>> {
         let Some(score) = self.scores(&[doc])?.pop().flatten() else { return Ok(None) };
         let each = |plans: &mut dyn Iterator<Item = &Plan>| {
             plans
-                .filter_map(|plan| Target { plan, ..*self }.explain(doc).transpose())
+                .filter_map(|plan| SegmentSearch { plan, ..*self }.explain(doc).transpose())
                 .collect::<Result<Vec<_>>>()
         };
         Ok(Some(match self.plan {
@@ -73,7 +74,7 @@ impl Target<'_> {
             Plan::DisMax { clauses, tie_breaker } => {
                 node(score, format!("max plus {tie_breaker} times others of:"), each(&mut clauses.iter())?)
             }
-            Plan::MinScore(plan, _) => return Target { plan, ..*self }.explain(doc),
+            Plan::MinScore(plan, _) => return SegmentSearch { plan, ..*self }.explain(doc),
             Plan::Constant(inner, _) => leaf(score, format!("ConstantScore({})", describe(inner))),
             filter => leaf(score, format!("match on filter {}", describe(filter))),
         }))

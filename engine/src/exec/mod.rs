@@ -11,10 +11,13 @@ mod plan;
 mod scorer;
 mod target;
 
-pub(crate) use aggregate::{Aggregations, Searched, aggregate};
+pub(crate) use aggregate::{Aggregated, AggregationsJson, aggregate};
+pub use aggregate::{
+    AggregationResult, AggregationResults, Bucket, BucketKey, Buckets, MetricStats, MetricValue,
+};
 pub(crate) use collect::{Candidate, Position, SortedHits, count, top_by_score};
 pub(crate) use deadline::Deadline;
 pub use explain::Explanation;
 pub(crate) use plan::{Plan, Planner, closest_terms};
 pub(crate) use scorer::Work;
-pub(crate) use target::Target;
+pub(crate) use target::SegmentSearch;

@@ -6,14 +6,17 @@ use std::time::{Duration, Instant};
 
 use super::Deadline;
 use super::plan::Plan;
-use super::scorer::{ALIGNMENT, Batch, Boxed, Context, Marks, NOTHING, Scorer, WINDOW, Window, Work, used};
-use crate::codec::bitset::{BitSet, within};
+use super::scorer::{
+    ALIGNMENT, Batch, Boxed, Context, Marks, NOTHING, Probed, Scorer, WINDOW, Window, Work, used,
+};
+use crate::codec::doc_set::{DocSet, within};
 use crate::error::Result;
 use crate::manifest::SEQ_BITS;
-use crate::segment::{DocId, SegmentView};
+use crate::numbering::{DocId, SeqNo};
+use crate::segment::SegmentView;
 
 #[derive(Clone, Copy)]
-pub(crate) struct Target<'a> {
+pub(crate) struct SegmentSearch<'a> {
     pub view: &'a SegmentView,
     pub plan: &'a Plan<'a>,
     /// The segment's place in the plan's scope.
@@ -32,13 +35,15 @@ pub(super) fn next_window(
     len: usize,
     floor: f32,
 ) -> Option<Window> {
-    let first =
-        Some(docs.start).filter(|&start| start < docs.end).map(|start| scorer.next_possible(start, floor))?;
-    let start = Some(first).filter(|&first| first < docs.end)?.max(docs.start) / ALIGNMENT * ALIGNMENT;
+    if docs.is_empty() {
+        return None;
+    }
+    let first = Some(scorer.next_possible(docs.start, floor)).filter(|&first| first < docs.end)?;
+    let start = first.max(docs.start).round_down(ALIGNMENT);
     Some(start..docs.end.min(start + len as u32))
 }
 
-impl<'a> Target<'a> {
+impl<'a> SegmentSearch<'a> {
     pub(super) fn context(&self, scores: bool) -> Context<'a> {
         Context { segment: self.view, slot: self.slot, scores, deadline: self.deadline }
     }
@@ -50,14 +55,14 @@ impl<'a> Target<'a> {
     /// What orders documents that tie in all else: their index, then when they were written.
     #[inline]
     pub fn tie(&self, doc: DocId) -> Result<u64> {
-        Ok((self.index as u64) << SEQ_BITS | self.view.seq(doc)?)
+        Ok((self.index as u64) << SEQ_BITS | self.view.seq(doc)?.0)
     }
 
-    /// How many documents have a [`Self::tie`] of at most this.
-    pub(super) fn docs_up_to(&self, tie: u64) -> Result<DocId> {
+    /// The first document whose [`Self::tie`] is greater than this.
+    pub(super) fn first_after(&self, tie: u64) -> Result<DocId> {
         match tie.checked_sub((self.index as u64) << SEQ_BITS) {
-            Some(seq) => self.view.docs_before(seq.saturating_add(1)),
-            None => Ok(0),
+            Some(seq) => self.view.first_from(SeqNo(seq).next()),
+            None => Ok(DocId::FIRST),
         }
     }
 
@@ -95,7 +100,11 @@ impl<'a> Target<'a> {
                 .iter_mut()
                 .zip(deleted.words_from(window.start))
                 .for_each(|(word, deleted)| *word &= !deleted);
-            words.last_mut().into_iter().for_each(|last| *last &= within((window.end - 1) & !63, &window));
+            let last_word = words.len().saturating_sub(1) as u32;
+            words
+                .last_mut()
+                .into_iter()
+                .for_each(|last| *last &= within(window.start + 64 * last_word, &window));
             if visit(&window, words)?.is_break() {
                 break;
             }
@@ -105,11 +114,11 @@ impl<'a> Target<'a> {
     }
 
     /// The live matches.
-    pub fn matches(&self) -> Result<BitSet> {
-        let mut docs = BitSet::new(self.view.docs());
+    pub fn matches(&self) -> Result<DocSet> {
+        let mut docs = DocSet::new(self.view.docs());
         if let Some(mut scorer) = self.scorer(false)? {
-            self.for_each_window(&mut *scorer, 0..self.view.docs(), |window, words| {
-                docs.words_mut()[window.start as usize / 64..][..words.len()].copy_from_slice(words);
+            self.for_each_window(&mut *scorer, self.view.all(), |window, words| {
+                docs.words_mut()[window.start.index() / 64..][..words.len()].copy_from_slice(words);
                 Ok(ControlFlow::Continue(()))
             })?;
             self.note_work(&*scorer);
@@ -119,7 +128,7 @@ impl<'a> Target<'a> {
 
     /// The scores of those of some ascending documents that match.
     pub fn scores(&self, docs: &[DocId]) -> Result<Vec<Option<f32>>> {
-        let (mut scorer, mut batch) = (self.scorer(true)?, Batch::default());
+        let (mut scorer, mut batch) = (self.scorer(true)?, Probed::default());
         let score = |&doc: &DocId| {
             scorer.as_mut()?.probe(&[doc], &mut batch);
             batch.scores.first().copied()

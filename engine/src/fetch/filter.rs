@@ -26,12 +26,12 @@ pub(crate) fn filter_source<'a>(source: &'a str, filter: &SourceFilter) -> Resul
     let (mut includes, excludes) = (Patterns::new(&filter.includes), Patterns::new(&filter.excludes));
     includes.matched = filter.includes.is_empty();
     let mut out = String::new();
-    write_object(source, &Place { includes, excludes }, &mut out)?;
+    write_object(source, &PathState { includes, excludes }, &mut out)?;
     Ok(Some(out.into()))
 }
 
 /// Writes what is kept of an object, and tells whether that is anything.
-fn write_object(object: &str, inside: &Place<'_>, out: &mut String) -> Result<bool> {
+fn write_object(object: &str, inside: &PathState<'_>, out: &mut String) -> Result<bool> {
     write_list(['{', '}'], raw::members(object)?, out, |member, out| {
         let place = inside.at_key(&member.key);
         if place.is_hopeless() {
@@ -48,7 +48,7 @@ fn write_object(object: &str, inside: &Place<'_>, out: &mut String) -> Result<bo
     })
 }
 
-fn write_value(value: &str, inside: &Place<'_>, out: &mut String) -> Result<bool> {
+fn write_value(value: &str, inside: &PathState<'_>, out: &mut String) -> Result<bool> {
     if raw::is_object(value) {
         write_object(value, inside, out)
     } else if raw::is_array(value) {
@@ -84,12 +84,12 @@ fn write_list<T>(
 
 /// How a dotted path stands with the filter.
 #[derive(Clone)]
-struct Place<'a> {
+struct PathState<'a> {
     includes: Patterns<'a>,
     excludes: Patterns<'a>,
 }
 
-impl Place<'_> {
+impl PathState<'_> {
     /// A key with dots counts as the nested objects that it stands for.
     fn at_key(&self, key: &str) -> Self {
         let mut place = self.clone();

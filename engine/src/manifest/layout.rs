@@ -7,7 +7,7 @@ use hashbrown::HashMap;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::analysis::ANALYZER_VERSION;
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 use crate::mapping::Definition;
 use crate::routing::ShardId;
 use crate::segment::{Deletions, DeletionsFile, Segment, SegmentFile, SegmentView};
@@ -86,6 +86,22 @@ impl Layout {
         let is_plain = |name: &str| Path::new(name).file_name().is_some_and(|last| last == name);
         self.shards.len() == self.definition.router().shards() as usize
             && self.entries().all(|(_, entry)| entry.files().all(|file| is_plain(&file.name)))
+    }
+
+    /// Refuses new documents where this build would cut their text otherwise than that of the others.
+    pub fn check_analyzers(&self, index: &str) -> Result<()> {
+        let version = self.analyzer_version;
+        if version == ANALYZER_VERSION {
+            return Ok(());
+        }
+        let problem = format!(
+            "the terms of {index:?} were made by version {version} of the analyzers, and new documents would get \
+             those of version {ANALYZER_VERSION}"
+        );
+        let kind =
+            if version > ANALYZER_VERSION { ErrorKind::NewerFormat } else { ErrorKind::InvalidMapping };
+        Err(Error::new(kind, problem)
+            .with_hint(format!("to analyse all its text again, run: shardwell reindex {index}")))
     }
 
     pub fn dir(&self, index_dir: &Dir) -> Dir {

@@ -13,7 +13,7 @@ pub(crate) use self::layout::{Layout, SegmentEntry, layout_dir, shard_dir};
 pub(crate) use self::sweep::{Sweeper, remove_files, remove_layout};
 use crate::error::{Error, ErrorKind, Result};
 use crate::mapping::Definition;
-use crate::segment::SeqNo;
+use crate::numbering::SeqNo;
 use crate::storage::{Dir, random_u64};
 
 pub(crate) const MANIFEST: &str = "manifest";
@@ -69,7 +69,7 @@ impl Manifest {
     /// Refuses what no writer would have written, so that nothing further down need doubt it.
     fn checked(self, path: &std::path::Path) -> Result<Self> {
         let fits = |layout: &Layout| layout.is_consistent() && layout.number < self.next_layout;
-        match self.layouts().all(fits) && self.next_seq < 1 << SEQ_BITS && self.next_layout < u32::MAX {
+        match self.layouts().all(fits) && self.next_seq.0 < 1 << SEQ_BITS && self.next_layout < u32::MAX {
             true => Ok(self),
             false => Err(Error::corrupt(path, "its shards do not fit its settings")),
         }

@@ -1,6 +1,6 @@
 //! JSON that a person can read, with a format version and a checksum.
 //!
-//! The file is `{"format": 1, "crc32": N, "content": …}`, where N is the CRC-32 of the content's text.
+//! The file is `{"format": 2, "crc32": N, "content": …}`, where N is the CRC-32 of the content's text.
 
 use std::path::Path;
 

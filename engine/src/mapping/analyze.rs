@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::definition::Definition;
-use super::field::FieldKind;
+use super::types::Meaning;
 use crate::analysis::{Analyzer, DEFAULT_POSITION_GAP, Tokens, Utf16Offsets, refuse_char_filters};
 use crate::error::{Error, Result};
 use crate::json::{self, Object, one_or_many};
@@ -42,8 +42,12 @@ impl AnalyzeRequest {
 
     /// Reads an `_analyze` body: `text`, with `analyzer`, `normalizer`, `field`, or `tokenizer` and `filter`.
     pub fn from_json(body: &str) -> Result<Self> {
-        let body = json::parse(body, "the analyze request")?;
-        let mut body = Object::new("analyze", &body)?;
+        Self::from_value(&json::parse(body, "the analyze request")?)
+    }
+
+    /// [`Self::from_json`], for a body that is parsed already.
+    pub fn from_value(body: &Value) -> Result<Self> {
+        let mut body = Object::new("analyze", body)?;
         body.required("text")?;
         refuse_char_filters(&mut body)?;
         if body.boolean("explain")? == Some(true) {
@@ -168,9 +172,9 @@ impl Definition {
             // Dynamic mapping would make it a text field.
             return Ok((self.analyzers().default_analyzer(), DEFAULT_POSITION_GAP));
         };
-        match &field.kind {
-            FieldKind::Text(text) => Ok((text.analyzer.clone(), text.position_gap)),
-            FieldKind::Keyword(keyword) => {
+        match field.meaning() {
+            Meaning::Text(text) => Ok((text.analyzer.clone(), text.position_gap)),
+            Meaning::Keyword(keyword) => {
                 Ok((keyword.normalizer.clone().unwrap_or_else(Analyzer::verbatim), 0))
             }
             _ => {

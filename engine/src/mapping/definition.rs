@@ -11,6 +11,7 @@ use super::field::{Field, Origin};
 use super::properties::Overlap;
 use super::schema::Schema;
 use super::settings::{Options, Settings};
+use super::types::Meaning;
 use crate::analysis::Analyzers;
 use crate::error::{Error, ErrorKind, Result};
 use crate::json::{self, Object};
@@ -63,6 +64,11 @@ impl Definition {
         Self::default().overlaid(body)
     }
 
+    /// [`Self::from_json`], for a body that is parsed already.
+    pub fn from_value(body: &Value) -> Result<Self> {
+        Self::default().overlaid_value(body)
+    }
+
     /// This definition with another number of shards. A `number_of_routing_shards` that does not divide
     /// by it is replaced by OpenSearch's default.
     pub fn with_shards(&self, shards: u32) -> Result<Self> {
@@ -73,17 +79,26 @@ impl Definition {
     /// Applies the body of `PUT /index/_mapping`. It may add fields and multi-fields; a change to how an
     /// existing field is indexed is refused.
     pub fn with_mapping(&self, body: &str) -> Result<Self> {
-        let body = json::parse(body, "the mapping")?;
+        self.with_mapping_value(&json::parse(body, "the mapping")?)
+    }
+
+    /// [`Self::with_mapping`], for a body that is parsed already.
+    pub fn with_mapping_value(&self, body: &Value) -> Result<Self> {
         let mut schema = Schema::clone(&self.schema);
-        schema.extend(section(&body, "mappings")?, &self.settings, Overlap::MustAgree).map_err(in_mapping)?;
+        schema.extend(section(body, "mappings")?, &self.settings, Overlap::MustAgree).map_err(in_mapping)?;
+        self.check_new_dates(&schema)?;
         Self::new(self.settings.clone(), Arc::new(schema))
     }
 
     /// Applies the body of `PUT /index/_settings`. A change to a setting that shaped the index's files,
     /// such as its shards or analyzers, is refused.
     pub fn with_settings(&self, body: &str) -> Result<Self> {
-        let body = json::parse(body, "the settings")?;
-        Self::new(Arc::new(self.settings.updated(section(&body, "settings")?)?), self.schema.clone())
+        self.with_settings_value(&json::parse(body, "the settings")?)
+    }
+
+    /// [`Self::with_settings`], for a body that is parsed already.
+    pub fn with_settings_value(&self, body: &Value) -> Result<Self> {
+        Self::new(Arc::new(self.settings.updated(section(body, "settings")?)?), self.schema.clone())
     }
 
     /// The definition for a reindex: the settings and fields of a create-index body replace those of the
@@ -92,8 +107,12 @@ impl Definition {
         if body.trim().is_empty() {
             return Ok(self.clone());
         }
-        let body = json::parse(body, "the index definition")?;
-        let (settings, mappings) = sections(without_index_name(&body))?;
+        self.overlaid_value(&json::parse(body, "the index definition")?)
+    }
+
+    /// [`Self::overlaid`], for a body that is parsed already.
+    pub fn overlaid_value(&self, body: &Value) -> Result<Self> {
+        let (settings, mappings) = sections(without_index_name(body))?;
         let settings = settings
             .map_or_else(|| Ok(self.settings.clone()), |new| self.settings.overlaid(new).map(Arc::new))?;
         let mut schema = Schema::default();
@@ -105,7 +124,26 @@ impl Definition {
         for field in &mut schema.fields[declared..] {
             field.origin = self.field(&field.name).map_or(field.origin, |old| old.origin);
         }
+        self.check_new_dates(&schema)?;
         Self::new(settings, Arc::new(schema))
+    }
+
+    /// A date format must mean what it does to OpenSearch, unless its field has it already.
+    fn check_new_dates(&self, schema: &Schema) -> Result<()> {
+        let refusal = |field: &Field| match field.meaning() {
+            Meaning::Date(format, _) => format.check().err(),
+            _ => None,
+        };
+        for field in &schema.fields {
+            let Some(error) = refusal(field) else { continue };
+            let has_it = |old: &Field| {
+                refusal(old).is_some() && old.options.get("format") == field.options.get("format")
+            };
+            if !self.field(&field.name).is_some_and(has_it) {
+                return Err(error.within(format_args!("[{}]", field.name)));
+            }
+        }
+        Ok(())
     }
 
     /// How documents are assigned to shards.

@@ -10,12 +10,12 @@ use jiter::{Jiter, Peek};
 use xxhash_rust::xxh3::xxh3_128_with_seed;
 
 use super::dynamic::{self, Change};
-use super::field::{FieldId, FieldKind, Origin};
-use super::number::NumberType;
+use super::field::{FieldId, Origin};
 use super::scan::{Scalar, ScalarKind, check_nesting, in_source, not_json, open_document, read_scalar};
-use super::schema::{Dynamic, Node, ObjectId, Place, ROOT, Schema};
+use super::schema::{Dynamic, Located, Node, ObjectId, ROOT, Schema};
 use super::settings::Settings;
 use super::survey::{Revision, Survey};
+use super::types::FieldKind;
 use super::values::{FieldValue, Stored, Values, refused_by};
 use crate::codec::number::widen;
 use crate::error::{Error, Result};
@@ -59,7 +59,7 @@ impl SeenKeys {
 }
 
 /// Where the values under a key go.
-enum Target<'a> {
+enum Receiver<'a> {
     Field(FieldId),
     Object(ObjectId),
     /// Nowhere: they are only checked.
@@ -101,10 +101,10 @@ impl<'a> Walk<'a> {
             let node = mapped.and_then(|object| self.schema.object(object).children.get(key).copied());
             self.check_unique(number, key, node)?;
             let mut target = match (node, mapped) {
-                (Some(Node::Field(id)), _) => Target::Field(id),
-                (Some(Node::Object(id)), _) if self.schema.object(id).is_enabled() => Target::Object(id),
+                (Some(Node::Field(id)), _) => Receiver::Field(id),
+                (Some(Node::Object(id)), _) if self.schema.object(id).is_enabled() => Receiver::Object(id),
                 (None, Some(object)) => self.follow(object, key)?,
-                _ => Target::Skipped,
+                _ => Receiver::Skipped,
             };
             let peek = json.peek().map_err(not_json)?;
             self.value(json, peek, &mut target, depth)?;
@@ -126,16 +126,16 @@ impl<'a> Walk<'a> {
     }
 
     /// The target of a key that has dots or no mapping.
-    fn follow(&self, object: ObjectId, key: &str) -> Result<Target<'a>> {
+    fn follow(&self, object: ObjectId, key: &str) -> Result<Receiver<'a>> {
         if !self.schema.is_reachable(object, key) {
-            return Ok(Target::Skipped);
+            return Ok(Receiver::Skipped);
         }
         match self.schema.locate(object, key)? {
-            Place::Mapped(Node::Field(id)) => Ok(Target::Field(id)),
-            Place::Mapped(Node::Object(id)) => Ok(Target::Object(id)),
-            Place::Unmapped(parent, rest) => match self.schema.dynamic(parent) {
-                Dynamic::Add => Ok(Target::New(parent, in_source(self.source, rest))),
-                Dynamic::Skip => Ok(Target::Skipped),
+            Located::Mapped(Node::Field(id)) => Ok(Receiver::Field(id)),
+            Located::Mapped(Node::Object(id)) => Ok(Receiver::Object(id)),
+            Located::Unmapped(parent, rest) => match self.schema.dynamic(parent) {
+                Dynamic::Add => Ok(Receiver::New(parent, in_source(self.source, rest))),
+                Dynamic::Skip => Ok(Receiver::Skipped),
                 Dynamic::Refuse => Err(self.not_in_strict_mapping(parent, rest)),
             },
         }
@@ -154,7 +154,7 @@ impl<'a> Walk<'a> {
         &mut self,
         json: &mut Jiter<'_>,
         peek: Peek,
-        target: &mut Target<'a>,
+        target: &mut Receiver<'a>,
         depth: usize,
     ) -> Result<()> {
         match peek {
@@ -170,7 +170,7 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn array(&mut self, json: &mut Jiter<'_>, target: &mut Target<'a>, depth: usize) -> Result<()> {
+    fn array(&mut self, json: &mut Jiter<'_>, target: &mut Receiver<'a>, depth: usize) -> Result<()> {
         check_nesting(depth)?;
         let mut next = json.known_array().map_err(not_json)?;
         while let Some(peek) = next {
@@ -180,35 +180,35 @@ impl<'a> Walk<'a> {
         Ok(())
     }
 
-    fn object_at(&mut self, target: &mut Target<'a>) -> Result<Option<ObjectId>> {
+    fn object_at(&mut self, target: &mut Receiver<'a>) -> Result<Option<ObjectId>> {
         match *target {
-            Target::Object(id) => Ok(Some(id)),
-            Target::Field(id) => {
+            Receiver::Object(id) => Ok(Some(id)),
+            Receiver::Field(id) => {
                 let field = self.schema.field(id);
                 *self.wanted = self.is_blank(id).then(|| Revision::after_blanks(field, "object"));
                 Err(refused_by(field, Error::document("an object is not a value of this type")))
             }
-            Target::Skipped => Ok(None),
-            Target::New(parent, ref key) => {
+            Receiver::Skipped => Ok(None),
+            Receiver::New(parent, ref key) => {
                 let id = self.schema.to_mut().add_object(parent, key)?;
                 self.schema.check_size(self.settings.max_fields)?;
-                *target = Target::Object(id);
+                *target = Receiver::Object(id);
                 Ok(Some(id))
             }
         }
     }
 
     #[inline(always)]
-    fn field_at(&mut self, target: &mut Target<'a>, value: Scalar<'_>) -> Result<Option<FieldId>> {
+    fn field_at(&mut self, target: &mut Receiver<'a>, value: Scalar<'_>) -> Result<Option<FieldId>> {
         match *target {
-            Target::Field(id) => Ok(Some(id)),
-            Target::Skipped => Ok(None),
+            Receiver::Field(id) => Ok(Some(id)),
+            Receiver::Skipped => Ok(None),
             _ if value.kind == ScalarKind::Null => Ok(None),
-            Target::Object(_) if value.text.is_empty() && !self.refuses_blanks => Ok(None),
-            Target::Object(id) => Err(self.schema.not_a_field(id)),
-            Target::New(parent, ref key) => {
+            Receiver::Object(_) if value.text.is_empty() && !self.refuses_blanks => Ok(None),
+            Receiver::Object(id) => Err(self.schema.not_a_field(id)),
+            Receiver::New(parent, ref key) => {
                 let id = self.schema.to_mut().add_dynamic(parent, key, value, self.settings)?;
-                *target = Target::Field(id);
+                *target = Receiver::Field(id);
                 Ok(Some(id))
             }
         }
@@ -278,7 +278,7 @@ impl<'a> Walk<'a> {
         match change {
             Change::NeverWiden => field.origin = Origin::DynamicExact,
             Change::WidenToDouble => {
-                field.kind = FieldKind::Number(NumberType::Double);
+                field.kind = FieldKind::double();
                 for entry in self.out.entries[self.first_entry..].iter_mut().filter(|entry| entry.0 == id) {
                     if let FieldValue::Number(key) = &mut entry.1 {
                         *key = widen(*key);

@@ -4,11 +4,11 @@ use serde_json::{Value, json};
 
 use super::date::DateFormat;
 use super::decimal::Decimal;
-use super::field::{Field, FieldId, FieldKind, Origin};
-use super::number::NumberType;
+use super::field::{Field, FieldId, Origin};
 use super::scan::{Scalar, ScalarKind};
 use super::schema::{self, ObjectId, Schema};
 use super::settings::Settings;
+use super::types::{FieldKind, Meaning, NumberType};
 use super::values::refused_by;
 use crate::error::{Error, Result};
 use crate::json::brief;
@@ -66,10 +66,11 @@ impl Schema {
 /// says; one whose type was guessed must do neither.
 #[inline]
 pub(super) fn change_for(field: &Field, text: &str) -> Result<Option<Change>> {
-    let FieldKind::Number(number) = field.kind else { return Ok(None) };
-    if field.origin == Origin::Declared {
+    let (FieldKind::Numbers(numbers), Origin::Dynamic | Origin::DynamicExact) = (&field.kind, field.origin)
+    else {
         return Ok(None);
-    }
+    };
+    let Meaning::Number(number) = numbers.meaning() else { return Ok(None) };
     let is_decimal = text.bytes().any(|byte| matches!(byte, b'.' | b'e' | b'E'));
     match number {
         NumberType::Double if is_decimal => Ok(None),

@@ -1,15 +1,16 @@
 //! One field: its type and options.
 
 use std::fmt;
+use std::ops::Bound;
 use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
-use super::date::DateFormat;
-use super::number::NumberType;
-use super::settings::Similarity;
-use crate::analysis::Analyzer;
+use super::date::DateContext;
+use super::settings::Settings;
+use super::types::{FieldKind, Meaning, OptionReader, TextField};
 use crate::codec::number::NumberKind;
+use crate::error::{Error, Result};
 
 /// A field's place in [`Definition::fields`](super::Definition::fields). Extending a definition keeps
 /// the ids; loading it again may not, so files name their fields.
@@ -22,7 +23,7 @@ const SEARCH_OPTIONS: &[&str] = &["meta", "search_analyzer", "print_format"];
 pub(crate) struct Field {
     pub id: FieldId,
     pub name: String,
-    pub kind: FieldKind,
+    pub(super) kind: FieldKind,
     /// The `index` option.
     pub indexed: bool,
     pub doc_values: bool,
@@ -32,7 +33,6 @@ pub(crate) struct Field {
     pub copied_from: Vec<String>,
     pub(super) copy_to: Vec<String>,
     pub(super) multi_fields: Vec<FieldId>,
-    pub(super) coerce: bool,
     pub(super) null_value: Option<String>,
     pub(super) origin: Origin,
     /// The options that are not at their defaults, as a mapping spells them; no `type` or `fields`.
@@ -50,52 +50,104 @@ pub(super) enum Origin {
     DynamicExact,
 }
 
-#[derive(Clone, Debug)]
-pub(crate) enum FieldKind {
-    Text(TextField),
-    Keyword(KeywordField),
-    Number(NumberType),
-    Boolean,
-    Date(DateFormat),
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct TextField {
-    pub analyzer: Arc<Analyzer>,
-    pub search_analyzer: Arc<Analyzer>,
-    pub position_gap: u32,
-    pub similarity: Similarity,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct KeywordField {
-    pub normalizer: Option<Arc<Analyzer>>,
-    /// In UTF-16 units.
-    pub ignore_above: Option<usize>,
+/// How a field's values are stored. Many types share each kind.
+#[derive(Clone, Copy)]
+pub(crate) enum Storage<'a> {
+    Text(&'a TextField),
+    Terms,
+    Numbers(NumberKind),
 }
 
 impl Field {
-    pub fn number_kind(&self) -> Option<NumberKind> {
-        match self.kind {
-            FieldKind::Text(_) | FieldKind::Keyword(_) => None,
-            FieldKind::Number(number) => Some(number.kind()),
-            FieldKind::Boolean | FieldKind::Date(_) => Some(NumberKind::Signed),
+    /// Reads a field's mapping, apart from its `fields`. The schema gives it an id.
+    pub(super) fn read(name: &str, mapping: &Value, settings: &Settings) -> Result<Self> {
+        let mut reader = OptionReader::new(name, mapping, settings)?;
+        reader.object.required("type")?;
+        let type_name = reader.object.string("type")?.unwrap_or_default();
+        let kind = FieldKind::read(type_name, &mut reader)?;
+        let copy_to = reader.copy_to()?;
+        let (common, options) = reader.finish()?;
+        let field = Self {
+            id: 0,
+            name: name.to_owned(),
+            kind,
+            indexed: common.indexed,
+            doc_values: common.doc_values,
+            source_path: name.to_owned(),
+            copied_from: Vec::new(),
+            copy_to,
+            multi_fields: Vec::new(),
+            null_value: common.null_value,
+            origin: Origin::Declared,
+            options: Arc::new(options),
+        };
+        field.check_null_value().map_err(|error| Error::mapping(format!("the null_value of {error}")))?;
+        Ok(field)
+    }
+
+    /// A field of this type, with every option at its default.
+    pub fn of_type(name: &str, type_name: &str) -> Result<Self> {
+        Self::read(name, &serde_json::json!({"type": type_name}), &Settings::default())
+    }
+
+    pub fn storage(&self) -> Storage<'_> {
+        match &self.kind {
+            FieldKind::Text(text) => Storage::Text(text),
+            FieldKind::Terms(_) => Storage::Terms,
+            FieldKind::Numbers(numbers) => Storage::Numbers(numbers.kind()),
         }
     }
 
-    /// Without an index, any field but a text field is searched through its column.
-    pub fn is_searchable(&self) -> bool {
-        self.indexed || (self.doc_values && !matches!(self.kind, FieldKind::Text(_)))
+    pub fn meaning(&self) -> Meaning<'_> {
+        match &self.kind {
+            FieldKind::Text(text) => Meaning::Text(text),
+            FieldKind::Terms(terms) => terms.as_keyword().map_or(Meaning::Coded(terms), Meaning::Keyword),
+            FieldKind::Numbers(numbers) => numbers.meaning(),
+        }
     }
 
     pub fn type_name(&self) -> &'static str {
-        match self.kind {
+        match &self.kind {
             FieldKind::Text(_) => "text",
-            FieldKind::Keyword(_) => "keyword",
-            FieldKind::Number(number) => number.name(),
-            FieldKind::Boolean => "boolean",
-            FieldKind::Date(_) => "date",
+            FieldKind::Terms(terms) => terms.name(),
+            FieldKind::Numbers(numbers) => numbers.name(),
         }
+    }
+
+    pub fn number_kind(&self) -> Option<NumberKind> {
+        match self.storage() {
+            Storage::Numbers(kind) => Some(kind),
+            Storage::Text(_) | Storage::Terms => None,
+        }
+    }
+
+    pub fn is_text(&self) -> bool {
+        matches!(self.kind, FieldKind::Text(_))
+    }
+
+    pub fn is_keyword(&self) -> bool {
+        matches!(self.meaning(), Meaning::Keyword(_))
+    }
+
+    /// Whether its values are anywhere but in `_source`. If so it can be searched, with an index or without.
+    #[inline]
+    pub fn is_kept(&self) -> bool {
+        self.indexed || self.doc_values
+    }
+
+    /// The inclusive keys that a range selects, `None` if there are none. A term is the range from a
+    /// value to itself. A bound is a JSON value's text without quotes.
+    pub fn key_range(
+        &self,
+        lower: Bound<&str>,
+        upper: Bound<&str>,
+        dates: &DateContext,
+    ) -> Result<Option<(u64, u64)>> {
+        let keys = match &self.kind {
+            FieldKind::Numbers(numbers) => numbers.keys_between(lower, upper, dates),
+            FieldKind::Text(_) | FieldKind::Terms(_) => Err(Error::argument("it holds no numbers")),
+        };
+        Ok(Some(keys.map_err(|error| error.within(self))?).filter(|(first, last)| first <= last))
     }
 
     /// The first option by which the two fields would index a value differently.

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use serde_json::{Map, Value, json};
 
 use super::field::{Field, FieldId};
-use super::field_reader::only_defaults;
-use super::schema::{self, Dynamic, MAX_DEPTH, Node, ObjectId, Place, ROOT, Schema};
+use super::schema::{self, Dynamic, Located, MAX_DEPTH, Node, ObjectId, ROOT, Schema};
 use super::settings::Settings;
+use super::types::only_defaults;
 use crate::error::{Error, Result};
 use crate::json::{self, Object};
 
@@ -179,22 +179,22 @@ impl Reader<'_> {
         let is_object = json::entries(&path, mapping)?.get("type").is_none_or(|name| name == "object");
         let keep = self.overlap == Overlap::KeepExisting;
         let (id, is_new) = match (self.schema.locate(parent, key)?, is_object) {
-            (Place::Unmapped(parent, key), true) => (self.schema.add_object(parent, key)?, true),
-            (Place::Mapped(Node::Object(id)), true) => (id, false),
-            (Place::Unmapped(parent, key), false) => {
+            (Located::Unmapped(parent, key), true) => (self.schema.add_object(parent, key)?, true),
+            (Located::Mapped(Node::Object(id)), true) => (id, false),
+            (Located::Unmapped(parent, key), false) => {
                 let id = self.schema.add_field(parent, key, Field::read(&path, mapping, self.settings)?)?;
                 return self.multi_fields(id, mapping);
             }
-            (Place::Mapped(_), _) if keep => return Ok(()),
-            (Place::Mapped(Node::Field(id)), false) => {
+            (Located::Mapped(_), _) if keep => return Ok(()),
+            (Located::Mapped(Node::Field(id)), false) => {
                 self.restate(id, Field::read(&path, mapping, self.settings)?)?;
                 return self.multi_fields(id, mapping);
             }
-            (Place::Mapped(Node::Field(id)), true) => {
+            (Located::Mapped(Node::Field(id)), true) => {
                 let message = format!("{} cannot become an object", self.schema.field(id));
                 return Err(Error::mapping(message).with_hint(REINDEX_HINT));
             }
-            (Place::Mapped(Node::Object(id)), false) => return Err(self.schema.not_a_field(id)),
+            (Located::Mapped(Node::Object(id)), false) => return Err(self.schema.not_a_field(id)),
         };
         let mut object = Object::new(&path, mapping)?;
         object.get("type");

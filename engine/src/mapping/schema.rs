@@ -70,7 +70,7 @@ impl ObjectNode {
 }
 
 /// Where a dotted key leads.
-pub(super) enum Place<'a> {
+pub(super) enum Located<'a> {
     Mapped(Node),
     /// The last mapped object on the way, and the rest of the key.
     Unmapped(ObjectId, &'a str),
@@ -132,14 +132,14 @@ impl Schema {
     }
 
     /// Follows a key from an object. Dots separate objects, and those at the end do not count.
-    pub fn locate<'a>(&self, mut object: ObjectId, key: &'a str) -> Result<Place<'a>> {
+    pub fn locate<'a>(&self, mut object: ObjectId, key: &'a str) -> Result<Located<'a>> {
         let mut rest = key.trim_end_matches('.');
         loop {
             let (first, after) =
                 rest.split_once('.').map_or((rest, None), |(first, after)| (first, Some(after)));
             match (self.object(object).children.get(first), after) {
-                (None, _) => return Ok(Place::Unmapped(object, rest)),
-                (Some(&node), None) => return Ok(Place::Mapped(node)),
+                (None, _) => return Ok(Located::Unmapped(object, rest)),
+                (Some(&node), None) => return Ok(Located::Mapped(node)),
                 (Some(&Node::Object(inner)), Some(after)) => (object, rest) = (inner, after),
                 (Some(&Node::Field(id)), Some(after)) => {
                     let name = &self.field(id).name;
@@ -242,8 +242,8 @@ impl Schema {
         for source in &self.fields {
             for target in &source.copy_to {
                 match self.locate(ROOT, target) {
-                    Ok(Place::Mapped(Node::Field(id))) => copies.push((source.id, id)),
-                    Ok(Place::Unmapped(..)) => {}
+                    Ok(Located::Mapped(Node::Field(id))) => copies.push((source.id, id)),
+                    Ok(Located::Unmapped(..)) => {}
                     _ => {
                         return Err(Error::mapping(format!(
                             "{source} cannot copy_to {target:?}, which is an object or a multi-field"

@@ -129,3 +129,16 @@ fn only_changes_to_terms_and_columns_count_as_indexing_differently() {
         assert_eq!(base.indexes_like(&base.overlaid(&body.to_string()).unwrap()), alike, "{body}");
     }
 }
+
+#[test]
+fn misread_date_pattern_is_refused_unless_its_field_has_it_already() {
+    let mappings = |name: &str| json!({"properties": {name: {"type": "date", "format": "YYYY-MM-dd"}}});
+    let stored = json!({"settings": {}, "mappings": mappings("old"), "origins": {}});
+    let old = Definition::from_stored(&stored).unwrap();
+    old.with_mapping(&mappings("old").to_string()).unwrap();
+    old.overlaid(r#"{"settings": {"number_of_shards": 2}}"#).unwrap();
+    let new = json!({"mappings": mappings("new")}).to_string();
+    for refused in [old.with_mapping(&new), old.overlaid(&new), Definition::from_json(&new)] {
+        assert!(refused.unwrap_err().to_string().contains("YYYY-MM-dd"));
+    }
+}

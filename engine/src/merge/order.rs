@@ -6,21 +6,22 @@ use std::collections::binary_heap::PeekMut;
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::codec::bitset::{BitSet, StoredBits};
+use crate::codec::doc_set::{DocSet, StoredDocSet};
 use crate::error::Result;
-use crate::segment::{DocId, DocumentReader, SegmentView, SeqNo, StoredDocument};
+use crate::numbering::{DocId, DocRange, SeqNo};
+use crate::segment::{DocumentReader, SegmentView, StoredDocument};
 
 /// The live documents of a segment that are in a range, and in a set if there is one.
 #[derive(Clone)]
 pub(crate) struct Selection {
     pub view: SegmentView,
     pub docs: Range<DocId>,
-    pub only: Option<Arc<BitSet>>,
+    pub only: Option<Arc<DocSet>>,
 }
 
 impl Selection {
     pub fn all(view: &SegmentView) -> Self {
-        Self { view: view.clone(), docs: 0..view.docs(), only: None }
+        Self { view: view.clone(), docs: view.all(), only: None }
     }
 
     pub fn iter(&self) -> Result<impl Iterator<Item = DocId>> {
@@ -38,8 +39,8 @@ pub(crate) struct InOrder<'a> {
 struct Lane<'a> {
     view: &'a SegmentView,
     rest: Range<DocId>,
-    only: Option<Arc<BitSet>>,
-    deleted: StoredBits<'a>,
+    only: Option<Arc<DocSet>>,
+    deleted: StoredDocSet<'a>,
     /// Made at the first read.
     reader: Option<DocumentReader<'a>>,
 }
@@ -48,8 +49,10 @@ impl Lane<'_> {
     #[inline]
     fn next(&mut self) -> Result<Option<(SeqNo, DocId)>> {
         let only = self.only.as_deref();
-        let doc =
-            self.rest.find(|&doc| only.is_none_or(|only| only.contains(doc)) && !self.deleted.contains(doc));
+        let is_selected =
+            |&doc: &DocId| only.is_none_or(|only| only.contains(doc)) && !self.deleted.contains(doc);
+        let doc = self.rest.docs().find(is_selected);
+        self.rest.start = doc.map_or(self.rest.end, |doc| doc + 1);
         doc.map(|doc| Ok((self.view.seq(doc)?, doc))).transpose()
     }
 }
@@ -61,7 +64,7 @@ impl<'a> InOrder<'a> {
 
     /// Takes the parts of selections whose views live elsewhere.
     pub fn over(
-        inputs: impl Iterator<Item = (&'a SegmentView, Range<DocId>, Option<Arc<BitSet>>)>,
+        inputs: impl Iterator<Item = (&'a SegmentView, Range<DocId>, Option<Arc<DocSet>>)>,
     ) -> Result<Self> {
         let (mut lanes, mut heads) = (Vec::new(), BinaryHeap::new());
         for (view, rest, only) in inputs {

@@ -3,7 +3,9 @@
 //! Segments of about one size form a tier, and a full tier becomes one segment of the next, so that each
 //! document is rewritten once per tier.
 
-use crate::segment::{MAX_DOCS, SegmentView};
+use crate::numbering::MAX_DOCS;
+use crate::segment::SegmentView;
+use crate::storage::FORMAT;
 
 /// Below this, rewriting a segment costs less than syncing it, so all such segments are one tier.
 const FLOOR_BYTES: u64 = 128 << 10;
@@ -35,7 +37,7 @@ pub(crate) fn routine(mut views: Vec<&SegmentView>, max_docs: usize) -> Option<V
     Some(fitting(&views, max_docs)).filter(|chosen| !chosen.is_empty())
 }
 
-/// The next merge towards at most `max_segments` segments with no deleted documents.
+/// The next merge towards at most `max_segments` segments with no deleted documents, all of the newest format.
 pub(crate) fn forced(mut views: Vec<&SegmentView>, max_segments: usize) -> Option<Vec<&SegmentView>> {
     views.sort_by_key(|view| live_bytes(view));
     let smallest =
@@ -43,7 +45,10 @@ pub(crate) fn forced(mut views: Vec<&SegmentView>, max_segments: usize) -> Optio
     if smallest.len() > 1 {
         return Some(smallest);
     }
-    views.into_iter().find(|view| view.deleted_docs() > 0).map(|view| vec![view])
+    views
+        .into_iter()
+        .find(|view| view.deleted_docs() > 0 || view.file.format() < FORMAT)
+        .map(|view| vec![view])
 }
 
 /// The first of `views`, and as many after it as fit.

@@ -4,7 +4,7 @@ use std::ops::{Bound, RangeBounds};
 
 use serde_json::Value;
 
-use super::options::{check_boost, required_scalar};
+use super::options::{Operator, WeightedField, check_boost, required_scalar};
 use super::string::{Dialect, StringOptions, StringQuery};
 use super::tree::{Clauses, Kind, MatchOptions, MatchType, Query, Range, Test};
 use super::{limits, parse};
@@ -14,7 +14,12 @@ use crate::json;
 impl Query {
     /// Reads a query in Elasticsearch's language, such as `{"match": {"title": "oak"}}`.
     pub fn from_json(query: &str) -> Result<Self> {
-        parse::query(&json::parse(query, "the query")?, 0)
+        Self::from_value(&json::parse(query, "the query")?)
+    }
+
+    /// [`Self::from_json`], for a query that is parsed already.
+    pub fn from_value(query: &Value) -> Result<Self> {
+        parse::query(query, 0)
     }
 
     /// Every document, with a score of 1.
@@ -101,6 +106,61 @@ impl Query {
 impl Default for Query {
     fn default() -> Self {
         Self::all()
+    }
+}
+
+/// Elasticsearch's `query_string` with its options. Unlike [`Query::string`], it takes only Lucene's syntax.
+///
+/// ```
+/// let query = shardwell::QueryString::new("oak table").field("title").all_words(true).build();
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct QueryString {
+    text: String,
+    options: StringOptions,
+}
+
+impl QueryString {
+    /// Over the index's default fields, where any word is enough.
+    pub fn new(text: impl Into<String>) -> Self {
+        Self { text: text.into(), options: StringOptions::default() }
+    }
+
+    /// Searches this field and those given before, where a clause names none.
+    pub fn field(mut self, name: impl Into<String>) -> Self {
+        self.options.fields.fields.push(WeightedField { name: name.into(), boost: 1.0 });
+        self
+    }
+
+    /// Joins clauses by AND where they have no operator.
+    pub fn all_words(mut self, all: bool) -> Self {
+        self.options.words.operator = if all { Operator::And } else { Operator::Or };
+        self
+    }
+
+    /// Cuts the text with this analyzer, in place of each field's own.
+    pub fn analyzer(mut self, name: impl Into<String>) -> Self {
+        self.options.words.analyzer = Some(name.into());
+        self
+    }
+
+    /// Analyses a word that ends in `*` too.
+    pub fn analyze_wildcard(mut self, analyze: bool) -> Self {
+        self.options.analyze_wildcard = analyze;
+        self
+    }
+
+    /// Whether a value that its field cannot read matches nothing, or fails the search.
+    pub fn lenient(mut self, lenient: bool) -> Self {
+        self.options.words.lenient = Some(lenient);
+        self
+    }
+
+    /// The finished query. A syntax error is reported when it runs.
+    pub fn build(self) -> Query {
+        let query = StringQuery::new(&self.text, Dialect::Lucene, self.options);
+        Query::checked(query.map(|query| Kind::String(Box::new(query))))
     }
 }
 

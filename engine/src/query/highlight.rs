@@ -1,6 +1,6 @@
 //! The `highlight` part of a search request.
 
-use serde_json::Value;
+use serde_json::{Map, Value, json};
 
 use crate::error::{Error, Result};
 use crate::json::{self, Object, brief, one_or_many};
@@ -61,6 +61,52 @@ impl Default for HighlightOptions {
             best_first: false,
             require_field_match: true,
         }
+    }
+}
+
+/// Which fields to highlight and how, for [`SearchRequest::highlight`](crate::SearchRequest::highlight).
+///
+/// ```
+/// use shardwell::{Highlight, Query, SearchRequest};
+///
+/// let marks = Highlight::fields(["title"]).tags("<mark>", "</mark>").escape_html();
+/// let request = SearchRequest::new(Query::matching("title", "oak")).highlight(marks)?;
+/// # Ok::<(), shardwell::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Highlight(Value);
+
+impl Highlight {
+    /// Highlights these fields, in whose names `*` stands for anything.
+    pub fn fields(names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        let fields: Map<_, _> = names.into_iter().map(|name| (name.into(), json!({}))).collect();
+        Self(json!({"fields": fields}))
+    }
+
+    /// Puts these around each match, in place of `<em>` and `</em>`.
+    pub fn tags(self, before: &str, after: &str) -> Self {
+        self.option("pre_tags", before).option("post_tags", after)
+    }
+
+    /// Escapes the text between the tags. Use it whenever fragments go into a page.
+    pub fn escape_html(self) -> Self {
+        self.option("encoder", "html")
+    }
+
+    /// Gives up to `count` fragments of about `size` characters for each field. With a count of 0, whole values.
+    pub fn fragments(self, count: usize, size: usize) -> Self {
+        self.option("number_of_fragments", count).option("fragment_size", size)
+    }
+
+    /// Sets any other of Elasticsearch's options, such as `no_match_size` or `order`.
+    pub fn option(mut self, name: &str, value: impl Into<Value>) -> Self {
+        self.0[name] = value.into();
+        self
+    }
+
+    pub(super) fn into_request(self) -> Result<HighlightRequest> {
+        HighlightRequest::from_json(&self.0)
     }
 }
 

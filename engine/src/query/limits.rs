@@ -15,17 +15,20 @@ pub(super) fn check_clauses(count: usize) -> Result<()> {
     if count <= MAX_CLAUSES {
         return Ok(());
     }
-    Err(Error::limit("the query has more clauses than the limit of 1,024 (max_clause_count)").with_hint(
-        "every word is a clause in each field that is searched: name fewer fields, as in \
+    Err(Error::limit("the query has more clauses than the limit of 1,024 (max_clause_count)")
+        .past("max_clause_count")
+        .with_hint(
+            "every word is a clause in each field that is searched: name fewer fields, as in \
          title:(oak table), or put a list of exact values in a \"terms\" query",
-    ))
+        ))
 }
 
 pub(super) fn check_terms(count: usize) -> Result<()> {
     if count <= MAX_TERMS {
         return Ok(());
     }
-    Err(Error::limit(format!("a list of {count} values is past the limit of 65,536 (max_terms_count)")))
+    Err(Error::limit(format!("a list of {count} values is past the limit of 65,536 (max_terms_count)"))
+        .past("max_terms_count"))
 }
 
 pub(super) fn check_depth(depth: usize) -> Result<()> {

@@ -20,10 +20,12 @@ mod source;
 mod string;
 mod tree;
 
-pub use builder::BoolQuery;
+pub use aggregation::Aggregation;
+pub use builder::{BoolQuery, QueryString};
 pub use diagnose::{Diagnosis, Doubt, DoubtKind, Severity};
+pub use highlight::Highlight;
 pub use request::{SearchRequest, SearchType};
-pub use sort::SortOrder;
+pub use sort::{Sort, SortOrder};
 pub use source::SourceFilter;
 pub use string::to_lucene_syntax;
 pub use tree::Query;

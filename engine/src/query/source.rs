@@ -24,10 +24,30 @@ impl SourceFilter {
     /// Reads a search's `_source`: a boolean, a path, a list of paths, or an object with `includes` and
     /// `excludes`. The object may have `exclude_vectors`, which changes nothing: no field is a vector.
     pub fn from_json(filter: &str) -> Result<Self> {
-        Self::read(&json::parse(filter, "the source filter")?)
+        Self::from_value(&json::parse(filter, "the source filter")?)
     }
 
-    pub(crate) fn read(value: &Value) -> Result<Self> {
+    /// Keeps nothing.
+    pub fn none() -> Self {
+        Self { disabled: true, ..Self::default() }
+    }
+
+    /// Keeps only these dotted paths, in which `*` stands for anything, and those given before.
+    #[must_use]
+    pub fn including(mut self, paths: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.includes.extend(paths.into_iter().map(Into::into));
+        self
+    }
+
+    /// Leaves out these paths too.
+    #[must_use]
+    pub fn excluding(mut self, paths: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.excludes.extend(paths.into_iter().map(Into::into));
+        self
+    }
+
+    /// [`Self::from_json`], for a filter that is parsed already.
+    pub fn from_value(value: &Value) -> Result<Self> {
         match value {
             Value::Bool(enabled) => Ok(Self { disabled: !enabled, ..Self::default() }),
             Value::Object(_) => {

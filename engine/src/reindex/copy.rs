@@ -13,7 +13,8 @@ use crate::build::{Destination, Pipeline};
 use crate::error::{Error, Result};
 use crate::mapping::DocumentParser;
 use crate::merge::{self, InOrder, Selection};
-use crate::segment::{SeqNo, StoredDocument};
+use crate::numbering::{DocRange, SeqNo};
+use crate::segment::StoredDocument;
 use crate::snapshot::{Document, Snapshot};
 
 /// The most that an interruption loses of each thread's work. Larger units are also slower for each
@@ -104,7 +105,7 @@ impl Copier<'_> {
         let units = if bytes < MIN_SHARED_BYTES { units } else { units.next_multiple_of(threads as u64) };
         let docs_before = |seq| {
             let before = |selection: &Selection| {
-                Ok(u64::from(selection.view.docs_before(seq)?.saturating_sub(selection.docs.start)))
+                Ok((selection.docs.start..selection.view.first_from(seq)?).len() as u64)
             };
             self.selections.iter().map(before).sum::<Result<u64>>()
         };
@@ -112,9 +113,9 @@ impl Copier<'_> {
         for unit in 1..=units {
             let (mut low, mut end) = (start, self.source.manifest().next_seq);
             while low < end && unit < units {
-                let middle = low.midpoint(end);
+                let middle = SeqNo(low.0.midpoint(end.0));
                 if docs_before(middle)? < docs.saturating_mul(unit) / units {
-                    low = middle + 1
+                    low = middle.next()
                 } else {
                     end = middle
                 }

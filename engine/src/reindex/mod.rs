@@ -103,7 +103,7 @@ impl Job<'_> {
         for _ in 0..MAX_ROUNDS {
             let copied = self.source.manifest().next_seq;
             self.source = Snapshot::latest(self.source.dir(), Some(&self.source))?;
-            let is_close = self.source.manifest().next_seq.saturating_sub(copied) <= FEW_WRITES;
+            let is_close = self.source.manifest().next_seq.since(copied) <= FEW_WRITES;
             self.copy(&self.lacking()?, |_| None)?;
             if is_close {
                 break;
@@ -234,5 +234,5 @@ fn with_own_fields(derived: Definition, own: &Definition) -> Result<Definition> 
     if own.field_names().all(|name| derived.field_type(name) == own.field_type(name)) {
         return Ok(derived);
     }
-    derived.overlaid(&json!({"mappings": own.mappings()}).to_string())
+    derived.overlaid_value(&json!({"mappings": own.mappings()}))
 }

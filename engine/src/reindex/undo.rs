@@ -66,7 +66,7 @@ pub(super) fn check_replaceable(current: &Snapshot) -> Result<()> {
 fn has_all_of(current: &Snapshot, old: &Snapshot) -> Result<bool> {
     for view in old.segments() {
         let mut documents = view.documents();
-        for doc in view.live_in(0..view.docs())? {
+        for doc in view.live_in(view.all())? {
             let (id, routing) = documents.key(doc)?;
             let is_valid_key = current.definition().router().check_key(id, routing).is_ok();
             if !is_valid_key || current.find(id, routing)?.is_none() {

@@ -5,12 +5,13 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::codec::bitset::BitSet;
+use crate::codec::doc_set::DocSet;
 use crate::error::{Error, ErrorKind, Result};
 use crate::manifest::shard_dir;
 use crate::merge::{InOrder, Selection};
+use crate::numbering::{DocRange, SeqNo};
 use crate::routing::{Router, ShardId};
-use crate::segment::{Segment, SegmentFile, SegmentView, SeqNo, StoredDocument};
+use crate::segment::{Segment, SegmentFile, SegmentView, StoredDocument};
 use crate::snapshot::Snapshot;
 use crate::storage::Dir;
 
@@ -27,7 +28,7 @@ impl Digest {
         let parts = [id, routing.unwrap_or_default(), source];
         let hash = parts
             .iter()
-            .fold(seq ^ version.rotate_left(48), |seed, part| xxh3_64_with_seed(part.as_bytes(), seed));
+            .fold(seq.0 ^ version.rotate_left(48), |seed, part| xxh3_64_with_seed(part.as_bytes(), seed));
         (self.docs, self.sum) = (self.docs + 1, self.sum.wrapping_add(hash));
     }
 }
@@ -83,7 +84,7 @@ impl Unit {
         for view in &views {
             view.file.whole()?;
             let mut reader = view.documents();
-            for doc in 0..view.docs() {
+            for doc in view.all().docs() {
                 let document = reader.get(doc)?;
                 if router.shard(document.id, document.routing) != view.shard {
                     return Err(failed_verification("a document is in the wrong shard"));
@@ -123,7 +124,7 @@ impl Unit {
         let (old, new) =
             (restricted(&all, &self.saved.seqs)?, self.views.iter().map(Selection::all).collect::<Vec<_>>());
         let (mut originals, mut copies) = (InOrder::new(&old)?, InOrder::new(&new)?);
-        let mut gone: Vec<_> = self.views.iter().map(|view| BitSet::new(view.docs())).collect();
+        let mut gone: Vec<_> = self.views.iter().map(|view| DocSet::new(view.docs())).collect();
         while let Some(seq) = copies.next_seq() {
             while originals.next_seq().is_some_and(|original| original < seq) {
                 originals.next_place()?;

@@ -11,7 +11,8 @@ use crate::manifest::{
     self, Layout, MANIFEST, Manifest, WRITE_LOCK, layout_dir, remove_layout, sealed, shard_dir,
 };
 use crate::mapping::{Definition, Finding};
-use crate::segment::{SegmentView, SeqNo};
+use crate::numbering::SeqNo;
+use crate::segment::SegmentView;
 use crate::snapshot::Snapshot;
 use crate::storage::{Dir, Lock};
 
@@ -134,7 +135,7 @@ impl Work {
 
     /// Every write before this has been copied.
     pub fn next_seq(&self) -> SeqNo {
-        self.units.last().map_or(0, |unit| unit.saved.seqs.end)
+        self.units.last().map_or(SeqNo::FIRST, |unit| unit.saved.seqs.end)
     }
 
     pub fn views(&self) -> impl Iterator<Item = &SegmentView> {

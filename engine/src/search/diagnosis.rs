@@ -5,8 +5,9 @@ use crate::error::Result;
 use crate::exec::{Deadline, closest_terms};
 use crate::mapping::Field;
 use crate::query::{Diagnosis, DoubtKind, Examiner, Fuzzy, SearchRequest, Vocabulary};
-use crate::segment::{Dictionary, SegmentView};
+use crate::segment::SegmentView;
 use crate::snapshot::Snapshot;
+use crate::structures::Dictionary;
 
 impl Snapshot {
     /// The places where a request most likely says something else than was meant. A search runs all the

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::scope::Scope;
 use crate::error::{Error, Result};
-use crate::exec::{Plan, Target};
+use crate::exec::{Plan, SegmentSearch};
 use crate::fetch::filter_source;
 use crate::merge::{InOrder, Selection};
 use crate::query::{SearchRequest, SourceFilter};
@@ -23,7 +23,7 @@ pub struct Export<'a> {
 pub(crate) fn select(snapshot: &Snapshot, request: &SearchRequest) -> Result<Vec<Selection>> {
     let scope = Scope::new(std::slice::from_ref(snapshot), request)?;
     let plans = scope.plans(false, &mut None)?;
-    let selection = |target: &Target| {
+    let selection = |target: &SegmentSearch| {
         let only = (!matches!(target.plan, Plan::All)).then(|| target.matches().map(Arc::new)).transpose()?;
         Ok(Selection { only, ..Selection::all(target.view) })
     };

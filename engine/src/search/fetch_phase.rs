@@ -7,17 +7,18 @@ use super::order::Order;
 use super::response::Hit;
 use super::scope::Scope;
 use crate::error::Result;
-use crate::exec::{Candidate, Target};
+use crate::exec::{Candidate, SegmentSearch};
 use crate::fetch::{Highlighter, filter_source};
+use crate::numbering::DocId;
 use crate::query::SearchRequest;
-use crate::segment::{DocId, DocumentReader};
+use crate::segment::DocumentReader;
 
 /// For a profile: each target that had hits, and the time spent on it.
 type Times = Vec<(usize, Duration)>;
 
 pub(super) fn fetch_phase(
     scope: &Scope,
-    targets: &[Target],
+    targets: &[SegmentSearch],
     order: &Order,
     page: &[Candidate],
 ) -> Result<(Vec<Hit>, Times)> {
@@ -60,7 +61,7 @@ pub(super) fn fetch_phase(
 
 fn read(
     hit: &mut Hit,
-    target: &Target,
+    target: &SegmentSearch,
     reader: &mut DocumentReader,
     doc: DocId,
     request: &SearchRequest,
@@ -77,7 +78,7 @@ fn read(
             highlighter.map(|highlighter| highlighter.highlight(source)).transpose()?.unwrap_or_default();
     }
     hit.version = request.version.then(|| target.view.version(doc)).transpose()?;
-    hit.seq_no = request.seq_no.then(|| target.view.seq(doc)).transpose()?;
+    hit.seq_no = request.seq_no.then(|| target.view.seq(doc)).transpose()?.map(|seq| seq.0);
     if request.explain {
         hit.explanation = target.explain(doc)?.map(Box::new);
     }

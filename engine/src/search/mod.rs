@@ -56,7 +56,12 @@ impl Snapshot {
 
     /// How many documents the request's query matches, exactly.
     pub fn count(&self, request: &SearchRequest) -> Result<u64> {
-        let scope = Scope::new(std::slice::from_ref(self), request)?;
+        Self::count_all(std::slice::from_ref(self), request)
+    }
+
+    /// [`Self::count`] over several indexes.
+    pub fn count_all(snapshots: &[Self], request: &SearchRequest) -> Result<u64> {
+        let scope = Scope::new(snapshots, request)?;
         let plans = scope.plans(false, &mut None)?;
         exec::count(&scope.targets(&plans, &None), u64::MAX, request.threads)
     }
@@ -84,6 +89,7 @@ fn search(snapshots: &[Snapshot], request: &SearchRequest) -> Result<SearchRespo
             .map(|profiler| profiler.finish(&scope, &page, [started, queried, fetched], &fetch_times)),
         hits,
         aggregations,
+        typed_keys: request.typed_keys,
         total: page.total,
         max_score: page.max_score,
         pit_id: snapshots.iter().find_map(Snapshot::point_in_time).map(str::to_owned),
@@ -100,6 +106,7 @@ fn check_window(snapshots: &[Snapshot], request: &SearchRequest) -> Result<()> {
         Some(window) => Err(Error::limit(format!(
             "from + size is {wanted}, past the index.max_result_window of {window}"
         ))
+        .past("max_result_window")
         .with_hint("to go deeper, page with a cursor or search_after, which have no limit")),
     }
 }

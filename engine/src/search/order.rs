@@ -5,7 +5,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::cursor;
 use crate::error::{Error, Result};
-use crate::exec::{Candidate, Position, Target};
+use crate::exec::{Candidate, Position, SegmentSearch};
 use crate::query::{SearchRequest, SortBy, SortKey, SortValue};
 use crate::snapshot::Snapshot;
 
@@ -83,7 +83,7 @@ impl Order {
     }
 
     /// What continues after `hit`.
-    pub fn cursor(&self, hit: &Candidate, targets: &[Target]) -> Result<String> {
+    pub fn cursor(&self, hit: &Candidate, targets: &[SegmentSearch]) -> Result<String> {
         let score = [SortValue::Score(hit.score.unwrap_or(0.0))];
         let values = if self.is_by_score() { &score[..] } else { &hit.values };
         Ok(cursor::encode(self.fingerprint, values, targets[hit.target].tie(hit.doc)?))
@@ -91,12 +91,8 @@ impl Order {
 }
 
 fn check_agreement(keys: &[Vec<SortKey>]) -> Result<()> {
-    let kind = |key: &SortKey| match &key.by {
-        SortBy::Number { kind, .. } => Some(*kind),
-        _ => None,
-    };
     let mut pairs = keys.iter().flat_map(|own| own.iter().zip(&keys[0]));
-    match pairs.find(|(a, b)| kind(a) != kind(b)) {
+    match pairs.find(|(a, b)| !a.agrees_with(b)) {
         None => Ok(()),
         Some((key, _)) => Err(Error::argument(format!(
             "cannot sort by {}: the indexes give it different types",

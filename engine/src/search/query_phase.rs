@@ -3,7 +3,7 @@
 use super::order::Order;
 use super::response::Total;
 use crate::error::Result;
-use crate::exec::{self, Candidate, SortedHits, Target};
+use crate::exec::{self, Candidate, SegmentSearch, SortedHits};
 use crate::query::{SearchRequest, SortBy};
 use crate::snapshot::Snapshot;
 
@@ -23,7 +23,7 @@ impl Page {
 }
 
 pub(super) fn query_phase(
-    targets: &[Target],
+    targets: &[SegmentSearch],
     snapshots: &[Snapshot],
     order: &Order,
     request: &SearchRequest,
@@ -53,7 +53,7 @@ pub(super) fn query_phase(
 }
 
 fn sort(
-    targets: &[Target],
+    targets: &[SegmentSearch],
     snapshots: &[Snapshot],
     order: &Order,
     wanted: usize,
@@ -66,7 +66,7 @@ fn sort(
     Ok((hits.finish(), total))
 }
 
-fn add_scores(hits: &mut [Candidate], targets: &[Target]) -> Result<()> {
+fn add_scores(hits: &mut [Candidate], targets: &[SegmentSearch]) -> Result<()> {
     let mut hits: Vec<_> = hits.iter_mut().collect();
     hits.sort_unstable_by_key(|hit| (hit.target, hit.doc));
     for group in hits.chunk_by_mut(|a, b| a.target == b.target) {

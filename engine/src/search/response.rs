@@ -9,7 +9,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::profile::Profile;
-use crate::exec::{Aggregations, Explanation};
+use crate::exec::{AggregationResult, AggregationResults, AggregationsJson, Explanation};
 
 /// One page of a search. It serializes as the reply of Elasticsearch's `_search`, with each `_source`
 /// verbatim if it is written as text and not through a `serde_json::Value`.
@@ -32,13 +32,29 @@ pub struct SearchResponse {
     pub shards: u32,
     /// How long it took.
     pub took: Duration,
-    pub(super) aggregations: Option<Aggregations>,
+    pub(super) aggregations: Option<AggregationResults>,
+    pub(super) typed_keys: bool,
 }
 
 impl SearchResponse {
-    /// The answers to the request's aggregations, by name and in Elasticsearch's shape.
+    /// The result of the request's aggregation with this name.
+    pub fn aggregation(&self, name: &str) -> Option<&AggregationResult> {
+        self.aggregations.as_ref()?.get(name)
+    }
+
+    /// The results of all the request's aggregations, if it had any.
+    pub fn aggregation_results(&self) -> Option<&AggregationResults> {
+        self.aggregations.as_ref()
+    }
+
+    /// The same by name, in Elasticsearch's shape.
     pub fn aggregations(&self) -> Option<Value> {
-        self.aggregations.as_ref().and_then(|aggregations| serde_json::to_value(aggregations).ok())
+        // Only a key that is no string can fail, and every name is one.
+        self.aggregations_json().and_then(|json| serde_json::to_value(json).ok())
+    }
+
+    fn aggregations_json(&self) -> Option<AggregationsJson<&AggregationResults>> {
+        self.aggregations.as_ref().map(|part| AggregationsJson { part, typed_keys: self.typed_keys })
     }
 
     /// The page past this search's last: the same total, and no hits.
@@ -125,7 +141,7 @@ impl Serialize for SearchResponse {
             "hits",
             &Hits { total: self.total, max_score: self.max_score, hits: &self.hits },
         )?;
-        optional(&mut map, "aggregations", self.aggregations.as_ref())?;
+        optional(&mut map, "aggregations", self.aggregations_json())?;
         optional(&mut map, "cursor", self.cursor.as_ref())?;
         optional(&mut map, "profile", self.profile.as_ref())?;
         map.end()

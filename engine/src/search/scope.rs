@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::profile::Profiler;
 use crate::error::{Error, ErrorKind, Result};
-use crate::exec::{Deadline, Plan, Planner, Target};
+use crate::exec::{Deadline, Plan, Planner, SegmentSearch};
 use crate::manifest::SEQ_BITS;
 use crate::mapping::DateContext;
 use crate::query::{Node, SearchRequest, SearchType};
@@ -17,7 +17,7 @@ use crate::snapshot::Snapshot;
 
 pub(super) struct Scope<'a> {
     pub request: &'a SearchRequest,
-    pub indexes: SmallVec<[Searched<'a>; 1]>,
+    pub indexes: SmallVec<[SearchedIndex<'a>; 1]>,
     /// By index, then by shard.
     pub views: Vec<&'a SegmentView>,
     pub deadline: Deadline,
@@ -25,7 +25,7 @@ pub(super) struct Scope<'a> {
     pub now: i64,
 }
 
-pub(super) struct Searched<'a> {
+pub(super) struct SearchedIndex<'a> {
     pub snapshot: &'a Snapshot,
     pub query: Node,
     post_filter: Option<Node>,
@@ -58,7 +58,7 @@ impl<'a> Scope<'a> {
             let post_filter =
                 request.post_filter.as_ref().map(|filter| filter.resolve(definition, now)).transpose()?;
             let query = request.query.resolve(definition, now)?;
-            indexes.push(Searched { snapshot, query, post_filter, shards, views: first..views.len() });
+            indexes.push(SearchedIndex { snapshot, query, post_filter, shards, views: first..views.len() });
         }
         Ok(Self { request, indexes, views, deadline, now })
     }
@@ -87,7 +87,7 @@ impl<'a> Scope<'a> {
     pub fn plan_query<'p>(
         &self,
         planner: &mut Planner<'p>,
-        searched: &'p Searched,
+        searched: &'p SearchedIndex,
         scores: bool,
     ) -> Result<Plan<'p>> {
         match self.request.min_score {
@@ -101,7 +101,7 @@ impl<'a> Scope<'a> {
     pub fn plan_each<'p>(
         &'p self,
         profiler: &mut Option<Profiler>,
-        plan: impl Fn(&mut Planner<'p>, &'p Searched) -> Result<Plan<'p>>,
+        plan: impl Fn(&mut Planner<'p>, &'p SearchedIndex) -> Result<Plan<'p>>,
     ) -> Result<Vec<Planned<'p>>> {
         let mut plans = Vec::new();
         for (index, searched) in self.indexes.iter().enumerate() {
@@ -130,10 +130,10 @@ impl<'a> Scope<'a> {
         &'p self,
         plans: &'p [Planned<'p>],
         profiler: &'p Option<Profiler>,
-    ) -> Vec<Target<'p>> {
+    ) -> Vec<SegmentSearch<'p>> {
         let mut targets = Vec::with_capacity(self.views.len());
         for Planned { plan, index, views, origin } in plans {
-            targets.extend(views.clone().map(|at| Target {
+            targets.extend(views.clone().map(|at| SegmentSearch {
                 view: self.views[at],
                 plan,
                 slot: at - origin,

@@ -1,21 +1,17 @@
-//! The record at the end of a segment file, which says what is where.
+//! What is where in a segment's file and in its deletions' file, whichever format says so.
 
-use bincode::{Decode, Encode};
-
-use super::column::ColumnData;
-use super::dictionary::DictionaryData;
 use super::id_table::IdTable;
 use super::ids::IdsData;
-use super::lengths::LengthsData;
-use super::packed::PackedArray;
 use super::stored::StoredData;
-use crate::bm25::{FieldTotals, ImpactBasis};
-use crate::codec::number::NumberKind;
+use crate::bm25::FieldTotals;
+use crate::fields::FieldData;
+use crate::storage::Span;
+use crate::structures::packed::PackedArray;
 
-/// Routing keys are kept as a keyword field of this name, which no mapping may use.
+/// Routing keys are kept as a field of terms with this name, which no mapping may use.
 pub(crate) const ROUTING_FIELD: &str = "_routing";
 
-#[derive(Debug, Encode, Decode)]
+#[derive(Debug)]
 pub(super) struct Contents {
     pub docs: u32,
     pub documents: DocumentsData,
@@ -23,7 +19,7 @@ pub(super) struct Contents {
     pub fields: Vec<(String, FieldData)>,
 }
 
-#[derive(Debug, Encode, Decode)]
+#[derive(Debug)]
 pub(super) struct DocumentsData {
     pub stored: StoredData,
     pub ids: IdsData,
@@ -35,27 +31,9 @@ pub(super) struct DocumentsData {
     pub versions: PackedArray,
 }
 
-#[derive(Debug, Encode, Decode)]
-pub(crate) enum FieldData {
-    Text(TextData),
-    Keyword { terms: DictionaryData, column: ColumnData, totals: FieldTotals },
-    Numbers { kind: NumberKind, column: ColumnData },
-}
-
-#[derive(Debug, Encode, Decode)]
-pub(crate) struct TextData {
-    pub(super) terms: DictionaryData,
-    pub(super) lengths: LengthsData,
-    pub(super) totals: FieldTotals,
-    pub basis: ImpactBasis,
-}
-
-impl FieldData {
-    /// Of all documents, deleted or not.
-    pub fn totals(&self) -> FieldTotals {
-        match self {
-            Self::Text(TextData { totals, .. }) | Self::Keyword { totals, .. } => *totals,
-            Self::Numbers { .. } => FieldTotals::default(),
-        }
-    }
+#[derive(Debug)]
+pub(super) struct DeletedDocs {
+    pub bits: Span,
+    /// What they added to each field of the segment, in order.
+    pub totals: Vec<FieldTotals>,
 }

@@ -5,18 +5,18 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use bincode::{Decode, Encode};
 use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
 
-use super::contents::FieldData;
-use super::dictionary::{Dictionary, TermEntry};
-use super::postings::BLOCK;
+use super::contents::DeletedDocs;
+use super::format::{decode_deletions, encode_deletions};
 use super::reader::Segment;
 use crate::bm25::FieldTotals;
-use crate::codec::bitset::{BitSet, StoredBits};
+use crate::codec::doc_set::{DocSet, StoredDocSet};
 use crate::error::Result;
-use crate::storage::{Buffering, CheckedFile, Dir, FileWriter, Span, Written};
+use crate::numbering::DocId;
+use crate::storage::{Buffering, CheckedFile, Dir, FileWriter, Written};
+use crate::structures::{BLOCK, Dictionary, TermEntry};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct DeletionsFile {
@@ -25,23 +25,18 @@ pub(crate) struct DeletionsFile {
     pub docs: u32,
 }
 
-#[derive(Encode, Decode)]
-struct Record {
-    bits: Span,
-    totals: Vec<FieldTotals>,
-}
-
 pub(crate) struct Deletions {
     pub entry: DeletionsFile,
     pub file: CheckedFile,
-    record: Record,
+    record: DeletedDocs,
     /// How many deleted documents each term of several blocks has, by where its postings start.
     doc_freqs: Mutex<HashMap<u64, u32>>,
 }
 
 impl Deletions {
     pub fn open(shard_dir: &Dir, entry: &DeletionsFile, segment: &Segment) -> Result<Self> {
-        let (file, record): (_, Record) = CheckedFile::open(shard_dir, &entry.file)?;
+        let file = CheckedFile::open(shard_dir, &entry.file)?;
+        let record = decode_deletions(&file)?;
         if record.bits.len != u64::from(segment.docs().div_ceil(64)) * 8
             || record.totals.len() != segment.contents.fields.len()
             || entry.docs > segment.docs()
@@ -52,29 +47,26 @@ impl Deletions {
     }
 
     /// Writes the deletions that follow `earlier` once the documents in `more` are gone too.
-    pub fn write(shard_dir: &Dir, segment: &Segment, earlier: Option<&Self>, more: &BitSet) -> Result<Self> {
+    pub fn write(shard_dir: &Dir, segment: &Segment, earlier: Option<&Self>, more: &DocSet) -> Result<Self> {
         let before = earlier.map(Self::bits).transpose()?.unwrap_or_default();
-        let (mut all, mut new) = (BitSet::new(segment.docs()), more.clone());
-        for (index, (all, new)) in all.words_mut().iter_mut().zip(new.words_mut()).enumerate() {
-            (*all, *new) = (before.word(index) | *new, !before.word(index) & *new);
-        }
-        let mut totals = totals_of(segment, &new)?;
-        for (totals, earlier) in
-            totals.iter_mut().zip(earlier.iter().flat_map(|earlier| &earlier.record.totals))
-        {
+        let newly_deleted: Vec<_> = more.iter().filter(|&doc| !before.contains(doc)).collect();
+        let mut totals = totals_of(segment, &newly_deleted)?;
+        for (totals, earlier) in totals.iter_mut().zip(earlier.iter().flat_map(|earlier| earlier.totals())) {
             *totals = totals.plus(*earlier);
         }
+        let mut all = DocSet::new(segment.docs());
+        for (index, word) in all.words_mut().iter_mut().enumerate() {
+            *word = before.word(index) | more.words().get(index).unwrap_or(&0);
+        }
+
         let mut file = FileWriter::new(shard_dir.clone(), "del", Buffering::among(1));
         let bits = file.write(&all.words().iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>())?;
-        Self::open(
-            shard_dir,
-            &DeletionsFile { file: file.finish(&Record { bits, totals })?, docs: all.count() },
-            segment,
-        )
+        let file = file.finish(encode_deletions(segment.docs(), &DeletedDocs { bits, totals }))?;
+        Self::open(shard_dir, &DeletionsFile { file, docs: all.count() }, segment)
     }
 
-    pub fn bits(&self) -> Result<StoredBits<'_>> {
-        self.file.read(self.record.bits).map(StoredBits::new)
+    pub fn bits(&self) -> Result<StoredDocSet<'_>> {
+        self.file.read(self.record.bits).map(StoredDocSet::new)
     }
 
     /// For each field of the segment, in order.
@@ -99,17 +91,6 @@ impl Deletions {
 }
 
 /// What these documents add to each field's statistics.
-pub(super) fn totals_of(segment: &Segment, docs: &BitSet) -> Result<Vec<FieldTotals>> {
-    let docs: Vec<_> = docs.iter().collect();
-    let field_totals = |(name, data): (&str, &FieldData)| {
-        let mut totals = FieldTotals::default();
-        if let FieldData::Text(text) = data {
-            let lengths = segment.lengths(text)?;
-            docs.iter().filter_map(|&doc| lengths(doc)).for_each(|length| totals.count(length.tokens.into()));
-        } else if let Some(ordinals) = segment.ordinals(name)? {
-            docs.iter().for_each(|&doc| totals.count(ordinals.values(doc).len() as u64));
-        }
-        Ok(totals)
-    };
-    segment.fields().map(field_totals).collect()
+pub(super) fn totals_of(segment: &Segment, docs: &[DocId]) -> Result<Vec<FieldTotals>> {
+    segment.contents.fields.iter().map(|(_, field)| field.totals_of(segment.input(), docs)).collect()
 }

@@ -4,14 +4,13 @@
 //! One packed array has `document × 128 + fingerprint` for each document, by bucket. Another says where
 //! each bucket starts, and ends with the number of documents.
 
-use bincode::{Decode, Encode};
 use smallvec::SmallVec;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::DocId;
-use super::packed::{PackedArray, PackedWriter};
 use crate::error::Result;
+use crate::numbering::DocId;
 use crate::storage::{CheckedFile, FileWriter};
+use crate::structures::packed::{PackedArray, PackedWriter};
 
 const DOCS_PER_BUCKET: usize = 6;
 const FINGERPRINTS: u64 = 128;
@@ -27,10 +26,10 @@ fn bucket(hash: u32, buckets: u64) -> u64 {
     u64::from(hash).wrapping_mul(buckets) >> 32
 }
 
-#[derive(Debug, Encode, Decode)]
+#[derive(Debug)]
 pub(super) struct IdTable {
-    starts: PackedArray,
-    entries: PackedArray,
+    pub starts: PackedArray,
+    pub entries: PackedArray,
 }
 
 impl IdTable {
@@ -41,14 +40,14 @@ impl IdTable {
         hashes.iter().for_each(|&hash| next[bucket(hash, buckets as u64) as usize + 1] += 1);
         (0..buckets).for_each(|bucket| next[bucket + 1] += next[bucket]);
         let starts: PackedWriter = next.iter().map(|&start| start.into()).collect();
-        let mut docs = vec![0; hashes.len()];
+        let mut docs = vec![DocId::FIRST; hashes.len()];
         for (doc, &hash) in (0..).zip(hashes) {
             let slot = &mut next[bucket(hash, buckets as u64) as usize];
-            docs[*slot as usize] = doc;
+            docs[*slot as usize] = DocId(doc);
             *slot += 1;
         }
         let entry =
-            |doc: DocId| u64::from(doc) * FINGERPRINTS + u64::from(hashes[doc as usize]) % FINGERPRINTS;
+            |doc: DocId| u64::from(doc.0) * FINGERPRINTS + u64::from(hashes[doc.index()]) % FINGERPRINTS;
         let entries: PackedWriter = docs.into_iter().map(entry).collect();
         Ok(Self { starts: starts.finish(file)?, entries: entries.finish(file)? })
     }
@@ -60,7 +59,7 @@ impl IdTable {
         for index in self.starts.get(file, bucket)?..self.starts.get(file, bucket + 1)? {
             let entry = self.entries.get(file, index)?;
             if entry % FINGERPRINTS == u64::from(hash) % FINGERPRINTS {
-                docs.push((entry / FINGERPRINTS) as DocId);
+                docs.push(DocId((entry / FINGERPRINTS) as u32));
             }
         }
         Ok(docs)

@@ -1,12 +1,10 @@
 //! Each document's `_id`, prefix-coded in runs of 16. A packed array has each run's offset, and their end.
 
-use bincode::{Decode, Encode};
-
-use super::DocId;
-use super::packed::{PackedArray, PackedWriter};
 use crate::codec::prefix;
 use crate::error::Result;
+use crate::numbering::{DocId, DocRange};
 use crate::storage::{CheckedFile, FileWriter, Span};
+use crate::structures::packed::{PackedArray, PackedWriter};
 
 const RUN: u32 = 16;
 
@@ -23,7 +21,7 @@ impl IdsWriter {
     }
 
     pub fn push(&mut self, doc: DocId, id: &str) {
-        if doc.is_multiple_of(RUN) {
+        if doc.0.is_multiple_of(RUN) {
             self.offsets.push(self.bytes.len() as u64);
             self.previous.clear();
         }
@@ -36,10 +34,10 @@ impl IdsWriter {
     }
 }
 
-#[derive(Debug, Encode, Decode)]
+#[derive(Debug)]
 pub(super) struct IdsData {
-    bytes: Span,
-    offsets: PackedArray,
+    pub bytes: Span,
+    pub offsets: PackedArray,
 }
 
 /// Quickest for ascending documents.
@@ -54,19 +52,20 @@ pub(super) struct IdsReader<'a> {
 
 impl<'a> IdsReader<'a> {
     pub fn new(file: &'a CheckedFile, data: &'a IdsData) -> Self {
-        Self { file, data, rest: &[], next: 0, id: Vec::new() }
+        Self { file, data, rest: &[], next: DocId::FIRST, id: Vec::new() }
     }
 
     pub fn get(&mut self, doc: DocId) -> Result<&str> {
-        let run = doc / RUN;
-        if self.rest.is_empty() || doc < self.next || run != self.next / RUN {
+        let run = doc.0 / RUN;
+        if self.rest.is_empty() || doc < self.next || run != self.next.0 / RUN {
             let offset = |run: u32| self.data.offsets.get(self.file, run.into());
             let span = Span::between(offset(run)?, offset(run + 1)?);
             self.rest = self.file.read(self.data.bytes.part(span.start, span.len))?;
-            self.next = run * RUN;
+            self.next = doc.round_down(RUN);
         }
-        let read = (self.next..=doc).all(|_| prefix::read_into(&mut self.rest, &mut self.id).is_some());
-        self.next = doc.saturating_add(1);
+        let read =
+            (self.next..doc + 1).docs().all(|_| prefix::read_into(&mut self.rest, &mut self.id).is_some());
+        self.next = doc + 1;
         str::from_utf8(&self.id).ok().filter(|_| read).ok_or_else(|| self.file.corrupt("an id is unreadable"))
     }
 }

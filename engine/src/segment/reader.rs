@@ -2,19 +2,19 @@
 
 use std::ops::Range;
 
-use super::column::Column;
-use super::contents::{Contents, FieldData, ROUTING_FIELD, TextData};
-use super::dictionary::{Dictionary, TermCursor};
+use super::contents::{Contents, ROUTING_FIELD};
+use super::format::decode_segment;
 use super::id_table::key_hash;
 use super::ids::IdsReader;
-use super::lengths::{Length, Norms};
-use super::postings::{BLOCK, Postings, Shape};
 use super::stored::StoredReader;
 use super::writer::{SegmentFile, StoredDocument};
-use super::{DocId, MAX_DOCS, SeqNo};
 use crate::codec::number::NumberKind;
 use crate::error::Result;
+use crate::fields::text::TextData;
+use crate::fields::{FieldData, Input};
+use crate::numbering::{DocId, MAX_DOCS, SeqNo};
 use crate::storage::{CheckedFile, Dir};
+use crate::structures::{Column, Dictionary, TermCursor};
 
 pub(crate) struct Segment {
     pub entry: SegmentFile,
@@ -25,17 +25,14 @@ pub(crate) struct Segment {
 impl Segment {
     /// Maps the file. The work does not grow with its size.
     pub fn open(shard_dir: &Dir, entry: &SegmentFile) -> Result<Self> {
-        let (file, contents): (_, Contents) = CheckedFile::open(shard_dir, &entry.file)?;
-        let docs = contents.docs;
-        let fits = |(_, field): &(String, FieldData)| match field {
-            FieldData::Text(text) => text.terms.fits(&file) && text.lengths.fits(docs, &file),
-            FieldData::Keyword { terms, column, .. } => terms.fits(&file) && column.fits(docs, &file),
-            FieldData::Numbers { column, .. } => column.fits(docs, &file),
-        };
-        let is_whole = contents.documents.seqs.holds(docs.into(), &file) && contents.fields.iter().all(fits);
-        if docs != entry.docs || !(1..=MAX_DOCS).contains(&docs) || !is_whole {
-            return Err(file.corrupt("its parts disagree on the number of documents"));
-        }
+        let file = CheckedFile::open(shard_dir, &entry.file)?;
+        let contents = decode_segment(&file)?;
+        let input = Input { file: &file, docs: contents.docs };
+        let is_whole = input.docs == entry.docs
+            && (1..=MAX_DOCS).contains(&input.docs)
+            && contents.documents.seqs.holds(input.docs.into(), &file)
+            && contents.fields.iter().all(|(_, field)| field.fits(input));
+        file.ensure(is_whole, "its parts disagree on the number of documents")?;
         Ok(Self { entry: entry.clone(), file, contents })
     }
 
@@ -48,27 +45,36 @@ impl Segment {
         self.contents.docs
     }
 
+    pub fn all(&self) -> Range<DocId> {
+        DocId::all(self.docs())
+    }
+
+    /// What its fields are read from.
+    #[inline]
+    pub fn input(&self) -> Input<'_> {
+        Input { file: &self.file, docs: self.docs() }
+    }
+
     #[inline]
     pub fn seq(&self, doc: DocId) -> Result<SeqNo> {
-        Ok(self.contents.documents.seqs.get(&self.file, doc.into())?.wrapping_add(doc.into()))
+        let index = doc.0.into();
+        Ok(SeqNo(self.contents.documents.seqs.get(&self.file, index)?.wrapping_add(index)))
     }
 
     pub fn version(&self, doc: DocId) -> Result<u64> {
-        self.contents.documents.versions.get(&self.file, doc.into())
+        self.contents.documents.versions.get(&self.file, doc.0.into())
     }
 
-    /// How many documents were written before `seq`.
-    pub fn docs_before(&self, seq: SeqNo) -> Result<DocId> {
+    /// The first document that was not written before `seq`.
+    pub fn first_from(&self, seq: SeqNo) -> Result<DocId> {
         let seqs = &self.contents.documents.seqs;
-        Ok(seqs.partition_point(&self.file, |doc, rest| rest.wrapping_add(doc) < seq)? as DocId)
+        Ok(DocId(
+            seqs.partition_point(&self.file, |index, rest| SeqNo(rest.wrapping_add(index)) < seq)? as u32
+        ))
     }
 
     pub fn docs_in(&self, seqs: &Range<SeqNo>) -> Result<Range<DocId>> {
-        Ok(self.docs_before(seqs.start)?..self.docs_before(seqs.end)?)
-    }
-
-    pub fn fields(&self) -> impl Iterator<Item = (&str, &FieldData)> {
-        self.contents.fields.iter().map(|(name, data)| (name.as_str(), data))
+        Ok(self.first_from(seqs.start)?..self.first_from(seqs.end)?)
     }
 
     pub fn field(&self, name: &str) -> Option<&FieldData> {
@@ -77,53 +83,23 @@ impl Segment {
     }
 
     pub fn text(&self, name: &str) -> Option<&TextData> {
-        match self.field(name)? {
-            FieldData::Text(text) => Some(text),
-            _ => None,
-        }
+        self.field(name)?.as_text()
     }
 
-    /// The terms of a text or keyword field.
+    /// The terms of a field that has any.
     pub fn dictionary(&self, name: &str) -> Option<Dictionary<'_>> {
-        let (data, is_text) = match self.field(name)? {
-            FieldData::Text(text) => (&text.terms, true),
-            FieldData::Keyword { terms, .. } => (terms, false),
-            FieldData::Numbers { .. } => return None,
-        };
-        Some(Dictionary { file: &self.file, data, shape: Shape { docs: self.docs(), is_text } })
+        self.field(name)?.dictionary(self.input())
     }
 
-    /// The ordinals of a keyword field, in its [`Self::dictionary`].
+    /// The ordinals of a field of whole terms, in its [`Self::dictionary`].
     pub fn ordinals(&self, name: &str) -> Result<Option<Column<'_>>> {
-        let Some(FieldData::Keyword { column, .. }) = self.field(name) else { return Ok(None) };
-        column.load(&self.file, false).map(Some)
+        self.field(name).and_then(FieldData::as_terms).map(|terms| terms.ordinals(self.input())).transpose()
     }
 
-    /// The keys of a number, date or boolean field, as the `wanted` kind that its mapping now has.
+    /// The keys of a field of numbers, as the `wanted` kind that its mapping now has.
     pub fn numbers(&self, name: &str, wanted: NumberKind) -> Result<Option<Column<'_>>> {
-        let Some(FieldData::Numbers { kind, column }) = self.field(name) else { return Ok(None) };
-        column.load(&self.file, (*kind, wanted) == (NumberKind::Signed, NumberKind::Float)).map(Some)
-    }
-
-    /// The norms of the documents in `postings`.
-    pub fn norms<'a>(&'a self, text: &'a TextData, postings: &Postings) -> Result<Norms<'a>> {
-        if postings.len() > BLOCK {
-            return text.lengths.norms(&self.file);
-        }
-        text.lengths.norms_of(&self.file, || {
-            let mut docs = Vec::new();
-            postings.for_each(|doc| docs.push(doc));
-            docs
-        })
-    }
-
-    pub fn all_norms<'a>(&'a self, text: &'a TextData) -> Result<Norms<'a>> {
-        text.lengths.norms(&self.file)
-    }
-
-    /// Gives each document's length in a text field, or `None` if it lacks the field.
-    pub fn lengths<'a>(&'a self, text: &'a TextData) -> Result<impl Fn(DocId) -> Option<Length> + 'a> {
-        text.lengths.load(&self.file)
+        let numbers = self.field(name).and_then(FieldData::as_numbers);
+        numbers.map(|numbers| numbers.keys(self.input(), wanted)).transpose()
     }
 
     pub fn documents(&self) -> DocumentReader<'_> {
@@ -205,6 +181,6 @@ impl DocumentReader<'_> {
 
 fn routing<'a>(segment: &Segment, keys: &'a mut Option<TermCursor>, doc: DocId) -> Result<Option<&'a str>> {
     let Some(keys) = keys else { return Ok(None) };
-    let Some(FieldData::Keyword { column, .. }) = segment.field(ROUTING_FIELD) else { return Ok(None) };
-    column.first(&segment.file, doc)?.map(|ord| keys.term_at(ord as u32)).transpose()
+    let Some(field) = segment.field(ROUTING_FIELD).and_then(FieldData::as_terms) else { return Ok(None) };
+    field.first_ordinal(segment.input(), doc)?.map(|ordinal| keys.term_at(ordinal)).transpose()
 }

@@ -6,15 +6,13 @@
 use std::cell::RefCell;
 use std::ops::Range;
 
-use bincode::{Decode, Encode};
-
-use super::DocId;
-use super::packed::{PackedArray, PackedWriter};
 use crate::codec::compress::Codec;
 use crate::codec::varint;
 use crate::error::{Error, Result};
 use crate::json::MAX_BODY_BYTES;
+use crate::numbering::DocId;
 use crate::storage::{CheckedFile, FileWriter, Span};
+use crate::structures::packed::{PackedArray, PackedWriter};
 
 const MAX_RAW_BYTES: usize = MAX_BODY_BYTES + (1 << 20);
 /// A fetch reads all the lengths of its block, so a block of tiny documents ends early.
@@ -31,7 +29,7 @@ pub(super) struct StoredWriter {
     codec: Codec,
     lengths: Vec<u8>,
     raw: Vec<u8>,
-    docs: DocId,
+    docs: u32,
     first_docs: PackedWriter,
     offsets: PackedWriter,
 }
@@ -83,11 +81,11 @@ impl StoredWriter {
     }
 }
 
-#[derive(Debug, Encode, Decode)]
+#[derive(Debug)]
 pub(super) struct StoredData {
-    codec: Codec,
-    first_docs: PackedArray,
-    offsets: PackedArray,
+    pub codec: Codec,
+    pub first_docs: PackedArray,
+    pub offsets: PackedArray,
 }
 
 /// Keeps the last block that it read, so ascending documents share a decompression.
@@ -111,7 +109,7 @@ impl<'a> StoredReader<'a> {
     }
 
     pub fn get(&mut self, doc: DocId) -> Result<&str> {
-        let doc = u64::from(doc);
+        let doc = u64::from(doc.0);
         if !self.docs.contains(&doc) {
             self.open_block(doc)?;
         }

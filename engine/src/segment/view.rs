@@ -3,15 +3,15 @@
 use std::ops::{Deref, Range};
 use std::sync::Arc;
 
-use super::DocId;
 use super::deletions::Deletions;
-use super::dictionary::{Dictionary, TermEntry};
 use super::reader::Segment;
 use crate::bm25::FieldTotals;
-use crate::codec::bitset::{BitSet, StoredBits};
+use crate::codec::doc_set::{DocSet, StoredDocSet};
 use crate::error::Result;
+use crate::numbering::{DocId, DocRange};
 use crate::routing::ShardId;
 use crate::storage::Dir;
+use crate::structures::{Dictionary, TermEntry};
 
 #[derive(Clone)]
 pub(crate) struct SegmentView {
@@ -34,14 +34,14 @@ impl SegmentView {
     }
 
     /// This segment once the documents in `more` are gone too. It writes the file that says so.
-    pub fn without(&self, more: &BitSet, shard_dir: &Dir) -> Result<Self> {
+    pub fn without(&self, more: &DocSet, shard_dir: &Dir) -> Result<Self> {
         let deletions = Deletions::write(shard_dir, &self.segment, self.deletions.as_deref(), more)?;
         Ok(Self { deletions: Some(Arc::new(deletions)), ..self.clone() })
     }
 
     /// Empty if no document is deleted.
-    pub fn deleted(&self) -> Result<StoredBits<'_>> {
-        self.deletions.as_ref().map_or(Ok(StoredBits::default()), |deletions| deletions.bits())
+    pub fn deleted(&self) -> Result<StoredDocSet<'_>> {
+        self.deletions.as_ref().map_or(Ok(StoredDocSet::default()), |deletions| deletions.bits())
     }
 
     pub fn deleted_docs(&self) -> u32 {
@@ -54,7 +54,7 @@ impl SegmentView {
 
     pub fn live_in(&self, docs: Range<DocId>) -> Result<impl Iterator<Item = DocId>> {
         let deleted = self.deleted()?;
-        Ok(docs.filter(move |&doc| !deleted.contains(doc)))
+        Ok(docs.docs().filter(move |&doc| !deleted.contains(doc)))
     }
 
     pub fn bytes(&self) -> u64 {

@@ -2,19 +2,17 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::column::ColumnWriter;
-use super::contents::{Contents, DocumentsData, FieldData};
+use super::contents::{Contents, DocumentsData};
+use super::format::encode_segment;
 use super::id_table::{IdTable, key_hash};
 use super::ids::IdsWriter;
-use super::lengths::LengthsWriter;
-use super::packed::PackedWriter;
 use super::stored::StoredWriter;
-use super::terms_writer::TermsWriter;
-use super::{DocId, MAX_DOCS, SeqNo};
 use crate::codec::compress::Codec;
-use crate::codec::number::NumberKind;
 use crate::error::{Error, Result};
+use crate::fields::{FieldData, Output};
+use crate::numbering::{DocId, MAX_DOCS, SeqNo};
 use crate::storage::{Buffering, Dir, FileWriter, Written};
+use crate::structures::packed::PackedWriter;
 
 /// What a segment keeps of a document besides its fields.
 #[derive(Clone, Copy, Debug)]
@@ -61,8 +59,8 @@ impl SegmentWriter {
 
     /// Adds a document that was written after the last. Its routing key must also go into the routing field.
     pub fn push(&mut self, document: &StoredDocument) -> Result<DocId> {
-        let doc = self.key_hashes.len() as DocId;
-        if doc == MAX_DOCS {
+        let doc = DocId(self.key_hashes.len() as u32);
+        if doc.0 == MAX_DOCS {
             return Err(Error::limit(format!("a segment holds at most {MAX_DOCS} documents")));
         }
         if document.routing.is_some() && self.id_hashes.is_none() {
@@ -73,7 +71,7 @@ impl SegmentWriter {
         }
         self.key_hashes.push(key_hash(document.id, document.routing));
         self.ids.push(doc, document.id);
-        self.seqs.push(document.seq.wrapping_sub(doc.into()));
+        self.seqs.push(document.seq.0.wrapping_sub(doc.0.into()));
         self.versions.push(document.version);
         self.stored.push(document.source, &mut self.file)?;
         Ok(doc)
@@ -100,24 +98,17 @@ pub(crate) struct FieldsWriter {
 }
 
 impl FieldsWriter {
-    pub fn text(&mut self, lengths: LengthsWriter, b: f32) -> TermsWriter<'_> {
-        TermsWriter::new(&mut self.file, &mut self.contents.fields, self.contents.docs, Some((lengths, b)))
+    /// Where a field's structures go.
+    pub fn output(&mut self) -> Output<'_> {
+        Output { file: &mut self.file, docs: self.contents.docs }
     }
 
-    pub fn keywords(&mut self) -> TermsWriter<'_> {
-        TermsWriter::new(&mut self.file, &mut self.contents.fields, self.contents.docs, None)
-    }
-
-    pub fn numbers(&mut self, name: &str, kind: NumberKind, column: ColumnWriter) -> Result<()> {
-        if !column.is_empty() {
-            let column = column.finish(self.contents.docs, &mut self.file)?;
-            self.contents.fields.push((name.to_owned(), FieldData::Numbers { kind, column }));
-        }
-        Ok(())
+    pub fn add(&mut self, name: &str, field: FieldData) {
+        self.contents.fields.push((name.to_owned(), field));
     }
 
     pub fn finish(mut self) -> Result<SegmentFile> {
         self.contents.fields.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-        Ok(SegmentFile { file: self.file.finish(&self.contents)?, docs: self.contents.docs })
+        Ok(SegmentFile { file: self.file.finish(encode_segment(&self.contents))?, docs: self.contents.docs })
     }
 }

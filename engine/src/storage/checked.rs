@@ -15,16 +15,14 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use bincode::{Decode, Encode};
-
 use super::dir::Dir;
 use super::disk::Bytes;
 use super::output::Written;
-use crate::codec::{bits, record};
+use crate::codec::bits;
 use crate::error::{Error, ErrorKind, Result};
 
 /// The version of every file that this build writes, and the newest that it reads.
-pub(crate) const FORMAT: u32 = 1;
+pub(crate) const FORMAT: u32 = 2;
 
 /// A page: a touch costs no I/O that the touch itself would not.
 pub(super) const CHUNK: usize = 4096;
@@ -32,7 +30,7 @@ pub(super) const MAGIC: &[u8; 4] = b"SHWL";
 const FOOTER: usize = 20;
 
 /// A range of a file's data.
-#[derive(Clone, Copy, Debug, Default, Encode, Decode)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Span {
     pub start: u64,
     pub len: u64,
@@ -54,6 +52,9 @@ impl Span {
 pub(crate) struct CheckedFile {
     bytes: Bytes,
     data_len: usize,
+    format: u32,
+    /// Where the record is in `bytes`.
+    record: Range<usize>,
     /// One bit per chunk.
     verified: Box<[AtomicU64]>,
     path: PathBuf,
@@ -65,8 +66,8 @@ pub(crate) fn newer_format(path: &Path, format: u64) -> Error {
 }
 
 impl CheckedFile {
-    /// Maps the file that `expected` describes, and reads its record.
-    pub fn open<R: Decode<()>>(dir: &Dir, expected: &Written) -> Result<(Self, R)> {
+    /// Maps the file that `expected` describes, and checks its record.
+    pub fn open(dir: &Dir, expected: &Written) -> Result<Self> {
         let path = dir.file(&expected.name);
         let bytes = dir.map(&expected.name)?.ok_or_else(|| Error::corrupt(&path, "the file is missing"))?;
         let damaged = |problem: &dyn Display| Error::corrupt(&path, problem);
@@ -82,10 +83,19 @@ impl CheckedFile {
         if format > FORMAT {
             return Err(newer_format(&path, format.into()));
         }
-        let record =
-            record::decode(encoded).ok_or_else(|| damaged(&"its table of contents is unreadable"))?;
+        let footer_at = bytes.len() - FOOTER;
+        let record = footer_at - encoded.len()..footer_at;
         let verified = (0..data_len.div_ceil(CHUNK * 64)).map(|_| AtomicU64::new(0)).collect();
-        Ok((Self { bytes, data_len, verified, path }, record))
+        Ok(Self { bytes, data_len, format, record, verified, path })
+    }
+
+    /// The format that its record is in.
+    pub fn format(&self) -> u32 {
+        self.format
+    }
+
+    pub fn record(&self) -> &[u8] {
+        &self.bytes[self.record.clone()]
     }
 
     pub fn path(&self) -> &Path {
@@ -94,6 +104,12 @@ impl CheckedFile {
 
     pub fn corrupt(&self, problem: impl Display) -> Error {
         Error::corrupt(&self.path, problem)
+    }
+
+    /// Reports damage unless something `holds`.
+    #[inline(always)]
+    pub fn ensure(&self, holds: bool, problem: &str) -> Result<()> {
+        if holds { Ok(()) } else { Err(self.corrupt(problem)) }
     }
 
     /// The bytes of `span`, known to be as they were written.

@@ -1,12 +1,10 @@
 //! Writes a file in the layout that [`CheckedFile`](super::CheckedFile) reads.
 
-use bincode::Encode;
 use serde::{Deserialize, Serialize};
 
 use super::checked::{CHUNK, FORMAT, MAGIC, Span};
 use super::dir::{Dir, unique_name};
 use super::disk::DiskFile;
-use crate::codec::record;
 use crate::error::{Error, Result};
 
 /// A finished file. Its size and checksum tell it from any other, so a swapped file counts as damage.
@@ -76,9 +74,9 @@ impl FileWriter {
     }
 
     /// Ends the file with its record and syncs its content. The caller syncs the directory.
-    pub fn finish(mut self, record: &impl Encode) -> Result<Written> {
+    pub fn finish(mut self, record: Vec<u8>) -> Result<Written> {
         self.add_checksums(self.buffer.len());
-        let mut described = record::encode(record);
+        let mut described = record;
         described.extend(self.position().to_le_bytes());
         described.extend(FORMAT.to_le_bytes());
         described.extend(MAGIC);

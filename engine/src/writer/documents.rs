@@ -7,8 +7,9 @@ use super::op::{Action, Applied, Op, Outcome, Stamp};
 use super::pending::Key;
 use crate::error::{Error, ErrorKind, Result};
 use crate::fetch::Patch;
+use crate::numbering::{DocId, SeqNo};
 use crate::routing::ShardId;
-use crate::segment::{DocId, SeqNo, StoredDocument};
+use crate::segment::StoredDocument;
 use crate::snapshot::Document;
 
 /// A write with everything decided, as a log keeps it.
@@ -26,11 +27,11 @@ pub(crate) struct Change<'a> {
 struct Found {
     shard: ShardId,
     key: Key,
-    current: Option<(Stamp, Place)>,
+    current: Option<(Stamp, Whereabouts)>,
 }
 
 #[derive(Clone, Copy)]
-enum Place {
+enum Whereabouts {
     Pending,
     /// In a segment of the shard's list.
     Segment(usize, DocId),
@@ -54,7 +55,13 @@ impl Writer {
             (Action::Index(source) | Action::Create(source), _) => Some(Cow::Borrowed(source)),
             (Action::Delete, Some(_)) => None,
             (Action::Delete, None) => {
-                return Ok(Applied { id, shard, version, seq_no: self.next_seq, result: Outcome::NotFound });
+                return Ok(Applied {
+                    id,
+                    shard,
+                    version,
+                    seq_no: self.next_seq.0,
+                    result: Outcome::NotFound,
+                });
             }
             (Action::Update(body), _) => {
                 let patch = Patch::from_json(body)?;
@@ -62,7 +69,7 @@ impl Writer {
                 match (patch.apply(current.as_ref().map(|current| current.source.as_str()))?, stamp) {
                     (Some(source), _) => Some(Cow::Owned(source)),
                     (None, Some(Stamp { seq, version })) => {
-                        return Ok(Applied { id, shard, version, seq_no: seq, result: Outcome::Noop });
+                        return Ok(Applied { id, shard, version, seq_no: seq.0, result: Outcome::Noop });
                     }
                     (None, None) => {
                         return Err(Error::new(
@@ -84,7 +91,7 @@ impl Writer {
             (_, None) => Outcome::Created,
             _ => Outcome::Updated,
         };
-        Ok(Applied { seq_no: change.seq, id, shard, version, result })
+        Ok(Applied { seq_no: change.seq.0, id, shard, version, result })
     }
 
     /// Takes again a write that was taken before and never committed.
@@ -112,26 +119,29 @@ impl Writer {
             }
             let may_be_flushed = this.pending.may_be_flushed(key);
             if let Some(stamp) = this.pending.get(key) {
-                return Ok(Some((stamp, Place::Pending)));
+                return Ok(Some((stamp, Whereabouts::Pending)));
             }
             let Some((index, doc)) = this.shards.find(shard, id, routing, may_be_flushed)? else {
                 return Ok(None);
             };
             let view = &this.shards.list(shard)[index].view;
-            Ok(Some((Stamp { seq: view.seq(doc)?, version: view.version(doc)? }, Place::Segment(index, doc))))
+            Ok(Some((
+                Stamp { seq: view.seq(doc)?, version: view.version(doc)? },
+                Whereabouts::Segment(index, doc),
+            )))
         })?;
         Ok(Found { shard, key, current })
     }
 
     fn read(&mut self, id: &str, routing: Option<&str>, found: &mut Found) -> Result<Option<Document>> {
-        if let Some((stamp, Place::Pending)) = found.current {
+        if let Some((stamp, Whereabouts::Pending)) = found.current {
             if let Some(document) = self.pending.document(stamp.seq) {
                 return Ok(Some(document));
             }
             self.flush()?;
             *found = self.find(id, routing, true)?;
         }
-        let Some((_, Place::Segment(index, doc))) = found.current else { return Ok(None) };
+        let Some((_, Whereabouts::Segment(index, doc))) = found.current else { return Ok(None) };
         self.guarded(|this| {
             Ok(Some(Document::new(&this.shards.list(found.shard)[index].view.documents().get(doc)?)))
         })
@@ -151,11 +161,11 @@ impl Writer {
         }
         match found.current {
             None => {}
-            Some((_, Place::Pending)) => self.pending.remove(found.key, found.shard),
-            Some((_, Place::Segment(index, doc))) => self.shards.list(found.shard)[index].delete(doc),
+            Some((_, Whereabouts::Pending)) => self.pending.remove(found.key, found.shard),
+            Some((_, Whereabouts::Segment(index, doc))) => self.shards.list(found.shard)[index].delete(doc),
         }
         document.iter().for_each(|document| self.pending.insert(found.key, document));
-        (self.next_seq, self.is_dirty) = (seq + 1, true);
+        (self.next_seq, self.is_dirty) = (seq.next(), true);
         if self.guarded(|this| this.pipeline.advance(this.pending.heap_bytes()))? {
             self.flush()?;
             self.limit_segments()?;

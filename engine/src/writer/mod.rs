@@ -15,6 +15,8 @@ mod shards;
 use std::fmt;
 use std::time::Duration;
 
+use serde_json::Value;
+
 pub(crate) use self::documents::Change;
 pub(crate) use self::merging::{Goal, MergeJob, run_all};
 use self::new_ids::NewIds;
@@ -24,12 +26,14 @@ use self::pending::Pending;
 use self::shards::Shards;
 use crate::build::Pipeline;
 use crate::error::{Error, Result};
+use crate::json;
 use crate::manifest::{self, MANIFEST, Manifest, Previous, Sweeper, WRITE_LOCK};
 use crate::mapping::{Definition, Survey};
+use crate::numbering::SeqNo;
 use crate::query::SearchRequest;
 use crate::search;
-use crate::segment::{SegmentView, SeqNo};
-use crate::snapshot::Snapshot;
+use crate::segment::SegmentView;
+use crate::snapshot::{Snapshot, name_of};
 use crate::storage::{Dir, Lock};
 
 const DEFAULT_LOCK_WAIT: Duration = Duration::from_secs(5);
@@ -100,6 +104,10 @@ impl Writer {
         writer.replay_log().map(|()| writer)
     }
 
+    pub(crate) fn check_analyzers(&self) -> Result<()> {
+        self.committed.layout.check_analyzers(&name_of(&self.dir))
+    }
+
     /// The settings and mappings, with the fields that the writes so far have added.
     pub fn definition(&self) -> &Definition {
         self.pipeline.definition()
@@ -108,17 +116,22 @@ impl Writer {
     /// Adds fields from the body of Elasticsearch's `PUT _mapping`, and returns their names. Documents from
     /// before have them only after a reindex.
     pub fn put_mapping(&mut self, body: &str) -> Result<Vec<String>> {
+        self.put_mapping_value(&json::parse(body, "the mapping")?)
+    }
+
+    /// [`Self::put_mapping`], for a body that is parsed already.
+    pub fn put_mapping_value(&mut self, body: &Value) -> Result<Vec<String>> {
         self.add_fields(body, false)
     }
 
-    fn add_fields(&mut self, body: &str, are_guesses: bool) -> Result<Vec<String>> {
-        let (old, new) = (self.definition().clone(), self.definition().with_mapping(body)?);
+    fn add_fields(&mut self, body: &Value, are_guesses: bool) -> Result<Vec<String>> {
+        let (old, new) = (self.definition().clone(), self.definition().with_mapping_value(body)?);
         if let Some(survey) = &mut self.pipeline.parser.survey {
             // Earlier documents may not fit the new fields, so they cannot be built again after this.
             survey.close();
             survey.extend(&new, are_guesses);
         }
-        self.has_late_fields |= self.next_seq > 0 && !new.indexes_like(&old);
+        self.has_late_fields |= self.next_seq > SeqNo::FIRST && !new.indexes_like(&old);
         let added = new.field_names().filter(|name| old.field(name).is_none()).map(str::to_owned).collect();
         self.redefine(new).map(|()| added)
     }
@@ -129,13 +142,18 @@ impl Writer {
         self.redefine(self.definition().with_settings(body)?)
     }
 
+    /// [`Self::put_settings`], for a body that is parsed already.
+    pub fn put_settings_value(&mut self, body: &Value) -> Result<()> {
+        self.redefine(self.definition().with_settings_value(body)?)
+    }
+
     fn redefine(&mut self, definition: Definition) -> Result<()> {
         self.flush()?;
         self.rebuild_stale()?;
         if definition.to_stored() != self.definition().to_stored() {
             self.pipeline.set_definition(definition);
             // It counts as a write, so that a rollback cannot undo it unnoticed.
-            (self.next_seq, self.is_dirty) = (self.next_seq + 1, true);
+            (self.next_seq, self.is_dirty) = (self.next_seq.next(), true);
         }
         Ok(())
     }
@@ -154,8 +172,9 @@ impl Writer {
                 deleted += docs.map(|doc| held.delete(doc)).count() as u64;
             }
         }
-        self.next_seq += u64::from(deleted > 0);
-        self.is_dirty |= deleted > 0;
+        if deleted > 0 {
+            (self.next_seq, self.is_dirty) = (self.next_seq.next(), true);
+        }
         Ok(deleted)
     }
 

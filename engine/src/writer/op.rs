@@ -1,8 +1,8 @@
 //! One write, and what came of it.
 
 use crate::error::{Error, ErrorKind, Result};
+use crate::numbering::SeqNo;
 use crate::routing::ShardId;
-use crate::segment::SeqNo;
 
 /// One write, for [`Writer::apply`](crate::Writer::apply).
 ///
@@ -146,7 +146,7 @@ impl<'a> Op<'a> {
     /// Writes only if the document's last write had this sequence number.
     #[must_use]
     pub fn if_seq_no(mut self, seq_no: u64) -> Self {
-        self.condition.seq_no = Some(seq_no);
+        self.condition.seq_no = Some(SeqNo(seq_no));
         self
     }
 

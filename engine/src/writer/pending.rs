@@ -5,8 +5,9 @@ use hashbrown::{HashMap, HashTable};
 use xxhash_rust::xxh3::{xxh3_64_with_seed, xxh3_128_with_seed};
 
 use super::op::Stamp;
+use crate::numbering::SeqNo;
 use crate::routing::ShardId;
-use crate::segment::{SeqNo, StoredDocument};
+use crate::segment::StoredDocument;
 use crate::snapshot::Document;
 use crate::storage::random_u64;
 

@@ -2,16 +2,17 @@
 
 use std::collections::BTreeSet;
 
-use crate::codec::bitset::BitSet;
+use crate::codec::doc_set::DocSet;
 use crate::error::Result;
 use crate::manifest::{Sweeper, shard_dir};
+use crate::numbering::{DocId, SeqNo};
 use crate::routing::ShardId;
-use crate::segment::{DocId, SegmentView, SeqNo, key_hash};
+use crate::segment::{SegmentView, key_hash};
 use crate::storage::Dir;
 
 pub(super) struct Held {
     pub view: SegmentView,
-    newly_deleted: Option<BitSet>,
+    newly_deleted: Option<DocSet>,
     /// Whether the writer's key filter has all its keys.
     pub is_filtered: bool,
     pub is_merging: bool,
@@ -21,7 +22,7 @@ pub(super) struct Held {
 
 impl Held {
     pub fn delete(&mut self, doc: DocId) {
-        self.newly_deleted.get_or_insert_with(|| BitSet::new(self.view.docs())).insert(doc);
+        self.newly_deleted.get_or_insert_with(|| DocSet::new(self.view.docs())).insert(doc);
     }
 
     /// Tests whether a document is deleted, as of now.
@@ -110,8 +111,8 @@ impl Shards {
     /// Deletes the document of one write. The newest segments are searched first.
     pub fn delete_write(&mut self, shard: ShardId, seq: SeqNo) -> Result<()> {
         for held in self.list(shard).iter_mut().rev() {
-            let doc = held.view.docs_before(seq)?;
-            if doc < held.view.docs() && held.view.seq(doc)? == seq {
+            let doc = held.view.first_from(seq)?;
+            if held.view.all().contains(&doc) && held.view.seq(doc)? == seq {
                 held.delete(doc);
                 break;
             }
@@ -139,7 +140,7 @@ impl Shards {
     /// Marks the segments that hold a write from `first_seq` on.
     pub fn mark_stale(&mut self, first_seq: SeqNo) -> Result<()> {
         for held in self.lists.iter_mut().flatten() {
-            held.is_stale |= held.view.docs_before(first_seq)? < held.view.docs();
+            held.is_stale |= held.view.first_from(first_seq)? < held.view.all().end;
         }
         Ok(())
     }

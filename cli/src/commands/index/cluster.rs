@@ -40,7 +40,7 @@ pub fn load(index: &RemoteIndex, args: &Args) -> Result<Summary> {
         index.create(&blueprint)?;
     }
     if let Some(mapping) = types.mapping() {
-        index.put_mapping(&mapping).context("the columns cannot be added to the mapping")?;
+        index.put_mapping(&mapping.to_string()).context("the columns cannot be added to the mapping")?;
     }
     let mut sender =
         Sender { index, ledger: Ledger::new(rejects), batch: Batch::default(), sent: Vec::new() };

@@ -23,8 +23,8 @@ pub struct Types {
 
 impl Types {
     /// A body for `PUT _mapping` with the new fields, if there are any.
-    pub fn mapping(&self) -> Option<String> {
-        (!self.properties.is_empty()).then(|| json!({ "properties": self.properties }).to_string())
+    pub fn mapping(&self) -> Option<Value> {
+        (!self.properties.is_empty()).then(|| json!({ "properties": self.properties }))
     }
 
     /// Warns of decimals in fields that `schema`, the mapping after the load, still has as integers.

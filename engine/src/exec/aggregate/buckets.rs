@@ -3,23 +3,23 @@
 use std::cmp::Ordering;
 
 use super::Run;
-use super::answer::{Aggregations, Body, Bucket, Label};
 use super::members::{Matching, Members};
+use super::results::{AggregationResult, AggregationResults, Bucket, Buckets, Style};
 use super::tally::{EVERYWHERE, Entry, Tally};
 use crate::codec::number::{from_float, to_float};
 use crate::error::Result;
-use crate::query::aggregation::{Aggregation, Histogram, Key, Order, OrderBy, Terms};
+use crate::query::aggregation::{Histogram, Key, Order, OrderBy, ResolvedAggregation, Terms};
 
 /// An entry that is shown, with what is nested in it.
-type Shown = (Entry, Aggregations);
+type Shown = (Entry, AggregationResults);
 
 impl Run<'_> {
     pub(super) fn terms(
         &self,
         terms: &Terms,
-        children: &[Aggregation],
+        children: &[ResolvedAggregation],
         members: &dyn Members,
-    ) -> Result<Vec<Body>> {
+    ) -> Result<Vec<AggregationResult>> {
         let everything =
             (terms.min_doc_count == 0).then(|| Matching::everything(self.searched)).transpose()?;
         let mut tally = Tally::new(&terms.source, None, members, everything.as_ref())?;
@@ -36,17 +36,22 @@ impl Run<'_> {
         let mut totals = vec![0; members.buckets()];
         entries.iter().for_each(|entry| totals[entry.parent as usize] += entry.count);
         let shown = self.choose(&tally, entries, &terms.order, terms.size, children)?;
-        let bodies = by_parent(shown, totals.len()).into_iter().zip(totals).map(|(shown, total)| {
+        let results = by_parent(shown, totals.len()).into_iter().zip(totals).map(|(shown, total)| {
             let rest = total - shown.iter().map(|(entry, _)| entry.count).sum::<u64>();
             let buckets = shown.into_iter().map(|(entry, children)| {
                 let value = tally.value(entry.key)?;
                 self.spend(0, if let Key::Text(text) = &value { text.len() } else { 0 })?;
-                let bucket = Bucket::new(Label::of_term(value, &terms.source), entry.count, children);
-                Ok(if terms.shows_error { bucket.showing_no_error() } else { bucket })
+                Ok(Bucket {
+                    docs: entry.count,
+                    aggregations: children,
+                    ..Bucket::of_term(value, &terms.source)
+                })
             });
-            Ok(Body::of_terms(rest, buckets.collect::<Result<_>>()?))
+            let (buckets, style) =
+                (buckets.collect::<Result<_>>()?, Style::Terms { shows_error: terms.shows_error });
+            Ok(AggregationResult::Buckets(Buckets { buckets, other_docs: Some(rest), style }))
         });
-        bodies.collect()
+        results.collect()
     }
 
     /// Adds to each parent bucket the values that only other documents have. These differ in nothing
@@ -74,9 +79,9 @@ impl Run<'_> {
     pub(super) fn histogram(
         &self,
         histogram: &Histogram,
-        children: &[Aggregation],
+        children: &[ResolvedAggregation],
         members: &dyn Members,
-    ) -> Result<Vec<Body>> {
+    ) -> Result<Vec<AggregationResult>> {
         let tally = Tally::new(&histogram.source, Some(&histogram.interval), members, None)?;
         let entries = tally.entries().filter(|entry| {
             entry.count >= histogram.min_doc_count && histogram.hard_bounds.contains(&to_float(entry.key))
@@ -87,16 +92,18 @@ impl Run<'_> {
         }
         self.check_room(entries.len())?;
         let shown = self.choose(&tally, entries, &histogram.order, usize::MAX, children)?;
-        let bodies = by_parent(shown, members.buckets()).into_iter().map(|shown| {
+        let results = by_parent(shown, members.buckets()).into_iter().map(|shown| {
             let start = |entry: &Entry| histogram.interval.start(to_float(entry.key));
             let names = shown.iter().map(|(entry, _)| histogram.source.name_of(start(entry)));
             let names = histogram.keyed.then(|| names.collect());
-            let buckets = shown.into_iter().map(|(entry, children)| {
-                Bucket::new(Label::of_interval(start(&entry), histogram), entry.count, children)
+            let buckets = shown.into_iter().map(|(entry, children)| Bucket {
+                docs: entry.count,
+                aggregations: children,
+                ..Bucket::of_interval(start(&entry), histogram)
             });
-            Body::of_buckets(names, buckets.collect())
+            AggregationResult::of_buckets(Style::Histogram { names }, buckets.collect())
         });
-        Ok(bodies.collect())
+        Ok(results.collect())
     }
 
     /// Adds the empty intervals between the others, and out to the extended bounds.
@@ -131,7 +138,7 @@ impl Run<'_> {
         entries: Vec<Entry>,
         order: &[Order],
         size: usize,
-        children: &[Aggregation],
+        children: &[ResolvedAggregation],
     ) -> Result<Vec<Shown>> {
         let nested = order.iter().map(|order| match &order.by {
             OrderBy::Nested(path, statistic) => {

@@ -1,11 +1,11 @@
 //! Which documents are in which bucket, worked out anew for each pass so that it takes no memory.
 
-use super::Searched;
+use super::Aggregated;
 use super::values::Values;
-use crate::codec::bitset::{self, BitSet};
+use crate::codec::doc_set::{self, DocSet};
 use crate::error::Result;
+use crate::numbering::{DocId, DocRange, MAX_DOCS};
 use crate::query::aggregation::{Ranges, ValueSource};
-use crate::segment::DocId;
 
 /// Few enough for a batch's documents, buckets and keys to stay in the first-level cache.
 pub(super) const BATCH: usize = 1024;
@@ -69,22 +69,21 @@ impl Batcher<'_> {
 
 /// One bucket with a given set of documents.
 pub(super) struct Matching<'a> {
-    pub searched: &'a dyn Searched,
+    pub searched: &'a dyn Aggregated,
     /// Each after its size.
-    sets: Vec<(u32, BitSet)>,
+    sets: Vec<(u32, DocSet)>,
 }
 
 impl<'a> Matching<'a> {
-    pub fn new(searched: &'a dyn Searched, sets: Vec<BitSet>) -> Self {
+    pub fn new(searched: &'a dyn Aggregated, sets: Vec<DocSet>) -> Self {
         Self { searched, sets: sets.into_iter().map(|set| (set.count(), set)).collect() }
     }
 
-    pub fn everything(searched: &'a dyn Searched) -> Result<Self> {
+    pub fn everything(searched: &'a dyn Aggregated) -> Result<Self> {
         let live = searched.segments().iter().map(|segment| {
-            let (mut live, deleted, all) =
-                (BitSet::new(segment.docs()), segment.deleted()?, 0..segment.docs());
+            let (mut live, deleted, all) = (DocSet::new(segment.docs()), segment.deleted()?, segment.all());
             for (index, word) in live.words_mut().iter_mut().enumerate() {
-                *word = bitset::within(index as u32 * 64, &all) & !deleted.word(index);
+                *word = doc_set::within(DocId(index as u32 * 64), &all) & !deleted.word(index);
             }
             Ok(live)
         });
@@ -108,10 +107,12 @@ impl Members for Matching<'_> {
     fn visit(&self, segment: usize, visitor: Visitor) -> Result<()> {
         const WORDS: usize = BATCH / 64;
         let (mut docs, buckets) = (Vec::with_capacity(2 * BATCH), [0; 2 * BATCH]);
-        for (words, first) in self.sets[segment].1.words().chunks(WORDS).zip((0..).step_by(BATCH)) {
+        for (words, first) in
+            self.sets[segment].1.words().chunks(WORDS).zip(DocId::all(MAX_DOCS).starts(BATCH))
+        {
             match words == [u64::MAX; WORDS] {
-                true => docs.extend(first..first + BATCH as DocId),
-                false => bitset::append_ones(words, first, &mut docs),
+                true => docs.extend((first..first + BATCH as u32).docs()),
+                false => doc_set::append_docs(words, first, &mut docs),
             }
             if docs.len() >= BATCH {
                 self.searched.check_time()?;
@@ -127,12 +128,12 @@ impl Members for Matching<'_> {
 /// In each parent bucket, one for each set of documents, and perhaps one for the documents in none.
 pub(super) struct Filtered<'a> {
     pub parent: &'a dyn Members,
-    pub sets: Vec<Vec<BitSet>>,
+    pub sets: Vec<Vec<DocSet>>,
     pub with_rest: bool,
 }
 
 impl<'a> Filtered<'a> {
-    pub fn by(parent: &'a dyn Members, set: Vec<BitSet>) -> Self {
+    pub fn by(parent: &'a dyn Members, set: Vec<DocSet>) -> Self {
         Self { parent, sets: vec![set], with_rest: false }
     }
 
@@ -151,7 +152,7 @@ impl Members for Filtered<'_> {
     }
 
     fn visit(&self, segment: usize, visitor: Visitor) -> Result<()> {
-        let (sets, each): (Vec<&BitSet>, _) =
+        let (sets, each): (Vec<&DocSet>, _) =
             (self.sets.iter().map(|set| &set[segment]).collect(), self.each() as u32);
         Batcher::run(visitor, |out| {
             self.parent.visit(segment, &mut |docs, parents| {

@@ -4,10 +4,11 @@
 //! one pass, chooses its own buckets, and only then lets its children read the members of those. So no
 //! work or memory goes to the children of a bucket that is not shown, and nothing is approximated per shard.
 
-mod answer;
 mod buckets;
+mod json;
 mod members;
 mod metric;
+mod results;
 mod table;
 mod tally;
 mod values;
@@ -15,15 +16,19 @@ mod values;
 use std::cell::Cell;
 use std::sync::Arc;
 
-pub(crate) use self::answer::Aggregations;
-use self::answer::{Answer, Body, Bucket, Label};
+pub(crate) use self::json::Json as AggregationsJson;
 use self::members::{Filtered, InRanges, Matching, Members, Valueless};
+pub use self::results::{
+    AggregationResult, AggregationResults, Bucket, BucketKey, Buckets, MetricStats, MetricValue,
+};
+use self::results::{Heading, Named, Style};
 use self::tally::Tally;
-use crate::codec::bitset::BitSet;
+use crate::codec::doc_set::DocSet;
 use crate::error::{Error, Result};
 use crate::query::Node;
 use crate::query::aggregation::{
-    Aggregation, AggregationKind as Kind, Filters, MAX_BUCKETS, Metric, Ranges, Statistic, too_many_buckets,
+    AggregationKind as Kind, Filters, MAX_BUCKETS, Metric, Ranges, ResolvedAggregation, Statistic,
+    too_many_buckets,
 };
 use crate::segment::SegmentView;
 
@@ -32,12 +37,15 @@ const MAX_ANSWER_BYTES: usize = 256 << 20;
 /// About what one answer or bucket takes in memory, apart from its texts.
 const ENTRY_BYTES: usize = 160;
 
-/// What aggregations need of a search. A set of documents has one [`BitSet`] for each segment.
-pub(crate) trait Searched {
+/// What aggregations need of a search. A set of documents has one [`DocSet`] for each segment.
+pub(crate) trait Aggregated {
     fn segments(&self) -> &[&SegmentView];
 
+    /// The place of a segment's index among those that are searched.
+    fn index_of(&self, segment: usize) -> usize;
+
     /// The live documents that match a query, which has one node for each index.
-    fn matching(&self, query: &[Node]) -> Result<Vec<BitSet>>;
+    fn matching(&self, query: &[Node]) -> Result<Vec<DocSet>>;
 
     /// Fails once the search has run out of time.
     fn check_time(&self) -> Result<()>;
@@ -45,52 +53,64 @@ pub(crate) trait Searched {
 
 /// Aggregates the documents in `matches`.
 pub(crate) fn aggregate(
-    aggregations: &[Aggregation],
-    searched: &dyn Searched,
-    matches: Vec<BitSet>,
-    typed_keys: bool,
-) -> Result<Aggregations> {
-    let run = Run { searched, typed_keys, buckets: Cell::new(0), bytes: Cell::new(0) };
+    aggregations: &[ResolvedAggregation],
+    searched: &dyn Aggregated,
+    matches: Vec<DocSet>,
+) -> Result<AggregationResults> {
+    let run = Run { searched, buckets: Cell::new(0), bytes: Cell::new(0) };
     Ok(run.level(aggregations, &Matching::new(searched, matches))?.pop().unwrap_or_default())
 }
 
 /// One search's aggregations under way. Its methods give one result for each bucket of their `members`.
 struct Run<'a> {
-    searched: &'a dyn Searched,
-    typed_keys: bool,
+    searched: &'a dyn Aggregated,
     buckets: Cell<usize>,
     bytes: Cell<usize>,
 }
 
 impl Run<'_> {
-    fn level(&self, aggregations: &[Aggregation], members: &dyn Members) -> Result<Vec<Aggregations>> {
-        let mut level = vec![Aggregations::default(); members.buckets()];
+    fn level(
+        &self,
+        aggregations: &[ResolvedAggregation],
+        members: &dyn Members,
+    ) -> Result<Vec<AggregationResults>> {
+        let mut level = vec![AggregationResults::default(); members.buckets()];
         for aggregation in aggregations {
-            let Aggregation { name, meta, kind, .. } = aggregation;
-            let name =
-                if self.typed_keys { format!("{}#{name}", answer::type_name(kind)) } else { name.clone() };
+            let ResolvedAggregation { name, meta, kind, .. } = aggregation;
             let meta_bytes = meta.as_ref().map_or(0, |meta| meta.to_string().len());
             self.spend(0, level.len().saturating_mul(ENTRY_BYTES + name.len() + meta_bytes))?;
-            let (name, meta) = (Arc::from(name), meta.clone().map(Into::into));
-            for (answers, body) in level.iter_mut().zip(self.bodies(aggregation, members)?) {
-                answers.push(Arc::clone(&name), Answer { meta: meta.clone(), body });
+            let heading = Arc::new(Heading {
+                name: name.clone(),
+                type_name: json::type_name(kind),
+                meta: meta.clone(),
+            });
+            for (siblings, result) in level.iter_mut().zip(self.results(aggregation, members)?) {
+                siblings.0.push(Named { heading: Arc::clone(&heading), result });
             }
         }
         Ok(level)
     }
 
-    fn bodies(&self, aggregation: &Aggregation, members: &dyn Members) -> Result<Vec<Body>> {
+    fn results(
+        &self,
+        aggregation: &ResolvedAggregation,
+        members: &dyn Members,
+    ) -> Result<Vec<AggregationResult>> {
         let children = &aggregation.children;
         let single = |members: &dyn Members| {
-            Ok(self.fill(children, members, |_| Label::default())?.into_iter().map(Body::Single).collect())
+            let buckets = self.fill(children, members, |_| Bucket::default())?;
+            Ok(buckets.into_iter().map(|bucket| AggregationResult::Bucket(Box::new(bucket))).collect())
         };
         match &aggregation.kind {
             Kind::Metric(metric, source) => {
                 let summaries = metric::summarize(source, *metric, members)?;
-                Ok(summaries.iter().map(|summary| Body::of_metric(*metric, summary, source)).collect())
+                Ok(summaries
+                    .iter()
+                    .map(|summary| AggregationResult::of_metric(*metric, summary, source))
+                    .collect())
             }
             Kind::Cardinality(source) => {
-                Ok(Tally::distinct(source, members)?.into_iter().map(|value| Body::Count { value }).collect())
+                Ok(Tally::distinct(source, members)?.into_iter().map(AggregationResult::Count).collect())
             }
             Kind::Terms(terms) => self.terms(terms, children, members),
             Kind::Histogram(histogram) => self.histogram(histogram, children, members),
@@ -102,48 +122,52 @@ impl Run<'_> {
         }
     }
 
-    fn ranges(&self, ranges: &Ranges, children: &[Aggregation], parent: &dyn Members) -> Result<Vec<Body>> {
+    fn ranges(
+        &self,
+        ranges: &Ranges,
+        children: &[ResolvedAggregation],
+        parent: &dyn Members,
+    ) -> Result<Vec<AggregationResult>> {
         let each = ranges.ranges.len();
         self.spend_on_each(parent, each, ranges.ranges.iter().map(|range| range.key.len()).sum())?;
-        let label = |bucket: usize| Label::of_range(&ranges.ranges[bucket % each], ranges);
-        let mut buckets = self.fill(children, &InRanges::new(parent, ranges), label)?.into_iter();
-        let names = || ranges.keyed.then(|| ranges.ranges.iter().map(|range| range.key.clone()).collect());
-        Ok((0..parent.buckets())
-            .map(|_| Body::of_buckets(names(), buckets.by_ref().take(each).collect()))
-            .collect())
+        let empty = |bucket: usize| Bucket::of_range(&ranges.ranges[bucket % each], &ranges.source);
+        let buckets = self.fill(children, &InRanges::new(parent, ranges), empty)?;
+        Ok(for_each_parent(buckets, each, &Style::Ranges { keyed: ranges.keyed }))
     }
 
     fn filters(
         &self,
         filters: &Filters<Vec<Node>>,
-        children: &[Aggregation],
+        children: &[ResolvedAggregation],
         parent: &dyn Members,
-    ) -> Result<Vec<Body>> {
+    ) -> Result<Vec<AggregationResult>> {
         let each = filters.queries.len() + usize::from(filters.with_rest);
         self.spend_on_each(parent, each, filters.names.iter().flatten().map(String::len).sum())?;
         let sets =
             filters.queries.iter().map(|query| self.searched.matching(query)).collect::<Result<_>>()?;
         let members = Filtered { parent, sets, with_rest: filters.with_rest };
-        let mut buckets = self.fill(children, &members, |_| Label::default())?.into_iter();
-        let body = |_| Body::of_buckets(filters.names.clone(), buckets.by_ref().take(each).collect());
-        Ok((0..parent.buckets()).map(body).collect())
+        let empty =
+            |bucket: usize| Bucket::named(filters.names.as_ref().and_then(|names| names.get(bucket % each)));
+        Ok(for_each_parent(self.fill(children, &members, empty)?, each, &Style::Filters))
     }
 
-    /// The buckets of `members` with their counts and children.
+    /// The buckets of `members`: what `empty` gives for each, with its count and its children.
     fn fill(
         &self,
-        children: &[Aggregation],
+        children: &[ResolvedAggregation],
         members: &dyn Members,
-        label: impl Fn(usize) -> Label,
+        empty: impl Fn(usize) -> Bucket,
     ) -> Result<Vec<Bucket>> {
         let filled = members.counts()?.into_iter().zip(self.level(children, members)?).enumerate();
-        Ok(filled.map(|(bucket, (count, children))| Bucket::new(label(bucket), count, children)).collect())
+        Ok(filled
+            .map(|(bucket, (docs, aggregations))| Bucket { docs, aggregations, ..empty(bucket) })
+            .collect())
     }
 
     /// The number at the end of an order's path. As in Elasticsearch, the least of no values is infinite.
     fn statistic(
         &self,
-        level: &[Aggregation],
+        level: &[ResolvedAggregation],
         path: &[usize],
         statistic: Statistic,
         members: &dyn Members,
@@ -182,4 +206,12 @@ impl Run<'_> {
     fn check_room(&self, buckets: usize) -> Result<()> {
         if buckets <= MAX_BUCKETS - self.buckets.get() { Ok(()) } else { Err(too_many_buckets()) }
     }
+}
+
+/// Parts the buckets of all parents, of which each has equally many.
+fn for_each_parent(buckets: Vec<Bucket>, each: usize, style: &Style) -> Vec<AggregationResult> {
+    let (parents, mut buckets) = (buckets.len() / each, buckets.into_iter());
+    let next_parents =
+        |_| AggregationResult::of_buckets(style.clone(), buckets.by_ref().take(each).collect());
+    (0..parents).map(next_parents).collect()
 }

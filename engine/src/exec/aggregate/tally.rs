@@ -7,7 +7,7 @@ use super::table::Table;
 use super::values::Values;
 use crate::error::Result;
 use crate::query::aggregation::{Interval, Key, ValueSource};
-use crate::segment::TermCursor;
+use crate::structures::TermCursor;
 
 /// The parent bucket of the counts over all documents; see [`Tally::new`].
 pub(super) const EVERYWHERE: u32 = u32::MAX;

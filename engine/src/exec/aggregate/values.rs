@@ -3,10 +3,13 @@
 use std::ops::RangeInclusive;
 
 use super::members::{BATCH, Members};
-use crate::codec::number::{NumberKind, from_float};
+use crate::codec::number::{NumberKind, from_float, from_signed, to_signed};
 use crate::error::Result;
+use crate::fields::FieldData;
+use crate::mapping::Instant;
+use crate::numbering::DocId;
 use crate::query::aggregation::{Interval, Key, ValueSource};
-use crate::segment::{Column, DocId, FieldData};
+use crate::structures::Column;
 
 /// The key of a keyword is its ordinal in the segment. A `missing` keyword has the one after the last.
 pub(super) struct Values<'a> {
@@ -16,6 +19,8 @@ pub(super) struct Values<'a> {
     missing: Option<u64>,
     /// The column's kind, if its keys have to become those of floats.
     converted: Option<NumberKind>,
+    /// Whether the column has nanoseconds, where the keys are milliseconds.
+    in_nanos: bool,
     /// Turns each number into the key of its step.
     steps: Option<(&'a Interval, &'a ValueSource)>,
     /// Whether a member's repeated key comes only once.
@@ -25,10 +30,7 @@ pub(super) struct Values<'a> {
 impl<'a> Values<'a> {
     pub fn open(source: &'a ValueSource, members: &'a dyn Members, segment: usize) -> Result<Self> {
         let view = members.root().searched.segments()[segment];
-        let stored = match view.field(&source.field) {
-            Some(FieldData::Numbers { kind, .. }) => Some(*kind),
-            _ => None,
-        };
+        let stored = view.field(&source.field).and_then(FieldData::as_numbers).map(|numbers| numbers.kind);
         let column = match stored {
             Some(kind) => view.numbers(&source.field, kind)?,
             None => view.ordinals(&source.field)?,
@@ -38,7 +40,8 @@ impl<'a> Values<'a> {
             Key::Text(_) => view.dictionary(&source.field).map_or(0, |terms| terms.len().into()),
         });
         let converted = stored.filter(|_| stored != source.kind);
-        Ok(Self { members, segment, column, missing, converted, steps: None, distinct: false })
+        let in_nanos = source.in_nanos[members.root().searched.index_of(segment)];
+        Ok(Self { members, segment, column, missing, converted, in_nanos, steps: None, distinct: false })
     }
 
     /// Each member's keys once each, or those of the histogram steps that its values are in.
@@ -53,8 +56,8 @@ impl<'a> Values<'a> {
 
     /// No key is outside these, unless the file lies.
     pub fn bounds(&self) -> RangeInclusive<u64> {
-        let docs = self.members.root().searched.segments()[self.segment].docs();
-        let stored = self.column.and_then(|column| column.bounds(0..docs));
+        let docs = self.members.root().searched.segments()[self.segment].all();
+        let stored = self.column.and_then(|column| column.bounds(docs));
         let stored = stored.into_iter().flat_map(|(least, most)| [least, most].map(|key| self.convert(key)));
         let keys = stored.chain(self.missing).map(|key| self.step(key));
         keys.clone().min().unwrap_or(0)..=keys.max().unwrap_or(0)
@@ -67,7 +70,7 @@ impl<'a> Values<'a> {
             None if self.missing.is_none() => Ok(()),
             Some(column) if column.is_single() => self.members.visit(self.segment, &mut |docs, buckets| {
                 column.gather(docs, &mut keys);
-                if self.converted.is_some() || self.steps.is_some() {
+                if self.converted.is_some() || self.in_nanos || self.steps.is_some() {
                     keys.iter_mut().for_each(|key| *key = self.step(self.convert(*key)));
                 }
                 visitor(docs, buckets, &keys);
@@ -108,6 +111,7 @@ impl<'a> Values<'a> {
 
     #[inline]
     fn convert(&self, key: u64) -> u64 {
+        let key = if self.in_nanos { from_signed(Instant::at_nanos(to_signed(key)).millis) } else { key };
         self.converted.map_or(key, |kind| from_float(kind.to_f64(key)))
     }
 

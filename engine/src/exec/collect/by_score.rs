@@ -6,15 +6,15 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use super::top::{Scored, Threshold, Top};
 use super::{Candidate, Position, floor_guess, tasks};
 use crate::error::Result;
-use crate::exec::Target;
+use crate::exec::SegmentSearch;
 use crate::exec::scorer::{ALIGNMENT, Batch, NOTHING, Scorer, WINDOW};
 use crate::exec::target::next_window;
+use crate::numbering::DocId;
 use crate::query::SortValue;
-use crate::segment::DocId;
 
 /// The best hits after a position, up to the end of `page`. Those before the page are in no order.
 pub(crate) fn top_by_score(
-    targets: &[Target],
+    targets: &[SegmentSearch],
     page: Range<usize>,
     after: Option<&Position>,
     threads: Option<usize>,
@@ -49,7 +49,7 @@ pub(crate) fn top_by_score(
 }
 
 struct Search<'a> {
-    targets: &'a [Target<'a>],
+    targets: &'a [SegmentSearch<'a>],
     after: Option<(f32, u64)>,
     top: Mutex<Top<'a>>,
 }
@@ -102,7 +102,7 @@ impl<'a> Search<'a> {
         let target = &self.targets[index];
         let is_later = match threshold.last {
             Some(last) if last.target as usize == index => doc > last.doc,
-            Some(last) if doc < target.view.docs() => {
+            Some(last) if target.view.all().contains(&doc) => {
                 target.tie(doc)? > self.targets[last.target as usize].tie(last.doc)?
             }
             _ => false,
@@ -111,7 +111,7 @@ impl<'a> Search<'a> {
     }
 
     /// The first document that comes after the position if it has the position's score.
-    fn first_tied(&self, target: &Target) -> Result<DocId> {
-        self.after.map_or(Ok(0), |(_, tie)| target.docs_up_to(tie))
+    fn first_tied(&self, target: &SegmentSearch) -> Result<DocId> {
+        self.after.map_or(Ok(DocId::FIRST), |(_, tie)| target.first_after(tie))
     }
 }

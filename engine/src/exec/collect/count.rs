@@ -4,13 +4,13 @@ use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::tasks;
-use crate::codec::bitset;
+use crate::codec::doc_set;
 use crate::error::Result;
 use crate::exec::plan::TermPlan;
-use crate::exec::{Plan, Target};
+use crate::exec::{Plan, SegmentSearch};
 
 /// The number of live matches, or any number above `limit` if there are more than that.
-pub(crate) fn count(targets: &[Target], limit: u64, threads: Option<usize>) -> Result<u64> {
+pub(crate) fn count(targets: &[SegmentSearch], limit: u64, threads: Option<usize>) -> Result<u64> {
     let (mut at_least, mut is_exact) = (0, true);
     for target in targets {
         let (known, is_all) = known_matches(target, target.plan, limit)?;
@@ -23,7 +23,7 @@ pub(crate) fn count(targets: &[Target], limit: u64, threads: Option<usize>) -> R
     tasks::run(targets, false, threads, |index, scorer, docs, _: &mut ()| {
         let (before, mut found) = (total.load(Relaxed), 0);
         targets[index].for_each_window(scorer, docs, |_, words| {
-            found += u64::from(bitset::count(words));
+            found += u64::from(doc_set::count(words));
             Ok(if before + found > limit { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
         })?;
         Ok(total.fetch_add(found, Relaxed) + found <= limit)
@@ -32,7 +32,7 @@ pub(crate) fn count(targets: &[Target], limit: u64, threads: Option<usize>) -> R
 }
 
 /// How many documents the dictionary shows to match, and whether those are all.
-fn known_matches(target: &Target, plan: &Plan, limit: u64) -> Result<(u64, bool)> {
+fn known_matches(target: &SegmentSearch, plan: &Plan, limit: u64) -> Result<(u64, bool)> {
     let live = |term: &TermPlan| match term.lookup.entries[target.slot]
         .zip(target.view.dictionary(&term.field.name))
     {

@@ -5,16 +5,16 @@
 //! That shows as too few hits, and the search then runs again without it.
 
 use crate::error::Result;
-use crate::exec::Target;
+use crate::exec::SegmentSearch;
 use crate::exec::plan::TermPlan;
 use crate::exec::scorer::NOTHING;
-use crate::segment::BLOCK;
+use crate::structures::BLOCK;
 
 /// Blocks are taken in runs, each standing for one hit, as long as that leaves this many runs for each hit.
 const RUNS_PER_HIT: usize = 8;
 const MIN_RUN: usize = 16;
 
-pub(super) fn guess(targets: &[Target], wanted: usize) -> Result<f32> {
+pub(super) fn guess(targets: &[SegmentSearch], wanted: usize) -> Result<f32> {
     let Some(plan) = targets.first().map(|target| target.plan) else { return Ok(NOTHING) };
     let targets = &targets[..targets.iter().take_while(|target| std::ptr::eq(target.plan, plan)).count()];
     let (docs, live) = targets.iter().fold((0, 0), |(docs, live), target| {
@@ -32,7 +32,7 @@ pub(super) fn guess(targets: &[Target], wanted: usize) -> Result<f32> {
     Ok(floor)
 }
 
-fn reached_by(term: &TermPlan, targets: &[Target], wanted: usize) -> Result<f32> {
+fn reached_by(term: &TermPlan, targets: &[SegmentSearch], wanted: usize) -> Result<f32> {
     let blocks = term.lookup.doc_freq as usize / BLOCK;
     let Some(weight) = term.weight.as_ref().filter(|_| blocks >= wanted) else { return Ok(NOTHING) };
     let run = Some(blocks / wanted / RUNS_PER_HIT).filter(|&run| run >= MIN_RUN).unwrap_or(1);

@@ -13,8 +13,8 @@ pub(crate) use by_score::top_by_score;
 pub(crate) use count::count;
 pub(crate) use sorted::SortedHits;
 
+use crate::numbering::DocId;
 use crate::query::SortValue;
-use crate::segment::DocId;
 
 /// A hit before the fetch phase.
 #[derive(Clone, Debug)]

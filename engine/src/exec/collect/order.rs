@@ -18,7 +18,7 @@ enum Comparable {
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Place {
+pub(super) struct SortPosition {
     values: SmallVec<[Comparable; 2]>,
     pub tie: u64,
 }
@@ -27,7 +27,7 @@ pub(super) fn score_rank(score: f32) -> u64 {
     if score < 0.0 { 0 } else { u64::from(score.abs().to_bits()) + 1 }
 }
 
-impl Place {
+impl SortPosition {
     pub fn new(keys: &[SortKey], values: &[SortValue], tie: u64) -> Self {
         let comparable = |(key, value): (&SortKey, &SortValue)| {
             let rank = |rank: u64| Comparable::Rank(if key.descending { !rank } else { rank });
@@ -51,7 +51,7 @@ impl Place {
 }
 
 /// A hit that orders by its place.
-pub(super) struct Placed(pub Place, pub Candidate);
+pub(super) struct Placed(pub SortPosition, pub Candidate);
 
 impl Ord for Placed {
     fn cmp(&self, other: &Self) -> Ordering {

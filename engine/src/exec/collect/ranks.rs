@@ -9,13 +9,14 @@ use std::ops::Range;
 use super::order::score_rank;
 use crate::codec::number::NumberKind;
 use crate::error::Result;
-use crate::exec::Target;
+use crate::exec::SegmentSearch;
 use crate::mapping::Definition;
+use crate::numbering::{DocId, DocRange};
 use crate::query::{Missing, SortBy, SortKey, SortMode, SortValue};
-use crate::segment::{COLUMN_BLOCK, Column, Dictionary, DocId};
+use crate::structures::{COLUMN_BLOCK, Column, Dictionary};
 
 pub(super) struct Ranker<'a> {
-    target: &'a Target<'a>,
+    target: &'a SegmentSearch<'a>,
     source: Source<'a>,
     /// All ones if the order is descending.
     flip: u64,
@@ -54,7 +55,7 @@ fn keyword_rank(dictionary: Option<&Dictionary>, text: &str, missing: &Missing) 
 }
 
 impl<'a> Ranker<'a> {
-    pub fn new(target: &'a Target<'a>, definition: &Definition, key: &'a SortKey) -> Result<Self> {
+    pub fn new(target: &'a SegmentSearch<'a>, definition: &Definition, key: &'a SortKey) -> Result<Self> {
         let (view, flip) = (target.view, if key.descending { u64::MAX } else { 0 });
         let name = |field: &Option<u32>| field.map(|id| definition.fields()[id as usize].name.as_str());
         let source = match &key.by {
@@ -141,7 +142,7 @@ impl<'a> Ranker<'a> {
             None => (missing, missing),
         };
         let (least, greatest) = match &self.source {
-            Source::Doc => (self.target.tie(docs.start)?, self.target.tie(docs.end - 1)?),
+            Source::Doc => (self.target.tie(docs.start)?, self.target.tie(docs.last())?),
             Source::Number { column, mode, missing, .. } if *mode != SortMode::Sum => with_missing(
                 column.as_ref(),
                 column.as_ref().and_then(|column| column.bounds(docs)),

@@ -6,18 +6,19 @@
 use std::cmp::{Ordering, Reverse};
 use std::collections::BinaryHeap;
 
-use super::order::{Place, Placed};
+use super::order::{Placed, SortPosition};
 use super::ranks::Ranker;
 use super::{Candidate, Position};
-use crate::codec::bitset::{self, BitSet};
+use crate::codec::doc_set::{self, DocSet};
 use crate::error::Result;
-use crate::exec::Target;
+use crate::exec::SegmentSearch;
 use crate::exec::scorer::{Batch, NOTHING, WINDOW};
 use crate::exec::target::next_window;
 use crate::mapping::Definition;
+use crate::numbering::{DocId, DocRange};
 use crate::query::{SortBy, SortKey, SortValue};
-use crate::segment::{COLUMN_BLOCK, DocId};
 use crate::simd::{between, dispatch};
+use crate::structures::COLUMN_BLOCK;
 
 const BLOCK_WORDS: usize = COLUMN_BLOCK / 64;
 /// From this many matches in a block, decoding all of it beats reading each.
@@ -25,7 +26,7 @@ const DECODE_FROM: u32 = 32;
 
 pub(crate) struct SortedHits<'a> {
     wanted: usize,
-    after: Option<(&'a Position, Place)>,
+    after: Option<(&'a Position, SortPosition)>,
     /// The last hit is on top.
     hits: BinaryHeap<Placed>,
     /// The matches of the segments so far, unless they were pruned by score.
@@ -41,7 +42,7 @@ struct Edge {
 
 struct Pass<'a, 'b> {
     sorted: &'b mut SortedHits<'a>,
-    target: &'b Target<'b>,
+    target: &'b SegmentSearch<'b>,
     index: usize,
     keys: &'b [SortKey],
     rankers: Vec<Ranker<'b>>,
@@ -53,14 +54,14 @@ struct Pass<'a, 'b> {
 impl<'a> SortedHits<'a> {
     /// `wanted` is at least 1, and so is the number of keys.
     pub fn new(keys: &[SortKey], wanted: usize, after: Option<&'a Position>) -> Self {
-        let after = after.map(|after| (after, Place::new(keys, &after.values, after.tie)));
+        let after = after.map(|after| (after, SortPosition::new(keys, &after.values, after.tie)));
         Self { wanted, after, hits: BinaryHeap::new(), total: Some(0) }
     }
 
     /// Adds the hits of the search's `index`-th target, whose mapping resolves the sort to `keys`.
     pub fn collect(
         &mut self,
-        target: &Target,
+        target: &SegmentSearch,
         index: usize,
         definition: &Definition,
         keys: &[SortKey],
@@ -91,7 +92,7 @@ impl<'a> SortedHits<'a> {
 impl Pass<'_, '_> {
     fn edge(&self, values: &[SortValue], tie: u64) -> Result<Edge> {
         let ranks = self.rankers.iter().zip(values).map(|(ranker, value)| ranker.rank_of(value));
-        Ok(Edge { ranks: ranks.collect::<Result<_>>()?, first_later: self.target.docs_up_to(tie)? })
+        Ok(Edge { ranks: ranks.collect::<Result<_>>()?, first_later: self.target.first_after(tie)? })
     }
 
     fn find_last(&mut self) -> Result<()> {
@@ -104,7 +105,7 @@ impl Pass<'_, '_> {
         self.sorted.total = None;
         let Some(mut scorer) = self.target.scorer(true)? else { return Ok(()) };
         let (deleted, mut docs, mut batch) =
-            (self.target.view.deleted()?, 0..self.target.view.docs(), Batch::default());
+            (self.target.view.deleted()?, self.target.view.all(), Batch::default());
         loop {
             let last = self.sorted.hits.peek().filter(|_| self.last.is_some() && self.keys[0].descending);
             let floor = match last.map(|last| &last.1.values[0]) {
@@ -124,14 +125,16 @@ impl Pass<'_, '_> {
         Ok(())
     }
 
-    fn best_blocks_first(&mut self, matches: &BitSet) -> Result<()> {
+    fn best_blocks_first(&mut self, matches: &DocSet) -> Result<()> {
         self.sorted.total = self.sorted.total.map(|total| total + u64::from(matches.count()));
         let (mut blocks, mut ranks) = (Vec::new(), [0; COLUMN_BLOCK]);
-        for (words, start) in matches.words().chunks(BLOCK_WORDS).zip((0..).step_by(COLUMN_BLOCK)) {
+        for (words, start) in
+            matches.words().chunks(BLOCK_WORDS).zip(self.target.view.all().starts(COLUMN_BLOCK))
+        {
             if words.iter().any(|&word| word != 0) {
-                let docs = start..self.target.view.docs().min(start + COLUMN_BLOCK as u32);
+                let docs = start..self.target.view.all().end.min(start + COLUMN_BLOCK as u32);
                 let (least, greatest) = self.rankers[0].bounds(docs.clone())?;
-                let best = self.least_competitive(docs.end - 1).max(least);
+                let best = self.least_competitive(docs.last()).max(least);
                 if best <= greatest && best <= self.greatest_competitive(start) {
                     blocks.push(Reverse((best, start)));
                 }
@@ -140,12 +143,12 @@ impl Pass<'_, '_> {
         let mut blocks = BinaryHeap::from(blocks);
         while let Some(Reverse((_, start))) = blocks.pop().filter(|Reverse(block)| self.may_compete(*block)) {
             self.target.deadline.check()?;
-            let words = matches.words()[start as usize / 64..].iter().take(BLOCK_WORDS);
+            let words = matches.words()[start.index() / 64..].iter().take(BLOCK_WORDS);
             let mut kept = [0; BLOCK_WORDS];
             kept.iter_mut().zip(words).for_each(|(kept, &word)| *kept = word);
             self.drop_hopeless(start, &mut kept, &mut ranks);
-            for (word, first) in kept.into_iter().zip((start..).step_by(64)) {
-                bitset::ones(word, first).try_for_each(|doc| self.offer(doc, None))?;
+            for (word, first) in kept.into_iter().zip((start..DocId::END).starts(64)) {
+                doc_set::docs_in(word, first).try_for_each(|doc| self.offer(doc, None))?;
             }
         }
         Ok(())
@@ -181,14 +184,14 @@ impl Pass<'_, '_> {
 
     fn drop_hopeless(&self, start: DocId, words: &mut [u64; BLOCK_WORDS], ranks: &mut [u64; COLUMN_BLOCK]) {
         let (least, greatest) =
-            (self.least_competitive(start + COLUMN_BLOCK as u32 - 1), self.greatest_competitive(start));
+            (self.least_competitive(start + (COLUMN_BLOCK as u32 - 1)), self.greatest_competitive(start));
         dispatch(
             #[inline(always)]
             || {
                 let is_crowded = words.iter().map(|word| word.count_ones()).sum::<u32>() >= DECODE_FROM;
                 if is_crowded
                     && least <= greatest
-                    && self.rankers[0].decode(start as usize / COLUMN_BLOCK, ranks)
+                    && self.rankers[0].decode(start.index() / COLUMN_BLOCK, ranks)
                 {
                     for (word, ranks) in words.iter_mut().zip(ranks.as_chunks().0) {
                         *word &= between(ranks, least, greatest);
@@ -229,7 +232,7 @@ impl Pass<'_, '_> {
             .iter()
             .map(|ranker| ranker.value(doc, score.unwrap_or(0.0)))
             .collect::<Result<Vec<_>>>()?;
-        let place = Place::new(self.keys, &values, self.target.tie(doc)?);
+        let place = SortPosition::new(self.keys, &values, self.target.tie(doc)?);
         if self.sorted.after.as_ref().is_some_and(|(_, after)| place <= *after) {
             return Ok(());
         }

@@ -6,9 +6,9 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use crate::error::Result;
-use crate::exec::Target;
+use crate::exec::SegmentSearch;
 use crate::exec::scorer::{Scorer, WINDOW};
-use crate::segment::DocId;
+use crate::numbering::{DocId, MAX_DOCS};
 
 /// Small enough to keep two threads level, and large enough that taking one costs nothing.
 const TASK_DOCS: u32 = 2 * WINDOW as u32;
@@ -25,12 +25,12 @@ fn cores() -> usize {
 /// Calls `run` with each target's place, its scorer, a range of its documents and a state of the thread's
 /// own, until all are done or it returns false. `threads` of `None` lets the search's pace decide.
 pub(super) fn run<S: Default>(
-    targets: &[Target],
+    targets: &[SegmentSearch],
     scores: bool,
     threads: Option<usize>,
     run: impl Fn(usize, &mut dyn Scorer, Range<DocId>, &mut S) -> Result<bool> + Sync,
 ) -> Result<()> {
-    let task_docs = if threads == Some(1) { DocId::MAX / 2 } else { TASK_DOCS };
+    let task_docs = if threads == Some(1) { MAX_DOCS } else { TASK_DOCS };
     let mut ends = Vec::with_capacity(targets.len());
     for target in targets {
         ends.push(ends.last().unwrap_or(&0) + target.view.docs().div_ceil(task_docs) as usize);
@@ -64,7 +64,7 @@ fn is_worth_sharing(elapsed: Duration, done: usize, all: usize) -> bool {
 }
 
 struct Tasks<'a, F> {
-    targets: &'a [Target<'a>],
+    targets: &'a [SegmentSearch<'a>],
     scores: bool,
     task_docs: u32,
     /// For each target, how many tasks it and those before it have.
@@ -76,6 +76,13 @@ struct Tasks<'a, F> {
 impl<F> Tasks<'_, F> {
     fn len(&self) -> usize {
         self.ends.last().copied().unwrap_or(0)
+    }
+
+    /// The documents of the task that is this many from the end of a target's.
+    fn docs_of(&self, target: &SegmentSearch, from_end: usize) -> Range<DocId> {
+        let own_tasks = target.view.docs().div_ceil(self.task_docs);
+        let start = DocId((own_tasks - from_end as u32) * self.task_docs);
+        start..target.view.all().end.min(start + self.task_docs)
     }
 
     /// `before_task` learns how many tasks were taken before this one.
@@ -92,14 +99,8 @@ impl<F> Tasks<'_, F> {
                 while task < end {
                     if let Some(scorer) = &mut scorer {
                         before_task(task);
-                        let start = (target.view.docs().div_ceil(self.task_docs) - (end - task) as u32)
-                            * self.task_docs;
-                        if !(self.run)(
-                            index,
-                            &mut **scorer,
-                            start..target.view.docs().min(start + self.task_docs),
-                            &mut state,
-                        )? {
+                        let docs = self.docs_of(target, end - task);
+                        if !(self.run)(index, &mut **scorer, docs, &mut state)? {
                             return Ok(false);
                         }
                     }

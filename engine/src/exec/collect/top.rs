@@ -6,9 +6,9 @@
 use smallvec::SmallVec;
 
 use crate::error::Result;
-use crate::exec::Target;
+use crate::exec::SegmentSearch;
 use crate::exec::scorer::Batch;
-use crate::segment::DocId;
+use crate::numbering::DocId;
 
 #[derive(Clone, Copy)]
 pub(super) struct Scored {
@@ -26,7 +26,7 @@ pub(super) struct Threshold {
 }
 
 pub(super) struct Top<'a> {
-    targets: &'a [Target<'a>],
+    targets: &'a [SegmentSearch<'a>],
     wanted: usize,
     hits: Vec<Scored>,
     pub threshold: Threshold,
@@ -39,7 +39,7 @@ fn best_first(hit: &Scored) -> u32 {
 
 impl<'a> Top<'a> {
     /// `wanted` is at least 1.
-    pub fn new(targets: &'a [Target<'a>], wanted: usize, floor: f32) -> Self {
+    pub fn new(targets: &'a [SegmentSearch<'a>], wanted: usize, floor: f32) -> Self {
         let hits = Vec::with_capacity(wanted.min(512) * 2);
         Self { targets, wanted, hits, threshold: Threshold { score: floor, last: None } }
     }

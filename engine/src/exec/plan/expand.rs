@@ -9,7 +9,8 @@ use std::collections::BTreeSet;
 use crate::error::Result;
 use crate::exec::Deadline;
 use crate::query::{Fuzzy, Pattern};
-use crate::segment::{Dictionary, SegmentView, TermCursor, TermEntry};
+use crate::segment::SegmentView;
+use crate::structures::{Dictionary, TermCursor, TermEntry};
 
 /// After this many terms in a row that begin in a way that cannot match, a lookup beats reading on.
 const SKIP_AFTER: usize = 24;

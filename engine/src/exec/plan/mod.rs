@@ -12,9 +12,9 @@ pub(crate) use self::expand::closest as closest_terms;
 pub(crate) use self::planner::Planner;
 pub(super) use self::sets::SetPlan;
 use crate::bm25::Weight;
-use crate::codec::bitset::BitSet;
+use crate::codec::doc_set::DocSet;
 use crate::mapping::Field;
-use crate::segment::TermEntry;
+use crate::structures::TermEntry;
 
 /// A plan that was made without scores gives every match 0.
 pub(crate) enum Plan<'a> {
@@ -27,7 +27,7 @@ pub(crate) enum Plan<'a> {
         ranges: &'a [(u64, u64)],
     },
     /// Matches that are found for a whole segment at once, and kept for the search's other passes.
-    Set(SetPlan<'a>, Vec<OnceLock<BitSet>>),
+    Set(SetPlan<'a>, Vec<OnceLock<DocSet>>),
     /// With no `required` clause, `minimum` is at least 1.
     Bool {
         required: Vec<Plan<'a>>,

@@ -8,9 +8,11 @@ use crate::bm25::{FieldModel, FieldTotals, Weight};
 use crate::codec::number::NumberKind;
 use crate::error::Result;
 use crate::exec::Deadline;
-use crate::mapping::{Definition, Field, FieldId, FieldKind, Similarity};
+use crate::mapping::{Definition, Field, FieldId, Meaning, Similarity};
+use crate::numbering::DocRange;
 use crate::query::{Bool, Fuzzy, Node, Phrase};
-use crate::segment::{COLUMN_BLOCK, ROUTING_FIELD, SegmentView};
+use crate::segment::{ROUTING_FIELD, SegmentView};
+use crate::structures::COLUMN_BLOCK;
 
 /// Up to this many exact terms are read as they are needed. More are first gathered in a bit set.
 const MAX_LAZY_TERMS: usize = 8;
@@ -151,16 +153,16 @@ impl<'a> Planner<'a> {
             if column.is_single() {
                 totals = totals
                     .plus(FieldTotals { docs: view.live_docs().into(), tokens: view.live_docs().into() });
-                for start in (0..view.docs()).step_by(COLUMN_BLOCK) {
-                    column.decode(start as usize / COLUMN_BLOCK, &mut block);
-                    let keys = block.iter().zip(start..view.docs());
+                for start in view.all().starts(COLUMN_BLOCK) {
+                    column.decode(start.index() / COLUMN_BLOCK, &mut block);
+                    let keys = block.iter().zip((start..view.all().end).docs());
                     doc_freq += keys
                         .map(|(&key, doc)| u64::from((key == ranges[0].0) & !deleted.contains(doc)))
                         .sum::<u64>();
                 }
                 continue;
             }
-            for doc in view.live_in(0..view.docs())? {
+            for doc in view.live_in(view.all())? {
                 let mut keys = column.values(doc);
                 let (least, greatest) = (keys.next(), keys.next_back());
                 totals.count(u64::from(least.is_some()) + u64::from(greatest.is_some() && greatest != least));
@@ -213,8 +215,8 @@ impl<'a> Planner<'a> {
             return model.clone();
         }
         let totals = self.scope.iter().map(|view| view.live_totals(&field.name));
-        let similarity = match &field.kind {
-            FieldKind::Text(text) => text.similarity,
+        let similarity = match field.meaning() {
+            Meaning::Text(text) => text.similarity,
             _ => Similarity::default(),
         };
         let model =

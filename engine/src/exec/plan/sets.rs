@@ -3,12 +3,13 @@
 use std::ops::{Bound, RangeBounds};
 
 use super::expand;
-use crate::codec::bitset::BitSet;
+use crate::codec::doc_set::DocSet;
 use crate::error::Result;
 use crate::exec::Deadline;
 use crate::mapping::Field;
 use crate::query::Pattern;
-use crate::segment::{Dictionary, Segment, TermEntry};
+use crate::segment::Segment;
+use crate::structures::{Dictionary, TermEntry};
 
 pub(crate) enum SetPlan<'a> {
     Terms(&'a str, &'a [String]),
@@ -20,10 +21,13 @@ pub(crate) enum SetPlan<'a> {
 
 impl SetPlan<'_> {
     /// Deleted documents may be among them.
-    pub fn gather(&self, segment: &Segment, deadline: Deadline) -> Result<BitSet> {
-        let mut docs = BitSet::new(segment.docs());
+    pub fn gather(&self, segment: &Segment, deadline: Deadline) -> Result<DocSet> {
+        let mut docs = DocSet::new(segment.docs());
         match *self {
-            Self::Exists(field) => having(segment, field, &mut docs)?,
+            Self::Exists(field) => {
+                let Some(stored) = segment.field(&field.name) else { return Ok(docs) };
+                stored.for_each_present(segment.input(), |doc| docs.insert(doc))?;
+            }
             Self::Ids(ids) => {
                 ids.iter().try_for_each(|id| segment.for_each_with_id(id, |doc| docs.insert(doc)))?
             }
@@ -80,20 +84,4 @@ impl SetPlan<'_> {
             Self::Ids(ids) => format!("_id:(any of {} ids)", ids.len()),
         }
     }
-}
-
-fn having(segment: &Segment, field: &Field, docs: &mut BitSet) -> Result<()> {
-    let all = 0..segment.docs();
-    if let Some(text) = segment.text(&field.name) {
-        let lengths = segment.lengths(text)?;
-        all.filter(|&doc| lengths(doc).is_some()).for_each(|doc| docs.insert(doc));
-        return Ok(());
-    }
-    let column = field
-        .number_kind()
-        .map_or_else(|| segment.ordinals(&field.name), |kind| segment.numbers(&field.name, kind))?;
-    if let Some(column) = column {
-        all.filter(|&doc| column.values(doc).len() > 0).for_each(|doc| docs.insert(doc));
-    }
-    Ok(())
 }

@@ -1,23 +1,25 @@
 //! Documents with their scores, side by side.
 
 use super::{NOTHING, Scorer};
-use crate::segment::DocId;
+use crate::numbering::DocId;
 
 #[derive(Default)]
-pub(in crate::exec) struct Batch {
-    /// From a probe, these are places among its candidates.
-    pub docs: Vec<DocId>,
+pub(in crate::exec) struct Batch<Doc = DocId> {
+    pub docs: Vec<Doc>,
     pub scores: Vec<f32>,
 }
 
-impl Batch {
+/// The result of a probe, which names each document by its place among the candidates.
+pub(in crate::exec) type Probed = Batch<u32>;
+
+impl<Doc: Copy> Batch<Doc> {
     pub fn clear(&mut self) {
         self.docs.clear();
         self.scores.clear();
     }
 
     #[inline(always)]
-    pub fn push(&mut self, doc: DocId, score: f32) {
+    pub fn push(&mut self, doc: Doc, score: f32) {
         self.docs.push(doc);
         self.scores.push(score);
     }
@@ -28,16 +30,18 @@ impl Batch {
     }
 
     #[inline(always)]
-    pub fn iter(&self) -> impl Iterator<Item = (DocId, f32)> {
+    pub fn iter(&self) -> impl Iterator<Item = (Doc, f32)> {
         self.docs.iter().copied().zip(self.scores.iter().copied())
     }
 
     #[inline(always)]
-    pub fn retain(&mut self, keep: impl Fn(DocId, f32) -> bool) {
+    pub fn retain(&mut self, keep: impl Fn(Doc, f32) -> bool) {
         retain_pairs(&mut self.docs, &mut self.scores, keep);
     }
+}
 
-    /// Replaces the batch with the places in `docs` of those that pass `test`, without scores.
+impl Probed {
+    /// Replaces the batch with those of `docs` that pass `test`, without scores.
     #[inline(always)]
     pub fn select(&mut self, docs: &[DocId], mut test: impl FnMut(DocId) -> bool) {
         self.docs.resize(docs.len(), 0);
@@ -84,15 +88,16 @@ pub(super) fn floor_of_clause(least: f64, rest: f64) -> f32 {
 pub(super) struct Candidates {
     pub docs: Vec<DocId>,
     pub sums: Vec<f64>,
-    probed: Batch,
+    filled: Batch,
+    probed: Probed,
 }
 
 impl Candidates {
     pub fn fill_from(&mut self, clause: &mut dyn Scorer, window: &super::Window, floor: f32) {
-        clause.fill(window, floor, &mut self.probed);
-        std::mem::swap(&mut self.docs, &mut self.probed.docs);
+        clause.fill(window, floor, &mut self.filled);
+        std::mem::swap(&mut self.docs, &mut self.filled.docs);
         self.sums.clear();
-        self.sums.extend(self.probed.scores.iter().map(|&score| f64::from(score)));
+        self.sums.extend(self.filled.scores.iter().map(|&score| f64::from(score)));
     }
 
     pub fn start(&mut self, docs: &[DocId]) {
@@ -143,17 +148,18 @@ impl Candidates {
         out.scores.clear();
         out.scores.extend(self.sums.iter().map(|&sum| rounded(sum)));
     }
+
+    /// Ends a probe that [started](Self::start) with `all`, of which the candidates are those that are left.
+    pub fn finish_probe(&self, all: &[DocId], out: &mut Probed) {
+        let mut unseen = all.iter().zip(0..);
+        let place_of = |doc| unseen.find(|(other, _)| *other == doc).map_or(0, |(_, place)| place);
+        out.clear();
+        out.docs.extend(self.docs.iter().map(place_of));
+        out.scores.extend(self.sums.iter().map(|&sum| rounded(sum)));
+    }
 }
 
 #[inline(always)]
 pub(super) fn rounded(sum: f64) -> f32 {
     (sum as f32).min(f32::MAX)
-}
-
-/// Replaces each of `some`, which are among `all` and in the same order, with its place there.
-pub(super) fn to_places(some: &mut [DocId], all: &[DocId]) {
-    let mut rest = all.iter().zip(0..);
-    for doc in some {
-        *doc = rest.find(|(other, _)| **other == *doc).map_or(0, |(_, place)| place);
-    }
 }

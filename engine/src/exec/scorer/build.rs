@@ -13,8 +13,10 @@ use crate::bm25::Weight;
 use crate::error::Result;
 use crate::exec::Deadline;
 use crate::exec::plan::{Lookup, PhrasePlan, Plan};
+use crate::fields::text::Norms;
 use crate::mapping::Field;
-use crate::segment::{Norms, Postings, Segment};
+use crate::segment::Segment;
+use crate::structures::Postings;
 
 #[derive(Clone, Copy)]
 pub(in crate::exec) struct Context<'a> {
@@ -131,8 +133,8 @@ impl<'a> Context<'a> {
         let Some(weight) = weight.filter(|_| self.scores) else { return Ok(None) };
         let text = self.segment.text(&field.name);
         let norms = match (text, postings) {
-            (Some(text), Some(postings)) => self.segment.norms(text, postings)?,
-            (Some(text), None) => self.segment.all_norms(text)?,
+            (Some(text), Some(postings)) => text.norms_for(self.segment.input(), postings)?,
+            (Some(text), None) => text.norms(self.segment.input())?,
             (None, _) => Norms::NONE,
         };
         Ok(Some(Scoring { weight, norms, bounds: weight.bounds(text.map(|text| text.basis)) }))

@@ -3,10 +3,10 @@
 //! The rarest required clause proposes candidates. Before each further clause is probed, the candidates
 //! that could not reach the floor even with its bound and those of the rest are dropped.
 
-use super::batch::{Candidates, floor_of_clause, least_sum, rounded, to_places};
-use super::{Batch, Boxed, Marks, NOTHING, Scorer, WINDOW, Window, Work, set_marks, used};
-use crate::codec::bitset;
-use crate::segment::{DocId, END};
+use super::batch::{Candidates, floor_of_clause, least_sum, rounded};
+use super::{Batch, Boxed, Marks, NOTHING, Probed, Scorer, WINDOW, Window, Work, set_marks, used};
+use crate::codec::doc_set;
+use crate::numbering::{DocId, DocRange};
 use crate::simd::dispatch;
 
 pub(super) struct Conjunction<'a> {
@@ -39,7 +39,7 @@ impl<'a> Conjunction<'a> {
             excluded,
             docs,
             bounds: Vec::new(),
-            bounded: END,
+            bounded: DocId::END,
             candidates,
         }
     }
@@ -70,7 +70,7 @@ impl<'a> Conjunction<'a> {
             } else {
                 &self.excluded[index - self.required]
             };
-            if !self.is_cheaper_to_mark(&**clause, window, bitset::count(used(window, own))) {
+            if !self.is_cheaper_to_mark(&**clause, window, doc_set::count(used(window, own))) {
                 return index;
             }
             let (mut other, flip) = ([0; WINDOW / 64], if index < self.required { 0 } else { u64::MAX });
@@ -138,12 +138,11 @@ impl Scorer for Conjunction<'_> {
         self.candidates.finish(out);
     }
 
-    fn probe(&mut self, docs: &[DocId], out: &mut Batch) {
+    fn probe(&mut self, docs: &[DocId], out: &mut Probed) {
         self.candidates.start(docs);
         self.narrow_candidates(0);
         self.clauses[self.required..].iter_mut().for_each(|clause| self.candidates.add(&mut **clause));
-        self.candidates.finish(out);
-        to_places(&mut out.docs, docs);
+        self.candidates.finish_probe(docs, out);
     }
 
     fn mark(&mut self, window: &Window, marks: &mut Marks, scratch: &mut Batch) {
@@ -159,7 +158,7 @@ impl Scorer for Conjunction<'_> {
             scratch.docs.clear();
             dispatch(
                 #[inline(always)]
-                || bitset::append_ones(used(window, &mut own), window.start, &mut scratch.docs),
+                || doc_set::append_docs(used(window, &mut own), window.start, &mut scratch.docs),
             );
             applied
         } else {

@@ -1,8 +1,8 @@
 //! Scorers that list no postings of their own: everything, a bit set, and wrappers that set or test scores.
 
-use super::{Batch, Boxed, Marks, NOTHING, Scorer, Window, Work, fill_by_marking, used};
-use crate::codec::bitset::{BitSet, within};
-use crate::segment::{DocId, END};
+use super::{Batch, Boxed, Marks, NOTHING, Probed, Scorer, Window, Work, fill_by_marking, used};
+use crate::codec::doc_set::{DocSet, within};
+use crate::numbering::{DocId, DocRange};
 
 /// Every document of a segment with this many.
 pub(super) struct All(pub u32);
@@ -22,28 +22,28 @@ impl Scorer for All {
 
     fn fill(&mut self, window: &Window, _: f32, out: &mut Batch) {
         out.docs.clear();
-        out.docs.extend(window.clone());
+        out.docs.extend(window.docs());
         out.score_all(0.0);
     }
 
-    fn probe(&mut self, docs: &[DocId], out: &mut Batch) {
+    fn probe(&mut self, docs: &[DocId], out: &mut Probed) {
         out.select(docs, |_| true);
     }
 
     fn mark(&mut self, window: &Window, marks: &mut Marks, _: &mut Batch) {
-        let firsts = window.clone().step_by(64);
+        let firsts = window.starts(64);
         marks.iter_mut().zip(firsts).for_each(|(word, first)| *word |= within(first, window));
     }
 }
 
 pub(super) struct Bits<'a> {
-    pub docs: &'a BitSet,
+    pub docs: &'a DocSet,
     pub count: u32,
 }
 
 impl Bits<'_> {
     fn words_from(&self, doc: DocId) -> &[u64] {
-        self.docs.words().get(doc as usize / 64..).unwrap_or_default()
+        self.docs.words().get(doc.index() / 64..).unwrap_or_default()
     }
 }
 
@@ -59,7 +59,8 @@ impl Scorer for Bits<'_> {
     fn next_possible(&mut self, target: DocId, _: f32) -> DocId {
         // Looking no further than a window keeps this linear when another clause sets the pace.
         let ahead = self.words_from(target).iter().take(super::WINDOW / 64);
-        target.max((target & !63).saturating_add(64 * ahead.take_while(|&&word| word == 0).count() as u32))
+        let empty_words = ahead.take_while(|&&word| word == 0).count() as u32;
+        target.max(target.round_down(64) + 64 * empty_words)
     }
 
     fn max_score(&mut self, _: &Window) -> f32 {
@@ -70,7 +71,7 @@ impl Scorer for Bits<'_> {
         fill_by_marking(self, window, out);
     }
 
-    fn probe(&mut self, docs: &[DocId], out: &mut Batch) {
+    fn probe(&mut self, docs: &[DocId], out: &mut Probed) {
         out.select(docs, |doc| self.docs.contains(doc));
     }
 
@@ -95,7 +96,7 @@ impl Scorer for Constant<'_> {
     }
 
     fn next_possible(&mut self, target: DocId, floor: f32) -> DocId {
-        if self.1 < floor { END } else { self.0.next_possible(target, NOTHING) }
+        if self.1 < floor { DocId::END } else { self.0.next_possible(target, NOTHING) }
     }
 
     fn max_score(&mut self, window: &Window) -> f32 {
@@ -107,7 +108,7 @@ impl Scorer for Constant<'_> {
         out.score_all(self.1);
     }
 
-    fn probe(&mut self, docs: &[DocId], out: &mut Batch) {
+    fn probe(&mut self, docs: &[DocId], out: &mut Probed) {
         self.0.probe(docs, out);
         out.score_all(self.1);
     }
@@ -142,7 +143,7 @@ impl Scorer for MinScore<'_> {
         out.retain(|_, score| score >= self.1);
     }
 
-    fn probe(&mut self, docs: &[DocId], out: &mut Batch) {
+    fn probe(&mut self, docs: &[DocId], out: &mut Probed) {
         self.0.probe(docs, out);
         out.retain(|_, score| score >= self.1);
     }

@@ -4,9 +4,11 @@
 //! others, the essential ones, propose candidates; the rest are probed for those that can still compete.
 
 use super::batch::{Candidates, floor_of_clause, least_sum, rounded};
-use super::{Batch, Boxed, Marks, NOTHING, Scorer, WINDOW, Window, Work, fill_by_marking, slot, used};
-use crate::codec::bitset;
-use crate::segment::{DocId, END};
+use super::{
+    Batch, Boxed, Marks, NOTHING, Probed, Scorer, WINDOW, Window, Work, fill_by_marking, slot, used,
+};
+use crate::codec::doc_set;
+use crate::numbering::DocId;
 use crate::simd::dispatch;
 
 pub(super) struct Disjunction<'a> {
@@ -32,7 +34,7 @@ impl<'a> Disjunction<'a> {
         // The commonest clauses gain most from being probed, so they get the first chance.
         clauses.sort_by_key(|clause| std::cmp::Reverse(clause.cost()));
         let (active, essential, probed, candidates, sums) = Default::default();
-        Self { clauses, active, bounded: END, essential, probed, candidates, sums }
+        Self { clauses, active, bounded: DocId::END, essential, probed, candidates, sums }
     }
 
     fn bound(&mut self, window: &Window) -> f64 {
@@ -81,7 +83,7 @@ impl<'a> Disjunction<'a> {
         }
         let Candidates { docs, sums: kept, .. } = &mut self.candidates;
         docs.clear();
-        bitset::append_ones(used(window, &mut marks), window.start, docs);
+        doc_set::append_docs(used(window, &mut marks), window.start, docs);
         kept.clear();
         kept.extend(docs.iter().map(|&doc| std::mem::take(&mut sums[slot(window, doc)])));
         self.candidates.prune(needed);
@@ -132,13 +134,14 @@ impl Scorer for Disjunction<'_> {
         self.candidates.finish(out);
     }
 
-    fn probe(&mut self, docs: &[DocId], out: &mut Batch) {
+    fn probe(&mut self, docs: &[DocId], out: &mut Probed) {
         // No score is negative zero, and adding any to it gives that score, so its sign says "no match yet".
         self.candidates.start(docs);
         self.candidates.sums.fill(-0.0);
         self.clauses.iter_mut().for_each(|clause| self.candidates.add(&mut **clause));
-        self.candidates.finish(out);
-        out.docs.iter_mut().zip(0..).for_each(|(doc, place)| *doc = place);
+        out.clear();
+        out.docs.extend(0..docs.len() as u32);
+        out.scores.extend(self.candidates.sums.iter().map(|&sum| rounded(sum)));
         out.retain(|_, score| score.is_sign_positive());
     }
 
@@ -153,10 +156,10 @@ impl Scorer for Disjunction<'_> {
 
 /// No clause matches from `target` up to the result.
 pub(super) fn first_possible(clauses: &mut [Boxed], target: DocId) -> DocId {
-    let mut first = END;
+    let mut first = DocId::END;
     for clause in clauses {
         first = first.min(clause.next_possible(target, NOTHING));
-        if first < target.saturating_add(super::ALIGNMENT) {
+        if first < target + super::ALIGNMENT {
             return target;
         }
     }

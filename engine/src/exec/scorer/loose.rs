@@ -2,10 +2,11 @@
 
 use super::slop::{Slot, exact_frequency, sloppy_frequency};
 use super::term::Scoring;
-use super::{Batch, Boxed, NOTHING, Scorer, Window, Work};
+use super::{Batch, Boxed, NOTHING, Probed, Scorer, Window, Work};
 use crate::error::Result;
 use crate::exec::plan::PhrasePlan;
-use crate::segment::{Cursor, Dictionary, DocId};
+use crate::numbering::DocId;
+use crate::structures::{Cursor, Dictionary};
 
 /// Measures a phrase in ascending documents.
 pub(in crate::exec) struct Frequencies<'a> {
@@ -71,7 +72,7 @@ pub(super) struct LoosePhrase<'a> {
 }
 
 impl LoosePhrase<'_> {
-    fn verify(&mut self, batch: &mut Batch, doc_of: impl Fn(u32) -> DocId) {
+    fn verify<Doc: Copy>(&mut self, batch: &mut Batch<Doc>, doc_of: impl Fn(Doc) -> DocId) {
         self.docs_scored += batch.docs.len() as u64;
         for (score, &entry) in batch.scores.iter_mut().zip(&batch.docs) {
             let (doc, freq) = (doc_of(entry), self.frequencies.of(doc_of(entry)));
@@ -103,7 +104,7 @@ impl Scorer for LoosePhrase<'_> {
         self.verify(out, |doc| doc);
     }
 
-    fn probe(&mut self, docs: &[DocId], out: &mut Batch) {
+    fn probe(&mut self, docs: &[DocId], out: &mut Probed) {
         self.candidates.probe(docs, out);
         self.verify(out, |place| docs[place as usize]);
     }

@@ -18,11 +18,12 @@ mod union;
 
 use std::ops::Range;
 
-pub(super) use self::batch::Batch;
+pub(super) use self::batch::{Batch, Probed};
 pub(super) use self::build::Context;
 pub(super) use self::loose::Frequencies;
-use crate::codec::bitset;
-use crate::segment::{COLUMN_BLOCK, DocId};
+use crate::codec::doc_set;
+use crate::numbering::{DocId, DocRange};
+use crate::structures::COLUMN_BLOCK;
 
 /// The most documents in a window: its sums and bits stay in the processor's nearest caches.
 pub(super) const WINDOW: usize = 8192;
@@ -61,8 +62,8 @@ pub(super) trait Scorer {
     /// given a lower score still.
     fn fill(&mut self, window: &Window, floor: f32, out: &mut Batch);
 
-    /// Replaces `out` with the places in `docs`, which ascend within one window, of those that match.
-    fn probe(&mut self, docs: &[DocId], out: &mut Batch);
+    /// Replaces `out` with those of `docs`, which ascend within one window, that match.
+    fn probe(&mut self, docs: &[DocId], out: &mut Probed);
 
     /// Sets the bits of the window's matches, using `scratch` as it likes.
     fn mark(&mut self, window: &Window, marks: &mut Marks, scratch: &mut Batch) {
@@ -89,12 +90,12 @@ pub(super) fn used<'a>(window: &Window, marks: &'a mut Marks) -> &'a mut [u64] {
 
 #[inline(always)]
 fn slot(window: &Window, doc: DocId) -> usize {
-    doc.wrapping_sub(window.start) as usize % WINDOW
+    (doc - window.start) as usize % WINDOW
 }
 
 #[inline(always)]
 fn set_marks(window: &Window, docs: &[DocId], marks: &mut Marks) {
-    docs.iter().for_each(|&doc| marks[slot(window, doc) / 64] |= 1 << (doc % 64));
+    docs.iter().for_each(|&doc| marks[slot(window, doc) / 64] |= doc_set::bit(doc));
 }
 
 /// `fill` for a scorer without scores whose `mark` does not call it.
@@ -104,7 +105,7 @@ fn fill_by_marking(scorer: &mut impl Scorer, window: &Window, out: &mut Batch) {
     out.docs.clear();
     crate::simd::dispatch(
         #[inline(always)]
-        || bitset::append_ones(used(window, &mut marks), window.start, &mut out.docs),
+        || doc_set::append_docs(used(window, &mut marks), window.start, &mut out.docs),
     );
     out.score_all(0.0);
 }

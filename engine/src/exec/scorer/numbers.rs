@@ -1,9 +1,10 @@
 //! Ranges of a number, date or boolean field, read from its column.
 
-use super::{Batch, Marks, Scorer, Window, fill_by_marking};
-use crate::codec::bitset::within;
-use crate::segment::{COLUMN_BLOCK, Column, DocId};
+use super::{Batch, Marks, Probed, Scorer, Window, fill_by_marking};
+use crate::codec::doc_set::within;
+use crate::numbering::{DocId, DocRange};
 use crate::simd::{between, dispatch};
+use crate::structures::{COLUMN_BLOCK, Column};
 
 const SAMPLES: u32 = 32;
 /// Scanning this many values costs about as much as scoring one posting.
@@ -21,7 +22,7 @@ impl<'a> Numbers<'a> {
     pub fn new(column: Column<'a>, ranges: &'a [(u64, u64)], docs: u32) -> Self {
         let mut this = Self { column, ranges, docs, cost: 0 };
         let step = docs.div_ceil(SAMPLES);
-        let sampled = (0..docs).step_by(step as usize).filter(|&doc| this.matches(doc)).count();
+        let sampled = DocId::all(docs).starts(step as usize).filter(|&doc| this.matches(doc)).count();
         this.cost = sampled as u64 * u64::from(step) + u64::from(docs) / VALUES_PER_POSTING;
         this
     }
@@ -46,16 +47,17 @@ impl<'a> Numbers<'a> {
     fn mark_block(&self, docs: Window, words: &mut [u64], keys: &mut [u64; COLUMN_BLOCK]) {
         let Some((least, greatest)) = self.column.bounds(docs.clone()) else { return };
         let Some(range) = self.range_from(least).filter(|range| range.0 <= greatest) else { return };
-        let words = words.iter_mut().zip(docs.clone().step_by(64));
+        let words = words.iter_mut().zip(docs.starts(64));
         if !self.column.is_single() || (self.ranges.len() > 1 && range.1 < greatest) {
             for (word, first) in words {
                 (first..docs.end.min(first + 64))
-                    .for_each(|doc| *word |= u64::from(self.matches(doc)) << (doc % 64));
+                    .docs()
+                    .for_each(|doc| *word |= u64::from(self.matches(doc)) << (doc.0 % 64));
             }
         } else if range.0 <= least && greatest <= range.1 {
             words.for_each(|(word, first)| *word |= within(first, &docs));
         } else {
-            self.column.decode(docs.start as usize / COLUMN_BLOCK, keys);
+            self.column.decode(docs.start.index() / COLUMN_BLOCK, keys);
             for ((word, first), keys) in words.zip(keys.as_chunks().0) {
                 *word |= between(keys, range.0, range.1) & within(first, &docs);
             }
@@ -80,7 +82,7 @@ impl Scorer for Numbers<'_> {
         fill_by_marking(self, window, out);
     }
 
-    fn probe(&mut self, docs: &[DocId], out: &mut Batch) {
+    fn probe(&mut self, docs: &[DocId], out: &mut Probed) {
         dispatch(
             #[inline(always)]
             || out.select(docs, |doc| self.matches(doc)),
@@ -92,9 +94,7 @@ impl Scorer for Numbers<'_> {
             #[inline(always)]
             || {
                 let mut keys = [0; COLUMN_BLOCK];
-                for (words, first) in
-                    marks.chunks_mut(COLUMN_BLOCK / 64).zip(window.clone().step_by(COLUMN_BLOCK))
-                {
+                for (words, first) in marks.chunks_mut(COLUMN_BLOCK / 64).zip(window.starts(COLUMN_BLOCK)) {
                     self.mark_block(first..window.end.min(first + COLUMN_BLOCK as u32), words, &mut keys);
                 }
             },

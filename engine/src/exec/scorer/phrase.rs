@@ -5,9 +5,10 @@
 
 use super::batch::retain_pairs;
 use super::term::{Scoring, add_blocks};
-use super::{Batch, NOTHING, Scorer, Window, Work};
-use crate::segment::{BLOCK, Cursor, DocId, Match, Postings};
+use super::{Batch, NOTHING, Probed, Scorer, Window, Work};
+use crate::numbering::DocId;
 use crate::simd::dispatch;
+use crate::structures::{BLOCK, Cursor, Match, Postings};
 
 pub(super) struct ExactPhrase<'a> {
     /// The rarest first.
@@ -124,16 +125,16 @@ impl<'a> ExactPhrase<'a> {
         self.starts.len()
     }
 
-    /// Lists the candidates that have the phrase, by row or by document.
+    /// Lists the candidates that have the phrase, each by the `name` of its document and its row.
     #[inline(always)]
-    fn verify(&mut self, by_row: bool, out: &mut Batch) {
+    fn verify<Doc: Copy>(&mut self, name: impl Fn(DocId, u32) -> Doc, out: &mut Batch<Doc>) {
         out.clear();
         for at in 0..self.docs.len() {
             let (doc, row) = (self.docs[at], self.rows[at]);
             let freq = self.frequency(row as usize);
             if freq > 0 {
                 let score = self.scoring.map_or(0.0, |scoring| scoring.score(doc, freq as f32));
-                out.push(if by_row { row } else { doc }, score);
+                out.push(name(doc, row), score);
             }
         }
         self.docs_scored += self.docs.len() as u64;
@@ -160,18 +161,18 @@ impl Scorer for ExactPhrase<'_> {
             || {
                 self.propose(window, floor);
                 self.narrow(1, floor);
-                self.verify(false, out);
+                self.verify(|doc, _| doc, out);
             },
         );
     }
 
-    fn probe(&mut self, docs: &[DocId], out: &mut Batch) {
+    fn probe(&mut self, docs: &[DocId], out: &mut Probed) {
         docs.clone_into(&mut self.docs);
         dispatch(
             #[inline(always)]
             || {
                 self.narrow(0, NOTHING);
-                self.verify(true, out);
+                self.verify(|_, row| row, out);
             },
         );
     }

@@ -1,9 +1,12 @@
 //! One term, with BM25 or without scores.
 
-use super::{Batch, Marks, NOTHING, Scorer, Window, Work, used};
+use super::{Batch, Marks, NOTHING, Probed, Scorer, Window, Work, used};
 use crate::bm25::{Bounds, Weight};
-use crate::segment::{BLOCK, Cursor, DocId, END, Match, Norms, Postings};
+use crate::codec::bits;
+use crate::fields::text::Norms;
+use crate::numbering::DocId;
 use crate::simd::dispatch;
+use crate::structures::{BLOCK, Cursor, Match, Postings};
 
 /// If a probe finds one posting in this many, decoding whole blocks of frequencies beats reading each.
 const CLOSE_ORDINALS: usize = 12;
@@ -107,9 +110,8 @@ impl<'a> TermScorer<'a> {
             }
             let wanted = places.start as u32..places.end as u32;
             for (half, first) in self.scores.as_chunks::<64>().0.iter().zip([0, 64]) {
-                let passed =
-                    crate::simd::at_least(half, floor) & crate::codec::bitset::within(first, &wanted);
-                let passed = || crate::codec::bitset::ones(passed, first).map(|place| place as usize % BLOCK);
+                let passed = crate::simd::at_least(half, floor) & bits::within(first, &wanted);
+                let passed = || bits::ones(passed, first).map(|place| place as usize % BLOCK);
                 out.docs.extend(passed().map(|place| docs[place]));
                 out.scores.extend(passed().map(|place| self.scores[place]));
             }
@@ -135,12 +137,12 @@ impl Scorer for TermScorer<'_> {
             return self.cursor.next_possible(target);
         };
         let (Some(first), needed) = (self.cursor.seek(target), scoring.bounds.needed(floor)) else {
-            return END;
+            return DocId::END;
         };
         let postings = &self.cursor.postings;
         postings
             .next_with_impact(first, needed)
-            .map_or(END, |block| postings.first_possible(block).max(target))
+            .map_or(DocId::END, |block| postings.first_possible(block).max(target))
     }
 
     fn max_score(&mut self, window: &Window) -> f32 {
@@ -163,7 +165,7 @@ impl Scorer for TermScorer<'_> {
         out.score_all(0.0);
     }
 
-    fn probe(&mut self, docs: &[DocId], out: &mut Batch) {
+    fn probe(&mut self, docs: &[DocId], out: &mut Probed) {
         out.clear();
         dispatch(
             #[inline(always)]

@@ -2,9 +2,9 @@
 
 use super::batch::rounded;
 use super::disjunction::first_possible;
-use super::{Batch, Boxed, Marks, NOTHING, Scorer, WINDOW, Window, Work, set_marks, slot, used};
-use crate::codec::bitset;
-use crate::segment::DocId;
+use super::{Batch, Boxed, Marks, NOTHING, Probed, Scorer, WINDOW, Window, Work, set_marks, slot, used};
+use crate::codec::doc_set;
+use crate::numbering::{DocId, DocRange};
 
 /// A score is the best clause's, plus `tie_breaker` times the sum of the others'.
 pub(super) struct Union<'a> {
@@ -14,6 +14,7 @@ pub(super) struct Union<'a> {
     /// By place in the window or among the candidates. All empty between calls.
     tallies: Vec<Tally>,
     batch: Batch,
+    probed: Probed,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -46,6 +47,7 @@ impl<'a> Union<'a> {
             tie_breaker: tie_breaker.into(),
             tallies: Vec::new(),
             batch: Batch::default(),
+            probed: Probed::default(),
         }
     }
 
@@ -86,18 +88,18 @@ impl Scorer for Union<'_> {
             }
         }
         out.clear();
-        for (&word, first) in used(window, &mut marks).iter().zip(window.clone().step_by(64)) {
-            for doc in bitset::ones(word, first) {
+        for (&word, first) in used(window, &mut marks).iter().zip(window.starts(64)) {
+            for doc in doc_set::docs_in(word, first) {
                 self.take(slot(window, doc)).into_iter().for_each(|score| out.push(doc, score));
             }
         }
     }
 
-    fn probe(&mut self, docs: &[DocId], out: &mut Batch) {
+    fn probe(&mut self, docs: &[DocId], out: &mut Probed) {
         self.make_room(docs.len());
         for clause in &mut self.clauses {
-            clause.probe(docs, &mut self.batch);
-            self.batch.iter().for_each(|(place, score)| self.tallies[place as usize].add(score));
+            clause.probe(docs, &mut self.probed);
+            self.probed.iter().for_each(|(place, score)| self.tallies[place as usize].add(score));
         }
         out.clear();
         for place in 0..docs.len() {

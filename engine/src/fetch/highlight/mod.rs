@@ -13,16 +13,16 @@ use self::matcher::Matcher;
 use super::raw::{self, Member};
 use crate::analysis::{Analyzer, utf16_length};
 use crate::error::Result;
-use crate::mapping::{Definition, Field, FieldKind};
+use crate::mapping::{Definition, Field, Meaning};
 use crate::query::{HighlightOptions, HighlightRequest, Node};
 
 /// A highlight request, prepared for one query and one mapping.
 pub(crate) struct Highlighter {
-    targets: Vec<Target>,
+    targets: Vec<HighlightedField>,
 }
 
 /// A field to highlight.
-struct Target {
+struct HighlightedField {
     field: Field,
     options: HighlightOptions,
     matcher: Arc<Matcher>,
@@ -39,7 +39,7 @@ impl Highlighter {
                 None => any_field.insert(Arc::new(Matcher::new(query, None)?)).clone(),
             };
             if !matcher.is_empty() || options.no_match_size > 0 {
-                targets.push(Target { field: field.clone(), options: options.clone(), matcher });
+                targets.push(HighlightedField { field: field.clone(), options: options.clone(), matcher });
             }
         }
         Ok(Self { targets })
@@ -68,7 +68,7 @@ fn chosen_fields<'a>(
     let mut places = foldhash::HashMap::default();
     for (pattern, options) in &request.fields {
         for field in definition.fields_matching(pattern) {
-            if matches!(field.kind, FieldKind::Text(_) | FieldKind::Keyword(_)) {
+            if field.is_text() || field.is_keyword() {
                 let place = *places.entry(field.id).or_insert_with(|| {
                     chosen.push((field, options));
                     chosen.len() - 1
@@ -80,11 +80,11 @@ fn chosen_fields<'a>(
     chosen
 }
 
-impl Target {
+impl HighlightedField {
     fn highlight(&self, document: &[Member<'_>]) -> Result<Vec<String>> {
         let texts = self.texts(document)?;
-        let (hits, whole) = match &self.field.kind {
-            FieldKind::Text(text) => (
+        let (hits, whole) = match self.field.meaning() {
+            Meaning::Text(text) => (
                 self.matcher.find(&texts, &text.analyzer, text.position_gap),
                 self.options.number_of_fragments == 0,
             ),
@@ -101,7 +101,7 @@ impl Target {
         for path in self.field.copied_from.iter().chain([&self.field.source_path]) {
             collect_members(document, path, &mut texts)?;
         }
-        if let FieldKind::Keyword(keyword) = &self.field.kind {
+        if let Meaning::Keyword(keyword) = self.field.meaning() {
             texts.retain(|text| keyword.ignore_above.is_none_or(|limit| utf16_length(text) <= limit));
             if let Some(normalizer) = &keyword.normalizer {
                 texts.iter_mut().for_each(|text| *text = normalizer.normalize(text).into());

@@ -20,6 +20,41 @@ static ZONES: LazyLock<TimeZoneDatabase> = LazyLock::new(TimeZoneDatabase::bundl
 /// Java's limit on an offset.
 const MAX_OFFSET_SECONDS: i32 = 18 * 3600;
 
+const NANOS_PER_MILLI: i64 = 1_000_000;
+
+/// A point in time. Most of the engine needs only its milliseconds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Instant {
+    pub millis: i64,
+    /// Within that millisecond.
+    pub nanos: u32,
+}
+
+impl Instant {
+    pub fn at_millis(millis: i64) -> Self {
+        Self { millis, nanos: 0 }
+    }
+
+    #[inline]
+    pub fn at_nanos(nanos: i64) -> Self {
+        Self { millis: nanos.div_euclid(NANOS_PER_MILLI), nanos: nanos.rem_euclid(NANOS_PER_MILLI) as u32 }
+    }
+
+    pub(super) fn try_from_nanos(nanos: i128) -> Option<Self> {
+        let millis = nanos.div_euclid(NANOS_PER_MILLI.into()).try_into().ok()?;
+        Some(Self { millis, nanos: nanos.rem_euclid(NANOS_PER_MILLI.into()) as u32 })
+    }
+
+    pub fn as_nanos(self) -> i128 {
+        i128::from(self.millis) * i128::from(NANOS_PER_MILLI) + i128::from(self.nanos)
+    }
+
+    /// For a bound, which may lie beyond every value.
+    pub fn saturating_nanos(self) -> i64 {
+        self.as_nanos().clamp(i64::MIN.into(), i64::MAX.into()) as i64
+    }
+}
+
 /// The zone of an offset (`+08:00`, `Z`, `UTC+8`) or of a name (`Europe/Paris`).
 pub(crate) fn time_zone(name: &str) -> Result<TimeZone> {
     find_zone(name).ok_or_else(|| {

@@ -18,7 +18,7 @@ use std::sync::{Arc, LazyLock};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-pub(crate) use self::clock::time_zone;
+pub(crate) use self::clock::{Instant, time_zone};
 use self::pattern::Item;
 pub(crate) use self::rounding::{Period, Rounding};
 use super::decimal::Decimal;
@@ -43,6 +43,11 @@ pub(crate) struct DateContext {
 impl DateContext {
     pub fn now() -> Self {
         Self { now: Timestamp::now().as_millisecond(), zone: TimeZone::UTC, format: None }
+    }
+
+    /// Reads a query's date, which may have arithmetic, for a field of this format.
+    pub fn read(&self, mapped: &DateFormat, text: &str, round_up: bool) -> Result<Instant> {
+        self.format.as_ref().unwrap_or(mapped).parse_math_exactly(text, self.now, &self.zone, round_up)
     }
 }
 
@@ -114,6 +119,11 @@ impl DateFormat {
     /// Reads a date; `zone` applies if the text names none. With `round_up`, the parts of the time
     /// that the text leaves out are the latest possible.
     pub fn parse(&self, text: &str, zone: &TimeZone, round_up: bool) -> Result<i64> {
+        self.parse_exactly(text, zone, round_up).map(|instant| instant.millis)
+    }
+
+    /// [`Self::parse`], to the nanosecond.
+    pub fn parse_exactly(&self, text: &str, zone: &TimeZone, round_up: bool) -> Result<Instant> {
         if self.only_prints {
             self.check()?;
         }
@@ -125,21 +135,32 @@ impl DateFormat {
 
     /// Reads a date that may have arithmetic: `now-1d/d`, `2031-04-05||+1M`.
     pub fn parse_math(&self, text: &str, now: i64, zone: &TimeZone, round_up: bool) -> Result<i64> {
+        self.parse_math_exactly(text, now, zone, round_up).map(|instant| instant.millis)
+    }
+
+    fn parse_math_exactly(&self, text: &str, now: i64, zone: &TimeZone, round_up: bool) -> Result<Instant> {
         let (anchor, steps) = match (text.strip_prefix("now"), text.split_once("||")) {
-            (Some(steps), _) => (now, steps),
-            (None, Some((anchor, steps))) => (self.parse(anchor, zone, false)?, steps),
-            (None, None) => return self.parse(text, zone, round_up),
+            (Some(steps), _) => (Instant::at_millis(now), steps),
+            (None, Some((anchor, steps))) => (self.parse_exactly(anchor, zone, false)?, steps),
+            (None, None) => return self.parse_exactly(text, zone, round_up),
         };
-        math::apply(anchor, steps, zone, round_up)
-            .map_err(|error| error.within(format_args!("date math {:?}", brief(&text))))
+        let millis = math::apply(anchor.millis, steps, zone, round_up)
+            .map_err(|error| error.within(format_args!("date math {:?}", brief(&text))))?;
+        // As in Elasticsearch, rounding up stops at the start of the last millisecond.
+        Ok(Instant { millis, nanos: if steps.contains('/') { 0 } else { anchor.nanos } })
     }
 
     /// Prints a date; one outside the years -9999 to 9999 is printed as its milliseconds.
     pub fn format(&self, millis: i64, zone: &TimeZone) -> String {
+        self.format_exactly(Instant::at_millis(millis), zone)
+    }
+
+    /// [`Self::format`], with as many of the nanoseconds as the format shows.
+    pub fn format_exactly(&self, instant: Instant, zone: &TimeZone) -> String {
         match &self.printed {
-            Layout::Epoch(scale) => print::epoch(millis, *scale),
+            Layout::Epoch(scale) => print::epoch(instant, *scale),
             Layout::Pattern { items, .. } => {
-                print::pattern(items, millis, zone).unwrap_or_else(|| millis.to_string())
+                print::pattern(items, instant, zone).unwrap_or_else(|| instant.millis.to_string())
             }
         }
     }
@@ -147,9 +168,8 @@ impl DateFormat {
     /// As [`Self::format`], but a later year is printed too, with a `+`. That cannot be read back.
     pub fn format_any_year(&self, millis: i64, zone: &TimeZone) -> String {
         let printed = match &self.printed {
-            Layout::Pattern { items, .. } => {
-                print::pattern(items, millis, zone).or_else(|| print::far_pattern(items, millis, zone))
-            }
+            Layout::Pattern { items, .. } => print::pattern(items, Instant::at_millis(millis), zone)
+                .or_else(|| print::far_pattern(items, millis, zone)),
             Layout::Epoch(_) => None,
         };
         printed.unwrap_or_else(|| self.format(millis, zone))
@@ -181,16 +201,21 @@ impl Layout {
         }
     }
 
-    fn parse(&self, text: &str, zone: &TimeZone, round_up: bool) -> Option<i64> {
+    fn parse(&self, text: &str, zone: &TimeZone, round_up: bool) -> Option<Instant> {
         match *self {
             Self::Pattern { ref items, .. } => parse::pattern(items, text, zone, round_up),
             Self::Epoch(_) if text.contains(['e', 'E', '+']) => None,
             Self::Epoch(scale) => {
-                let millis = i64::try_from(Decimal::parse_scaled(text, scale)?.floor()).ok()?;
+                let nanos = Decimal::parse_scaled(text, scale + 6)?.floor();
+                let is_rounded_up = round_up && !text.contains('.');
+                let unit_nanos = 10i128.pow((scale + 6).unsigned_abs());
+                let instant = Instant::try_from_nanos(nanos.saturating_add(if is_rounded_up {
+                    unit_nanos - 1
+                } else {
+                    0
+                }))?;
                 // OpenSearch reads a count, too, as a time on the clock of a query's `time_zone`.
-                let millis = clock::reread_in(millis, zone);
-                let is_whole_second = scale > 0 && !text.contains('.');
-                millis.checked_add(if round_up && is_whole_second { 999 } else { 0 })
+                Some(Instant { millis: clock::reread_in(instant.millis, zone), ..instant })
             }
         }
     }

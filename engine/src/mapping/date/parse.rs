@@ -3,17 +3,18 @@
 use jiff::civil::{Date, ISOWeekDate, Time, Weekday};
 use jiff::tz::TimeZone;
 
-use super::clock::{find_zone, from_local};
+use super::clock::{Instant, find_zone, from_local};
 use super::pattern::{Item, Part, SHORT_NAME};
 
-pub(super) fn pattern(items: &[Item], text: &str, zone: &TimeZone, round_up: bool) -> Option<i64> {
+pub(super) fn pattern(items: &[Item], text: &str, zone: &TimeZone, round_up: bool) -> Option<Instant> {
     let mut reader = Reader { rest: text, values: [0; Part::COUNT], found: 0, zone: None };
     reader.items(items)?;
     if !reader.rest.is_empty() || reader.found == 0 {
         return None;
     }
     let local = reader.date()?.to_datetime(reader.time(round_up)?);
-    Some(from_local(local, reader.zone.as_ref().unwrap_or(zone), None))
+    let millis = from_local(local, reader.zone.as_ref().unwrap_or(zone), None);
+    Some(Instant { millis, ..Instant::at_nanos(local.subsec_nanosecond().into()) })
 }
 
 struct Reader<'a> {

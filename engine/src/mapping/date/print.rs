@@ -1,26 +1,25 @@
 //! Printing a date by a compiled pattern.
 
-use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::{Offset, TimeZone};
+use jiff::{SignedDuration, Timestamp};
 
-use super::clock::to_local;
+use super::clock::{Instant, to_local};
 use super::pattern::{Item, Part, SHORT_NAME, ZoneStyle};
 
 /// Prints a count of units that are ten to the power of `scale` milliseconds.
-pub(super) fn epoch(millis: i64, scale: i32) -> String {
-    let unit = 10u64.pow(scale.unsigned_abs());
-    if scale <= 0 {
-        return (i128::from(millis) * i128::from(unit)).to_string();
-    }
-    let (sign, size) = (if millis < 0 { "-" } else { "" }, millis.unsigned_abs());
-    let text = format!("{sign}{}.{:02$}", size / unit, size % unit, scale as usize);
+pub(super) fn epoch(instant: Instant, scale: i32) -> String {
+    let digits = (scale + 6).unsigned_abs();
+    let (nanos, unit) = (instant.as_nanos(), 10u128.pow(digits));
+    let (sign, size) = (if nanos < 0 { "-" } else { "" }, nanos.unsigned_abs());
+    let text = format!("{sign}{}.{:02$}", size / unit, size % unit, digits as usize);
     text.trim_end_matches('0').trim_end_matches('.').to_owned()
 }
 
-pub(super) fn pattern(items: &[Item], millis: i64, zone: &TimeZone) -> Option<String> {
+pub(super) fn pattern(items: &[Item], Instant { millis, nanos }: Instant, zone: &TimeZone) -> Option<String> {
     let zone = if matches!(items, [Item::InUtc, ..]) { &TimeZone::UTC } else { zone };
     let (local, offset) = to_local(millis, zone)?;
+    let local = local.checked_add(SignedDuration::from_nanos(nanos.into())).ok()?;
     Some(Printer { millis, local, offset, zone, added_years: 0 }.items(items))
 }
 

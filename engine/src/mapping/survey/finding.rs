@@ -46,6 +46,6 @@ pub struct Remedy {
 
 impl Remedy {
     pub(super) fn new(purpose: impl Into<String>, field: &str, mapping: serde_json::Value) -> Self {
-        Self { purpose: purpose.into(), body: super::body_with(field, mapping) }
+        Self { purpose: purpose.into(), body: super::body_with(field, mapping).to_string() }
     }
 }

@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 
 use super::finding::{Finding, FindingKind, Remedy};
 use crate::mapping::definition::Definition;
-use crate::mapping::field::{Field, FieldKind, KeywordField};
-use crate::mapping::values::Loss;
+use crate::mapping::field::Field;
+use crate::mapping::types::{Keyword, Loss, Meaning};
 
 /// The largest `ignore_above` under which no value can pass the limit on a term.
 const SAFE_IGNORE_ABOVE: usize = 8191;
@@ -14,26 +14,26 @@ const SAFE_IGNORE_ABOVE: usize = 8191;
 pub(super) fn finding(loss: Loss, count: u64, field: &Field, definition: &Definition) -> Option<Finding> {
     let name = &field.name;
     let values = if count == 1 { "1 value".to_owned() } else { format!("{count} values") };
-    let (kind, what) = match (loss, &field.kind) {
-        (Loss::TooLong, FieldKind::Keyword(KeywordField { ignore_above: Some(limit), .. })) => (
+    let (kind, what) = match (loss, field.meaning()) {
+        (Loss::TooLong, Meaning::Keyword(Keyword { ignore_above: Some(limit), .. })) => (
             FindingKind::LongValues,
             format!(
                 "leaves out {values} of over {limit} characters (ignore_above), which exact matches, sorts and aggregations on it miss"
             ),
         ),
-        (Loss::SubMillisecond, FieldKind::Date(_)) => (
+        (Loss::SubMillisecond, Meaning::Date(..)) => (
             FindingKind::SubMillisecond,
             format!(
                 "has {values} with fractions of a millisecond, which only _source keeps: times within one millisecond tie in sorts and ranges"
             ),
         ),
-        (Loss::SmallTimestamp, FieldKind::Date(_)) => (
+        (Loss::SmallTimestamp, Meaning::Date(..)) => (
             FindingKind::SmallTimestamps,
             format!(
                 "is a date, and takes {values} of a few digits as milliseconds, so as times around 1970; seconds need the format epoch_second"
             ),
         ),
-        (Loss::BlankBoolean, FieldKind::Boolean) => (
+        (Loss::BlankBoolean, Meaning::Boolean) => (
             FindingKind::BlankBooleans,
             format!("is a boolean, and takes {values} of \"\" as false; null would be no value"),
         ),
@@ -42,21 +42,29 @@ pub(super) fn finding(loss: Loss, count: u64, field: &Field, definition: &Defini
     let remedy = match loss {
         Loss::TooLong => with_longer_values(field, definition),
         Loss::SmallTimestamp => in_seconds(field),
-        Loss::SubMillisecond | Loss::BlankBoolean => None,
+        Loss::SubMillisecond => in_nanoseconds(field),
+        Loss::BlankBoolean => None,
     };
     let remedies = remedy.into_iter().collect();
     Some(Finding { field: name.clone(), kind, message: format!("the field {name:?} {what}"), remedies })
 }
 
+fn in_nanoseconds(field: &Field) -> Option<Remedy> {
+    let mut mapping = Value::from((*field.options).clone());
+    mapping["type"] = "date_nanos".into();
+    (field.name == field.source_path)
+        .then(|| Remedy::new("to tell them apart".to_owned(), &field.name, mapping))
+}
+
 fn in_seconds(field: &Field) -> Option<Remedy> {
-    let mapping = json!({"type": "date", "format": "strict_date_optional_time||epoch_second"});
+    let mapping = json!({"type": field.type_name(), "format": "strict_date_optional_time||epoch_second"});
     (field.name == field.source_path)
         .then(|| Remedy::new("to read them as seconds".to_owned(), &field.name, mapping))
 }
 
 /// A reindex replaces a field together with its multi-fields, so this restates all of them.
 fn with_longer_values(field: &Field, definition: &Definition) -> Option<Remedy> {
-    let FieldKind::Keyword(keyword) = &field.kind else { return None };
+    let Meaning::Keyword(keyword) = field.meaning() else { return None };
     keyword.ignore_above.filter(|&limit| limit < SAFE_IGNORE_ABOVE)?;
     let (mappings, path) = (definition.mappings(), &field.source_path);
     let mut mapping = path.split('.').fold(&mappings, |object, key| &object["properties"][key]).clone();

@@ -15,8 +15,9 @@ pub use self::finding::{Finding, FindingKind, Remedy};
 use self::lookalike::Lookalike;
 use super::definition::Definition;
 use super::dynamic::keyword_multi_field;
-use super::field::{Field, FieldId, FieldKind, Origin};
-use super::values::{FieldValue, Loss};
+use super::field::{Field, FieldId, Origin};
+use super::types::Loss;
+use super::values::FieldValue;
 use crate::error::Result;
 use crate::json::brief;
 
@@ -47,7 +48,7 @@ impl Revision {
         if self.type_name == "text" {
             mapping["fields"] = json!({"keyword": keyword_multi_field()});
         }
-        let revised = definition.overlaid(&body_with(&self.field, mapping))?;
+        let revised = definition.overlaid_value(&body_with(&self.field, mapping))?;
         let Some(field) = revised.field(&self.field) else { return Ok(revised) };
         let mut schema = (*revised.schema).clone();
         schema.field_mut(field.id).origin = Origin::Dynamic;
@@ -55,8 +56,8 @@ impl Revision {
     }
 }
 
-fn body_with(field: &str, mapping: Value) -> String {
-    json!({"mappings": {"properties": {field: mapping}}}).to_string()
+fn body_with(field: &str, mapping: Value) -> Value {
+    json!({"mappings": {"properties": {field: mapping}}})
 }
 
 #[derive(Clone, Default)]
@@ -91,8 +92,7 @@ impl Survey {
     pub fn extend(&mut self, definition: &Definition, are_guesses: bool) {
         let are_guesses = are_guesses && !self.is_passive;
         let watch = |field: &Field| {
-            let is_guessed_text =
-                are_guesses && field.origin != Origin::Declared && matches!(field.kind, FieldKind::Text(_));
+            let is_guessed_text = are_guesses && field.origin != Origin::Declared && field.is_text();
             Watch {
                 name: field.name.clone(),
                 is_open: are_guesses,

@@ -1,5 +1,6 @@
 //! The `aggs` part of a request, as it was asked and against the mappings of the searched indexes.
 
+mod builder;
 mod histogram;
 mod order;
 mod ranges;
@@ -9,6 +10,7 @@ mod values;
 
 use serde_json::Value;
 
+pub use self::builder::Aggregation;
 use self::histogram::HistogramRequest;
 pub(crate) use self::histogram::{Histogram, Interval};
 pub(crate) use self::order::{Order, OrderBy, Statistic};
@@ -37,7 +39,7 @@ pub(crate) struct Named<K> {
 }
 
 pub(super) type AggregationRequest = Named<Asked>;
-pub(crate) type Aggregation = Named<AggregationKind>;
+pub(crate) type ResolvedAggregation = Named<AggregationKind>;
 
 #[derive(Clone, Debug)]
 pub(super) enum Asked {
@@ -86,7 +88,11 @@ pub(crate) struct Filters<Q> {
 
 impl AggregationRequest {
     /// `now` is the instant of date math, in milliseconds.
-    pub(super) fn resolve_all(asked: &[Self], indexes: &[&Definition], now: i64) -> Result<Vec<Aggregation>> {
+    pub(super) fn resolve_all(
+        asked: &[Self],
+        indexes: &[&Definition],
+        now: i64,
+    ) -> Result<Vec<ResolvedAggregation>> {
         asked.iter().map(|asked| asked.resolve(indexes, now).map_err(within(&asked.name))).collect()
     }
 
@@ -106,7 +112,7 @@ impl AggregationRequest {
         self.children.iter().for_each(|child| child.collect_inputs(fields, queries));
     }
 
-    fn resolve(&self, indexes: &[&Definition], now: i64) -> Result<Aggregation> {
+    fn resolve(&self, indexes: &[&Definition], now: i64) -> Result<ResolvedAggregation> {
         let nodes = |query: &Query| indexes.iter().map(|index| query.resolve(index, now)).collect();
         let kind = match &self.kind {
             Asked::Metric(metric, source) => {
@@ -142,5 +148,6 @@ fn within(name: &str) -> impl Fn(Error) -> Error {
 
 pub(crate) fn too_many_buckets() -> Error {
     Error::limit("the aggregations make more buckets than the limit of 65,535 (max_buckets)")
+        .past("max_buckets")
         .with_hint("use a smaller \"size\", a wider interval, or \"min_doc_count\": 1")
 }

@@ -6,7 +6,7 @@ use super::histogram::HistogramRequest;
 use super::ranges::RangesRequest;
 use super::terms::TermsRequest;
 use super::values::SourceRequest;
-use super::{AggregationRequest, Asked, Filters, Metric, Statistic, within};
+use super::{Aggregation, AggregationRequest, Asked, Filters, Metric, Statistic, within};
 use crate::error::{Error, Result};
 use crate::json::{self, Object};
 use crate::query::{limits, parse};
@@ -38,6 +38,20 @@ impl AggregationRequest {
     pub(in crate::query) fn read_all(body: &mut Object) -> Result<Vec<Self>> {
         Reader::default().level(body.get("aggs"), body.get("aggregations"), 0)
     }
+
+    /// Adds a built aggregation to its siblings.
+    pub(in crate::query) fn add_built(
+        siblings: &mut Vec<Self>,
+        name: String,
+        built: Aggregation,
+    ) -> Result<()> {
+        Reader { count: siblings.iter().map(Self::size).sum() }.add_built(siblings, name, built, 0)
+    }
+
+    /// How many aggregations it is, with those nested in it.
+    fn size(&self) -> usize {
+        1 + self.children.iter().map(Self::size).sum::<usize>()
+    }
 }
 
 #[derive(Default)]
@@ -61,11 +75,7 @@ impl Reader {
     }
 
     fn named(&mut self, name: &str, body: &Value, depth: usize) -> Result<AggregationRequest> {
-        limits::check_depth(depth)?;
-        self.add(1)?;
-        if name.is_empty() || name.contains(['[', ']', '>']) {
-            return Err(Error::syntax("a name may not be empty, or hold \"[\", \"]\" or \">\""));
-        }
+        self.begin(name, depth)?;
         let body = json::entries("aggs", body)?;
         let mut types = body.iter().filter(|(key, _)| !BESIDE_THE_TYPE.contains(&key.as_str()));
         if let Some((key, _)) = types.clone().find(|(key, _)| !TYPES.contains(&key.as_str())) {
@@ -77,15 +87,49 @@ impl Reader {
         };
         let children = self.level(body.get("aggs"), body.get("aggregations"), depth + 1)?;
         let kind = self.kind(type_name, options, &children)?;
-        match kind {
-            Asked::Metric(..) | Asked::Cardinality(_) if !children.is_empty() => {
-                return Err(Error::argument(format!("[{type_name}] has no buckets to nest aggregations in")));
-            }
-            Asked::Global if depth > 0 => return Err(Error::argument("[global] cannot be nested")),
-            _ => {}
-        }
+        check_nesting(type_name, &kind, &children, depth)?;
         let meta = body.get("meta").map(|meta| json::entries("meta", meta).map(|_| meta.clone()));
         Ok(AggregationRequest { name: name.into(), meta: meta.transpose()?, kind, children })
+    }
+
+    fn add_built(
+        &mut self,
+        siblings: &mut Vec<AggregationRequest>,
+        name: String,
+        built: Aggregation,
+        depth: usize,
+    ) -> Result<()> {
+        if siblings.iter().any(|sibling| sibling.name == name) {
+            return Err(within(&name)(Error::argument("two aggregations have this name")));
+        }
+        siblings.push(self.built(&name, built, depth).map_err(within(&name))?);
+        Ok(())
+    }
+
+    fn built(&mut self, name: &str, built: Aggregation, depth: usize) -> Result<AggregationRequest> {
+        self.begin(name, depth)?;
+        let mut children = Vec::new();
+        for (name, child) in built.children {
+            self.add_built(&mut children, name, child, depth + 1)?;
+        }
+        let options = Value::from(built.options);
+        let kind = match built.query {
+            Some(query) => {
+                Object::new(built.type_name, &options)?.finish(&[]).map(|()| Asked::Filter(query))?
+            }
+            None => self.kind(built.type_name, &options, &children)?,
+        };
+        check_nesting(built.type_name, &kind, &children, depth)?;
+        Ok(AggregationRequest { name: name.into(), meta: None, kind, children })
+    }
+
+    fn begin(&mut self, name: &str, depth: usize) -> Result<()> {
+        limits::check_depth(depth)?;
+        self.add(1)?;
+        if name.is_empty() || name.contains(['[', ']', '>']) {
+            return Err(Error::syntax("a name may not be empty, or hold \"[\", \"]\" or \">\""));
+        }
+        Ok(())
     }
 
     fn kind(&mut self, name: &str, options: &Value, children: &[AggregationRequest]) -> Result<Asked> {
@@ -146,5 +190,15 @@ impl Reader {
             return Ok(());
         }
         Err(Error::limit("the request has more aggregations and filters than the limit of 1,024"))
+    }
+}
+
+fn check_nesting(type_name: &str, kind: &Asked, children: &[AggregationRequest], depth: usize) -> Result<()> {
+    match kind {
+        Asked::Metric(..) | Asked::Cardinality(_) if !children.is_empty() => {
+            Err(Error::argument(format!("[{type_name}] has no buckets to nest aggregations in")))
+        }
+        Asked::Global if depth > 0 => Err(Error::argument("[global] cannot be nested")),
+        _ => Ok(()),
     }
 }

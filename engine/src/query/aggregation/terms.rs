@@ -97,8 +97,8 @@ impl Selection<String> {
 
     fn resolve(&self, source: &ValueSource, now: i64) -> Result<Selection<Key>> {
         match self {
-            Self::Pattern(_) if source.kind.is_some() => {
-                Err(Error::argument("a regular expression selects among keywords; list numbers and dates"))
+            Self::Pattern(_) if !source.has_keywords() => {
+                Err(Error::argument("a regular expression selects among keywords; list other values"))
             }
             Self::Pattern(pattern) => Ok(Selection::Pattern(pattern.clone())),
             Self::Listed(values) => {

@@ -1,12 +1,14 @@
 //! The field that an aggregation reads, and how its values are written in requests and responses.
 
+use std::sync::Arc;
+
 use jiff::tz::TimeZone;
 use serde_json::Value;
 
-use crate::codec::number::{NumberKind, from_float, from_signed, to_float, to_signed};
+use crate::codec::number::{NumberKind, from_float, from_signed, to_signed};
 use crate::error::{Error, Result};
 use crate::json::{Object, brief};
-use crate::mapping::{DateFormat, Definition, Field, FieldKind, time_zone};
+use crate::mapping::{DateFormat, Definition, Field, Meaning, Resolution, TermType, time_zone};
 use crate::query::sort::with_column;
 
 #[derive(Clone, Debug)]
@@ -36,6 +38,8 @@ pub(crate) struct ValueSource {
     pub kind: Option<NumberKind>,
     /// The value of a document that has none.
     pub missing: Option<Key>,
+    /// For each index, whether its keys are nanoseconds. Aggregations see them as milliseconds.
+    pub in_nanos: Vec<bool>,
     style: Style,
 }
 
@@ -50,6 +54,7 @@ enum Style {
     Plain,
     Boolean,
     Date(DateFormat, TimeZone),
+    Coded(Arc<dyn TermType>),
 }
 
 impl SourceRequest {
@@ -74,7 +79,8 @@ impl SourceRequest {
             // Every document has one id, just as it has one stand-in for a field that nothing maps.
             "_id" if wanted == Wanted::Presence => {
                 let (kind, missing) = (Some(NumberKind::Unsigned), Some(Key::Number(0)));
-                return Ok(ValueSource { field: self.field.clone(), kind, missing, style: Style::Plain });
+                let (field, in_nanos) = (self.field.clone(), vec![false; indexes.len()]);
+                return Ok(ValueSource { field, kind, missing, in_nanos, style: Style::Plain });
             }
             name @ ("_id" | "_index" | "_routing" | "_seq_no" | "_version") => {
                 return Err(Error::unsupported(format!("aggregating the field {name:?} is not supported")));
@@ -85,10 +91,12 @@ impl SourceRequest {
             .iter()
             .filter_map(|index| Some(with_column(index.field(&self.field)?, index, "aggregated")));
         let mapped: Vec<&Field> = mapped.collect::<Result<_>>()?;
+        let is_in_nanos = |field: &Field| matches!(field.meaning(), Meaning::Date(_, Resolution::Nanos));
         let mut source = ValueSource {
             field: self.field.clone(),
             kind: common_kind(&mapped, wanted)?,
             missing: None,
+            in_nanos: indexes.iter().map(|index| index.field(&self.field).is_some_and(is_in_nanos)).collect(),
             style: self.style(mapped.first().copied(), wanted)?,
         };
         if let Some(text) = &self.missing {
@@ -102,13 +110,14 @@ impl SourceRequest {
             let format = self.format.as_deref().map_or(Ok(mapped), DateFormat::requested)?;
             Ok(Style::Date(format, self.zone.clone().unwrap_or(TimeZone::UTC)))
         };
-        match (field.map(|field| &field.kind), &self.format) {
-            (Some(FieldKind::Date(format)), _) => date(format.clone()),
+        match (field.map(Field::meaning), &self.format) {
+            (Some(Meaning::Date(format, _)), _) => date(format.clone()),
             (None, _) | (_, Some(_)) if wanted == Wanted::Dates => date(DateFormat::default()),
             (Some(_), Some(_)) => {
                 Err(Error::unsupported("the option \"format\" is supported only for dates"))
             }
-            (Some(FieldKind::Boolean), None) => Ok(Style::Boolean),
+            (Some(Meaning::Boolean), None) => Ok(Style::Boolean),
+            (Some(Meaning::Coded(coding)), None) => Ok(Style::Coded(coding.clone())),
             _ => Ok(Style::Plain),
         }
     }
@@ -123,7 +132,11 @@ fn common_kind(fields: &[&Field], wanted: Wanted) -> Result<Option<NumberKind>> 
         });
     };
     let kind = first.number_kind();
-    if let Some(other) = fields.iter().find(|other| other.number_kind().is_some() != kind.is_some()) {
+    let differs = |other: &&&Field| match kind {
+        Some(_) => other.number_kind().is_none(),
+        None => other.type_name() != first.type_name(),
+    };
+    if let Some(other) = fields.iter().find(differs) {
         return Err(Error::argument(format!("one index has the {first}, and another the {other}")));
     }
     if kind.is_none() && matches!(wanted, Wanted::Numbers | Wanted::Dates) {
@@ -143,7 +156,10 @@ impl ValueSource {
 
     /// The key of a value in a request; `None` for a number that the field's kind cannot hold.
     pub(super) fn read_key(&self, text: &str, now: i64) -> Result<Option<Key>> {
-        let Some(kind) = self.kind else { return Ok(Some(Key::Text(text.into()))) };
+        let Some(kind) = self.kind else {
+            let term = if let Style::Coded(coding) = &self.style { coding.term(text)? } else { text.into() };
+            return Ok(Some(Key::Text(term.into())));
+        };
         let number = self.read_number(text, now)?;
         let whole = text.parse::<i128>().ok().filter(|&whole| whole as f64 == number);
         let whole = whole.or((number.fract() == 0.0).then_some(number as i128));
@@ -179,7 +195,7 @@ impl ValueSource {
     /// What goes under `key_as_string` and its like: only dates and booleans have that.
     pub fn as_text(&self, number: f64) -> Option<String> {
         match &self.style {
-            Style::Plain => None,
+            Style::Plain | Style::Coded(_) => None,
             Style::Boolean => Some((number != 0.0).to_string()),
             Style::Date(format, zone) => Some(format.format_any_year(number as i64, zone)),
         }
@@ -195,13 +211,23 @@ impl ValueSource {
         self.kind.unwrap_or(NumberKind::Unsigned).to_f64(key)
     }
 
-    /// The number that a key stands for, with every digit.
-    pub fn number(&self, key: u64) -> serde_json::Number {
-        match self.kind {
-            Some(NumberKind::Signed) => to_signed(key).into(),
-            Some(NumberKind::Float) => serde_json::Number::from_f64(to_float(key)).unwrap_or(0.into()),
-            _ => key.into(),
+    /// The integer that a key stands for, with every digit. `None` for floats.
+    pub fn integer(&self, key: u64) -> Option<i128> {
+        match self.kind.unwrap_or(NumberKind::Unsigned) {
+            NumberKind::Signed => Some(to_signed(key).into()),
+            NumberKind::Unsigned => Some(key.into()),
+            NumberKind::Float => None,
         }
+    }
+
+    /// The value that a term stands for.
+    pub fn value_of(&self, term: String) -> String {
+        if let Style::Coded(coding) = &self.style { coding.value(term) } else { term }
+    }
+
+    /// Whether its terms are the strings that were written.
+    pub fn has_keywords(&self) -> bool {
+        self.kind.is_none() && !matches!(self.style, Style::Coded(_))
     }
 }
 

@@ -30,7 +30,7 @@ use super::string::{Leaf, StringQuery};
 use super::tree::{Kind, MatchOptions, MatchType, Query, Test};
 use crate::error::{Result, closest_name};
 use crate::json::brief;
-use crate::mapping::{Definition, Field};
+use crate::mapping::{Definition, Field, Meaning};
 
 /// The terms of an index's live documents. Some doubts are settled by them, and some advice needs them.
 pub(crate) trait Vocabulary {
@@ -129,7 +129,8 @@ impl Examiner<'_> {
     }
 
     fn test_leaf(self, field: &str, test: &Test) -> Option<Leaf> {
-        let is_date = self.definition.field_type(field) == Some("date");
+        let is_date =
+            self.definition.field(field).is_some_and(|field| matches!(field.meaning(), Meaning::Date(..)));
         match test {
             Test::Term(value) if is_date => Some(Leaf::Words(value.clone())),
             Test::Term(value) | Test::AnyCase(value) => {

@@ -7,7 +7,7 @@ use super::{Examiner, Vocabulary};
 use crate::analysis::Span;
 use crate::error::Result;
 use crate::json::brief;
-use crate::mapping::{Field, FieldKind};
+use crate::mapping::{Field, Meaning};
 use crate::query::string::{Leaf, escaped, quoted};
 
 /// A stretch of a value, and the term that one field looks up for it.
@@ -40,12 +40,9 @@ pub(super) fn check(examiner: Examiner, subject: &Subject) -> Result<Option<Verd
 /// Each word in each text field, or the whole value in a keyword field that was named.
 fn lookups<'a>(subject: &Subject<'a>, text: &'a str) -> Vec<Lookup<'a>> {
     if let Some(field) = subject.named_field()
-        && let FieldKind::Keyword(keyword) = &field.kind
+        && let Meaning::Keyword(keyword) = field.meaning()
     {
-        let term = keyword
-            .normalizer
-            .as_ref()
-            .map_or_else(|| text.to_owned(), |normalizer| normalizer.normalize(text));
+        let term = keyword.normalized(text).into_owned();
         return vec![Lookup { written: text, field, term }];
     }
     let mut lookups = Vec::new();
@@ -68,8 +65,8 @@ fn near_term(terms: &dyn Vocabulary, word: &[Lookup]) -> Result<Option<(String, 
     }
     for lookup in word {
         if let Some(other) = terms.other_spelling(lookup.field, &lookup.term)? {
-            let advice = match lookup.field.kind {
-                FieldKind::Keyword(_) => "a keyword field matches case and accents exactly",
+            let advice = match lookup.field.meaning() {
+                Meaning::Keyword(_) => "a keyword field matches case and accents exactly",
                 _ => "accents count, unless the field's analyzer has the filter asciifolding",
             };
             return Ok(Some((other, Some(advice))));

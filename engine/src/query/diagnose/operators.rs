@@ -4,7 +4,6 @@
 use super::doubt::{DoubtKind, Severity};
 use super::parts::{Finding, Part};
 use super::string::StringCheck;
-use crate::mapping::FieldKind;
 use crate::query::options::Operator;
 use crate::query::string::{Leaf, Occur, quoted};
 
@@ -37,9 +36,7 @@ impl StringCheck<'_> {
     pub fn check_stray_words(&mut self, group: &[Part]) {
         for (at, part) in group.iter().enumerate().filter(|(_, part)| part.names_field()) {
             let field = part.field.and_then(|name| self.examiner.definition.field(name));
-            let Some(field) =
-                field.filter(|field| matches!(field.kind, FieldKind::Text(_) | FieldKind::Keyword(_)))
-            else {
+            let Some(field) = field.filter(|field| field.is_text() || field.is_keyword()) else {
                 continue;
             };
             let Some(Leaf::Words(first)) = part.leaf.as_deref() else { continue };

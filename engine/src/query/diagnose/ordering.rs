@@ -9,7 +9,7 @@ use super::doubt::{DoubtKind, Severity};
 use super::values::{Subject, Verdict, keyword_twin, range_spelling, text_of};
 use crate::error::Result;
 use crate::json::brief;
-use crate::mapping::{Field, FieldKind};
+use crate::mapping::Field;
 
 /// What the bounds look like.
 #[derive(Clone, Copy, PartialEq)]
@@ -31,11 +31,11 @@ pub(super) fn check(
     let meant = Meant::by(bound);
     let verdict = |problem: &str| subject.verdict(DoubtKind::TextualRange, Severity::Warning, problem);
     let Some(field) = subject.named_field() else {
-        let has_text = subject.fields.iter().any(|field| matches!(field.kind, FieldKind::Text(_)));
+        let has_text = subject.fields.iter().any(|field| field.is_text());
         let problem = "the range has no field, so it also compares the words of every text field";
         return Ok(has_text.then(|| verdict(problem).advising("name the field, as in price:>10")));
     };
-    if matches!(field.kind, FieldKind::Keyword(_)) {
+    if field.is_keyword() {
         let problem = misordering(examiner, field, meant, lower, upper)?;
         return Ok(problem.map(|problem| verdict(&problem).advising(meant.advice(examiner, field))));
     }

@@ -8,7 +8,7 @@ use jiff::tz::TimeZone;
 
 use super::doubt::{DoubtKind, Severity};
 use super::values::{Subject, Verdict, range_spelling, text_of};
-use crate::mapping::{DateFormat, Field, FieldKind};
+use crate::mapping::{DateFormat, Field, Meaning};
 use crate::query::string::{Leaf, escaped};
 
 /// As milliseconds, every date written as `20240401` or in seconds is before this, in 1973.
@@ -118,8 +118,8 @@ fn count_of_millis(
 
 /// Adds to the verdict on an unreadable leaf how this field's values are written.
 pub(super) fn respell(verdict: Verdict, field: &Field, leaf: &Leaf) -> Verdict {
-    match (&field.kind, leaf) {
-        (FieldKind::Date(format), _) => {
+    match (field.meaning(), leaf) {
+        (Meaning::Date(format, _), _) => {
             let example = format.format(1_711_965_600_000, &TimeZone::UTC);
             let value = match leaf {
                 Leaf::Prefix(start) => Some(escaped(start.trim_end_matches(['-', 'T']))),
@@ -127,8 +127,8 @@ pub(super) fn respell(verdict: Verdict, field: &Field, leaf: &Leaf) -> Verdict {
             };
             verdict.advising(format!("this field's dates are like {example}, or now-7d")).settled_by(value)
         }
-        (FieldKind::Number(_), Leaf::Words(text)) => verdict.settled_by(number_range(text)),
-        (FieldKind::Boolean, _) => verdict
+        (Meaning::Number(_), Leaf::Words(text)) => verdict.settled_by(number_range(text)),
+        (Meaning::Boolean, _) => verdict
             .advising("write true or false")
             .settled_by(respelt(leaf, |text| Some(text.to_lowercase()))),
         _ => verdict,

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::doubt::{DoubtKind, Severity};
 use super::parts::{Finding, Part};
 use super::string::StringCheck;
-use crate::mapping::FieldKind;
+use crate::mapping::Meaning;
 use crate::query::string::{Leaf, Literal, escaped, quoted, unspaced_value};
 
 /// Each opening quote that is not Lucene's, and those that may close it.
@@ -173,7 +173,7 @@ impl StringCheck<'_> {
         let number = Some(&self.text[span.clone()])
             .filter(|text| text.starts_with('-') && text.parse::<f64>().is_ok())?;
         let problem = "the minus means NOT, and is no sign";
-        matches!(field.kind, FieldKind::Number(_)).then(|| self.misspelt(span, problem, quoted(number)))
+        matches!(field.meaning(), Meaning::Number(_)).then(|| self.misspelt(span, problem, quoted(number)))
     }
 }
 

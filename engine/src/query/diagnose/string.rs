@@ -8,7 +8,7 @@ use super::parts::{Finding, Outline, Part, Run};
 use super::values::{self, Subject, Verdict};
 use crate::error::{ErrorKind, Result};
 use crate::json::brief;
-use crate::mapping::{Field, FieldKind};
+use crate::mapping::{Field, Meaning};
 use crate::query::limits::MAX_CLAUSES;
 use crate::query::options::{Operator, WeightedField};
 use crate::query::string::{Dialect, Leaf, StringQuery, Syntax, escaped, words_in};
@@ -145,12 +145,12 @@ impl<'a> StringCheck<'a> {
     /// `status:(200 404)` is one value to any field but a text field.
     fn check_run(&mut self, run: &Run) -> Result<()> {
         let field = self.examiner.definition.field(run.field);
-        let severity = match (field.map(|field| (field, &field.kind)), self.examiner.vocabulary) {
-            (Some((_, FieldKind::Text(_))), _) => return Ok(()),
-            (Some((field, FieldKind::Keyword(_))), Some(terms)) if terms.has(field, run.text)? => {
+        let severity = match (field.map(|field| (field, field.meaning())), self.examiner.vocabulary) {
+            (Some((_, Meaning::Text(_))), _) => return Ok(()),
+            (Some((field, Meaning::Keyword(_))), Some(terms)) if terms.has(field, run.text)? => {
                 return Ok(());
             }
-            (Some((_, FieldKind::Keyword(_))), _) => Severity::Warning,
+            (Some((_, Meaning::Keyword(_))), _) => Severity::Warning,
             (None, _) if ["_id", "_routing"].contains(&run.field) => Severity::Warning,
             _ if self.unreadable(run.field, &Leaf::Words(run.text.into())).is_some() => {
                 self.unreadable_severity()
@@ -197,6 +197,6 @@ impl<'a> StringCheck<'a> {
             (None, given) => given.iter().map(|field| field.name.clone()).collect(),
         };
         let fields = names.iter().flat_map(|name| definition.fields_matching(name));
-        Ok(fields.filter(|field| field.is_searchable()).collect())
+        Ok(fields.filter(|field| field.is_kept()).collect())
     }
 }

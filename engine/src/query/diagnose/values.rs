@@ -5,7 +5,7 @@ use std::ops::Bound;
 use super::doubt::{Doubt, DoubtKind, Severity};
 use super::{Examiner, near, ordering, scalars, words};
 use crate::error::Result;
-use crate::mapping::{Field, FieldKind};
+use crate::mapping::{Field, Meaning};
 use crate::query::string::{Leaf, escaped, quoted};
 
 /// A leaf of a query, and where it is searched.
@@ -67,9 +67,9 @@ pub(super) fn check(examiner: Examiner, subject: &Subject) -> Result<Option<Verd
     if examiner.seeks_near_words {
         return near::check(examiner, subject);
     }
-    match (subject.named_field().map(|field| (field, &field.kind)), subject.leaf) {
-        (Some((field, FieldKind::Date(format))), _) => Ok(scalars::check_date(subject, field, format)),
-        (Some((_, FieldKind::Number(_) | FieldKind::Boolean)), _) => Ok(None),
+    match (subject.named_field().map(|field| (field, field.meaning())), subject.leaf) {
+        (Some((field, Meaning::Date(format, _))), _) => Ok(scalars::check_date(subject, field, format)),
+        (Some((_, Meaning::Number(_) | Meaning::Boolean | Meaning::Coded(_))), _) => Ok(None),
         (_, Leaf::Range(lower, upper)) => ordering::check(examiner, subject, lower, upper),
         _ => words::check(examiner, subject),
     }
@@ -86,11 +86,8 @@ pub(super) fn unreadable(subject: &Subject, severity: Severity, problem: &str) -
 
 /// The multi-field that holds a text field's values whole.
 pub(super) fn keyword_twin<'a>(examiner: Examiner<'a>, text: &Field) -> Option<&'a Field> {
-    let is_twin = |field: &&Field| {
-        matches!(field.kind, FieldKind::Keyword(_))
-            && field.source_path == text.source_path
-            && field.is_searchable()
-    };
+    let is_twin =
+        |field: &&Field| field.is_keyword() && field.source_path == text.source_path && field.is_kept();
     examiner.definition.fields().iter().find(is_twin)
 }
 

@@ -6,7 +6,7 @@ use super::values::{Subject, Verdict, keyword_twin};
 use crate::analysis::{Analyzer, Tokens, utf16_length};
 use crate::error::Result;
 use crate::json::brief;
-use crate::mapping::{Field, FieldKind};
+use crate::mapping::{Field, Meaning};
 use crate::query::pattern::Piece;
 use crate::query::string::{Leaf, quoted};
 
@@ -113,7 +113,7 @@ fn shortened(
 
 fn past_length_limit(subject: &Subject, text: &str) -> Option<Verdict> {
     let field = subject.named_field()?;
-    let FieldKind::Keyword(keyword) = &field.kind else { return None };
+    let Meaning::Keyword(keyword) = field.meaning() else { return None };
     let limit = keyword.ignore_above.filter(|&limit| utf16_length(text) > limit)?;
     let problem =
         format!("the value is longer than the {limit} characters that {:?} keeps (ignore_above)", field.name);
@@ -122,9 +122,9 @@ fn past_length_limit(subject: &Subject, text: &str) -> Option<Verdict> {
 
 /// `email:*@example.org` is matched against `ana` and `example.org`, one at a time.
 fn check_pattern(examiner: Examiner, subject: &Subject, pieces: &[Piece]) -> Option<Verdict> {
-    let has_keywords = subject.fields.iter().any(|field| matches!(field.kind, FieldKind::Keyword(_)));
-    let mut texts = subject.fields.iter().filter_map(|field| match &field.kind {
-        FieldKind::Text(text) => Some((*field, &*text.analyzer)),
+    let has_keywords = subject.fields.iter().any(|field| field.is_keyword());
+    let mut texts = subject.fields.iter().filter_map(|field| match field.meaning() {
+        Meaning::Text(text) => Some((*field, &*text.analyzer)),
         _ => None,
     });
     let (field, _) = texts.clone().next().filter(|_| !has_keywords)?;
@@ -180,8 +180,8 @@ fn literal_symbols(source: &str) -> impl Iterator<Item = char> {
 
 /// The subject's text fields, each with the analyzer of its queries.
 pub(super) fn analyzers<'a>(subject: &Subject<'a>) -> impl Iterator<Item = (&'a Field, &'a Analyzer)> {
-    subject.fields.iter().filter_map(|&field| match &field.kind {
-        FieldKind::Text(text) => Some((field, &*text.search_analyzer)),
+    subject.fields.iter().filter_map(|&field| match field.meaning() {
+        Meaning::Text(text) => Some((field, &*text.search_analyzer)),
         _ => None,
     })
 }

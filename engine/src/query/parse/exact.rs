@@ -75,7 +75,7 @@ pub(super) fn range(body: &Value) -> Result<Query> {
         // These differ only on fields that hold ranges themselves.
         options.choice("relation", &[("intersects", ()), ("within", ()), ("contains", ())])?;
         let range = Range {
-            format: options.string("format")?.map(DateFormat::new).transpose()?,
+            format: options.string("format")?.map(DateFormat::requested).transpose()?,
             zone: options.string("time_zone")?.map(time_zone).transpose()?,
             ..Range::new(lower, upper)
         };

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use jiff::tz::TimeZone;
 
-use super::fields::Target;
+use super::fields::Queried;
 use super::{Resolver, sorted_set};
 use crate::analysis::Analyzer;
 use crate::error::{Error, Result};
-use crate::mapping::{DateContext, Field, FieldKind};
+use crate::mapping::{DateContext, Field, Meaning, TermType};
 use crate::query::node::{Fuzzy, Node};
 use crate::query::options::{Expansion, Fuzziness};
 use crate::query::pattern::{Pattern, Piece};
@@ -21,42 +21,47 @@ const MAX_QUERY_AUTOMATON_BYTES: usize = 64 << 20;
 
 impl Resolver<'_> {
     /// `folding` normalizes the test's text first, as a query string does for text fields.
-    pub(super) fn test(&mut self, target: Target, test: &Test, folding: Option<&Analyzer>) -> Result<Node> {
+    pub(super) fn test(&mut self, target: Queried, test: &Test, folding: Option<&Analyzer>) -> Result<Node> {
         if let Test::Terms(terms) = test {
             limits::check_terms(terms.len())?;
         }
         let node = match (target, test) {
             (_, Test::Term(term)) => return self.term(target, term),
-            (Target::Id, Test::Terms(ids)) => Node::Ids(sorted_set(ids.clone())),
-            (Target::Routing, Test::Terms(keys)) => Node::Routing(sorted_set(keys.clone())),
-            (Target::Id | Target::Routing, _) => {
+            (Queried::Id, Test::Terms(ids)) => Node::Ids(sorted_set(ids.clone())),
+            (Queried::Routing, Test::Terms(keys)) => Node::Routing(sorted_set(keys.clone())),
+            (Queried::Id | Queried::Routing, _) => {
                 return Err(Error::argument(format!(
                     "{:?} can only be searched for exact values",
                     target.name()
                 )));
             }
-            (Target::Field(field), _) => match &searchable(field)?.kind {
-                FieldKind::Text(_) => self.test_terms(field, test, folding)?,
-                FieldKind::Keyword(keyword) => {
+            (Queried::Field(field), _) => match searchable(field)?.meaning() {
+                Meaning::Text(_) => self.test_terms(field, test, folding)?,
+                Meaning::Keyword(keyword) => {
                     self.test_terms(field, test, folding.or(keyword.normalizer.as_deref()))?
                 }
-                _ => self.test_numbers(field, test)?,
+                Meaning::Coded(coding) => test_coded(field, &**coding, test)?,
+                Meaning::Number(_) | Meaning::Boolean | Meaning::Date(..) => {
+                    self.test_numbers(field, test)?
+                }
             },
         };
         self.leaf(node)
     }
 
-    pub(super) fn term(&mut self, target: Target, term: &str) -> Result<Node> {
+    pub(super) fn term(&mut self, target: Queried, term: &str) -> Result<Node> {
         let node = match target {
-            Target::Id => Node::Ids(vec![term.into()]),
-            Target::Routing => Node::Routing(vec![term.into()]),
-            Target::Field(field) => match &searchable(field)?.kind {
-                FieldKind::Text(_) => Node::Term { field: field.id, term: term.into() },
-                FieldKind::Keyword(keyword) => Node::Terms {
-                    field: field.id,
-                    terms: vec![normalized(keyword.normalizer.as_deref(), term)],
-                },
-                _ => self.any_number(field, [term])?,
+            Queried::Id => Node::Ids(vec![term.into()]),
+            Queried::Routing => Node::Routing(vec![term.into()]),
+            Queried::Field(field) => match searchable(field)?.meaning() {
+                Meaning::Text(_) => Node::Term { field: field.id, term: term.into() },
+                Meaning::Keyword(keyword) => {
+                    Node::Terms { field: field.id, terms: vec![keyword.normalized(term).into()] }
+                }
+                Meaning::Coded(coding) => any_coded(field, &**coding, [term])?,
+                Meaning::Number(_) | Meaning::Boolean | Meaning::Date(..) => {
+                    self.any_number(field, [term])?
+                }
             },
         };
         self.leaf(node)
@@ -104,13 +109,7 @@ impl Resolver<'_> {
             Test::Term(value) | Test::AnyCase(value) => self.any_number(field, [value.as_str()]),
             Test::Terms(values) => self.any_number(field, values.iter().map(String::as_str)),
             Test::Range(range) => self.number_range(field, range),
-            Test::Wildcard { .. } | Test::Regexp { .. } | Test::Fuzzy { .. } => {
-                Err(Error::argument(format!(
-                    "prefix, wildcard, regexp and fuzzy queries need a text or keyword field, and {:?} is of type {}",
-                    field.name,
-                    field.type_name()
-                )))
-            }
+            Test::Wildcard { .. } | Test::Regexp { .. } | Test::Fuzzy { .. } => Err(takes_no_patterns(field)),
         }
     }
 
@@ -128,9 +127,9 @@ impl Resolver<'_> {
             }
             joins
         });
-        Ok(match (&field.kind, &ranges[..]) {
+        Ok(match (field.meaning(), &ranges[..]) {
             (_, []) => Node::None,
-            (FieldKind::Boolean, &[key]) if field.indexed && key.0 == key.1 => {
+            (Meaning::Boolean, &[key]) if field.indexed && key.0 == key.1 => {
                 Node::Flag { field: field.id, key: [key] }
             }
             _ => Node::Numbers { field: field.id, ranges },
@@ -150,12 +149,72 @@ impl Resolver<'_> {
     }
 }
 
+fn test_coded(field: &Field, coding: &dyn TermType, test: &Test) -> Result<Node> {
+    match test {
+        Test::Term(value) | Test::AnyCase(value) => any_coded(field, coding, [value.as_str()]),
+        Test::Terms(values) => any_coded(field, coding, values.iter().map(String::as_str)),
+        Test::Range(range) => {
+            let term = |bound: &Bound<String>| -> Result<Bound<String>> {
+                let (Bound::Included(value) | Bound::Excluded(value)) = bound else {
+                    return Ok(Bound::Unbounded);
+                };
+                // A type that cannot be searched says so here, and one that takes networks takes none as a bound.
+                let term = coding
+                    .terms_of(value)
+                    .and_then(|_| coding.term(value))
+                    .map_err(|error| error.within(field))?;
+                Ok(bound.as_ref().map(|_| term.into_owned()))
+            };
+            Ok(Node::TermRange { field: field.id, lower: term(&range.lower)?, upper: term(&range.upper)? })
+        }
+        Test::Wildcard { .. } | Test::Regexp { .. } | Test::Fuzzy { .. } => Err(takes_no_patterns(field)),
+    }
+}
+
+/// A value may stand for a range of terms, as a network does.
+fn any_coded<'t>(
+    field: &Field,
+    coding: &dyn TermType,
+    values: impl IntoIterator<Item = &'t str>,
+) -> Result<Node> {
+    let (mut terms, mut nodes) = (Vec::new(), Vec::new());
+    for value in values {
+        match coding.terms_of(value).map_err(|error| error.within(field))? {
+            (first, last) if first == last => terms.push(first),
+            (first, last) => {
+                nodes.push(Node::TermRange {
+                    field: field.id,
+                    lower: Bound::Included(first),
+                    upper: Bound::Included(last),
+                });
+                limits::check_clauses(nodes.len())?;
+            }
+        }
+    }
+    if !terms.is_empty() {
+        nodes.push(Node::Terms { field: field.id, terms: sorted_set(terms) });
+    }
+    Ok(if nodes.len() > 1 {
+        Node::Constant(Box::new(Node::any_of(nodes)))
+    } else {
+        nodes.pop().unwrap_or(Node::None)
+    })
+}
+
+fn takes_no_patterns(field: &Field) -> Error {
+    Error::argument(format!(
+        "prefix, wildcard, regexp and fuzzy queries need a text or keyword field, and {:?} is of type {}",
+        field.name,
+        field.type_name()
+    ))
+}
+
 pub(super) fn searchable(field: &Field) -> Result<&Field> {
-    if field.is_searchable() {
+    if field.is_kept() {
         return Ok(field);
     }
     Err(Error::argument(format!(
-        "the field {:?} cannot be searched: its mapping has \"index\": false",
+        "the field {:?} cannot be searched: as with \"index\": false, its values are only in _source",
         field.name
     )))
 }
@@ -166,7 +225,7 @@ fn normalized(analyzer: Option<&Analyzer>, text: &str) -> String {
 
 fn fuzzy(field: &Field, term: String, fuzziness: Fuzziness, expansion: Expansion) -> Result<Node> {
     let edits = fuzziness.edits(&term);
-    if edits == 0 && matches!(field.kind, FieldKind::Text(_)) {
+    if edits == 0 && field.is_text() {
         return Ok(Node::Term { field: field.id, term });
     }
     Pattern::check_fuzzy(&term)?;

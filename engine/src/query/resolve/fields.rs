@@ -14,13 +14,13 @@ const UNSUPPORTED_FIELDS: &[&str] =
 
 /// Something that a query can test.
 #[derive(Clone, Copy)]
-pub(super) enum Target<'a> {
+pub(super) enum Queried<'a> {
     Field(&'a Field),
     Id,
     Routing,
 }
 
-impl<'a> Target<'a> {
+impl<'a> Queried<'a> {
     pub fn name(self) -> &'a str {
         match self {
             Self::Field(field) => &field.name,
@@ -31,20 +31,20 @@ impl<'a> Target<'a> {
 }
 
 /// Fields with their boosts.
-pub(super) struct Targets<'a> {
-    pub list: Vec<(Target<'a>, f32)>,
+pub(super) struct QueriedFields<'a> {
+    pub list: Vec<(Queried<'a>, f32)>,
     /// Whether a field that cannot take the query matches nothing, instead of failing the search.
     pub lenient: bool,
 }
 
 impl<'a> Resolver<'a> {
-    pub(super) fn target(&mut self, name: &str) -> Result<Option<Target<'a>>> {
+    pub(super) fn target(&mut self, name: &str) -> Result<Option<Queried<'a>>> {
         if let Some(field) = self.definition.field(name) {
-            return Ok(Some(Target::Field(field)));
+            return Ok(Some(Queried::Field(field)));
         }
         match name {
-            "_id" => Ok(Some(Target::Id)),
-            "_routing" => Ok(Some(Target::Routing)),
+            "_id" => Ok(Some(Queried::Id)),
+            "_routing" => Ok(Some(Queried::Routing)),
             _ if UNSUPPORTED_FIELDS.contains(&name) => {
                 Err(Error::unsupported(format!("a query on the field {name:?} is not supported")))
             }
@@ -57,7 +57,11 @@ impl<'a> Resolver<'a> {
 
     /// Expands patterns; an empty list means the index's default fields. The boosts of a field that is
     /// named twice multiply.
-    pub(super) fn targets(&mut self, fields: &[WeightedField], lenient: Option<bool>) -> Result<Targets<'a>> {
+    pub(super) fn targets(
+        &mut self,
+        fields: &[WeightedField],
+        lenient: Option<bool>,
+    ) -> Result<QueriedFields<'a>> {
         let defaults: Vec<WeightedField>;
         let mut fields = fields;
         if fields.is_empty() {
@@ -67,24 +71,25 @@ impl<'a> Resolver<'a> {
         }
         let mut found = BTreeMap::new();
         for WeightedField { name, boost } in fields {
-            let mut add = |target: Target<'a>| found.entry(target.name()).or_insert((target, 1.0)).1 *= boost;
+            let mut add =
+                |target: Queried<'a>| found.entry(target.name()).or_insert((target, 1.0)).1 *= boost;
             if name.contains('*') {
                 let matching = self.definition.fields_matching(name).into_iter();
-                matching.filter(|field| field.is_searchable()).map(Target::Field).for_each(add);
+                matching.filter(|field| field.is_kept()).map(Queried::Field).for_each(add);
             } else if let Some(target) = self.target(name)? {
                 add(target);
             }
         }
         let lenient = lenient.unwrap_or_else(|| fields.iter().any(|field| field.name == "*"));
-        Ok(Targets { list: found.into_values().collect(), lenient })
+        Ok(QueriedFields { list: found.into_values().collect(), lenient })
     }
 
     /// The best of one query on each field. `None` if no field has anything to search for.
     pub(super) fn across(
         &mut self,
-        targets: &Targets<'a>,
+        targets: &QueriedFields<'a>,
         tie_breaker: f32,
-        mut query: impl FnMut(&mut Self, Target<'a>) -> Result<Option<Node>>,
+        mut query: impl FnMut(&mut Self, Queried<'a>) -> Result<Option<Node>>,
     ) -> Result<Option<Node>> {
         if targets.list.is_empty() {
             return Ok(Some(Node::None));
@@ -105,17 +110,17 @@ impl<'a> Resolver<'a> {
         if fields.is_empty() && !name.contains('*') {
             return self.target(name)?.map_or(Ok(Node::None), |target| self.has_value(target));
         }
-        let each = fields.into_iter().map(|field| self.has_value(Target::Field(field)));
+        let each = fields.into_iter().map(|field| self.has_value(Queried::Field(field)));
         let mut each = each.collect::<Result<Vec<_>>>()?;
         Ok(if each.len() == 1 { each.swap_remove(0) } else { Node::Constant(Box::new(Node::any_of(each))) })
     }
 
-    pub(super) fn has_value(&mut self, target: Target) -> Result<Node> {
+    pub(super) fn has_value(&mut self, target: Queried) -> Result<Node> {
         match target {
-            Target::Field(field) if field.is_searchable() => self.leaf(Node::Exists(field.id)),
-            Target::Field(_) => Ok(Node::None),
-            Target::Id => self.leaf(Node::All),
-            Target::Routing => {
+            Queried::Field(field) if field.is_kept() => self.leaf(Node::Exists(field.id)),
+            Queried::Field(_) => Ok(Node::None),
+            Queried::Id => self.leaf(Node::All),
+            Queried::Routing => {
                 Err(Error::unsupported("an \"exists\" query on \"_routing\" is not supported"))
             }
         }

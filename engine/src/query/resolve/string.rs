@@ -4,11 +4,11 @@ use std::ops::Bound;
 use std::sync::Arc;
 
 use super::Resolver;
-use super::fields::{Target, Targets};
+use super::fields::{Queried, QueriedFields};
 use super::text::search_analyzer;
 use crate::analysis::Analyzer;
 use crate::error::{Error, Result};
-use crate::mapping::{Field, FieldKind};
+use crate::mapping::Meaning;
 use crate::query::limits;
 use crate::query::node::{Bool, Node};
 use crate::query::options::{Operator, WeightedField};
@@ -34,7 +34,7 @@ impl Resolver<'_> {
 
 struct Context<'a, 'q> {
     options: &'q StringOptions,
-    defaults: Targets<'a>,
+    defaults: QueriedFields<'a>,
     analyzer: Option<Arc<Analyzer>>,
     quote_analyzer: Option<Arc<Analyzer>>,
 }
@@ -159,13 +159,18 @@ impl<'a> Context<'a, '_> {
         }
     }
 
-    fn on_field(&self, resolver: &mut Resolver<'a>, target: Target<'a>, leaf: &Leaf) -> Result<Option<Node>> {
+    fn on_field(
+        &self,
+        resolver: &mut Resolver<'a>,
+        target: Queried<'a>,
+        leaf: &Leaf,
+    ) -> Result<Option<Node>> {
         let options = self.options;
         let analyzer = self.analyzer.as_deref();
         let range = |lower, upper| {
             Test::Range(Box::new(Range { zone: options.zone.clone(), ..Range::new(lower, upper) }))
         };
-        let is_date = matches!(target, Target::Field(Field { kind: FieldKind::Date(_), .. }));
+        let is_date = matches!(target, Queried::Field(field) if matches!(field.meaning(), Meaning::Date(..)));
         let test = match leaf {
             Leaf::Words(day) if is_date => range(Bound::Included(day.clone()), Bound::Included(day.clone())),
             Leaf::Words(text) => return resolver.analysed(target, text, analyzer, &options.words),
@@ -201,7 +206,7 @@ impl<'a> Context<'a, '_> {
     fn phrase(
         &self,
         resolver: &mut Resolver<'a>,
-        target: Target<'a>,
+        target: Queried<'a>,
         text: &str,
         slop: Option<u32>,
     ) -> Result<Option<Node>> {
@@ -210,6 +215,11 @@ impl<'a> Context<'a, '_> {
             suffix.and_then(|suffix| resolver.definition.field(&format!("{}{suffix}", target.name())));
         let slop = slop.unwrap_or(self.options.words.slop);
         let options = MatchOptions { kind: MatchType::Phrase, slop, ..MatchOptions::default() };
-        resolver.analysed(exact.map_or(target, Target::Field), text, self.quote_analyzer.as_deref(), &options)
+        resolver.analysed(
+            exact.map_or(target, Queried::Field),
+            text,
+            self.quote_analyzer.as_deref(),
+            &options,
+        )
     }
 }

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use super::exact::searchable;
-use super::fields::{Target, forgiving};
+use super::fields::{Queried, forgiving};
 use super::{Resolver, sorted_set};
 use crate::analysis::{Analyzer, Span, Tokens};
 use crate::error::{Error, Result};
-use crate::mapping::{Field, FieldKind};
+use crate::mapping::{Field, Meaning};
 use crate::query::limits::{self, MAX_CLAUSES};
 use crate::query::node::{Node, Phrase};
 use crate::query::tree::{FieldSet, MatchOptions, MatchType, Test};
@@ -40,7 +40,7 @@ impl<'a> Resolver<'a> {
 
     fn whole_match(
         &mut self,
-        target: Target,
+        target: Queried,
         text: &str,
         analyzer: Option<&Analyzer>,
         options: &MatchOptions,
@@ -54,7 +54,7 @@ impl<'a> Resolver<'a> {
     /// The query for a text in one field, or `None` if the text has no tokens.
     pub(super) fn analysed(
         &mut self,
-        target: Target,
+        target: Queried,
         text: &str,
         analyzer: Option<&Analyzer>,
         options: &MatchOptions,
@@ -74,7 +74,7 @@ impl<'a> Resolver<'a> {
 
     fn tokens_query(
         &mut self,
-        target: Target,
+        target: Queried,
         text: &str,
         tokens: &Tokens,
         options: &MatchOptions,
@@ -99,7 +99,7 @@ impl<'a> Resolver<'a> {
     /// The query for the tokens at one position.
     fn position(
         &mut self,
-        target: Target,
+        target: Queried,
         tokens: &Tokens,
         slot: &[Span],
         is_prefix: bool,
@@ -111,14 +111,14 @@ impl<'a> Resolver<'a> {
         limits::check_clauses(slot.len())?;
         let terms = slot_terms(tokens, slot);
         match target {
-            Target::Field(field @ Field { kind: FieldKind::Text(_), .. }) => {
+            Queried::Field(field) if field.is_text() => {
                 self.leaf(Node::Synonyms { field: searchable(field)?.id, terms })
             }
             _ => self.test(target, &Test::Terms(terms), None),
         }
     }
 
-    fn word(&mut self, target: Target, word: &str, is_prefix: bool, options: &MatchOptions) -> Result<Node> {
+    fn word(&mut self, target: Queried, word: &str, is_prefix: bool, options: &MatchOptions) -> Result<Node> {
         match options.fuzziness {
             _ if is_prefix => self.test(target, &Test::prefix(word.into(), false), None),
             Some(fuzziness) => {
@@ -132,7 +132,8 @@ impl<'a> Resolver<'a> {
     fn phrase(&mut self, field: &Field, tokens: &Tokens, options: &MatchOptions) -> Result<Node> {
         let spans = tokens.spans();
         if spans.len() > MAX_CLAUSES {
-            return Err(Error::limit("a phrase has more words than the limit of 1,024 (max_clause_count)"));
+            return Err(Error::limit("a phrase has more words than the limit of 1,024 (max_clause_count)")
+                .past("max_clause_count"));
         }
         let start = spans.first().map_or(0, |span| span.position);
         let slots = by_position(spans).map(|slot| (slot[0].position - start, slot_terms(tokens, slot)));
@@ -146,16 +147,14 @@ impl<'a> Resolver<'a> {
     }
 }
 
-pub(super) fn search_analyzer(target: Target<'_>) -> Option<&Analyzer> {
-    match target {
-        Target::Field(Field { kind: FieldKind::Text(text), .. }) => Some(&text.search_analyzer),
-        _ => None,
-    }
+pub(super) fn search_analyzer(target: Queried<'_>) -> Option<&Analyzer> {
+    let Queried::Field(field) = target else { return None };
+    if let Meaning::Text(text) = field.meaning() { Some(&text.search_analyzer) } else { None }
 }
 
-fn text_field(target: Target<'_>) -> Result<&Field> {
+fn text_field(target: Queried<'_>) -> Result<&Field> {
     match target {
-        Target::Field(field @ Field { kind: FieldKind::Text(_), .. }) => searchable(field),
+        Queried::Field(field) if field.is_text() => searchable(field),
         _ => Err(Error::argument(format!(
             "this phrase query needs a text field, and {:?} is not one",
             target.name()

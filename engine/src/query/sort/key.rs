@@ -1,5 +1,7 @@
 //! One key of a sort against a mapping, and its values to and from JSON.
 
+use std::sync::Arc;
+
 use jiff::tz::TimeZone;
 use serde_json::Value;
 
@@ -7,7 +9,7 @@ use super::mode::SortMode;
 use crate::codec::number::{NumberKind, from_float, from_signed, to_float, to_signed};
 use crate::error::{Error, Result};
 use crate::json::brief;
-use crate::mapping::{DateContext, DateFormat, FieldId, FieldKind, NumberType};
+use crate::mapping::{DateContext, DateFormat, FieldId, Instant, Meaning, NumberType, Resolution, TermType};
 use crate::query::options::scalar;
 
 #[derive(Clone, Debug)]
@@ -17,6 +19,8 @@ pub(crate) struct SortKey {
     pub(super) name: String,
     /// Present for [`SortBy::Number`].
     pub(super) style: Option<NumberStyle>,
+    /// Present for a [`SortBy::Keyword`] whose terms stand for other values.
+    pub(super) coding: Option<Arc<dyn TermType>>,
 }
 
 /// A `field` of `None` is unmapped here: every document misses it.
@@ -66,9 +70,10 @@ pub(super) enum NumberStyle {
     Unsigned,
     Float,
     Double,
-    /// Milliseconds, unless the sort gives a format.
+    /// A count since 1970, unless the sort gives a format.
     Date {
         format: DateFormat,
+        resolution: Resolution,
         as_text: bool,
     },
 }
@@ -76,7 +81,7 @@ pub(super) enum NumberStyle {
 impl SortKey {
     /// The key that a point in time adds to a sort, so that no two hits tie.
     pub fn write_order() -> Self {
-        Self { by: SortBy::Doc, descending: false, name: "_shard_doc".into(), style: None }
+        Self { by: SortBy::Doc, descending: false, name: "_shard_doc".into(), style: None, coding: None }
     }
 
     pub fn to_json(&self, value: &SortValue) -> Value {
@@ -84,7 +89,10 @@ impl SortKey {
             SortValue::Score(score) => float_json(f64::from(*score), true),
             SortValue::Doc(place) => (*place).into(),
             SortValue::Number(key) => self.style.as_ref().unwrap_or(&NumberStyle::Long).to_json(*key),
-            SortValue::Text(text) => text.clone().into(),
+            SortValue::Text(term) => match &self.coding {
+                Some(coding) => term.clone().map(|term| coding.value(term)).into(),
+                None => term.clone().into(),
+            },
         }
     }
 
@@ -111,7 +119,12 @@ impl SortKey {
                     .ok_or_else(wrong);
             }
             (SortBy::Doc, _) => return text.parse().map(SortValue::Doc).map_err(|_| wrong()),
-            (_, None) => return Ok(SortValue::Text(Some(text))),
+            (_, None) => {
+                let term = self.coding.as_ref().map_or(Ok(text.as_str().into()), |coding| coding.term(&text));
+                return term
+                    .map(|term| SortValue::Text(Some(term.into())))
+                    .map_err(|error| error.within(place()));
+            }
             (_, Some(NumberStyle::Date { as_text: false, .. })) if value.is_number() => {
                 NumberStyle::Long.read(&text)
             }
@@ -125,6 +138,19 @@ impl SortKey {
             (_, Some(style)) => style.read(&text),
         };
         key.map(SortValue::Number).map_err(|error| error.within(place()))
+    }
+
+    /// Whether its values compare with those of the same key in another index.
+    pub fn agrees_with(&self, other: &Self) -> bool {
+        let unit = |key: &Self| {
+            let is_nanos = matches!(key.style, Some(NumberStyle::Date { resolution: Resolution::Nanos, .. }));
+            (
+                key.style.as_ref().map(NumberStyle::kind),
+                is_nanos,
+                key.coding.as_ref().map(|coding| coding.name()),
+            )
+        };
+        unit(self) == unit(other)
     }
 
     /// The same text for the same order, in any layout of an index.
@@ -143,18 +169,20 @@ impl SortKey {
 }
 
 impl NumberStyle {
-    pub fn of(kind: &FieldKind, printed: Option<DateFormat>) -> Option<Self> {
+    pub fn of(meaning: Meaning, printed: Option<DateFormat>) -> Option<Self> {
         use NumberType::*;
-        Some(match kind {
-            FieldKind::Text(_) | FieldKind::Keyword(_) => return None,
-            FieldKind::Boolean | FieldKind::Number(Byte | Short | Integer) => Self::Int,
-            FieldKind::Number(Long) => Self::Long,
-            FieldKind::Number(UnsignedLong) => Self::Unsigned,
-            FieldKind::Number(HalfFloat | Float) => Self::Float,
-            FieldKind::Number(Double | Scaled(_)) => Self::Double,
-            FieldKind::Date(format) => {
-                Self::Date { as_text: printed.is_some(), format: printed.unwrap_or_else(|| format.clone()) }
-            }
+        Some(match meaning {
+            Meaning::Text(_) | Meaning::Keyword(_) | Meaning::Coded(_) => return None,
+            Meaning::Boolean | Meaning::Number(Byte | Short | Integer) => Self::Int,
+            Meaning::Number(Long) => Self::Long,
+            Meaning::Number(UnsignedLong) => Self::Unsigned,
+            Meaning::Number(HalfFloat | Float) => Self::Float,
+            Meaning::Number(Double | Scaled(_)) => Self::Double,
+            Meaning::Date(format, resolution) => Self::Date {
+                resolution,
+                as_text: printed.is_some(),
+                format: printed.unwrap_or_else(|| format.clone()),
+            },
         })
     }
 
@@ -192,8 +220,11 @@ impl NumberStyle {
             (Self::Date { .. }, _) if number().is_ok_and(|millis| millis.abs() >= i64::MAX as f64) => {
                 self.extreme(!text.starts_with('-'))
             }
-            (Self::Date { format, .. }, _) => {
-                let date = format.parse_math(text, DateContext::now().now, &TimeZone::UTC, false);
+            (Self::Date { format, resolution, .. }, _) => {
+                let date = DateContext::now().read(format, text, false).map(|instant| match resolution {
+                    Resolution::Millis => instant.millis,
+                    Resolution::Nanos => instant.saturating_nanos(),
+                });
                 from_signed(date.or_else(|error| text.parse().map_err(|_| error))?)
             }
         })
@@ -201,7 +232,13 @@ impl NumberStyle {
 
     fn to_json(&self, key: u64) -> Value {
         match self {
-            Self::Date { format, as_text: true } => format.format(to_signed(key), &TimeZone::UTC).into(),
+            Self::Date { format, resolution, as_text: true } => {
+                let instant = match resolution {
+                    Resolution::Millis => Instant::at_millis(to_signed(key)),
+                    Resolution::Nanos => Instant::at_nanos(to_signed(key)),
+                };
+                format.format_exactly(instant, &TimeZone::UTC).into()
+            }
             Self::Int | Self::Long | Self::Date { .. } => to_signed(key).into(),
             Self::Unsigned => key.into(),
             Self::Float | Self::Double => float_json(to_float(key), matches!(self, Self::Float)),

@@ -11,7 +11,7 @@ pub(crate) use self::mode::SortMode;
 use super::options::choose;
 use crate::error::{Error, Result};
 use crate::json::{self, Object};
-use crate::mapping::{DateFormat, Definition, Field, FieldKind, NumberType};
+use crate::mapping::{DateFormat, Definition, Field, FieldId, Meaning};
 
 /// Every hit that is held has a value for each key.
 const MAX_KEYS: usize = 64;
@@ -34,8 +34,10 @@ pub enum SortOrder {
     Descending,
 }
 
+/// One key of a sort, for [`SearchRequest::sort_by`](crate::SearchRequest::sort_by).
 #[derive(Clone, Debug)]
-pub(super) struct SortClause {
+#[must_use]
+pub struct Sort {
     field: String,
     descending: bool,
     mode: Option<SortMode>,
@@ -45,14 +47,39 @@ pub(super) struct SortClause {
     format: Option<DateFormat>,
 }
 
-impl SortClause {
-    pub fn new(field: String, order: Option<SortOrder>) -> Self {
+impl Sort {
+    /// By a field or `_doc`, ascending, or by `_score`, descending. Documents without a value come last.
+    pub fn by(field: impl Into<String>) -> Self {
+        Self::new(field.into(), None)
+    }
+
+    /// Sets the direction.
+    pub fn order(self, order: SortOrder) -> Self {
+        Self { descending: order == SortOrder::Descending, ..self }
+    }
+
+    /// Puts the documents without a value first.
+    pub fn missing_first(self) -> Self {
+        Self { missing: Missing::First, ..self }
+    }
+
+    /// Sorts the documents without a value as if they had this one.
+    pub fn missing_as(self, value: impl ToString) -> Self {
+        Self { missing: Missing::Value(value.to_string()), ..self }
+    }
+
+    /// Names the type to assume in an index that lacks the field, where the search would otherwise fail.
+    pub fn unmapped_type(self, name: impl Into<String>) -> Self {
+        Self { unmapped_type: Some(name.into()), ..self }
+    }
+
+    fn new(field: String, order: Option<SortOrder>) -> Self {
         let descending = order.map_or(field == "_score", |order| order == SortOrder::Descending);
         Self { field, descending, mode: None, missing: Missing::Last, unmapped_type: None, format: None }
     }
 
     /// Reads a name, an object from names to orders or options, or a list of either.
-    pub fn read_all(value: &Value) -> Result<Vec<Self>> {
+    pub(super) fn read_all(value: &Value) -> Result<Vec<Self>> {
         let mut clauses = Vec::new();
         for item in json::one_or_many(value) {
             match item {
@@ -85,12 +112,12 @@ impl SortClause {
                 _ => Missing::Last,
             };
             clause.unmapped_type = options.string("unmapped_type")?.map(Into::into);
-            clause.format = options.string("format")?.map(DateFormat::new).transpose()?;
+            clause.format = options.string("format")?.map(DateFormat::requested).transpose()?;
         }
         options.finish(&["nested", "nested_filter", "nested_path", "numeric_type"]).map(|()| clause)
     }
 
-    pub fn resolve_all(clauses: &[Self], definition: &Definition) -> Result<Vec<SortKey>> {
+    pub(super) fn resolve_all(clauses: &[Self], definition: &Definition) -> Result<Vec<SortKey>> {
         check_count(clauses.len())?;
         match clauses {
             [only] if only.field == "_score" && only.descending => Ok(Vec::new()),
@@ -104,9 +131,9 @@ impl SortClause {
             ("_doc" | "_shard_doc", _) => self.key(SortBy::Doc, None),
             ("_id", _) => self.key(SortBy::Id, None),
             (_, Some(field)) => {
-                self.by_value(Some(with_column(field, definition, "sorted by")?), &field.kind)?
+                self.by_value(Some(field.id), with_column(field, definition, "sorted by")?)?
             }
-            (_, None) => self.by_value(None, &self.unmapped_kind(definition)?)?,
+            (_, None) => self.by_value(None, &self.stand_in(definition)?)?,
         };
         if self.format.is_some() && !matches!(key.style, Some(NumberStyle::Date { .. })) {
             return Err(Error::argument(format!(
@@ -118,38 +145,47 @@ impl SortClause {
     }
 
     fn key(&self, by: SortBy, style: Option<NumberStyle>) -> SortKey {
-        SortKey { by, descending: self.descending, name: self.field.clone(), style }
+        SortKey { by, descending: self.descending, name: self.field.clone(), style, coding: None }
     }
 
-    fn by_value(&self, field: Option<&Field>, kind: &FieldKind) -> Result<SortKey> {
-        let field = field.map(|field| field.id);
+    /// `field` is `None` if `typed` only stands in for it.
+    fn by_value(&self, field: Option<FieldId>, typed: &Field) -> Result<SortKey> {
         let mode = self.mode.unwrap_or(if self.descending { SortMode::Max } else { SortMode::Min });
-        let Some(style) = NumberStyle::of(kind, self.format.clone()) else {
+        let in_missing = |error: Error| error.within(format!("[sort] \"missing\" of {:?}", self.field));
+        let Some(style) = NumberStyle::of(typed.meaning(), self.format.clone()) else {
             if !matches!(mode, SortMode::Min | SortMode::Max) {
                 return Err(Error::argument(format!(
                     "[sort] the modes sum, avg and median need numbers, and {:?} holds keywords",
                     self.field
                 )));
             }
-            return Ok(self.key(SortBy::Keyword { field, mode, missing: self.missing.clone() }, None));
+            let coding =
+                if let Meaning::Coded(coding) = typed.meaning() { Some(coding.clone()) } else { None };
+            let missing = match (&self.missing, &coding) {
+                (Missing::Value(value), Some(coding)) => {
+                    Missing::Value(coding.term(value).map_err(in_missing)?.into())
+                }
+                (missing, _) => missing.clone(),
+            };
+            return Ok(SortKey { coding, ..self.key(SortBy::Keyword { field, mode, missing }, None) });
         };
         let missing = match &self.missing {
-            Missing::Value(text) => style
-                .read(text)
-                .map_err(|error| error.within(format!("[sort] \"missing\" of {:?}", self.field)))?,
+            Missing::Value(text) => style.read(text).map_err(in_missing)?,
             end => style.extreme((*end == Missing::Last) != self.descending),
         };
         Ok(self.key(SortBy::Number { field, kind: style.kind(), mode, missing }, Some(style)))
     }
 
-    fn unmapped_kind(&self, definition: &Definition) -> Result<FieldKind> {
+    /// A field of the type that the request says to assume.
+    fn stand_in(&self, definition: &Definition) -> Result<Field> {
         let Some(name) = &self.unmapped_type else {
             let error =
                 Error::argument(format!("there is no field {:?} to sort by", json::brief(&self.field)))
                     .with_hint("to sort by a field that an index may lack, give its \"unmapped_type\"");
             return Err(error.suggesting(&self.field, definition.field_names().chain(["_score", "_doc"])));
         };
-        FieldKind::plain(name).ok_or_else(|| {
+        let field = Field::of_type(&self.field, if name == "string" { "keyword" } else { name });
+        field.ok().filter(|field| field.doc_values).ok_or_else(|| {
             Error::argument(format!(
                 "[sort] \"unmapped_type\" must be a type that sorts, not {:?}",
                 json::brief(name)
@@ -165,30 +201,14 @@ fn check_count(keys: usize) -> Result<()> {
     Err(Error::limit(format!("the sort has more keys than the limit of {MAX_KEYS}")))
 }
 
-impl FieldKind {
-    /// The kind of a type with a column and without options.
-    fn plain(name: &str) -> Option<Self> {
-        Some(match name {
-            "keyword" | "string" => {
-                Self::Keyword(crate::mapping::KeywordField { normalizer: None, ignore_above: None })
-            }
-            "boolean" => Self::Boolean,
-            "date" => Self::Date(DateFormat::default()),
-            _ => Self::Number(NumberType::named(name)?),
-        })
-    }
-}
-
 /// Refuses a field without a column of values. `used` says what it was wanted for.
 pub(super) fn with_column<'a>(field: &'a Field, definition: &Definition, used: &str) -> Result<&'a Field> {
     let refusal = Error::argument(format!("the {field} cannot be {used}"));
-    match field.kind {
-        FieldKind::Text(_) => {
+    match field.meaning() {
+        Meaning::Text(_) => {
             let mut fields = definition.fields().iter();
             let exact = fields.find(|other| {
-                other.source_path == field.source_path
-                    && other.doc_values
-                    && matches!(other.kind, FieldKind::Keyword(_))
+                other.source_path == field.source_path && other.doc_values && other.is_keyword()
             });
             Err(refusal.with_hint(match exact {
                 Some(exact) => format!("use its keyword field, {:?}", exact.name),

@@ -83,7 +83,7 @@ fn each_uncommitted(
             }
             if change.seq == next_seq {
                 take(&change)?;
-                next_seq += 1;
+                next_seq = next_seq.next();
             }
         }
     }

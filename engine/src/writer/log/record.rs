@@ -3,10 +3,11 @@
 //! Each text is a varint of its length plus one, then its UTF-8; a 0 is no text. A delete has no source.
 
 use crate::codec::varint;
+use crate::numbering::SeqNo;
 use crate::writer::Change;
 
 pub(super) fn write(change: &Change, out: &mut Vec<u8>) {
-    varint::write(change.seq, out);
+    varint::write(change.seq.0, out);
     varint::write(change.version, out);
     for text in [Some(change.id), change.routing, change.source] {
         varint::write(text.map_or(0, |text| text.len() as u64 + 1), out);
@@ -21,5 +22,5 @@ pub(super) fn read<'a>(bytes: &mut &'a [u8]) -> Option<Change<'a>> {
         Some(length) => str::from_utf8(bytes.split_off(..length)?).ok().map(Some),
         None => Some(None),
     };
-    Some(Change { seq, version, id: text()??, routing: text()?, source: text()? })
+    Some(Change { seq: SeqNo(seq), version, id: text()??, routing: text()?, source: text()? })
 }

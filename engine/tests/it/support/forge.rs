@@ -93,7 +93,7 @@ fn content(disk: &SimDisk) -> String {
 
 fn seal(disk: &SimDisk, content: &str) {
     let crc32 = crc32fast::hash(content.as_bytes());
-    let sealed = format!("{{\"format\": 1, \"crc32\": {crc32}, \"content\": {content}}}\n");
+    let sealed = format!("{{\"format\": 2, \"crc32\": {crc32}, \"content\": {content}}}\n");
     disk.overwrite(format!("{PATH}/manifest"), sealed.into());
 }
 

@@ -1,0 +1,95 @@
+//! The segments that one flush or merge writes side by side, one for each shard that its documents reach.
+//!
+//! They take all their documents first, and then one field at a time, so that only one field's structures are in
+//! memory at once.
+
+use crate::codec::compress::Codec;
+use crate::error::Result;
+use crate::fields::{NewDoc, Output, Written};
+use crate::manifest::shard_dir;
+use crate::mapping::Definition;
+use crate::routing::ShardId;
+use crate::segment::{FieldsWriter, Segment, SegmentView, SegmentWriter, StoredDocument};
+use crate::storage::{Buffering, Dir};
+
+/// Where new segments go, and how they are written.
+#[derive(Clone)]
+pub(crate) struct Destination {
+    layout_dir: Dir,
+    codec: Codec,
+    buffering: Buffering,
+}
+
+impl Destination {
+    /// `writers` is how many segments may be in the making at once.
+    pub fn new(layout_dir: Dir, definition: &Definition, writers: usize) -> Self {
+        let codec = if definition.options().best_compression { Codec::Zstd } else { Codec::Lz4 };
+        Self { layout_dir, codec, buffering: Buffering::among(writers) }
+    }
+}
+
+/// Segments that are taking documents.
+pub(crate) struct Outputs {
+    destination: Destination,
+    /// In the order in which their shards were first reached.
+    writers: Vec<(ShardId, SegmentWriter)>,
+    /// Each shard's place in `writers`.
+    by_shard: Vec<Option<usize>>,
+}
+
+impl Outputs {
+    pub fn new(destination: Destination, shards: u32) -> Self {
+        Self { destination, writers: Vec::new(), by_shard: vec![None; shards as usize] }
+    }
+
+    pub fn heap_bytes(&self) -> usize {
+        self.writers.iter().map(|(_, writer)| writer.heap_bytes()).sum()
+    }
+
+    /// Adds a document that was written after the last.
+    #[inline]
+    pub fn push(&mut self, shard: ShardId, document: &StoredDocument) -> Result<NewDoc> {
+        let output = *self.by_shard[shard as usize].get_or_insert_with(|| {
+            let Destination { layout_dir, codec, buffering } = &self.destination;
+            self.writers.push((shard, SegmentWriter::new(shard_dir(layout_dir, shard), *codec, *buffering)));
+            self.writers.len() - 1
+        });
+        Ok(NewDoc { output, doc: self.writers[output].1.push(document)? })
+    }
+
+    pub fn end_documents(self) -> Result<FieldOutputs> {
+        let writers = self.writers.into_iter().map(|(shard, writer)| Ok((shard, writer.end_documents()?)));
+        Ok(FieldOutputs { layout_dir: self.destination.layout_dir, writers: writers.collect::<Result<_>>()? })
+    }
+}
+
+/// Segments that are taking fields.
+pub(crate) struct FieldOutputs {
+    layout_dir: Dir,
+    writers: Vec<(ShardId, FieldsWriter)>,
+}
+
+impl FieldOutputs {
+    pub fn write_field(
+        &mut self,
+        name: &str,
+        write: impl FnOnce(&mut [Output]) -> Result<Written>,
+    ) -> Result<()> {
+        let written =
+            write(&mut self.writers.iter_mut().map(|(_, writer)| writer.output()).collect::<Vec<_>>())?;
+        for ((_, writer), data) in self.writers.iter_mut().zip(written) {
+            data.into_iter().for_each(|data| writer.add(name, data));
+        }
+        Ok(())
+    }
+
+    /// Syncs each segment's content, but not its directory, and opens it. They come by shard.
+    pub fn finish(mut self) -> Result<Vec<SegmentView>> {
+        self.writers.sort_by_key(|(shard, _)| *shard);
+        let open = |(shard, writer): (ShardId, FieldsWriter)| {
+            let segment = Segment::open(&shard_dir(&self.layout_dir, shard), &writer.finish()?)?;
+            Ok(SegmentView::new(segment, shard))
+        };
+        self.writers.into_iter().map(open).collect()
+    }
+}

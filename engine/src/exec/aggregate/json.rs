@@ -1,0 +1,182 @@
+//! Aggregations' results in Elasticsearch's shape.
+
+use serde::ser::SerializeMap;
+use serde::{Serialize, Serializer};
+
+use super::results::{
+    AggregationResult, AggregationResults, Bucket, BucketKey, Buckets, MetricValue, Named, Style,
+};
+use crate::codec::number::NumberKind;
+use crate::query::aggregation::{AggregationKind, Histogram, Interval, Metric, Ranges, Statistic};
+
+/// A part of the results, and whether its aggregations' names start with their types.
+pub(crate) struct Json<Part> {
+    pub part: Part,
+    pub typed_keys: bool,
+}
+
+impl<Part> Json<Part> {
+    fn of<Inner>(&self, part: Inner) -> Json<Inner> {
+        Json { part, typed_keys: self.typed_keys }
+    }
+
+    fn write_all<M: SerializeMap>(&self, map: &mut M, results: &AggregationResults) -> Result<(), M::Error> {
+        results.0.iter().try_for_each(|named| match (&*named.heading, self.typed_keys) {
+            (heading, true) => {
+                map.serialize_entry(&format!("{}#{}", heading.type_name, heading.name), &self.of(named))
+            }
+            (heading, false) => map.serialize_entry(&heading.name, &self.of(named)),
+        })
+    }
+
+    fn write_buckets<M: SerializeMap>(&self, map: &mut M, all: &Buckets) -> Result<(), M::Error> {
+        if let Some(other_docs) = all.other_docs {
+            map.serialize_entry("doc_count_error_upper_bound", &0)?;
+            map.serialize_entry("sum_other_doc_count", &other_docs)?;
+        }
+        map.serialize_entry("buckets", &self.of(all))
+    }
+}
+
+impl Serialize for Json<&AggregationResults> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        self.write_all(&mut map, self.part)?;
+        map.end()
+    }
+}
+
+impl Serialize for Json<&Named> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        optional(&mut map, "meta", self.part.heading.meta.as_ref())?;
+        match &self.part.result {
+            AggregationResult::Count(count) => map.serialize_entry("value", count)?,
+            AggregationResult::Value(value) => write_values(&mut map, &[("value", value)])?,
+            AggregationResult::Stats(stats) => {
+                map.serialize_entry("count", &stats.count)?;
+                let values =
+                    [("min", &stats.min), ("max", &stats.max), ("avg", &stats.avg), ("sum", &stats.sum)];
+                write_values(&mut map, &values)?;
+            }
+            AggregationResult::Bucket(bucket) => {
+                map.serialize_entry("doc_count", &bucket.docs)?;
+                self.write_all(&mut map, &bucket.aggregations)?;
+            }
+            AggregationResult::Buckets(all) => self.write_buckets(&mut map, all)?,
+        }
+        map.end()
+    }
+}
+
+/// A list, or an object by the buckets' names.
+impl Serialize for Json<&Buckets> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Buckets { buckets, style, .. } = self.part;
+        let each = buckets.iter().map(|bucket| self.of((bucket, style)));
+        let keys = buckets.iter().map(|bucket| &bucket.key);
+        match style {
+            Style::Histogram { names: Some(names) } => serializer.collect_map(names.iter().zip(each)),
+            Style::Ranges { keyed: true } => serializer.collect_map(keys.flatten().zip(each)),
+            Style::Filters if keys.clone().any(Option::is_some) => {
+                serializer.collect_map(keys.flatten().zip(each))
+            }
+            _ => serializer.collect_seq(each),
+        }
+    }
+}
+
+impl Serialize for Json<(&Bucket, &Style)> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let ((bucket, style), mut map) = (self.part, serializer.serialize_map(None)?);
+        match style {
+            Style::Terms { .. } | Style::Ranges { keyed: false } => {
+                map.serialize_entry("key", &bucket.key)?;
+                optional(&mut map, "key_as_string", bucket.key_text.as_ref())?;
+            }
+            Style::Histogram { .. } => {
+                optional(&mut map, "key_as_string", bucket.key_text.as_ref())?;
+                map.serialize_entry("key", &bucket.key)?;
+            }
+            Style::Ranges { keyed: true } | Style::Filters => {}
+        }
+        for (name, end) in ["from", "to"].into_iter().zip(bucket.range.iter().flat_map(|ends| ends.iter())) {
+            if end.number.is_some() {
+                write_values(&mut map, &[(name, end)])?;
+            }
+        }
+        map.serialize_entry("doc_count", &bucket.docs)?;
+        if *style == (Style::Terms { shows_error: true }) {
+            map.serialize_entry("doc_count_error_upper_bound", &0)?;
+        }
+        self.write_all(&mut map, &bucket.aggregations)?;
+        map.end()
+    }
+}
+
+impl Serialize for BucketKey {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match *self {
+            Self::Text(ref text) => text.serialize(serializer),
+            Self::Integer(integer) => integer.serialize(serializer),
+            Self::Float(float) => Float(float).serialize(serializer),
+        }
+    }
+}
+
+/// JSON has no infinities; Elasticsearch writes them as strings.
+struct Float(f64);
+
+impl Serialize for Float {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.0 {
+            finite if finite.is_finite() => serializer.serialize_f64(finite),
+            negative if negative < 0.0 => serializer.serialize_str("-Infinity"),
+            _ => serializer.serialize_str("Infinity"),
+        }
+    }
+}
+
+/// All the numbers, and then all their texts.
+fn write_values<M: SerializeMap>(map: &mut M, values: &[(&str, &MetricValue)]) -> Result<(), M::Error> {
+    for (name, value) in values {
+        map.serialize_entry(name, &value.number.map(Float))?;
+    }
+    for (name, text) in values.iter().filter_map(|(name, value)| Some((name, value.text.as_ref()?))) {
+        map.serialize_entry(&format!("{name}_as_string"), text)?;
+    }
+    Ok(())
+}
+
+fn optional<M: SerializeMap>(map: &mut M, key: &str, value: Option<impl Serialize>) -> Result<(), M::Error> {
+    value.map_or(Ok(()), |value| map.serialize_entry(key, &value))
+}
+
+/// What `typed_keys` puts before an aggregation's name.
+pub(super) fn type_name(kind: &AggregationKind) -> &'static str {
+    match kind {
+        AggregationKind::Metric(Metric::Stats, _) => "stats",
+        AggregationKind::Metric(Metric::One(statistic), _) => match statistic {
+            Statistic::Count => "value_count",
+            Statistic::Min => "min",
+            Statistic::Max => "max",
+            Statistic::Avg => "avg",
+            Statistic::Sum => "sum",
+        },
+        AggregationKind::Cardinality(_) => "cardinality",
+        AggregationKind::Terms(terms) => match terms.source.kind {
+            None => "sterms",
+            // OpenSearch has `ulterms` too, which Elastic's clients cannot read.
+            Some(NumberKind::Signed | NumberKind::Unsigned) => "lterms",
+            Some(NumberKind::Float) => "dterms",
+        },
+        AggregationKind::Histogram(Histogram { interval: Interval::Numbers { .. }, .. }) => "histogram",
+        AggregationKind::Histogram(_) => "date_histogram",
+        AggregationKind::Ranges(Ranges { of_dates: true, .. }) => "date_range",
+        AggregationKind::Ranges(_) => "range",
+        AggregationKind::Filter(_) => "filter",
+        AggregationKind::Filters(_) => "filters",
+        AggregationKind::Missing(_) => "missing",
+        AggregationKind::Global => "global",
+    }
+}

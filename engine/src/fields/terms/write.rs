@@ -1,0 +1,132 @@
+//! Writes a field of whole terms, from new documents or from other segments.
+//!
+//! Ordinals are known only once the terms are in order, so the column is made last, by turning the postings
+//! around.
+
+use std::ops::Range;
+
+use super::TermsData;
+use crate::bm25::FieldTotals;
+use crate::error::Result;
+use crate::fields::inverted::{self, Inverter, PostingsWriter, TermSink, TermTable, TokenLogs};
+use crate::fields::{DocMap, Merged, NewDoc, Output, Workspace};
+use crate::numbering::{DocId, DocRange};
+use crate::structures::ColumnWriter;
+
+#[derive(Default)]
+pub(crate) struct TermsBuilder {
+    terms: TermTable,
+    logs: TokenLogs,
+}
+
+impl TermsBuilder {
+    pub(in crate::fields) fn heap_bytes(&self) -> usize {
+        self.terms.heap_bytes() + self.logs.heap_bytes()
+    }
+
+    /// The term is a range of `buffer`, which lets the table read a whole word past its end.
+    #[inline(always)]
+    pub(in crate::fields) fn push(
+        &mut self,
+        at: NewDoc,
+        buffer: &[u8],
+        term: Range<usize>,
+        workspace: &mut Workspace,
+    ) {
+        let term = self.terms.intern(buffer, term.start, term.end);
+        self.logs.change(at.output, workspace, |log, _| log.push_term(at.doc, term));
+    }
+
+    pub(in crate::fields) fn finish(mut self, outputs: &mut [Output]) -> Result<Vec<Option<TermsData>>> {
+        let mut inverter = Inverter::new(self.terms);
+        let write = |(number, output)| {
+            let Some(log) = self.logs.take(number) else { return Ok(None) };
+            let mut writer = TermsWriter::new(output);
+            inverter.write(log, &mut writer)?;
+            writer.finish()
+        };
+        outputs.iter_mut().enumerate().map(write).collect()
+    }
+}
+
+pub(in crate::fields) fn merge(
+    inputs: &[Merged<TermsData>],
+    map: &DocMap,
+    outputs: &mut [Output],
+) -> Result<Vec<Option<TermsData>>> {
+    let mut writers: Vec<_> = outputs.iter_mut().map(TermsWriter::new).collect();
+    let dictionaries: Vec<_> =
+        inputs.iter().map(|&(input, terms)| terms.map(|terms| terms.dictionary(input))).collect();
+    inverted::merge(&dictionaries, map, &mut writers)?;
+    writers.into_iter().map(TermsWriter::finish).collect()
+}
+
+struct TermsWriter<'a> {
+    postings: PostingsWriter<'a>,
+    /// Each document with each ordinal that it has, by ordinal.
+    pairs: Vec<(DocId, u32)>,
+}
+
+impl<'a> TermsWriter<'a> {
+    fn new(output: &'a mut Output) -> Self {
+        Self { postings: PostingsWriter::new(output), pairs: Vec::new() }
+    }
+
+    fn finish(self) -> Result<Option<TermsData>> {
+        if self.pairs.is_empty() {
+            return Ok(None);
+        }
+        let docs = self.postings.docs;
+        let (terms, file) = self.postings.finish()?;
+        let (column, totals) = by_document(&self.pairs, docs);
+        Ok(Some(TermsData { terms, column: column.finish(docs, file)?, totals }))
+    }
+}
+
+impl TermSink for TermsWriter<'_> {
+    const HAS_POSITIONS: bool = false;
+
+    #[inline(always)]
+    fn is_between_terms(&self) -> bool {
+        self.postings.encoder.docs().is_empty()
+    }
+
+    #[inline(always)]
+    fn push(&mut self, doc: DocId, _gaps: impl ExactSizeIterator<Item = u32>) {
+        self.postings.encoder.push_keyword(doc);
+    }
+
+    fn end_term(&mut self, term: &[u8]) -> Result<()> {
+        let ordinal = self.postings.ordinal();
+        self.pairs.extend(self.postings.encoder.docs().iter().map(|&doc| (doc, ordinal)));
+        self.postings.end_term(term, None)
+    }
+}
+
+/// A counting sort, which keeps each document's ordinals ascending.
+fn by_document(pairs: &[(DocId, u32)], docs: u32) -> (ColumnWriter, FieldTotals) {
+    // First each document's count, then where its ordinals start, and last where they end.
+    let mut places = vec![0usize; docs as usize];
+    for &(doc, _) in pairs {
+        places[doc.index()] += 1;
+    }
+    let mut start = 0;
+    for place in &mut places {
+        start += std::mem::replace(place, start);
+    }
+    let mut ordinals = vec![0; pairs.len()];
+    for &(doc, ordinal) in pairs {
+        ordinals[places[doc.index()]] = ordinal;
+        places[doc.index()] += 1;
+    }
+
+    let (mut column, mut totals, mut start) = (ColumnWriter::default(), FieldTotals::default(), 0);
+    for (doc, &end) in DocId::all(docs).docs().zip(&places) {
+        for &ordinal in &ordinals[start..end] {
+            column.push(doc, ordinal.into());
+        }
+        totals.count((end - start) as u64);
+        start = end;
+    }
+    (column, totals)
+}

@@ -1,0 +1,88 @@
+//! `date`: instants, as milliseconds since 1970.
+
+use std::ops::Bound;
+use std::sync::Arc;
+
+use jiff::tz::TimeZone;
+
+use super::{FieldKind, Loss, Meaning, NumericType, OptionReader, keys_of_spans};
+use crate::codec::number::{NumberKind, from_signed};
+use crate::error::Result;
+use crate::mapping::date::{DateContext, DateFormat};
+use crate::mapping::scan::Scalar;
+
+/// The unit of a date field's keys.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Resolution {
+    Millis,
+    Nanos,
+}
+
+#[derive(Debug)]
+struct Date(DateFormat);
+
+pub(super) fn read(options: &mut OptionReader) -> Result<FieldKind> {
+    Ok(FieldKind::Numbers(Arc::new(Date(read_options(options)?))))
+}
+
+/// The options that both kinds of date have.
+pub(super) fn read_options(options: &mut OptionReader) -> Result<DateFormat> {
+    options.only_defaults(&[("locale", "")])?;
+    let format = options.string("format", DateFormat::DEFAULT)?;
+    let mut format = options.placed(format.map_or_else(|| Ok(DateFormat::default()), DateFormat::new))?;
+    if let Some(printed) = options.string("print_format", "")? {
+        format = options.placed(format.printed_as(printed))?;
+    }
+    options.read_common().map(|()| format)
+}
+
+impl NumericType for Date {
+    fn name(&self) -> &'static str {
+        "date"
+    }
+
+    fn meaning(&self) -> Meaning<'_> {
+        Meaning::Date(&self.0, Resolution::Millis)
+    }
+
+    fn kind(&self) -> NumberKind {
+        NumberKind::Signed
+    }
+
+    fn key(&self, value: Scalar, is_guessed: bool) -> Result<(u64, Option<Loss>)> {
+        let instant = self.0.parse_exactly(value.text, &TimeZone::UTC, false)?;
+        let loss = if is_small_timestamp(value.text, instant.millis, is_guessed) {
+            Some(Loss::SmallTimestamp)
+        } else {
+            (instant.nanos > 0).then_some(Loss::SubMillisecond)
+        };
+        Ok((from_signed(instant.millis), loss))
+    }
+
+    fn takes_blank_as_null(&self, as_elasticsearch: bool) -> bool {
+        !as_elasticsearch
+    }
+
+    fn keys_between(
+        &self,
+        lower: Bound<&str>,
+        upper: Bound<&str>,
+        dates: &DateContext,
+    ) -> Result<(u64, u64)> {
+        keys_of_spans(lower, upper, |text, round_up| {
+            Ok(from_signed(dates.read(&self.0, text, round_up)?.millis))
+        })
+    }
+}
+
+/// Whether a number was read as milliseconds, and is more likely seconds or a day such as 20240401.
+#[inline]
+pub(super) fn is_small_timestamp(text: &str, millis: i64, is_guessed: bool) -> bool {
+    /// Seconds since 1970 stay below this for centuries, and as milliseconds it is four months.
+    const SMALL_MILLIS: u64 = 10_000_000_000;
+    /// Whoever declares a date may mean a few milliseconds, but hardly 20240401 of them.
+    const LEAST_DOUBTED: u64 = 10_000_000;
+    let least = if is_guessed { 0 } else { LEAST_DOUBTED };
+    (least..SMALL_MILLIS).contains(&millis.unsigned_abs())
+        && text.parse().is_ok_and(|number: f64| number.floor() == millis as f64)
+}

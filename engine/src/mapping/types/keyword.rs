@@ -1,0 +1,81 @@
+//! `keyword`: strings that are matched, sorted and counted whole.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use super::{FieldKind, OptionReader, TermType};
+use crate::analysis::Analyzer;
+use crate::error::Result;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Keyword {
+    pub normalizer: Option<Arc<Analyzer>>,
+    /// In UTF-16 units.
+    pub ignore_above: Option<usize>,
+}
+
+pub(super) fn read(options: &mut OptionReader) -> Result<FieldKind> {
+    options.only_defaults(&[
+        ("index_options", "docs"),
+        ("norms", "false"),
+        ("split_queries_on_whitespace", "false"),
+        ("use_similarity", "false"),
+    ])?;
+    // As in OpenSearch, a keyword may name a similarity, and scores a constant all the same.
+    options.similarity()?;
+    let normalizer = options.string("normalizer", "default")?;
+    let normalizer =
+        options.placed(normalizer.map(|name| options.settings.analyzers.normalizer(name)).transpose())?;
+    let ignore_above = options.count("ignore_above", i32::MAX.cast_unsigned())?.map(|limit| limit as usize);
+    options.read_common()?;
+    Ok(FieldKind::Terms(Arc::new(Keyword { normalizer, ignore_above })))
+}
+
+impl Keyword {
+    pub fn normalized<'v>(&self, value: &'v str) -> Cow<'v, str> {
+        self.normalizer.as_ref().map_or(Cow::Borrowed(value), |normalizer| normalizer.normalize(value).into())
+    }
+}
+
+impl TermType for Keyword {
+    fn name(&self) -> &'static str {
+        "keyword"
+    }
+
+    fn term<'v>(&self, value: &'v str) -> Result<Cow<'v, str>> {
+        Ok(self.normalized(value))
+    }
+
+    fn value(&self, term: String) -> String {
+        term
+    }
+
+    fn leaves_out(&self, value: &str) -> bool {
+        self.ignore_above.is_some_and(|limit| is_longer(value, limit))
+    }
+
+    fn as_keyword(&self) -> Option<&Self> {
+        Some(self)
+    }
+}
+
+/// Whether the text has more than `limit` UTF-16 units, each of which takes one to three bytes here.
+fn is_longer(text: &str, limit: usize) -> bool {
+    text.len() > limit && (text.len() / 3 > limit || text.is_ascii() || text.encode_utf16().count() > limit)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn length_shortcuts_agree_with_counting() {
+        let mut random = fastrand::Rng::with_seed(5);
+        for _ in 0..5000 {
+            let text: String =
+                (0..random.usize(..6)).filter_map(|_| random.choice(['a', 'é', '木', '🦀'])).collect();
+            let limit = random.usize(..10);
+            assert_eq!(is_longer(&text, limit), text.encode_utf16().count() > limit, "{text:?} {limit}");
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! Aggregations built in Rust, without JSON.
+//!
+//! A builder collects the same options that a request's body would have, so that one reader checks both.
+
+use std::ops::Range;
+
+use serde_json::{Map, Value, json};
+
+use crate::query::sort::SortOrder;
+use crate::query::tree::Query;
+
+/// One aggregation, for [`SearchRequest::aggregation`](crate::SearchRequest::aggregation). The names and options
+/// are Elasticsearch's.
+///
+/// ```
+/// use shardwell::{Aggregation, SearchRequest, SortOrder};
+///
+/// let by_genre = Aggregation::terms("genre").size(5).order("mean", SortOrder::Descending);
+/// let request = SearchRequest::default().aggregation("genres", by_genre.with("mean", Aggregation::avg("year")))?;
+/// # Ok::<(), shardwell::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Aggregation {
+    pub(super) type_name: &'static str,
+    pub(super) options: Map<String, Value>,
+    /// Of a `filter`.
+    pub(super) query: Option<Query>,
+    pub(super) children: Vec<(String, Self)>,
+}
+
+impl Aggregation {
+    /// A bucket for each of a field's commonest values.
+    pub fn terms(field: impl Into<String>) -> Self {
+        Self::on("terms", field)
+    }
+
+    /// A bucket for each interval of this width.
+    pub fn histogram(field: impl Into<String>, width: f64) -> Self {
+        Self::on("histogram", field).option("interval", width)
+    }
+
+    /// A bucket for each `day`, `week`, `month` or other unit of the calendar.
+    pub fn calendar_histogram(field: impl Into<String>, unit: &str) -> Self {
+        Self::on("date_histogram", field).option("calendar_interval", unit)
+    }
+
+    /// A bucket for each span of time of a fixed length, such as `90m`.
+    pub fn fixed_histogram(field: impl Into<String>, length: &str) -> Self {
+        Self::on("date_histogram", field).option("fixed_interval", length)
+    }
+
+    /// A bucket for each range. An infinite end is open.
+    pub fn ranges(field: impl Into<String>, ranges: impl IntoIterator<Item = Range<f64>>) -> Self {
+        let ranges: Value =
+            ranges.into_iter().map(|range| json!({"from": range.start, "to": range.end})).collect();
+        Self::on("range", field).option("ranges", ranges)
+    }
+
+    /// One bucket, of the documents that also match `query`.
+    pub fn filter(query: Query) -> Self {
+        Self { query: Some(query), ..Self::new("filter") }
+    }
+
+    /// One bucket, of the documents without a value in a field.
+    pub fn missing(field: impl Into<String>) -> Self {
+        Self::on("missing", field)
+    }
+
+    /// One bucket, of all documents whatever the query.
+    pub fn global() -> Self {
+        Self::new("global")
+    }
+
+    /// The least value.
+    pub fn min(field: impl Into<String>) -> Self {
+        Self::on("min", field)
+    }
+
+    /// The greatest value.
+    pub fn max(field: impl Into<String>) -> Self {
+        Self::on("max", field)
+    }
+
+    /// The sum of the values.
+    pub fn sum(field: impl Into<String>) -> Self {
+        Self::on("sum", field)
+    }
+
+    /// The mean of the values.
+    pub fn avg(field: impl Into<String>) -> Self {
+        Self::on("avg", field)
+    }
+
+    /// The count, least, greatest, mean and sum together.
+    pub fn stats(field: impl Into<String>) -> Self {
+        Self::on("stats", field)
+    }
+
+    /// The number of values.
+    pub fn value_count(field: impl Into<String>) -> Self {
+        Self::on("value_count", field)
+    }
+
+    /// The exact number of distinct values.
+    pub fn cardinality(field: impl Into<String>) -> Self {
+        Self::on("cardinality", field)
+    }
+
+    /// Shows at most this many terms.
+    pub fn size(self, size: usize) -> Self {
+        self.option("size", size)
+    }
+
+    /// Orders buckets by `_count`, `_key` or a nested aggregation, where the orders given so far leave them tied.
+    pub fn order(mut self, by: &str, order: SortOrder) -> Self {
+        let order = json!({by: if order == SortOrder::Ascending { "asc" } else { "desc" }});
+        match self.options.get_mut("order") {
+            Some(Value::Array(earlier)) => earlier.push(order),
+            _ => return self.option("order", vec![order]),
+        }
+        self
+    }
+
+    /// Sets any other option, such as `time_zone`, `min_doc_count` or `missing`.
+    pub fn option(mut self, name: &str, value: impl Into<Value>) -> Self {
+        self.options.insert(name.to_owned(), value.into());
+        self
+    }
+
+    /// Nests another aggregation in each bucket.
+    pub fn with(mut self, name: impl Into<String>, nested: Self) -> Self {
+        self.children.push((name.into(), nested));
+        self
+    }
+
+    fn new(type_name: &'static str) -> Self {
+        Self { type_name, options: Map::new(), query: None, children: Vec::new() }
+    }
+
+    fn on(type_name: &'static str, field: impl Into<String>) -> Self {
+        Self::new(type_name).option("field", field.into())
+    }
+}

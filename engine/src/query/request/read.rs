@@ -1,0 +1,121 @@
+//! A search from the body of Elasticsearch's `_search`.
+
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::SearchRequest;
+use crate::duration::parse_duration;
+use crate::error::{Error, Result};
+use crate::json::{self, Object};
+use crate::query::aggregation::AggregationRequest;
+use crate::query::highlight::HighlightRequest;
+use crate::query::options::{required_scalar, scalar};
+use crate::query::parse;
+use crate::query::sort::Sort;
+use crate::query::source::SourceFilter;
+
+#[rustfmt::skip]
+const UNSUPPORTED_KEYS: &[&str] = &[
+    "collapse", "derived", "docvalue_fields", "ext", "fields", "include_named_queries_score", "indices_boost",
+    "knn", "rank", "rescore", "retriever", "runtime_mappings", "script_fields", "search_pipeline", "slice",
+    "stats", "suggest", "verbose_pipeline",
+];
+
+impl SearchRequest {
+    /// Reads the body of Elasticsearch's `_search`. An empty text is the default request.
+    pub fn from_json(body: &str) -> Result<Self> {
+        if body.trim().is_empty() {
+            return Ok(Self::default());
+        }
+        Self::from_value(&json::parse(body, "the search body")?)
+    }
+
+    /// [`Self::from_json`], for a body that is parsed already.
+    pub fn from_value(body: &Value) -> Result<Self> {
+        let (mut request, mut body) = (Self::default(), Object::new("search", body)?);
+        request.read_matching(&mut body)?;
+        request.read_page(&mut body)?;
+        request.read_hits(&mut body)?;
+        request.aggregations = AggregationRequest::read_all(&mut body)?;
+        request.timeout = read_time(&mut body, "timeout")?;
+        request.pit = body.get("pit").map(read_point_in_time).transpose()?;
+        body.only("terminate_after", &["0"])?;
+        body.finish(UNSUPPORTED_KEYS)?;
+        Ok(request)
+    }
+
+    fn read_matching(&mut self, body: &mut Object) -> Result<()> {
+        if let Some(query) = body.get("query") {
+            self.query = parse::query(query, 0)?;
+        }
+        self.post_filter = body.get("post_filter").map(|query| parse::query(query, 0)).transpose()?;
+        self.min_score = body.number("min_score")?.map(|score| score as f32);
+        Ok(())
+    }
+
+    fn read_page(&mut self, body: &mut Object) -> Result<()> {
+        self.from = body.count("from")?.unwrap_or(self.from);
+        self.size = body.count("size")?.unwrap_or(self.size);
+        self.sort = body.get("sort").map(Sort::read_all).transpose()?.unwrap_or_default();
+        self.search_after = body.read("search_after", "a list of the last hit's sort values", |values| {
+            values.as_array().cloned()
+        })?;
+        if self.search_after.is_some() && self.from > 0 {
+            return Err(Error::argument("\"from\" must be 0 with \"search_after\""));
+        }
+        let up_to =
+            body.read("track_total_hits", "true, false or a whole number", |value| {
+                match scalar(value)?.as_str() {
+                    "true" => Some(Some(u64::MAX)),
+                    "false" | "-1" => Some(None),
+                    number => number.parse().ok().map(Some),
+                }
+            })?;
+        self.track_total_hits = up_to.unwrap_or(self.track_total_hits);
+        Ok(())
+    }
+
+    fn read_hits(&mut self, body: &mut Object) -> Result<()> {
+        let source = body.get("_source").map(SourceFilter::from_value).transpose()?;
+        let by_default = match body.strings("stored_fields")?.as_deref() {
+            None | Some(["_source"]) => true,
+            // No field is stored apart from the source.
+            Some([] | ["*"]) => false,
+            Some(["_none_"]) if source.as_ref().is_some_and(|source| !source.disabled) => {
+                return Err(Error::argument(
+                    "\"_source\" cannot be asked for when \"stored_fields\" is \"_none_\"",
+                ));
+            }
+            Some(["_none_"]) => {
+                self.stored_fields = false;
+                false
+            }
+            Some(_) => {
+                return Err(Error::unsupported("\"stored_fields\" is not supported with field names")
+                    .with_hint("to return some fields, name them in \"_source\""));
+            }
+        };
+        self.source = source.unwrap_or(SourceFilter { disabled: !by_default, ..SourceFilter::default() });
+        self.highlight = body.get("highlight").map(HighlightRequest::from_json).transpose()?;
+        self.track_scores = body.boolean("track_scores")?.unwrap_or(false);
+        self.explain = body.boolean("explain")?.unwrap_or(false);
+        self.profile = body.boolean("profile")?.unwrap_or(false);
+        self.version = body.boolean("version")?.unwrap_or(false);
+        self.seq_no = body.boolean("seq_no_primary_term")?.unwrap_or(false);
+        Ok(())
+    }
+}
+
+/// Elasticsearch writes no limit as -1.
+fn read_time(object: &mut Object, key: &'static str) -> Result<Option<Duration>> {
+    let time = object.scalar(key)?.filter(|time| time != "-1");
+    time.map(|time| parse_duration(&time).map_err(|error| error.within(format!("[{key}]")))).transpose()
+}
+
+fn read_point_in_time(value: &Value) -> Result<(String, Option<Duration>)> {
+    let mut pit = Object::new("pit", value)?;
+    let id = required_scalar("pit", pit.required("id")?)?;
+    let keep_alive = read_time(&mut pit, "keep_alive")?;
+    pit.finish(&[]).map(|()| (id, keep_alive))
+}

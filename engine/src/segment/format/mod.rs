@@ -1,0 +1,119 @@
+//! Between a file's record, in any format, and the structs that the engine works with.
+//!
+//! Only the structs in [`v1`] and [`v2`] are ever encoded. The working ones may therefore change freely, and the
+//! compiler then points at the conversion that must follow.
+
+mod convert;
+mod v1;
+mod v2;
+
+use bincode::{Decode, Encode};
+
+use self::convert::Wire;
+use self::v2::{Kind, Section, Table};
+use super::contents::{Contents, DeletedDocs, DocumentsData};
+use crate::codec::record;
+use crate::error::{Error, ErrorKind, Result};
+use crate::fields::FieldData;
+use crate::storage::CheckedFile;
+
+pub(super) fn encode_segment(contents: &Contents) -> Vec<u8> {
+    let documents = &contents.documents;
+    let mut sections = vec![
+        section(v2::STORED, "", &documents.stored),
+        section(v2::IDS, "", &documents.ids),
+        section(v2::BY_KEY, "", &documents.by_key),
+        section(v2::SEQS, "", &documents.seqs),
+        section(v2::VERSIONS, "", &documents.versions),
+    ];
+    sections.extend(documents.by_id.iter().map(|table| section(v2::BY_ID, "", table)));
+    sections.extend(contents.fields.iter().map(|(name, field)| match field {
+        FieldData::Text(text) => section(v2::TEXT, name, text),
+        FieldData::Terms(terms) => section(v2::TERMS, name, terms),
+        FieldData::Numbers(numbers) => section(v2::NUMBERS, name, numbers),
+    }));
+    record::encode(&Table { docs: contents.docs, sections })
+}
+
+pub(super) fn decode_segment(file: &CheckedFile) -> Result<Contents> {
+    if file.format() == 1 {
+        return decode::<v1::Segment>(file, file.record()).map(convert::contents);
+    }
+    let Table { docs, sections } = decode(file, file.record())?;
+    let (mut stored, mut ids, mut by_key, mut by_id, mut seqs, mut versions) = Default::default();
+    let mut fields = Vec::new();
+    for section in sections {
+        let payload = &section.payload;
+        match (section.tag.as_str(), section.version) {
+            v2::STORED => stored = Some(read(file, payload)?),
+            v2::IDS => ids = Some(read(file, payload)?),
+            v2::BY_KEY => by_key = Some(read(file, payload)?),
+            v2::BY_ID => by_id = Some(read(file, payload)?),
+            v2::SEQS => seqs = Some(read(file, payload)?),
+            v2::VERSIONS => versions = Some(read(file, payload)?),
+            v2::TEXT => fields.push((section.field, FieldData::Text(read(file, payload)?))),
+            v2::TERMS => fields.push((section.field, FieldData::Terms(read(file, payload)?))),
+            v2::NUMBERS => fields.push((section.field, FieldData::Numbers(read(file, payload)?))),
+            _ => skip(file, &section)?,
+        }
+    }
+    let documents = DocumentsData {
+        stored: required(file, v2::STORED, stored)?,
+        ids: required(file, v2::IDS, ids)?,
+        by_key: required(file, v2::BY_KEY, by_key)?,
+        by_id,
+        seqs: required(file, v2::SEQS, seqs)?,
+        versions: required(file, v2::VERSIONS, versions)?,
+    };
+    Ok(Contents { docs, documents, fields })
+}
+
+pub(super) fn encode_deletions(segment_docs: u32, deleted: &DeletedDocs) -> Vec<u8> {
+    record::encode(&Table { docs: segment_docs, sections: vec![section(v2::DELETIONS, "", deleted)] })
+}
+
+pub(super) fn decode_deletions(file: &CheckedFile) -> Result<DeletedDocs> {
+    if file.format() == 1 {
+        return read(file, file.record());
+    }
+    let mut deleted = None;
+    for section in decode::<Table>(file, file.record())?.sections {
+        match (section.tag.as_str(), section.version) {
+            v2::DELETIONS => deleted = Some(read(file, &section.payload)?),
+            _ => skip(file, &section)?,
+        }
+    }
+    required(file, v2::DELETIONS, deleted)
+}
+
+fn section<Part: Wire<Record: Encode>>((tag, version): Kind, field: &str, part: &Part) -> Section {
+    let payload = record::encode(&part.to_record());
+    Section { tag: tag.to_owned(), version, is_required: true, field: field.to_owned(), payload }
+}
+
+fn read<Part: Wire<Record: Decode<()>>>(file: &CheckedFile, payload: &[u8]) -> Result<Part> {
+    decode(file, payload).map(Part::from_record)
+}
+
+fn decode<Record: Decode<()>>(file: &CheckedFile, bytes: &[u8]) -> Result<Record> {
+    record::decode(bytes).ok_or_else(|| file.corrupt("its table of contents is unreadable"))
+}
+
+fn required<Part>(file: &CheckedFile, (tag, _): Kind, part: Option<Part>) -> Result<Part> {
+    part.ok_or_else(|| file.corrupt(format_args!("it has no section {tag:?}")))
+}
+
+/// Passes over a section that this build does not know, unless the file's answers depend on it.
+fn skip(file: &CheckedFile, section: &Section) -> Result<()> {
+    if !section.is_required {
+        return Ok(());
+    }
+    let Section { tag, version, field, .. } = section;
+    let of_field = if field.is_empty() { String::new() } else { format!(" for the field {field:?}") };
+    let problem = format!(
+        "{} has the section {tag:?} of version {version}{of_field}, which this version does not read",
+        file.path().display()
+    );
+    Err(Error::new(ErrorKind::NewerFormat, problem)
+        .with_hint("a newer shardwell wrote it: upgrade to open it"))
+}

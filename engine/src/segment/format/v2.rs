@@ -1,0 +1,40 @@
+//! Format 2's records: a table of sections, each with a tag and a version of its own.
+//!
+//! A new structure is a new tag, and a changed one a new version, so neither needs a new format. A section's
+//! payload is a record in bincode's standard encoding. At version 1 it is format 1's record for the same part.
+
+use bincode::{Decode, Encode};
+
+/// The record of a segment file, and of a deletions file.
+#[derive(Encode, Decode)]
+pub(super) struct Table {
+    /// The documents of the segment.
+    pub docs: u32,
+    pub sections: Vec<Section>,
+}
+
+#[derive(Encode, Decode)]
+pub(super) struct Section {
+    pub tag: String,
+    pub version: u32,
+    /// Whether a reader that does not know it must refuse the file. A section that is not required only
+    /// speeds something up: it may be skipped, and a merge may drop it.
+    pub is_required: bool,
+    /// The field that it belongs to. Empty for a part of the documents themselves.
+    pub field: String,
+    pub payload: Vec<u8>,
+}
+
+/// A tag, and the version of it that this build reads and writes.
+pub(super) type Kind = (&'static str, u32);
+
+pub(super) const STORED: Kind = ("stored", 1);
+pub(super) const IDS: Kind = ("ids", 1);
+pub(super) const BY_KEY: Kind = ("by_key", 1);
+pub(super) const BY_ID: Kind = ("by_id", 1);
+pub(super) const SEQS: Kind = ("seqs", 1);
+pub(super) const VERSIONS: Kind = ("versions", 1);
+pub(super) const TEXT: Kind = ("text", 1);
+pub(super) const TERMS: Kind = ("terms", 1);
+pub(super) const NUMBERS: Kind = ("numbers", 1);
+pub(super) const DELETIONS: Kind = ("deletions", 1);

@@ -1,0 +1,213 @@
+//! A field's terms in byte order: blocks of 32, found through an FST.
+//!
+//! Each block follows the postings of its terms, so a lookup and its postings usually share a page.
+//!
+//! | bytes  | meaning, for each term of a block              |
+//! |--------|------------------------------------------------|
+//! | n      | the term, prefix-coded within the block        |
+//! | varint | how many documents have it, deleted or not     |
+//! | varint | the length of its postings                     |
+//!
+//! A packed array has, for each block, where its postings start and where it starts, and last where the
+//! last block ends. A term's ordinal is its place in the field.
+
+mod index;
+mod writer;
+
+use std::cmp::Ordering;
+
+pub(crate) use self::index::BlockIndex;
+pub(crate) use self::writer::DictionaryWriter;
+use super::packed::PackedArray;
+use super::postings::{Postings, Shape};
+use crate::codec::{prefix, varint};
+use crate::error::{Error, Result};
+use crate::storage::{CheckedFile, Span};
+
+const BLOCK_TERMS: u32 = 32;
+
+#[derive(Debug)]
+pub(crate) struct DictionaryData {
+    pub terms: u32,
+    pub offsets: PackedArray,
+    pub index: BlockIndex,
+}
+
+impl DictionaryData {
+    pub(crate) fn fits(&self, file: &CheckedFile) -> bool {
+        self.offsets.holds(2 * u64::from(self.terms.div_ceil(BLOCK_TERMS)) + 1, file)
+    }
+}
+
+/// A term in one segment.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct TermEntry {
+    pub ord: u32,
+    /// Deleted documents count.
+    pub doc_freq: u32,
+    pub(crate) postings: Span,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Dictionary<'a> {
+    pub file: &'a CheckedFile,
+    data: &'a DictionaryData,
+    shape: Shape,
+}
+
+/// What is left of a block.
+#[derive(Default)]
+struct Entries<'a> {
+    bytes: &'a [u8],
+    ord: u32,
+    postings_at: u64,
+}
+
+impl Entries<'_> {
+    /// Reads what follows a term.
+    #[inline(always)]
+    fn entry(&mut self) -> Option<TermEntry> {
+        let doc_freq = varint::read(&mut self.bytes)?.try_into().ok()?;
+        let postings = Span { start: self.postings_at, len: varint::read(&mut self.bytes)? };
+        let entry = TermEntry { ord: self.ord, doc_freq, postings };
+        (self.ord, self.postings_at) = (self.ord.checked_add(1)?, postings.start.checked_add(postings.len)?);
+        Some(entry)
+    }
+}
+
+impl<'a> Dictionary<'a> {
+    pub fn new(file: &'a CheckedFile, data: &'a DictionaryData, shape: Shape) -> Self {
+        Self { file, data, shape }
+    }
+
+    pub fn len(&self) -> u32 {
+        self.data.terms
+    }
+
+    pub fn get(&self, term: &[u8]) -> Result<Option<TermEntry>> {
+        Ok(self.search(term)?.ok())
+    }
+
+    /// The term's entry, or else the number of terms before it.
+    pub fn search(&self, term: &[u8]) -> Result<Result<TermEntry, u32>> {
+        if self.len() == 0 {
+            return Ok(Err(0));
+        }
+        let mut entries = self.block(self.data.index.find(self, term)?)?;
+        // Every term so far is less than `term`, and the last shares this much with it.
+        let mut matched = 0;
+        while !entries.bytes.is_empty() {
+            let read = prefix::read(&mut entries.bytes).and_then(|key| Some((key, entries.entry()?)));
+            let ((shared, suffix), entry) = read.ok_or_else(|| self.unreadable())?;
+            if shared < matched {
+                return Ok(Err(entry.ord));
+            }
+            if shared == matched {
+                let common = prefix::shared_length(suffix, &term[matched..]);
+                matched += common;
+                match suffix.get(common).cmp(&term.get(matched)) {
+                    Ordering::Less => {}
+                    Ordering::Equal => return Ok(Ok(entry)),
+                    Ordering::Greater => return Ok(Err(entry.ord)),
+                }
+            }
+        }
+        Ok(Err(entries.ord))
+    }
+
+    /// The term with this ordinal. For many ascending ones, [`TermCursor::term_at`] is quicker.
+    pub fn term(&self, ord: u32) -> Result<String> {
+        Ok(self.cursor().term_at(ord)?.to_owned())
+    }
+
+    /// Stands before the first term.
+    pub fn cursor(&self) -> TermCursor<'a> {
+        TermCursor { dictionary: *self, entries: Entries::default(), term: Vec::new(), shared: 0 }
+    }
+
+    pub fn postings(&self, entry: &TermEntry) -> Result<Postings<'a>> {
+        Postings::open(self.file, entry.postings, entry.doc_freq, self.shape, false)
+    }
+
+    #[inline(always)]
+    pub fn postings_with_positions(&self, entry: &TermEntry) -> Result<Postings<'a>> {
+        Postings::open(self.file, entry.postings, entry.doc_freq, self.shape, true)
+    }
+
+    fn blocks(&self) -> u32 {
+        self.len().div_ceil(BLOCK_TERMS)
+    }
+
+    fn block(&self, block: u32) -> Result<Entries<'a>> {
+        let offset = |index: u64| self.data.offsets.get(self.file, 2 * u64::from(block) + index);
+        let bytes = self.file.read(Span::between(offset(1)?, offset(2)?))?;
+        Ok(Entries { bytes, ord: block.wrapping_mul(BLOCK_TERMS), postings_at: offset(0)? })
+    }
+
+    #[cold]
+    fn unreadable(&self) -> Error {
+        self.file.corrupt("a term dictionary is unreadable")
+    }
+}
+
+/// Walks the terms in order.
+pub(crate) struct TermCursor<'a> {
+    dictionary: Dictionary<'a>,
+    entries: Entries<'a>,
+    term: Vec<u8>,
+    shared: usize,
+}
+
+impl TermCursor<'_> {
+    #[inline]
+    pub fn advance(&mut self) -> Result<Option<TermEntry>> {
+        if self.entries.ord >= self.dictionary.len() {
+            return Ok(None);
+        }
+        if self.entries.ord.is_multiple_of(BLOCK_TERMS) {
+            self.entries = self.dictionary.block(self.entries.ord / BLOCK_TERMS)?;
+        }
+        let shared = prefix::read_into(&mut self.entries.bytes, &mut self.term);
+        let (shared, entry) = shared.zip(self.entries.entry()).ok_or_else(|| self.dictionary.unreadable())?;
+        self.shared = shared;
+        Ok(Some(entry))
+    }
+
+    /// The term that [`Self::advance`] last returned.
+    #[inline]
+    pub fn term(&self) -> &[u8] {
+        &self.term
+    }
+
+    pub fn text(&self) -> Result<&str> {
+        str::from_utf8(&self.term).map_err(|_| self.dictionary.unreadable())
+    }
+
+    /// The term begins with at least this many bytes of the one before.
+    pub fn shared(&self) -> usize {
+        self.shared
+    }
+
+    /// Stands before the first term that is not less than `term`, and never goes back.
+    pub fn seek(&mut self, term: &[u8]) -> Result<()> {
+        let ord = self.dictionary.search(term)?.map_or_else(|ord| ord, |entry| entry.ord);
+        self.stand_before(ord.max(self.entries.ord))
+    }
+
+    pub fn term_at(&mut self, ord: u32) -> Result<&str> {
+        if ord.checked_add(1) != Some(self.entries.ord) {
+            self.stand_before(ord)?;
+            self.advance()?.ok_or_else(|| self.dictionary.unreadable())?;
+        }
+        self.text()
+    }
+
+    fn stand_before(&mut self, ord: u32) -> Result<()> {
+        let first_of_block = ord / BLOCK_TERMS * BLOCK_TERMS;
+        if !(first_of_block..=ord).contains(&self.entries.ord) {
+            self.entries.ord = first_of_block;
+        }
+        while self.entries.ord < ord && self.advance()?.is_some() {}
+        Ok(())
+    }
+}

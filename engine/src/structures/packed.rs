@@ -1,0 +1,180 @@
+//! An array of numbers in blocks of 256, each with its least and greatest value.
+//!
+//! | bytes         | meaning                                                                     |
+//! |---------------|-----------------------------------------------------------------------------|
+//! | 20 per block  | least (8), greatest (8), where the block's data starts, in 32-byte units (4) |
+//! | the rest      | each value less its block's least, as wide as the block's greatest needs    |
+
+use std::ops::Range;
+
+use crate::codec::bits;
+use crate::error::Result;
+use crate::storage::{CheckedFile, FileWriter, Span};
+
+pub(crate) const BLOCK: usize = 256;
+const HEADER: usize = 20;
+/// A whole block's data is a multiple of this.
+const UNIT: usize = BLOCK / 8;
+
+#[derive(Default)]
+pub(crate) struct PackedWriter {
+    pending: Vec<u64>,
+    headers: Vec<u8>,
+    data: Vec<u8>,
+}
+
+impl PackedWriter {
+    pub fn len(&self) -> u64 {
+        (self.headers.len() / HEADER * BLOCK + self.pending.len()) as u64
+    }
+
+    pub fn heap_bytes(&self) -> usize {
+        self.pending.capacity() * 8 + self.headers.len() + self.data.len()
+    }
+
+    #[inline]
+    pub fn push(&mut self, value: u64) {
+        self.pending.push(value);
+        if self.pending.len() == BLOCK {
+            self.end_block();
+        }
+    }
+
+    pub fn finish(mut self, file: &mut FileWriter) -> Result<PackedArray> {
+        let len = self.len();
+        if !self.pending.is_empty() {
+            self.end_block();
+        }
+        Ok(PackedArray { len, headers: file.write(&self.headers)?, data: file.write(&self.data)? })
+    }
+
+    fn end_block(&mut self) {
+        let (least, greatest) =
+            self.pending.iter().fold((u64::MAX, 0), |(low, high), &value| (low.min(value), high.max(value)));
+        self.headers.extend(least.to_le_bytes());
+        self.headers.extend(greatest.to_le_bytes());
+        self.headers.extend(((self.data.len() / UNIT) as u32).to_le_bytes());
+        bits::pack(
+            self.pending.drain(..).map(|value| value - least),
+            bits::width(greatest - least),
+            &mut self.data,
+        );
+    }
+}
+
+impl FromIterator<u64> for PackedWriter {
+    fn from_iter<I: IntoIterator<Item = u64>>(values: I) -> Self {
+        let mut writer = Self::default();
+        values.into_iter().for_each(|value| writer.push(value));
+        writer
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct PackedArray {
+    pub len: u64,
+    pub headers: Span,
+    pub data: Span,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Header {
+    least: u64,
+    greatest: u64,
+    offset: usize,
+    width: u32,
+}
+
+impl Header {
+    #[inline(always)]
+    fn read(bytes: &[u8; HEADER]) -> Self {
+        let [least, greatest] = [0, 8].map(|at| u64::from_le_bytes(bits::load(bytes, at)));
+        let offset = (u32::from_le_bytes(bits::load(bytes, 16)) as usize).wrapping_mul(UNIT);
+        Self { least, greatest, offset, width: bits::width(greatest.wrapping_sub(least)) }
+    }
+
+    #[inline(always)]
+    fn bit(self, index: usize) -> usize {
+        self.offset.wrapping_mul(8).wrapping_add(index % BLOCK * self.width as usize)
+    }
+
+    #[inline(always)]
+    fn value(self, bytes: &[u8], bit: usize) -> u64 {
+        self.least.wrapping_add(bits::from_bit(bytes, bit) & bits::mask(self.width))
+    }
+}
+
+impl PackedArray {
+    /// Whether the file has room for this many values, which bounds the work that a length can ask for.
+    pub(crate) fn holds(&self, len: u64, file: &CheckedFile) -> bool {
+        self.len == len
+            && self.headers.len == len.div_ceil(BLOCK as u64) * HEADER as u64
+            && file.peek(self.headers).is_ok()
+    }
+
+    /// One value, for the price of checking two chunks.
+    #[inline]
+    pub(crate) fn get(&self, file: &CheckedFile, index: u64) -> Result<u64> {
+        let header = file.read(self.headers.part(index / BLOCK as u64 * HEADER as u64, HEADER as u64))?;
+        let Some(header) = header.first_chunk().filter(|_| index < self.len).map(Header::read) else {
+            return Err(file.corrupt("a number points past the end of its array"));
+        };
+        let bit = header.bit(index as usize);
+        Ok(header.value(file.read(self.data.part(bit as u64 / 8, 8))?, bit % 8))
+    }
+
+    /// The number of leading values that pass `test`.
+    pub(crate) fn partition_point(&self, file: &CheckedFile, test: impl Fn(u64, u64) -> bool) -> Result<u64> {
+        let (mut low, mut high) = (0, self.len);
+        while low < high {
+            let middle = low.midpoint(high);
+            if test(middle, self.get(file, middle)?) { low = middle + 1 } else { high = middle }
+        }
+        Ok(low)
+    }
+
+    /// All values, for the price of checking them all.
+    pub(crate) fn load<'a>(&self, file: &'a CheckedFile) -> Result<Packed<'a>> {
+        let headers = file.read(self.headers)?.as_chunks().0;
+        let len = (self.len as usize).min(headers.len() * BLOCK);
+        Ok(Packed { headers, data: file.read(self.data)?, len })
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Packed<'a> {
+    headers: &'a [[u8; HEADER]],
+    data: &'a [u8],
+    pub len: usize,
+}
+
+impl Packed<'_> {
+    #[inline(always)]
+    fn header(&self, block: usize) -> Header {
+        self.headers.get(block).map(Header::read).unwrap_or_default()
+    }
+
+    #[inline(always)]
+    pub fn get(&self, index: usize) -> u64 {
+        let header = self.header(index / BLOCK);
+        header.value(self.data, header.bit(index))
+    }
+
+    /// No value at these indexes is outside the two numbers.
+    #[inline(always)]
+    pub fn bounds(&self, indexes: Range<usize>) -> Option<(u64, u64)> {
+        let blocks = indexes.start / BLOCK..indexes.end.div_ceil(BLOCK);
+        let headers = self.headers.get(blocks).filter(|_| !indexes.is_empty())?.iter().map(Header::read);
+        headers.map(|header| (header.least, header.greatest)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+    }
+
+    #[inline(always)]
+    pub fn decode(&self, block: usize, out: &mut [u64; BLOCK]) {
+        let header = self.header(block);
+        if header.width == 0 {
+            return out.fill(header.least);
+        }
+        let data = self.data.get(header.offset..).unwrap_or_default();
+        bits::unpack(data, header.width, out, |value| header.least.wrapping_add(value));
+    }
+}
