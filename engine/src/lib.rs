@@ -24,6 +24,9 @@
 //! | Load or change documents, and commit them together | [`Writer`], [`Op`] |
 //! | Write from many threads, durably write by write | [`LiveIndex`] |
 //! | Search, get, count or export | [`Snapshot`], [`SearchRequest`], [`Query`] |
+//! | Group and measure, or mark the matches | [`Aggregation`], [`AggregationResult`], [`Highlight`] |
+//! | Work without JSON | [`Definition::builder`], [`Writer::index`], [`Snapshot::get_as`], [`Hit::parse`] |
+//! | Learn what a query may get wrong | [`Snapshot::diagnose`] |
 //!
 //! Hits, their order and their scores do not depend on the shard count. Every call is synchronous. The
 //! feature `chinese` adds the analyzer of that name.

@@ -12,8 +12,11 @@ const COPY: &str = "/elsewhere/copy";
 /// What a user can tell of a sound index, or `None` where there is none.
 type State = Option<(Vec<u64>, [bool; 2], Vec<String>)>;
 
+/// What is asked of an index to tell its state.
+type Answers = fn(&Index) -> Vec<String>;
+
 #[track_caller]
-fn state(disk: &SimDisk, path: &str) -> State {
+fn state(disk: &SimDisk, path: &str, answers: Answers) -> State {
     let index = match disk.open_index(path) {
         Err(error) if error.kind() == ErrorKind::IndexNotFound => return None,
         index => index.unwrap(),
@@ -23,13 +26,14 @@ fn state(disk: &SimDisk, path: &str) -> State {
     // No more than this about segments, since a commit stands also if its routine merge fails.
     let is_one_segment = stats.shards.iter().map(|shard| shard.segments).sum::<u64>() == 1;
     let docs = stats.shards.iter().map(|shard| shard.docs).collect();
-    Some((docs, [is_one_segment, stats.old_layout_bytes > 0], sample::answers(&index)))
+    Some((docs, [is_one_segment, stats.old_layout_bytes > 0], answers(&index)))
 }
 
 /// Work that takes the index at `path` from one state to another, in one step.
 struct Step<'a> {
     path: &'a str,
     work: &'a dyn Fn(&SimDisk) -> Result<()>,
+    answers: Answers,
     old: State,
     new: State,
     /// Of the index at [`PATH`], if the work only reads it.
@@ -37,10 +41,22 @@ struct Step<'a> {
 }
 
 fn survives_every_fault(start: &SimDisk, path: &str, work: impl Fn(&SimDisk) -> Result<()>) {
+    survives_every_fault_by(sample::answers, start, path, work);
+}
+
+pub fn survives_every_fault_by(
+    answers: Answers,
+    start: &SimDisk,
+    path: &str,
+    work: impl Fn(&SimDisk) -> Result<()>,
+) {
     let disk = start.killed();
     let points = disk.crash_points(|| work(&disk).unwrap());
-    let source = (path != PATH).then(|| state(start, PATH));
-    let step = Step { path, work: &work, old: state(start, path), new: state(&disk, path), source };
+    // Opening an index replays its log, so a copy is asked.
+    let before = |path| state(&start.killed(), path, answers);
+    let source = (path != PATH).then(|| before(PATH));
+    let step =
+        Step { path, work: &work, answers, old: before(path), new: state(&disk, path, answers), source };
     assert_ne!(step.old, step.new);
     step.assert_durable(&disk);
 
@@ -68,7 +84,7 @@ fn survives_every_fault(start: &SimDisk, path: &str, work: impl Fn(&SimDisk) -> 
 impl Step<'_> {
     #[track_caller]
     fn is_done(&self, disk: &SimDisk) -> bool {
-        let found = state(disk, self.path);
+        let found = state(disk, self.path, self.answers);
         assert!(found == self.old || found == self.new, "a mixture: {found:?}");
         found == self.new
     }
@@ -101,7 +117,7 @@ impl Step<'_> {
             assert_no_leftovers(disk, &index);
         }
         if let Some(source) = self.source.as_ref().filter(|_| seed.is_multiple_of(4)) {
-            assert_eq!(state(disk, PATH), *source);
+            assert_eq!(state(disk, PATH, self.answers), *source);
         }
     }
 }
@@ -165,7 +181,7 @@ fn removal_is_whole_or_not_at_all() {
     let start = library(2, 16).0;
     survives_every_fault(&start, PATH, |disk| disk.remove_index(PATH));
     for point in start.crash_points(|| start.remove_index(PATH).unwrap()) {
-        if state(&point, PATH).is_none() {
+        if state(&point, PATH, sample::answers).is_none() {
             assert_no_leftovers(&point, &point.create_index(PATH, &sample::definition(1)).unwrap());
         }
     }

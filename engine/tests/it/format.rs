@@ -9,7 +9,7 @@ use tempfile::TempDir;
 
 use crate::support::sample::{assert_sound, export};
 
-const STORED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/format-1");
+pub const STORED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/format-1");
 
 const NUMBER_TYPES: [&str; 9] =
     ["byte", "short", "integer", "long", "unsigned_long", "half_float", "float", "double", "scaled_float"];
@@ -32,7 +32,7 @@ fn stored() -> TempDir {
     copy
 }
 
-fn typed_source(n: u32) -> String {
+pub fn typed_source(n: u32) -> String {
     let mut source = json!({
         "text": format!("the {} chairs of room {n}", ["oak", "ash", "elm"][n as usize % 3]),
         "keyword": [format!("k{}", n % 4), "all"],
@@ -50,7 +50,7 @@ fn tenant(n: u32) -> &'static str {
 }
 
 /// Every field type and routing keys; a deletion and an overwrite in a commit, and more of both in the log.
-fn write_typed(path: &Path) {
+pub fn write_typed(path: &Path) {
     let mut properties = json!({
         "text": {"type": "text", "analyzer": "english"},
         "keyword": {"type": "keyword"},
@@ -169,20 +169,9 @@ fn every_layout_of_postings_reads_back() {
 fn a_newer_format_is_refused() {
     let data = stored();
     let manifest = data.path().join("large/manifest");
-    let newer = fs::read_to_string(&manifest).unwrap().replacen(r#""format": 1"#, r#""format": 2"#, 1);
+    let newer = fs::read_to_string(&manifest).unwrap().replacen(r#""format": 1"#, r#""format": 3"#, 1);
     fs::write(&manifest, newer).unwrap();
     let error = Index::open(data.path().join("large")).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::NewerFormat);
-    assert!(error.to_string().contains("has format 2, and this version reads up to 1"), "{error}");
-}
-
-#[test]
-#[ignore = "writes the stored indexes, which is done once for a format"]
-fn write_the_stored_indexes() {
-    let path = Path::new(STORED);
-    assert!(!path.exists(), "format 1 is frozen");
-    write_typed(&path.join("typed"));
-    let large = tempfile::tempdir().unwrap();
-    write_large(large.path());
-    copy_dir(large.path(), &path.join("large"));
+    assert!(error.to_string().contains("has format 3, and this version reads up to 2"), "{error}");
 }

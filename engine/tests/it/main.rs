@@ -3,6 +3,7 @@
 mod aggregations;
 mod analysis;
 mod backup;
+mod builders;
 mod crashes;
 mod damage;
 mod doubts;
@@ -20,4 +21,6 @@ mod reindex;
 mod routing;
 mod stats;
 mod support;
+mod types;
+mod upgrade;
 mod writes;

@@ -8,7 +8,7 @@ const OPTIONAL_TIME: &str = "uuuu[-MM[-dd]]['T'[HH[:mm[:ss[.SSS]]][XXX]]]";
 /// Each may have `strict_` in front, which asks for numbers at their full width.
 pub(super) const FORMATS: &[(&str, &str)] = &[
     ("date_optional_time", OPTIONAL_TIME),
-    ("date_optional_time_nanos", OPTIONAL_TIME),
+    ("date_optional_time_nanos", "uuuu[-MM[-dd]]['T'[HH[:mm[:ss[.SSSSSSSSS]]][XXX]]]"),
     ("dateOptionalTime", OPTIONAL_TIME),
     ("iso8601", OPTIONAL_TIME),
     ("rfc3339_lenient", OPTIONAL_TIME),

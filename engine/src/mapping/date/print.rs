@@ -57,8 +57,11 @@ impl Printer<'_> {
                 format!("{value:00$}", width + usize::from(value < 0))
             }
             Item::ShortYear(part) => format!("{:02}", self.value(part).abs() % 100),
-            Item::Fraction { width, .. } => {
-                format!("{:09}", self.value(Part::Nanosecond))[..width].to_owned()
+            Item::Fraction { width, min, .. } => {
+                let digits = format!("{:09}", self.value(Part::Nanosecond));
+                // A built-in format, which reads any number of digits, prints no zeros past the milliseconds.
+                let needed = if min < width { digits.trim_end_matches('0').len().max(3) } else { width };
+                digits[..width.min(needed)].to_owned()
             }
             Item::Name { part, names } => {
                 names[self.value(part) as usize - 1].chars().take(SHORT_NAME).collect()

@@ -141,6 +141,23 @@ impl SimDisk {
         self.state().tree.put(path.as_ref(), File::durable(content)).unwrap();
     }
 
+    /// Copies a real directory to `to`, durably.
+    pub fn import(&self, from: &Path, to: &Path) {
+        for dir in to.ancestors().collect::<Vec<_>>().into_iter().rev() {
+            if !self.exists(dir) {
+                self.create_dir(dir).unwrap();
+                self.sync_dir(dir.parent().unwrap()).unwrap();
+            }
+        }
+        for entry in std::fs::read_dir(from).unwrap().map(Result::unwrap) {
+            match entry.path().is_dir() {
+                true => self.import(&entry.path(), &to.join(entry.file_name())),
+                false => self.overwrite(to.join(entry.file_name()), std::fs::read(entry.path()).unwrap()),
+            }
+        }
+        self.sync_dir(to).unwrap();
+    }
+
     fn holding(tree: Tree) -> Self {
         Self(Arc::new(Mutex::new(State { tree, ..State::default() })))
     }

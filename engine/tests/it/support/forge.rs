@@ -63,35 +63,49 @@ impl Original {
         let disk = self.disk.killed();
         for &[file, low, middle, high, byte] in edits.as_chunks().0 {
             let path = &self.files[usize::from(file >> 2) % self.files.len()];
-            let mut bytes = disk.content(path);
-            let footer = bytes.len() - FOOTER;
-            let data = u64::from_le_bytes(*bytes[footer..].first_chunk().unwrap()) as usize;
-            let record = data + 4 * data.div_ceil(CHUNK);
-            let part = if file % 4 == 0 { record..footer } else { 0..data };
-            bytes[part.start + u32::from_le_bytes([low, middle, high, 0]) as usize % part.len()] = byte;
-
-            let sums: Vec<_> =
-                bytes[..data].chunks(CHUNK).flat_map(|c| crc32fast::hash(c).to_le_bytes()).collect();
-            bytes[data..record].copy_from_slice(&sums);
-            let (described, sum) = bytes.split_last_chunk_mut().unwrap();
-            let (old, new) = (u32::from_le_bytes(*sum), crc32fast::hash(&described[record..]));
-            *sum = new.to_le_bytes();
-            disk.overwrite(path, bytes);
-            seal(
-                &disk,
-                &content(&disk).replace(&format!("\"crc32\": {old},"), &format!("\"crc32\": {new},")),
-            );
+            edit(&disk, path, |data, record| {
+                let part = if file % 4 == 0 { record } else { data };
+                part[u32::from_le_bytes([low, middle, high, 0]) as usize % part.len()] = byte;
+            });
         }
         disk
     }
 }
 
-fn content(disk: &SimDisk) -> String {
+/// Changes the record of every segment at [`PATH`].
+#[cfg(test)]
+pub fn edit_record(disk: &SimDisk, change: impl Fn(&mut [u8])) {
+    for path in disk.files(PATH).iter().filter(|path| path.extension().is_some_and(|ending| ending == "seg"))
+    {
+        edit(disk, path, |_, record| change(record));
+    }
+}
+
+/// Changes a file's data and its record, and mends every checksum that covers them.
+fn edit(disk: &SimDisk, path: &Path, change: impl FnOnce(&mut [u8], &mut [u8])) {
+    let mut bytes = disk.content(path);
+    let footer = bytes.len() - FOOTER;
+    let data = u64::from_le_bytes(*bytes[footer..].first_chunk().unwrap()) as usize;
+    let record = data + 4 * data.div_ceil(CHUNK);
+    let (front, back) = bytes[..footer].split_at_mut(record);
+    change(&mut front[..data], back);
+
+    let sums: Vec<_> =
+        bytes[..data].chunks(CHUNK).flat_map(|chunk| crc32fast::hash(chunk).to_le_bytes()).collect();
+    bytes[data..record].copy_from_slice(&sums);
+    let (described, sum) = bytes.split_last_chunk_mut().unwrap();
+    let (old, new) = (u32::from_le_bytes(*sum), crc32fast::hash(&described[record..]));
+    *sum = new.to_le_bytes();
+    disk.overwrite(path, bytes);
+    seal(disk, &content(disk).replace(&format!("\"crc32\": {old},"), &format!("\"crc32\": {new},")));
+}
+
+pub fn content(disk: &SimDisk) -> String {
     let manifest = String::from_utf8(disk.content(format!("{PATH}/manifest"))).unwrap();
     manifest.split_once("\"content\": ").unwrap().1.strip_suffix("}\n").unwrap().to_owned()
 }
 
-fn seal(disk: &SimDisk, content: &str) {
+pub fn seal(disk: &SimDisk, content: &str) {
     let crc32 = crc32fast::hash(content.as_bytes());
     let sealed = format!("{{\"format\": 2, \"crc32\": {crc32}, \"content\": {content}}}\n");
     disk.overwrite(format!("{PATH}/manifest"), sealed.into());
@@ -113,7 +127,7 @@ pub fn exercise(disk: &SimDisk, kind: u8) -> bool {
             2 => {
                 let mut writer = index.writer_with(&one_thread())?;
                 sample::write(&mut writer, 0..4, 2)?;
-                writer.delete_by_query(&SearchRequest::from_json(SEARCHES[1])?)?;
+                writer.delete_by_query(&SearchRequest::from_json(SEARCHES[1])?.loose(true))?;
                 writer.merge(1).map(|()| true)
             }
             _ => index.reindex(&ReindexOptions::shards(2).writer(one_thread()), |_| {}).map(|_| true),
