@@ -35,6 +35,7 @@ mod backup;
 mod bm25;
 mod build;
 mod codec;
+mod copy;
 mod duration;
 mod error;
 mod exec;
@@ -62,6 +63,7 @@ mod writer;
 pub mod internals;
 
 pub use backup::{BackupReport, Salvage};
+pub use copy::{AfterReject, Copier, CopyAnswers, CopyCounts, CopyOptions, CopySink};
 pub use duration::parse_duration;
 pub use error::{Error, ErrorKind, Result};
 pub use exec::Explanation;
