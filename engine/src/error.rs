@@ -47,6 +47,12 @@ pub enum ErrorKind {
     Io,
     /// A query that would remove documents most likely says something else than was meant.
     AmbiguousQuery,
+    /// A new index cannot have this name: it breaks the rules, or an alias has it.
+    InvalidIndexName,
+    /// An alias cannot have this name: it breaks the rules, or an index has it.
+    InvalidAliasName,
+    /// There is no such alias to remove.
+    AliasNotFound,
 }
 
 /// An error from any part of the engine.
@@ -56,6 +62,7 @@ pub struct Error(Box<Details>);
 #[derive(Clone)]
 struct Details {
     kind: ErrorKind,
+    index_name: Option<String>,
     message: String,
     hint: Option<String>,
     io_kind: Option<io::ErrorKind>,
@@ -65,6 +72,11 @@ impl Error {
     /// The class of this error.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
+    }
+
+    /// The index, alias or pattern that an error from a [`Catalog`](crate::Catalog) is about.
+    pub fn index_name(&self) -> Option<&str> {
+        self.0.index_name.as_deref()
     }
 
     /// What the user can do about it, where that is known.
@@ -79,7 +91,7 @@ impl Error {
 
     #[cold]
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self(Box::new(Details { kind, message: message.into(), hint: None, io_kind: None }))
+        Self(Box::new(Details { kind, index_name: None, message: message.into(), hint: None, io_kind: None }))
     }
 
     pub(crate) fn syntax(message: impl Into<String>) -> Self {
@@ -129,6 +141,11 @@ impl Error {
 
     pub(crate) fn with_kind(mut self, kind: ErrorKind) -> Self {
         self.0.kind = kind;
+        self
+    }
+
+    pub(crate) fn about(mut self, index_name: &str) -> Self {
+        self.0.index_name = Some(index_name.to_owned());
         self
     }
 

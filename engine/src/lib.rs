@@ -21,6 +21,7 @@
 //! | To | Start at |
 //! |---|---|
 //! | Create, reshard, verify or back up an index | [`Index`], [`Definition`] |
+//! | Find the indexes of a directory by name, alias or pattern | [`Catalog`] |
 //! | Load or change documents, and commit them together | [`Writer`], [`Op`] |
 //! | Write from many threads, durably write by write | [`LiveIndex`] |
 //! | Search, get, count or export | [`Snapshot`], [`SearchRequest`], [`Query`] |
@@ -34,6 +35,7 @@ mod analysis;
 mod backup;
 mod bm25;
 mod build;
+mod catalog;
 mod codec;
 mod duration;
 mod error;
@@ -62,6 +64,7 @@ mod writer;
 pub mod internals;
 
 pub use backup::{BackupReport, Salvage};
+pub use catalog::{AliasOptions, Aliases, Catalog, CatalogChange, Leniency, name_matches};
 pub use duration::parse_duration;
 pub use error::{Error, ErrorKind, Result};
 pub use exec::Explanation;

@@ -54,25 +54,42 @@ pub(crate) fn claim(dir: &Dir, holder: &str, resumes: bool) -> Result<Lock> {
     Ok(lock)
 }
 
-/// The index is gone in one step; a removal that stops after that is finished by the next one, or by a
-/// new index there.
+/// An index that is locked for its removal, which nobody can refuse any more.
+pub(crate) struct Removal {
+    dir: Dir,
+    _locks: [Lock; 2],
+}
+
+impl Removal {
+    pub fn prepare(dir: &Dir) -> Result<Self> {
+        if !dir.has(MANIFEST) && !dir.has(DROPPED) {
+            return Err(not_found(dir));
+        }
+        let locks = [
+            Lock::take(dir, REINDEX_LOCK, "a removal", Duration::ZERO)?,
+            Lock::take(dir, WRITE_LOCK, "a removal", LOCK_WAIT)?,
+        ];
+        Ok(Self { dir: dir.clone(), _locks: locks })
+    }
+
+    /// The index is gone in one step; a removal that stops after that is finished by the next one, or by a
+    /// new index there.
+    pub fn finish(self) -> Result<()> {
+        let dir = &self.dir;
+        if dir.has(MANIFEST) {
+            let (from, to) = (dir.file(MANIFEST), dir.file(DROPPED));
+            dir.disk().rename(&from, &to).map_err(|cause| Error::io("remove", &from, cause))?;
+            dir.sync()?;
+        }
+        remove_content(dir)?;
+        dir.remove(WRITE_LOCK)?;
+        dir.remove_if_empty();
+        Ok(())
+    }
+}
+
 pub(crate) fn remove_index(dir: &Dir) -> Result<()> {
-    if !dir.has(MANIFEST) && !dir.has(DROPPED) {
-        return Err(not_found(dir));
-    }
-    let _locks = (
-        Lock::take(dir, REINDEX_LOCK, "a removal", Duration::ZERO)?,
-        Lock::take(dir, WRITE_LOCK, "a removal", LOCK_WAIT)?,
-    );
-    if dir.has(MANIFEST) {
-        let (from, to) = (dir.file(MANIFEST), dir.file(DROPPED));
-        dir.disk().rename(&from, &to).map_err(|cause| Error::io("remove", &from, cause))?;
-        dir.sync()?;
-    }
-    remove_content(dir)?;
-    dir.remove(WRITE_LOCK)?;
-    dir.remove_if_empty();
-    Ok(())
+    Removal::prepare(dir)?.finish()
 }
 
 fn remove_content(dir: &Dir) -> Result<()> {

@@ -8,7 +8,7 @@ mod sweep;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::home::{check_vacant, claim, remove_index};
+pub(crate) use self::home::{Removal, check_vacant, claim, remove_index};
 pub(crate) use self::layout::{Layout, SegmentEntry, layout_dir, shard_dir};
 pub(crate) use self::sweep::{Sweeper, remove_files, remove_layout};
 use crate::error::{Error, ErrorKind, Result};

@@ -1,0 +1,128 @@
+//! Other names for indexes.
+//!
+//! They are kept in one file of the data directory, and not in each index's manifest, so that moving an alias
+//! from one index to another is one rename:
+//!
+//! ```json
+//! {"books": {"books-1": {}, "books-2": {"is_write_index": true}}}
+//! ```
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::index::check_index_name;
+use crate::storage::Dir;
+
+/// No index can have this name.
+const FILE: &str = "_aliases.json";
+
+/// How an alias stands to one of its indexes. Its serde form is Elasticsearch's.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct AliasOptions {
+    /// Whether writes to the alias go to this index. If it is not said, they do when there is no other.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub is_write_index: Option<bool>,
+}
+
+impl AliasOptions {
+    /// Sets [`Self::is_write_index`].
+    #[must_use]
+    pub fn write_index(self, is_write_index: impl Into<Option<bool>>) -> Self {
+        Self { is_write_index: is_write_index.into() }
+    }
+}
+
+/// The aliases of a [`Catalog`](crate::Catalog) at one moment.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Aliases {
+    /// By alias, then by index. No alias is without an index.
+    members: BTreeMap<String, BTreeMap<String, AliasOptions>>,
+}
+
+impl Aliases {
+    /// Whether there is an alias of this name.
+    pub fn contains(&self, alias: &str) -> bool {
+        self.members.contains_key(alias)
+    }
+
+    /// Each alias with each of its indexes, in order of both.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &str, AliasOptions)> {
+        self.members.iter().flat_map(|(alias, indexes)| {
+            indexes.iter().map(move |(index, options)| (alias.as_str(), index.as_str(), *options))
+        })
+    }
+
+    /// The indexes of an alias, in order.
+    pub fn indexes_of(&self, alias: &str) -> impl Iterator<Item = &str> {
+        self.members.get(alias).into_iter().flat_map(BTreeMap::keys).map(String::as_str)
+    }
+
+    /// The aliases of an index.
+    pub fn of_index(&self, index: &str) -> BTreeMap<&str, AliasOptions> {
+        let own = self.iter().filter(|&(_, member, _)| member == index);
+        own.map(|(alias, _, options)| (alias, options)).collect()
+    }
+
+    /// The index that takes an alias's writes: the one marked so, or its only one.
+    pub(super) fn write_index(&self, alias: &str) -> Option<&str> {
+        let indexes = self.members.get(alias)?;
+        let takes_writes = |options: &AliasOptions| options.is_write_index.unwrap_or(indexes.len() == 1);
+        let (index, _) = indexes.iter().find(|(_, options)| takes_writes(options))?;
+        Some(index)
+    }
+
+    pub(super) fn load(dir: &Dir) -> Result<Self> {
+        let Some(bytes) = dir.read(FILE)? else { return Ok(Self::default()) };
+        let members = serde_json::from_slice(&bytes).map_err(|cause| {
+            Error::corrupt(&dir.file(FILE), cause).with_hint("mend it, or move it away to do without aliases")
+        })?;
+        Ok(Self { members })
+    }
+
+    /// Only the holder of the catalog's lock may.
+    pub(super) fn save(&self, dir: &Dir) -> Result<()> {
+        let bytes = serde_json::to_vec_pretty(&self.members)
+            .map_err(|cause| Error::io("write", &dir.file(FILE), cause.into()))?;
+        dir.remove_drafts(FILE)?;
+        dir.publish(FILE, &bytes)
+    }
+
+    pub(super) fn add(&mut self, alias: &str, index: &str, options: AliasOptions) {
+        self.members.entry(alias.to_owned()).or_default().insert(index.to_owned(), options);
+    }
+
+    /// A copy with only the (alias, index) pairs that `stays` picks.
+    pub(super) fn filtered(&self, stays: impl Fn(&str, &str) -> bool) -> Self {
+        let mut kept = Self::default();
+        for (alias, index, options) in self.iter() {
+            if stays(alias, index) {
+                kept.add(alias, index, options);
+            }
+        }
+        kept
+    }
+
+    /// Refuses an alias whose name an index has or could not have, or which has two write indexes.
+    pub(super) fn check(&self, is_index: impl Fn(&str) -> bool) -> Result<()> {
+        for (alias, indexes) in &self.members {
+            let invalid = |error: Error| {
+                let error = error.within(format_args!("Invalid alias name [{alias}]"));
+                error.with_kind(ErrorKind::InvalidAliasName)
+            };
+            // Unlike an index's name, an alias may have capitals.
+            check_index_name(&alias.to_lowercase()).map_err(invalid)?;
+            if is_index(alias) {
+                return Err(invalid(Error::argument("an index exists with the same name")));
+            }
+            let write_indexes = indexes.values().filter(|options| options.is_write_index == Some(true));
+            if write_indexes.count() > 1 {
+                return Err(Error::argument(format!("alias [{alias}] has more than one write index")));
+            }
+        }
+        Ok(())
+    }
+}
