@@ -53,6 +53,8 @@ pub enum ErrorKind {
     InvalidAliasName,
     /// There is no such alias to remove.
     AliasNotFound,
+    /// A write lacks a part that it needs, or has options that do not go together.
+    InvalidAction,
 }
 
 /// An error from any part of the engine.

@@ -23,6 +23,7 @@
 //! | Create, reshard, verify or back up an index | [`Index`], [`Definition`] |
 //! | Find the indexes of a directory by name, alias or pattern | [`Catalog`] |
 //! | Load or change documents, and commit them together | [`Writer`], [`Op`] |
+//! | Read Elasticsearch's bulk format | [`BulkBody`], [`BulkAction`] |
 //! | Write from many threads, durably write by write | [`LiveIndex`] |
 //! | Search, get, count or export | [`Snapshot`], [`SearchRequest`], [`Query`] |
 //!
@@ -35,6 +36,7 @@ mod analysis;
 mod backup;
 mod bm25;
 mod build;
+mod bulk;
 mod catalog;
 mod codec;
 mod duration;
@@ -64,6 +66,7 @@ mod writer;
 pub mod internals;
 
 pub use backup::{BackupReport, Salvage};
+pub use bulk::{BulkAction, BulkBody, BulkItem, BulkLine, BulkVerb, PRIMARY_TERM, WriteCondition};
 pub use catalog::{AliasOptions, Aliases, Catalog, CatalogChange, Leniency, name_matches};
 pub use duration::parse_duration;
 pub use error::{Error, ErrorKind, Result};
