@@ -115,7 +115,7 @@ impl Index {
         }
     }
 
-    fn at(dir: Dir) -> Self {
+    pub(crate) fn at(dir: Dir) -> Self {
         Self { name: name_of(&dir).into(), dir, latest: Arc::default() }
     }
 
@@ -165,18 +165,28 @@ impl Index {
 
     /// The commit that a point in time holds. `keep_alive` holds it for that long from now.
     pub fn point_in_time(&self, id: &str, keep_alive: Option<Duration>) -> Result<Snapshot> {
-        let key = self.lease_key(id).ok_or_else(lease::missing)?;
-        let manifest = lease::manifest(&self.dir, key, keep_alive)?;
-        let segments =
-            manifest.layout.open(&self.dir, self.last_snapshot().as_ref().map_or(&[], Snapshot::segments));
-        // If it has expired just now, a file that is gone is no damage.
-        let segments = segments.or_else(|error| lease::manifest(&self.dir, key, None).and(Err(error)))?;
-        Ok(Snapshot::assemble(&self.dir, manifest, segments, Some(id.to_owned())))
+        self.leased(self.lease_key(id).ok_or_else(lease::missing)?, id, keep_alive)
     }
 
     /// Lets go of a point in time, and returns whether it was open.
     pub fn close_point_in_time(&self, id: &str) -> Result<bool> {
-        let was_open = self.lease_key(id).map_or(Ok(false), |key| lease::close(&self.dir, key))?;
+        self.lease_key(id).map_or(Ok(false), |key| self.close_lease(key))
+    }
+
+    /// The commit of the lease `key`, as a part of the point in time `id`.
+    pub(crate) fn leased(&self, key: &str, id: &str, keep_alive: Option<Duration>) -> Result<Snapshot> {
+        let manifest = lease::manifest(&self.dir, key, keep_alive)?;
+        let last = self.last_snapshot();
+        match manifest.layout.open(&self.dir, last.as_ref().map_or(&[], Snapshot::segments)) {
+            Ok(segments) => Ok(Snapshot::assemble(&self.dir, manifest, segments, Some(id.to_owned()))),
+            // If it has expired just now, a file that is gone is no damage.
+            Err(_) if lease::time_left(&self.dir, key)?.is_none() => Err(lease::missing()),
+            Err(error) => Err(error),
+        }
+    }
+
+    pub(crate) fn close_lease(&self, key: &str) -> Result<bool> {
+        let was_open = lease::close(&self.dir, key)?;
         if was_open {
             // Opening a writer removes the files that only the lease held. One that is open will do it itself.
             let _ = self.writer_with(&WriterOptions::default().lock_wait(Duration::ZERO));

@@ -67,7 +67,7 @@ pub mod internals;
 
 pub use backup::{BackupReport, Salvage};
 pub use bulk::{BulkAction, BulkBody, BulkItem, BulkLine, BulkVerb, PRIMARY_TERM, WriteCondition};
-pub use catalog::{AliasOptions, Aliases, Catalog, CatalogChange, Leniency, name_matches};
+pub use catalog::{AliasOptions, Aliases, Catalog, CatalogChange, Leniency, PointInTime, name_matches};
 pub use duration::parse_duration;
 pub use error::{Error, ErrorKind, Result};
 pub use exec::Explanation;

@@ -11,6 +11,7 @@
 mod aliases;
 mod change;
 mod expression;
+mod point_in_time;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -18,6 +19,7 @@ use std::path::{Path, PathBuf};
 pub use self::aliases::{AliasOptions, Aliases};
 pub use self::change::CatalogChange;
 pub use self::expression::{Leniency, name_matches};
+pub use self::point_in_time::PointInTime;
 use crate::error::{Error, ErrorKind, Result};
 use crate::index::{Index, check_index_name};
 use crate::manifest::MANIFEST;

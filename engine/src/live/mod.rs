@@ -158,6 +158,11 @@ impl LiveIndex {
         Ok(ReindexReport { old_layout_bytes: 0, ..report })
     }
 
+    /// Removes the files that only points in time held which have since ended. Each commit does that too.
+    pub fn remove_unused_files(&self) {
+        self.held.state.lock().writer.sweep();
+    }
+
     /// Whether an error, also one in the background, has ended writing.
     pub fn has_failed(&self) -> bool {
         self.held.check().is_err()
