@@ -6,8 +6,6 @@ mod input;
 
 mod remote;
 
-mod server;
-
 mod commands;
 
 use std::process::ExitCode;

@@ -65,6 +65,7 @@ pub struct Error(Box<Details>);
 struct Details {
     kind: ErrorKind,
     index_name: Option<String>,
+    lock_holder: Option<String>,
     message: String,
     hint: Option<String>,
     io_kind: Option<io::ErrorKind>,
@@ -80,6 +81,12 @@ impl Error {
     /// The index, alias or pattern that an error from a [`Catalog`](crate::Catalog) is about.
     pub fn index_name(&self) -> Option<&str> {
         self.0.index_name.as_deref()
+    }
+
+    /// Who has the lock, for an error of kind [`ErrorKind::Locked`]: the other writer's
+    /// [holder](crate::WriterOptions::holder), and then its process.
+    pub fn lock_holder(&self) -> Option<&str> {
+        self.0.lock_holder.as_deref()
     }
 
     /// What the user can do about it, where that is known.
@@ -102,6 +109,7 @@ impl Error {
         Self(Box::new(Details {
             kind,
             index_name: None,
+            lock_holder: None,
             message: message.into(),
             hint: None,
             io_kind: None,
@@ -161,6 +169,11 @@ impl Error {
 
     pub(crate) fn with_kind(mut self, kind: ErrorKind) -> Self {
         self.0.kind = kind;
+        self
+    }
+
+    pub(crate) fn held_by(mut self, holder: &str) -> Self {
+        self.0.lock_holder = Some(holder.to_owned());
         self
     }
 

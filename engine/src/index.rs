@@ -172,7 +172,8 @@ impl Index {
 
     /// The commit that a point in time holds. `keep_alive` holds it for that long from now.
     pub fn point_in_time(&self, id: &str, keep_alive: Option<Duration>) -> Result<Snapshot> {
-        self.leased(self.lease_key(id).ok_or_else(lease::missing)?, id, keep_alive)
+        let key = self.lease_key(id).ok_or_else(lease::missing)?;
+        self.leased(key, id, keep_alive, self.last_snapshot().as_ref())
     }
 
     /// Lets go of a point in time, and returns whether it was open.
@@ -180,11 +181,16 @@ impl Index {
         self.lease_key(id).map_or(Ok(false), |key| self.close_lease(key))
     }
 
-    /// The commit of the lease `key`, as a part of the point in time `id`.
-    pub(crate) fn leased(&self, key: &str, id: &str, keep_alive: Option<Duration>) -> Result<Snapshot> {
+    /// The commit of the lease `key`, as a part of the point in time `id`. It reuses what `other` has mapped.
+    pub(crate) fn leased(
+        &self,
+        key: &str,
+        id: &str,
+        keep_alive: Option<Duration>,
+        other: Option<&Snapshot>,
+    ) -> Result<Snapshot> {
         let manifest = lease::manifest(&self.dir, key, keep_alive)?;
-        let last = self.last_snapshot();
-        match manifest.layout.open(&self.dir, last.as_ref().map_or(&[], Snapshot::segments)) {
+        match manifest.layout.open(&self.dir, other.map_or(&[], Snapshot::segments)) {
             Ok(segments) => Ok(Snapshot::assemble(&self.dir, manifest, segments, Some(id.to_owned()))),
             // If it has expired just now, a file that is gone is no damage.
             Err(_) if lease::time_left(&self.dir, key)?.is_none() => Err(lease::missing()),

@@ -1,23 +1,23 @@
 //! `shardwell serve`.
 
-use std::net::{SocketAddr, TcpListener, ToSocketAddrs};
+use std::mem::ManuallyDrop;
 use std::num::NonZeroUsize;
 use std::process::ExitCode;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 use clap::builder::NonEmptyStringValueParser;
 use serde_json::json;
-use shardwell::Index;
+use shardwell::{Catalog, Index};
+use shardwell_server::{Options, Server, ServerError, Shutdown};
+use signal_hook::consts::{SIGINT, SIGTERM};
 
-use super::{Context, Resources, status, writer_options};
-use crate::output::{safe, usage};
-use crate::server::{Credentials, Options, Server};
+use super::{Context, Resources, writer_options};
+use crate::output::{self, safe, usage};
 
-/// Before its URL, this is how a server names itself in the locks that it holds.
-const HOLDER: &str = "serve at ";
-/// Each index has its own budget, and a refresh empties it every second, so a load's would mostly lie idle.
-const MEMORY: bytesize::ByteSize = bytesize::ByteSize::mib(32);
+const MEMORY: bytesize::ByteSize = bytesize::ByteSize::b(Options::DEFAULT_MEMORY as u64);
 
 /// Answer Elasticsearch's REST API for the indexes in the data directory
 #[derive(clap::Args)]
@@ -53,40 +53,58 @@ pub struct Args {
 }
 
 pub fn run(context: &Context, args: Args) -> Result<ExitCode> {
-    let credentials = Credentials { password: args.password, api_key: args.api_key };
-    let listener = listen(&args.listen, &credentials)?;
-    let url = format!("http://{}", listener.local_addr()?);
-    let holder = format!("{HOLDER}{url}");
-    let server = Server::open(Options {
-        data: context.data().to_owned(),
-        writer: args.resources.or_memory(MEMORY).writer_options(&holder),
-        credentials,
-        max_requests: args.max_requests.get(),
-        search_timeout: args.search_timeout.into(),
-    })?;
-    let data = context.data().to_string_lossy();
+    let shutdown = shutdown_on_signal()?;
+    // The usual soft limit of 1,024 files would allow about 250 connections.
+    rlimit::increase_nofile_limit(u64::MAX)?;
+    let address = args.listen.clone();
+    let server = Server::bind(Catalog::new(context.data()), &address, options(args)).map_err(with_advice)?;
+    // The process ends after the server, and need not wait for its merges as dropping it would.
+    let server = ManuallyDrop::new(server);
+
+    let (url, data) = (server.url(), context.data().to_string_lossy());
     context.print(&json!({"url": url}), || format!("Serving {} at {url}", safe(&data)))?;
-    server.run(listener).map(status)
+    server.run(&shutdown)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn options(args: Args) -> Options {
+    let mut options = Options::default()
+        .writer(args.resources.or_memory(MEMORY).writer_options("serve"))
+        .max_requests(args.max_requests)
+        .search_timeout(args.search_timeout.into())
+        .on_warning(|warning| output::warn(warning));
+    if let Some(password) = args.password {
+        options = options.password(password);
+    }
+    if let Some(key) = args.api_key {
+        options = options.api_key(key);
+    }
+    options
+}
+
+fn shutdown_on_signal() -> Result<Shutdown> {
+    let signalled = Arc::new(AtomicBool::new(false));
+    for signal in [SIGINT, SIGTERM] {
+        // A second signal does not wait. Every acknowledged write is in a log.
+        signal_hook::flag::register_conditional_shutdown(signal, 128 + signal, signalled.clone())?;
+        signal_hook::flag::register(signal, signalled.clone())?;
+    }
+    Ok(signalled.into())
+}
+
+fn with_advice(error: ServerError) -> anyhow::Error {
+    match error {
+        ServerError::InvalidAddress { .. } => usage(error, "write it as in 127.0.0.1:9200"),
+        ServerError::Unprotected(_) => {
+            usage(error, "set SHARDWELL_PASSWORD or SHARDWELL_API_KEY, or listen on 127.0.0.1")
+        }
+        ServerError::Catalog(cause) => cause.into(),
+        other => other.into(),
+    }
 }
 
 /// The URL of the server that holds an index, if one does.
 pub fn url_of_holder(index: &Index) -> Option<String> {
-    let refusal = index.writer_with(&writer_options("reindex").lock_wait(Duration::ZERO)).err()?.to_string();
-    Some(refusal.rsplit_once(HOLDER)?.1.split(' ').next()?.to_owned())
-}
-
-fn listen(address: &str, credentials: &Credentials) -> Result<TcpListener> {
-    let addresses: Vec<SocketAddr> = address
-        .to_socket_addrs()
-        .map_err(|cause| {
-            usage(format!("cannot listen on {address:?}: {cause}"), "write it as in 127.0.0.1:9200")
-        })?
-        .collect();
-    if credentials.is_empty() && addresses.iter().any(|address| !address.ip().is_loopback()) {
-        return Err(usage(
-            format!("{address} is open to other machines, and there is no password"),
-            "set SHARDWELL_PASSWORD or SHARDWELL_API_KEY, or listen on 127.0.0.1",
-        ));
-    }
-    TcpListener::bind(&addresses[..]).with_context(|| format!("cannot listen on {address}"))
+    let refusal = index.writer_with(&writer_options("reindex").lock_wait(Duration::ZERO)).err()?;
+    shardwell_server::url_of_holder(&refusal).map(str::to_owned)
 }

@@ -41,6 +41,11 @@ pub struct PointInTime {
 }
 
 impl PointInTime {
+    /// The indexes that an id is of, in order of name; none if it is no id. It does not look at the disk.
+    pub fn indexes_of(id: &str) -> Vec<&str> {
+        Id::parse(id).map(|id| id.names).unwrap_or_default()
+    }
+
     /// Its id, which any process can use on the same directory.
     pub fn id(&self) -> &str {
         &self.id
@@ -98,9 +103,23 @@ impl Catalog {
     /// One that has ended, or has lost an index, is an error of kind
     /// [`ContextMissing`](crate::ErrorKind::ContextMissing).
     pub fn point_in_time(&self, id: &str, keep_alive: Option<Duration>) -> Result<PointInTime> {
+        self.open_leases(id, keep_alive, &[])
+    }
+
+    /// [`Self::point_in_time`] for a process that has snapshots of the same indexes open. The segments that
+    /// they have in common are mapped once.
+    pub fn point_in_time_beside(&self, id: &str, open: &[Snapshot]) -> Result<PointInTime> {
+        self.open_leases(id, None, open)
+    }
+
+    fn open_leases(&self, id: &str, keep_alive: Option<Duration>, open: &[Snapshot]) -> Result<PointInTime> {
         let (dirs, key) = self.leases_of(id).ok_or_else(lease::missing)?;
-        let snapshots = dirs.into_iter().map(|dir| Index::at(dir).leased(key, id, keep_alive));
-        Ok(PointInTime { id: id.to_owned(), snapshots: snapshots.collect::<Result<_>>()? })
+        let mut snapshots = Vec::new();
+        for index in dirs.into_iter().map(Index::at) {
+            let other = open.iter().find(|snapshot| snapshot.dir().path() == index.path());
+            snapshots.push(index.leased(key, id, keep_alive, other)?);
+        }
+        Ok(PointInTime { id: id.to_owned(), snapshots })
     }
 
     /// Makes a point in time end `keep_alive` from now, whether that is sooner or later than it would have. To

@@ -28,6 +28,7 @@ impl Lock {
         let other = dir.read(name).ok().flatten().filter(|other| !other.is_empty());
         let other = other.as_deref().map_or("another process".into(), String::from_utf8_lossy);
         Err(Error::new(ErrorKind::Locked, format!("{} is held by {other}", dir.path().display()))
+            .held_by(&other)
             .with_hint("try again when it has finished; searches need no lock"))
     }
 }

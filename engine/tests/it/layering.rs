@@ -55,3 +55,8 @@ fn engine_modules_depend_one_way() {
 fn command_modules_depend_one_way() {
     assert_layered("cli/src");
 }
+
+#[test]
+fn server_modules_depend_one_way() {
+    assert_layered("cli/server/src");
+}

@@ -3,6 +3,8 @@
 mod aggregations;
 mod analysis;
 mod backup;
+mod bulk;
+mod catalog;
 mod crashes;
 mod damage;
 mod doubts;
@@ -15,6 +17,7 @@ mod mappings;
 mod model;
 mod naive;
 mod paging;
+mod points_in_time;
 mod queries;
 mod reindex;
 mod routing;

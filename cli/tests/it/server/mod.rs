@@ -1,6 +1,7 @@
 //! `shardwell serve`, on a loopback port of its own for each test.
 
 mod aliases;
+mod beside;
 mod clients;
 mod documents;
 mod durability;

@@ -1,0 +1,150 @@
+//! `_bulk`: many writes, with one wait for the disk on each index.
+//!
+//! The body is read whole before anything is written, so an action line that cannot be read fails the request
+//! and changes nothing. After that each item succeeds or fails by itself.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use serde::ser::SerializeMap;
+use serde::{Serialize, Serializer};
+use serde_json::json;
+use shardwell::{Applied, BulkBody, BulkItem, BulkVerb, ErrorKind, Op};
+
+use super::write::{self, Refresh, Written};
+use crate::error::{Error, Result};
+use crate::node::{Entry, Node};
+use crate::reply::Reply;
+use crate::request::Request;
+
+/// The writes for one index, and their positions among the items.
+struct Batch<'a> {
+    entry: Arc<Entry>,
+    positions: Vec<usize>,
+    ops: Vec<Op<'a>>,
+}
+
+/// One batch for each index. Two names of one index share it, which keeps the order of their writes.
+#[derive(Default)]
+struct Batches<'a> {
+    batches: Vec<Batch<'a>>,
+    by_name: HashMap<&'a str, usize>,
+}
+
+/// An item's outcome, and the index that it went to.
+type ItemOutcome<'a> = Result<(&'a str, Applied), Box<Error>>;
+
+pub fn bulk(node: &Node, request: &Request) -> Result<Reply> {
+    let refresh = Refresh::read(request.params)?;
+    let items = read_items(request)?;
+    let names = items.iter().map(|item| index_of(item, request)).collect::<Result<Vec<_>>>()?;
+
+    let mut outcomes: Vec<Option<ItemOutcome>> = vec![None; items.len()];
+    let mut batches = Batches::default();
+    for (position, (item, name)) in items.iter().zip(&names).enumerate() {
+        let queued = op_of(item, request).and_then(|op| {
+            let batch = batches.of(node, name, item.action.verb())?;
+            batch.positions.push(position);
+            batch.ops.push(op);
+            Ok(())
+        });
+        if let Err(refusal) = queued {
+            outcomes[position] = Some(Err(Box::new(refusal)));
+        }
+    }
+    for Batch { entry, positions, ops } in &batches.batches {
+        let answers = write::apply(entry, ops.iter().copied(), refresh);
+        let answers = answers.unwrap_or_else(|error| vec![Err(error); ops.len()]);
+        for (&position, answer) in positions.iter().zip(answers) {
+            outcomes[position] = Some(answer.map(|applied| (entry.name.as_str(), applied)).map_err(Box::new));
+        }
+    }
+
+    let answered = items.iter().zip(names).zip(outcomes.iter().flatten());
+    Reply::json(&BulkReply {
+        took: request.took(),
+        errors: outcomes.iter().flatten().any(Result::is_err),
+        items: answered.map(|((item, name), outcome)| ItemReply { item, name, outcome, refresh }).collect(),
+    })
+}
+
+fn read_items<'a>(request: &Request<'a>) -> Result<Vec<BulkItem<'a>>> {
+    let items: shardwell::Result<_> = BulkBody::new(request.required_body()?).collect();
+    items.map_err(|error| match error.kind() {
+        ErrorKind::InvalidAction => error.into(),
+        _ => Error::argument(format_args!("Malformed action/metadata {error}")),
+    })
+}
+
+/// The index or alias that an item names, or else that of the path.
+fn index_of<'a>(item: &'a BulkItem, request: &Request<'a>) -> Result<&'a str> {
+    item.action.index().or(request.part("index")).ok_or_else(|| lacks(item, "[_index]"))
+}
+
+fn op_of<'a>(item: &'a BulkItem, request: &Request<'a>) -> Result<Op<'a>> {
+    write::check_term_is_paired(item.action.condition()?)?;
+    if item.body.is_empty() && item.action.verb() != BulkVerb::Delete {
+        return Err(lacks(item, "document"));
+    }
+    let op = item.op()?;
+    Ok(match (item.action.routing(), request.params.get("routing")) {
+        (None, Some(default_key)) => op.routing(default_key),
+        _ => op,
+    })
+}
+
+fn lacks(item: &BulkItem, what: &str) -> Error {
+    Error::validation(format_args!("the action on line [{}] has no {what}", item.line))
+}
+
+impl<'a> Batches<'a> {
+    /// The batch for the writes to a name. A refusal is not remembered: a delete finds no index where the
+    /// next item makes one.
+    fn of(&mut self, node: &Node, name: &'a str, verb: BulkVerb) -> Result<&mut Batch<'a>> {
+        if let Some(&number) = self.by_name.get(name) {
+            return Ok(&mut self.batches[number]);
+        }
+        let entry = write::target(node, name, verb)?;
+        let shared = self.batches.iter().position(|batch| Arc::ptr_eq(&batch.entry, &entry));
+        let number = shared.unwrap_or(self.batches.len());
+        if shared.is_none() {
+            self.batches.push(Batch { entry, positions: Vec::new(), ops: Vec::new() });
+        }
+        self.by_name.insert(name, number);
+        Ok(&mut self.batches[number])
+    }
+}
+
+#[derive(Serialize)]
+struct BulkReply<'a> {
+    took: u64,
+    errors: bool,
+    items: Vec<ItemReply<'a>>,
+}
+
+struct ItemReply<'a> {
+    item: &'a BulkItem<'a>,
+    /// As the request gave it, for a failure.
+    name: &'a str,
+    outcome: &'a ItemOutcome<'a>,
+    refresh: Refresh,
+}
+
+impl Serialize for ItemReply<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let action = &self.item.action;
+        let mut map = serializer.serialize_map(Some(1))?;
+        match self.outcome {
+            Ok((index, applied)) => {
+                let mut written = Written::new(index, applied, self.refresh);
+                written.status = Some(write::status(applied));
+                map.serialize_entry(&action.verb(), &written)?;
+            }
+            Err(error) => {
+                let failed = json!({"_index": self.name, "_id": action.id(), "status": error.status(), "error": error});
+                map.serialize_entry(&action.verb(), &failed)?;
+            }
+        }
+        map.end()
+    }
+}

@@ -1,0 +1,85 @@
+//! What clients ask of a cluster before they use it.
+
+use serde_json::json;
+
+use super::{entries, shard_count};
+use crate::error::{Error, Exception, Result};
+use crate::node::{NAME, Node};
+use crate::reply::Reply;
+use crate::request::Request;
+
+/// The version of the REST API that clients should speak. They choose their requests by it.
+pub const API_VERSION: &str = "8.19.0";
+
+/// What a health request can wait for. A shard never moves or starts, so nothing is waited for.
+pub const WAITS: &[&str] = &[
+    "wait_for_events",
+    "wait_for_no_initializing_shards",
+    "wait_for_no_relocating_shards",
+    "wait_for_nodes",
+    "wait_for_status",
+];
+
+pub fn about(_: &Node, _: &Request) -> Result<Reply> {
+    Reply::json(&json!({
+        "name": NAME,
+        "cluster_name": NAME,
+        "cluster_uuid": "_na_",
+        "version": {
+            "number": API_VERSION,
+            "distribution": NAME,
+            "shardwell_version": env!("CARGO_PKG_VERSION"),
+            "build_flavor": "default",
+            "build_snapshot": false,
+            // Typed clients need the rest, which describes a build of Elasticsearch.
+            "build_type": "unknown",
+            "build_hash": "unknown",
+            "build_date": "1970-01-01T00:00:00Z",
+            "lucene_version": "0.0.0",
+            "minimum_wire_compatibility_version": API_VERSION,
+            "minimum_index_compatibility_version": API_VERSION,
+        },
+        "tagline": "You Know, for Search",
+    }))
+}
+
+/// Green, unless an index is missing or cannot be opened.
+pub fn health(node: &Node, request: &Request) -> Result<Reply> {
+    let wanted = request.params.choice("wait_for_status", &["green", "yellow", "red"])?;
+    request.params.choice("wait_for_nodes", &["1", ">=1", "<=1", ">0"])?;
+    let (entries, is_missing) = match entries(node, request) {
+        Err(error) if error.exception == Exception::IndexNotFound => (Vec::new(), true),
+        entries => (entries?, false),
+    };
+    let open: Vec<_> = entries.iter().filter_map(|entry| entry.snapshot().ok()).collect();
+    let shards: u32 = open.iter().map(shard_count).sum();
+    let is_green = !is_missing && open.len() == entries.len();
+    let timed_out = is_missing || (!is_green && wanted.is_some_and(|status| status != "red"));
+    let health = json!({
+        "cluster_name": NAME,
+        "status": if is_green { "green" } else { "red" },
+        "timed_out": timed_out,
+        "number_of_nodes": 1,
+        "number_of_data_nodes": 1,
+        "active_primary_shards": shards,
+        "active_shards": shards,
+        "relocating_shards": 0,
+        "initializing_shards": 0,
+        "unassigned_shards": 0,
+        "unassigned_primary_shards": 0,
+        "delayed_unassigned_shards": 0,
+        "number_of_pending_tasks": 0,
+        "number_of_in_flight_fetch": 0,
+        "task_max_waiting_in_queue_millis": 0,
+        "active_shards_percent_as_number": 100.0,
+    });
+    Reply::with_status(if timed_out { 408 } else { 200 }, &health)
+}
+
+/// There are none. Elastic's reindex helper asks whether its target is one.
+pub fn data_streams(_: &Node, request: &Request) -> Result<Reply> {
+    match request.part("name").filter(|name| !name.contains('*')) {
+        Some(name) => Err(Error::no_index(name)),
+        None => Reply::json(&json!({"data_streams": []})),
+    }
+}

@@ -1,0 +1,98 @@
+//! Making an index, and its mappings, settings and analyzers.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Map, Value, json};
+use shardwell::{AnalyzeRequest, Definition};
+
+use super::entries;
+use crate::error::{Error, Result};
+use crate::node::{Entry, Node};
+use crate::reply::Reply;
+use crate::request::{Request, fits};
+
+pub fn create(node: &Node, request: &Request) -> Result<Reply> {
+    let mut body: Map<String, Value> = request.json()?;
+    let aliases: Option<BTreeMap<_, _>> = serde_json::from_value(body.remove("aliases").unwrap_or_default())
+        .map_err(|cause| Error::argument(format_args!("[aliases] {cause}")))?;
+    let definition = Definition::from_json(&Value::Object(body).to_string())?;
+    let entry = node.indexes.create(request.index(), &definition, &aliases.unwrap_or_default())?;
+    entry.hold()?;
+    Reply::json(&json!({"acknowledged": true, "shards_acknowledged": true, "index": entry.name}))
+}
+
+pub fn get(node: &Node, request: &Request) -> Result<Reply> {
+    let aliases = node.catalog().aliases()?;
+    by_index(node, request, |entry| {
+        let (aliases, mappings) = (aliases.of_index(&entry.name), entry.definition()?.mappings());
+        Ok(json!({"aliases": aliases, "mappings": mappings, "settings": settings(entry, request)?}))
+    })
+}
+
+pub fn get_mapping(node: &Node, request: &Request) -> Result<Reply> {
+    by_index(node, request, |entry| Ok(json!({"mappings": entry.definition()?.mappings()})))
+}
+
+pub fn get_settings(node: &Node, request: &Request) -> Result<Reply> {
+    by_index(node, request, |entry| Ok(json!({"settings": settings(entry, request)?})))
+}
+
+pub fn put_mapping(node: &Node, request: &Request) -> Result<Reply> {
+    let (body, entries) = (request.required_body()?, entries(node, request)?);
+    // Tried on all first, so that a refusal by one index leaves the others as they were.
+    entries
+        .iter()
+        .try_for_each(|entry| -> Result<()> { Ok(entry.definition()?.with_mapping(body).map(drop)?) })?;
+    entries.iter().try_for_each(|entry| entry.write(|live| live.put_mapping(body).map(drop)))?;
+    Reply::acknowledged()
+}
+
+pub fn put_settings(node: &Node, request: &Request) -> Result<Reply> {
+    let (body, entries) = (request.required_body()?, entries(node, request)?);
+    entries
+        .iter()
+        .try_for_each(|entry| -> Result<()> { Ok(entry.definition()?.with_settings(body).map(drop)?) })?;
+    entries.iter().try_for_each(|entry| entry.write(|live| live.put_settings(body)))?;
+    Reply::acknowledged()
+}
+
+pub fn analyze(node: &Node, request: &Request) -> Result<Reply> {
+    let definition = match request.part("index") {
+        Some(name) => node.indexes.one(name)?.definition()?,
+        None => Definition::default(),
+    };
+    let tokens = definition.analyze(&AnalyzeRequest::from_json(request.required_body()?)?)?;
+    Reply::json(&json!({"tokens": tokens}))
+}
+
+fn by_index(node: &Node, request: &Request, describe: impl Fn(&Entry) -> Result<Value>) -> Result<Reply> {
+    let entries = entries(node, request)?;
+    let described = entries.iter().map(|entry| Ok((entry.name.clone(), describe(entry)?)));
+    Reply::json(&described.collect::<Result<Map<_, _>>>()?)
+}
+
+/// Those that the path's `{name}` picks, nested or flat.
+fn settings(entry: &Entry, request: &Request) -> Result<Value> {
+    let mut settings = entry.definition()?.settings();
+    let index = &mut settings["index"];
+    if index["number_of_replicas"].is_null() {
+        index["number_of_replicas"] = "0".into();
+    }
+    index["uuid"] = entry.snapshot()?.uuid().into();
+    index["provided_name"] = entry.name.as_str().into();
+    let patterns = request.part("name").filter(|name| *name != "_all").unwrap_or("*");
+    let mut flat = Map::new();
+    prune(&mut settings, "", &mut |name, value| {
+        let is_picked = patterns.split(',').any(|pattern| fits(pattern, name));
+        flat.extend(is_picked.then(|| (name.to_owned(), value.clone())));
+        is_picked
+    });
+    Ok(if request.params.flag("flat_settings")? { flat.into() } else { settings })
+}
+
+/// Keeps the settings that `stays` picks by their dotted names, and tells whether there are any.
+fn prune(value: &mut Value, name: &str, stays: &mut impl FnMut(&str, &Value) -> bool) -> bool {
+    let Value::Object(entries) = value else { return stays(name, value) };
+    entries.retain(|key, value| prune(value, format!("{name}.{key}").trim_start_matches('.'), stays));
+    !entries.is_empty()
+}

@@ -1,0 +1,118 @@
+//! `_search`, `_count` and `_msearch`.
+
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+use shardwell::{Profile, SearchRequest, SearchResponse, Snapshot};
+
+use super::routes::{FAN_OUT, NAMES};
+use super::search_params::{self, SHARDS};
+use super::{entries, paging, resolve, snapshots};
+use crate::error::{Error, Result};
+use crate::node::{NAME, Node};
+use crate::reply::{Reply, Shards};
+use crate::request::{Params, Request, lines, read_object};
+
+/// The engine's reply, with what the server adds to it.
+#[derive(Serialize)]
+pub struct SearchReply {
+    #[serde(rename = "_scroll_id", skip_serializing_if = "Option::is_none")]
+    pub scroll_id: Option<String>,
+    #[serde(flatten)]
+    response: SearchResponse,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    profile: Option<Value>,
+    /// Only a part of an `_msearch` reply has it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    status: Option<u16>,
+}
+
+impl From<SearchResponse> for SearchReply {
+    fn from(mut response: SearchResponse) -> Self {
+        let profile = response.profile.take().as_ref().map(typed_profile);
+        Self { scroll_id: None, response, profile, status: None }
+    }
+}
+
+/// The engine's profile, with the keys that typed clients need of each shard. It has no tree of Lucene's queries.
+fn typed_profile(profile: &Profile) -> Value {
+    let mut typed = json!(profile);
+    for (shard, typed) in profile.shards.iter().zip(typed["shards"].as_array_mut().into_iter().flatten()) {
+        typed["id"] = format!("[{NAME}][{}][{}]", shard.index, shard.shard).into();
+        typed["cluster"] = "(local)".into();
+        typed["node_id"] = NAME.into();
+        typed["shard_id"] = shard.shard.into();
+        typed["searches"] = json!([]);
+        typed["aggregations"] = json!([]);
+    }
+    typed
+}
+
+pub fn search(node: &Node, request: &Request) -> Result<Reply> {
+    let search = search_params::search_request(request.body, request.params)?;
+    let search = bounded(node, request, search);
+    match request.params.duration("scroll")? {
+        Some(keep_alive) => paging::start_scroll(node, request, search, keep_alive),
+        None => Reply::json(&run(node, request.part("index"), request.params, &search)?),
+    }
+}
+
+pub fn count(node: &Node, request: &Request) -> Result<Reply> {
+    let mut body = search_params::selection(request.body, request.params, &["query", "min_score"])?;
+    body.extend(request.params.get("min_score").map(|score| ("min_score".to_owned(), score.into())));
+    let search = bounded(node, request, search_params::from_object(body, request.params)?);
+    let search = search.size(0).track_total_hits(Some(u64::MAX));
+    let response = Snapshot::search_all(&snapshots(&entries(node, request)?)?, &search)?;
+    let count = response.total.map_or(0, |total| total.value);
+    Reply::json(&json!({"count": count, "_shards": Shards::searched(response.shards)}))
+}
+
+pub fn many(node: &Node, request: &Request) -> Result<Reply> {
+    let mut lines = lines(request.required_body()?.trim_ascii_end());
+    let mut responses = Vec::new();
+    // A blank header is an empty one.
+    while let Some(header) = lines.next() {
+        let body = lines.next().ok_or_else(|| Error::argument("the last header has no search after it"))?;
+        if !responses.is_empty() {
+            responses.push(b',');
+        }
+        match one_of_many(node, request, read_object(header)?, body) {
+            Ok(reply) => serde_json::to_writer(&mut responses, &SearchReply { status: Some(200), ..reply })?,
+            Err(error) => serde_json::to_writer(&mut responses, &error.body())?,
+        }
+        Reply::check_size(responses.len())?;
+    }
+    let mut reply = Reply::raw(format!(r#"{{"took":{},"responses":["#, request.took()));
+    reply.body.extend(responses);
+    reply.body.extend(b"]}");
+    Ok(reply)
+}
+
+fn one_of_many(
+    node: &Node,
+    request: &Request,
+    header: Map<String, Value>,
+    body: &str,
+) -> Result<SearchReply> {
+    let own = Params::from_json(header);
+    own.allow_only([SHARDS, NAMES, FAN_OUT, &["index"]].into_iter().flatten().copied(), "/_msearch")?;
+    let params = own.or(request.params);
+    let search = bounded(node, request, search_params::search_request(body, &params)?);
+    run(node, params.get("index").or(request.part("index")), &params, &search)
+}
+
+/// Within the server's time limit, and on one thread when the other cores have requests of their own.
+fn bounded(node: &Node, request: &Request, search: SearchRequest) -> SearchRequest {
+    search.timeout(node.search_timeout).threads(request.is_crowded.into())
+}
+
+fn run(node: &Node, index: Option<&str>, params: &Params, search: &SearchRequest) -> Result<SearchReply> {
+    let Some((id, keep_alive)) = search.point_in_time() else {
+        let snapshots = snapshots(&resolve(node, index.unwrap_or("_all"), params)?)?;
+        return Ok(Snapshot::search_all(&snapshots, search)?.into());
+    };
+    if index.is_some() {
+        return Err(Error::validation("a point in time has its indexes; leave them out of the path"));
+    }
+    let point_in_time = node.points_in_time.get(id, keep_alive)?;
+    Ok(Snapshot::search_all(point_in_time.snapshots(), search)?.into())
+}

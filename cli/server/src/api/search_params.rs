@@ -1,0 +1,122 @@
+//! A search from a body and URL parameters. Most parameters are another way to write a key of the body.
+
+use serde_json::{Map, Value, json};
+use shardwell::{SearchRequest, SearchType};
+
+use crate::error::{Error, Result};
+use crate::request::{Params, read_object};
+
+pub const SHARDS: &[&str] = &["preference", "routing", "search_type"];
+pub const SOURCE: &[&str] = &["_source", "_source_exclude_vectors", "_source_excludes", "_source_includes"];
+pub const QUERY: &[&str] = &["q", "df", "analyze_wildcard", "analyzer", "default_operator", "lenient"];
+
+#[rustfmt::skip]
+pub const HITS: &[&str] = &[
+    "explain", "from", "rest_total_hits_as_int", "seq_no_primary_term", "size", "sort", "stored_fields",
+    "terminate_after", "timeout", "track_scores", "track_total_hits", "version",
+];
+
+/// The body is read only once, unless a parameter adds to it.
+pub fn search_request(body: &str, params: &Params) -> Result<SearchRequest> {
+    if params.is_empty() {
+        return Ok(SearchRequest::from_json(body)?);
+    }
+    let request = if HITS.iter().chain(SOURCE).chain(QUERY).any(|name| params.get(name).is_some()) {
+        let mut body = with_query(body, params)?;
+        add_hits(&mut body, params)?;
+        from_object(body, params)?
+    } else {
+        on_shards(SearchRequest::from_json(body)?, params)?
+    };
+    Ok(request.typed_keys(params.flag("typed_keys")?))
+}
+
+/// A body that may have only these keys, with the query of `q` if there is one.
+pub fn selection(body: &str, params: &Params, keys: &[&str]) -> Result<Map<String, Value>> {
+    let body = with_query(body, params)?;
+    match body.keys().find(|key| !keys.contains(&key.as_str())) {
+        Some(key) => {
+            Err(Error::parsing(format_args!("this request does not support [{key}]; it takes {keys:?}")))
+        }
+        None => Ok(body),
+    }
+}
+
+pub fn from_object(body: Map<String, Value>, params: &Params) -> Result<SearchRequest> {
+    on_shards(SearchRequest::from_json(&Value::Object(body).to_string())?, params)
+}
+
+/// The `_source` of a body that the parameters stand for.
+pub fn source_filter(params: &Params) -> Result<Option<Value>> {
+    // No field is a vector, so either value gives the same source.
+    params.boolean("_source_exclude_vectors")?;
+    let list = |name| params.list(name).collect::<Vec<_>>();
+    let (mut includes, excludes) = (list("_source_includes"), list("_source_excludes"));
+    match params.get("_source") {
+        Some("false") => return Ok(Some(false.into())),
+        None if includes.is_empty() && excludes.is_empty() => return Ok(None),
+        None | Some("true") => {}
+        Some(_) => includes.extend(list("_source")),
+    }
+    Ok(Some(json!({"includes": includes, "excludes": excludes})))
+}
+
+fn on_shards(mut request: SearchRequest, params: &Params) -> Result<SearchRequest> {
+    request = params.list("routing").fold(request, SearchRequest::routing);
+    if let Some(preference) = params.get("preference") {
+        request = request.preference(preference)?;
+    }
+    Ok(match params.choice("search_type", &["dfs_query_then_fetch", "query_then_fetch"])? {
+        Some("query_then_fetch") => request.search_type(SearchType::QueryThenFetch),
+        _ => request,
+    })
+}
+
+/// As in Elasticsearch, `q` takes the place of the body's query.
+fn with_query(body: &str, params: &Params) -> Result<Map<String, Value>> {
+    let mut body: Map<String, Value> = read_object(body)?;
+    let mut options = Map::new();
+    for &name in QUERY {
+        let key = match name {
+            "q" => "query",
+            "df" => "default_field",
+            same => same,
+        };
+        if let Some(value) = params.get(name) {
+            if params.get("q").is_none() {
+                return Err(Error::argument(format_args!("the parameter [{name}] needs [q]")));
+            }
+            options.insert(key.to_owned(), value.into());
+        }
+    }
+    if !options.is_empty() {
+        body.insert("query".into(), json!({"query_string": options}));
+    }
+    Ok(body)
+}
+
+fn add_hits(body: &mut Map<String, Value>, params: &Params) -> Result<()> {
+    params.choice("rest_total_hits_as_int", &["false"])?;
+    for name in ["from", "size", "terminate_after", "timeout", "track_total_hits"] {
+        body.extend(params.get(name).map(|value| (name.to_owned(), value.into())));
+    }
+    for name in ["explain", "seq_no_primary_term", "track_scores", "version"] {
+        body.extend(params.boolean(name)?.map(|value| (name.to_owned(), value.into())));
+    }
+    if params.get("stored_fields").is_some() {
+        body.insert("stored_fields".into(), params.list("stored_fields").collect());
+    }
+    body.extend(source_filter(params)?.map(|filter| ("_source".to_owned(), filter)));
+    if params.get("sort").is_some() {
+        let mut keys = match body.remove("sort") {
+            Some(Value::Array(keys)) => keys,
+            one => one.into_iter().collect(),
+        };
+        keys.extend(params.list("sort").map(|key| match key.rsplit_once(':') {
+            Some((field, order)) => json!({field: order}),
+            None => key.into(),
+        }));
+        body.insert("sort".into(), keys.into());
+    }
+    Ok(())
+}

@@ -1,0 +1,150 @@
+//! Writes of one document, and what they share with `_bulk`.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+use shardwell::{Applied, BulkVerb, Definition, Op, Outcome, PRIMARY_TERM, WriteCondition};
+
+use crate::error::{Error, Result};
+use crate::node::{Entry, Node};
+use crate::reply::{Reply, Shards};
+use crate::request::{Params, Request};
+
+/// Elasticsearch takes `if_seq_no` and `if_primary_term` only together. The library takes either alone.
+pub fn check_term_is_paired(condition: WriteCondition) -> Result<()> {
+    if condition.if_seq_no.is_some() == condition.if_primary_term.is_some() {
+        return Ok(());
+    }
+    Err(Error::validation("a conditional write takes [if_seq_no] only with [if_primary_term]"))
+}
+
+/// The reply to a write that went through.
+#[derive(Serialize)]
+pub struct Written<'a> {
+    #[serde(rename = "_index")]
+    index: &'a str,
+    #[serde(rename = "_id")]
+    id: &'a str,
+    #[serde(rename = "_version")]
+    version: u64,
+    result: &'static str,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    forced_refresh: bool,
+    #[serde(rename = "_shards")]
+    shards: Shards,
+    #[serde(rename = "_seq_no")]
+    seq_no: u64,
+    #[serde(rename = "_primary_term")]
+    primary_term: u64,
+    /// Only an item of a bulk reply has it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub status: Option<u16>,
+}
+
+impl<'a> Written<'a> {
+    pub fn new(index: &'a str, applied: &'a Applied, refresh: Refresh) -> Self {
+        Self {
+            index,
+            id: &applied.id,
+            version: applied.version,
+            result: applied.result.as_str(),
+            forced_refresh: refresh == Refresh::Forced,
+            shards: Shards::all((applied.result != Outcome::Noop).into()),
+            seq_no: applied.seq_no,
+            primary_term: PRIMARY_TERM,
+            status: None,
+        }
+    }
+}
+
+pub fn status(applied: &Applied) -> u16 {
+    match applied.result {
+        Outcome::Created => 201,
+        Outcome::NotFound => 404,
+        _ => 200,
+    }
+}
+
+/// The `refresh` parameter.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Refresh {
+    Later,
+    Forced,
+    /// Met by a refresh too, which writers that wait at the same time share.
+    WaitFor,
+}
+
+impl Refresh {
+    pub fn read(params: &Params) -> Result<Self> {
+        Ok(match params.choice("refresh", &["false", "true", "wait_for", ""])? {
+            None | Some("false") => Self::Later,
+            Some("wait_for") => Self::WaitFor,
+            Some(_) => Self::Forced,
+        })
+    }
+}
+
+/// Applies writes in order, and returns once they are durable. Each succeeds or fails by itself.
+pub fn apply<'a>(
+    entry: &Entry,
+    ops: impl Iterator<Item = Op<'a>>,
+    refresh: Refresh,
+) -> Result<Vec<Result<Applied>>> {
+    let outcomes = entry.write(|live| {
+        let outcomes = live.apply_all(ops)?;
+        if refresh != Refresh::Later {
+            live.refresh()?;
+        }
+        Ok(outcomes)
+    })?;
+    Ok(outcomes
+        .into_iter()
+        .map(|outcome| outcome.map_err(|error| Error::from(error).of(&entry.name)))
+        .collect())
+}
+
+/// The index for a write, which any but a delete makes if it is missing.
+pub fn target(node: &Node, name: &str, verb: BulkVerb) -> Result<Arc<Entry>> {
+    node.indexes.for_writing(name, (verb != BulkVerb::Delete).then_some(&Definition::default))
+}
+
+pub fn index(node: &Node, request: &Request) -> Result<Reply> {
+    match request.params.choice("op_type", &["index", "create"])? {
+        Some("create") => one(node, request, BulkVerb::Create),
+        _ => one(node, request, BulkVerb::Index),
+    }
+}
+
+pub fn create(node: &Node, request: &Request) -> Result<Reply> {
+    one(node, request, BulkVerb::Create)
+}
+
+/// An update reads and writes in one step, so `retry_on_conflict` never has anything to retry.
+pub fn update(node: &Node, request: &Request) -> Result<Reply> {
+    one(node, request, BulkVerb::Update)
+}
+
+pub fn delete(node: &Node, request: &Request) -> Result<Reply> {
+    one(node, request, BulkVerb::Delete)
+}
+
+fn one(node: &Node, request: &Request, verb: BulkVerb) -> Result<Reply> {
+    let params = request.params;
+    let condition = WriteCondition::new(
+        params.number("if_seq_no")?,
+        params.number("if_primary_term")?,
+        params.number("version")?,
+        params.get("version_type"),
+    )?;
+    check_term_is_paired(condition)?;
+    let body = if verb == BulkVerb::Delete { "" } else { request.required_body()?.trim_ascii() };
+    let mut op = condition.impose(verb.op(request.part("id"), body)?)?;
+    if let Some(key) = params.get("routing") {
+        op = op.routing(key);
+    }
+    let refresh = Refresh::read(params)?;
+
+    let entry = target(node, request.index(), verb)?;
+    let applied = apply(&entry, [op].into_iter(), refresh)?.remove(0)?;
+    Reply::with_status(status(&applied), &Written::new(&entry.name, &applied, refresh))
+}

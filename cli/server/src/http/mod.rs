@@ -1,0 +1,210 @@
+//! From a connection to a route's function, and back.
+//!
+//! All that holds for every route is done here, before and after its function: who may ask, the limits, unknown
+//! parameters, `filter_path` and `pretty`. A route sees a [`Request`] and gives a [`Reply`], and no HTTP.
+
+mod body;
+mod connections;
+mod filter_path;
+mod guard;
+mod pretty;
+mod raw_urls;
+
+use std::num::NonZeroUsize;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Arc;
+use std::thread;
+use std::time::Instant;
+
+use axum::body::{Body, Bytes};
+use axum::extract::{self, FromRequestParts, RawPathParams};
+use axum::http::request::Parts;
+use axum::http::{HeaderName, HeaderValue, Method, StatusCode, header};
+use axum::response::Response;
+use axum::routing::{MethodFilter, on};
+use tokio::sync::{Semaphore, SemaphorePermit};
+
+pub use connections::Connections;
+
+use crate::api::{ROUTES, Route};
+use crate::error::{Error, Exception, Result};
+use crate::node::Node;
+use crate::options::Credentials;
+use crate::reply::Reply;
+use crate::request::{Params, Request};
+use body::Budget;
+
+/// Parameters that every route takes.
+const COMMON: &[&str] = &["pretty", "filter_path", "error_trace", "format", "human"];
+
+/// What stands between a request and the node.
+struct Front {
+    node: Arc<Node>,
+    credentials: Credentials,
+    max_requests: usize,
+    places: Semaphore,
+    budget: Budget,
+    cores: usize,
+}
+
+/// What the router made of a method and a path.
+#[derive(Clone, Copy)]
+enum Match {
+    Route(&'static Route),
+    WrongMethod,
+    Nothing,
+}
+
+pub fn router(node: Arc<Node>, credentials: Credentials, max_requests: usize) -> axum::Router {
+    let max_requests = max_requests.min(Semaphore::MAX_PERMITS);
+    let front = Arc::new(Front {
+        node,
+        credentials,
+        max_requests,
+        places: Semaphore::new(max_requests),
+        budget: Budget::default(),
+        cores: thread::available_parallelism().map_or(1, NonZeroUsize::get),
+    });
+    let handler = |matched| {
+        let front = front.clone();
+        move |request: extract::Request| async move { front.respond(matched, request).await }
+    };
+    let mut router = axum::Router::new();
+    for route in ROUTES {
+        let methods = route.methods.split(' ').filter_map(method_filter).reduce(MethodFilter::or);
+        let methods = methods.expect("a route has a method");
+        for path in route.paths {
+            router = router.route(path, on(methods, handler(Match::Route(route))));
+            if *path != "/" {
+                router = router.route(&format!("{path}/"), on(methods, handler(Match::Route(route))));
+            }
+        }
+    }
+    router
+        .method_not_allowed_fallback(handler(Match::WrongMethod))
+        .fallback(handler(Match::Nothing))
+        .with_state(())
+}
+
+fn method_filter(name: &str) -> Option<MethodFilter> {
+    name.parse::<Method>().ok()?.try_into().ok()
+}
+
+impl Front {
+    async fn respond(&self, matched: Match, request: extract::Request) -> Response {
+        let (mut head, mut body) = request.into_parts();
+        let uri = head.uri.clone();
+        let (params, outcome) = match Params::parse(uri.query().unwrap_or_default()) {
+            Ok(params) => {
+                let outcome = self.answer(matched, &mut head, &params, &mut body).await;
+                (params, outcome)
+            }
+            Err(error) => (Params::default(), Err(error)),
+        };
+        let mut reply = match outcome {
+            Ok(reply) => reply,
+            Err(error) => {
+                body::discard(body, &error).await;
+                error.into()
+            }
+        };
+        if reply.is_json && params.flag("pretty").is_ok_and(|pretty| pretty) {
+            reply.body = pretty::indent(&reply.body);
+        }
+        response(reply)
+    }
+
+    async fn answer(
+        &self,
+        matched: Match,
+        head: &mut Parts,
+        params: &Params<'_>,
+        body: &mut Body,
+    ) -> Result<Reply> {
+        guard::check(&head.headers, &self.credentials)?;
+        let route = route(matched, head)?;
+        check_params(route, head.uri.path(), params)?;
+        let _place = self.admit()?;
+        let path = RawPathParams::from_request_parts(head, &()).await.map_err(Error::argument)?;
+        let (bytes, _share) = body::read(&head.headers, body, &self.budget).await?;
+        let request = Request {
+            path: path.iter().collect(),
+            params,
+            body: text(&bytes, route, head)?,
+            started: Instant::now(),
+            is_crowded: self.max_requests - self.places.available_permits() >= self.cores,
+        };
+        // The thread is this connection's own, so a route may block it.
+        let mut reply = panic::catch_unwind(AssertUnwindSafe(|| (route.handler)(&self.node, &request)))
+            .unwrap_or_else(|_| Err(Error::new(Exception::Internal, "the server met a fault of its own")))?;
+        if reply.is_json && params.list("filter_path").next().is_some() {
+            reply.body = filter_path::apply(&reply.body, params.list("filter_path"))?;
+        }
+        Ok(reply)
+    }
+
+    fn admit(&self) -> Result<SemaphorePermit<'_>> {
+        self.places.try_acquire().map_err(|_| {
+            Error::overloaded(format_args!("the limit of {} requests at once is reached", self.max_requests))
+        })
+    }
+}
+
+fn route(matched: Match, head: &Parts) -> Result<&'static Route> {
+    let (exception, problem) = match matched {
+        Match::Route(route) => return Ok(route),
+        Match::WrongMethod => (Exception::WrongMethod, "Incorrect HTTP method"),
+        Match::Nothing => (Exception::IllegalArgument, "no handler found"),
+    };
+    let reason = format!("{problem} for uri [{}] and method [{}]", head.uri.path(), head.method);
+    Err(Error::new(exception, reason))
+}
+
+/// Done before the route runs, so that a request with a wrong parameter changes nothing.
+fn check_params(route: &Route, path: &str, params: &Params) -> Result<()> {
+    if params.is_empty() {
+        return Ok(());
+    }
+    params.allow_only(route.params.iter().copied().flatten().chain(COMMON).copied(), path)?;
+    params.flag("pretty")?;
+    params.choice("human", &["false"])?;
+    params.choice("format", if path.starts_with("/_cat/") { &["json", "text", "txt"] } else { &["json"] })?;
+    filter_path::check(params.list("filter_path"))
+}
+
+fn text<'a>(bytes: &'a Bytes, route: &Route, head: &Parts) -> Result<&'a str> {
+    let text = str::from_utf8(bytes)
+        .map_err(|cause| Error::parsing(format_args!("the body is not UTF-8: {cause}")))?;
+    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+    match text.trim_ascii() {
+        "" => Ok(""),
+        _ if route.takes_body => guard::check_content_type(&head.headers).map(|()| text),
+        "{}" => Ok(""),
+        _ => Err(Error::argument(format_args!(
+            "request [{} {}] does not support having a body",
+            head.method,
+            head.uri.path()
+        ))),
+    }
+}
+
+fn response(reply: Reply) -> Response {
+    /// Elastic's clients refuse a server without this header.
+    const PRODUCT: HeaderName = HeaderName::from_static("x-elastic-product");
+    let mut response = Response::new(Body::from(reply.body));
+    *response.status_mut() = StatusCode::from_u16(reply.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+    let headers = response.headers_mut();
+    let content_type = if reply.is_json {
+        const { HeaderValue::from_static("application/json") }
+    } else {
+        const { HeaderValue::from_static("text/plain; charset=UTF-8") }
+    };
+    headers.insert(header::CONTENT_TYPE, content_type);
+    headers.insert(PRODUCT, const { HeaderValue::from_static("Elasticsearch") });
+    headers.insert(header::X_CONTENT_TYPE_OPTIONS, const { HeaderValue::from_static("nosniff") });
+    if reply.status == 401 {
+        headers
+            .insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Basic realm=\"shardwell\", ApiKey"));
+    }
+    response
+}

@@ -1,0 +1,173 @@
+//! The indexes of the catalog, each with the one [`Entry`] that the server holds it by.
+//!
+//! Which indexes and aliases there are is asked of the catalog, so that the server sees what commands and other
+//! programs do beside it. Only a request for exactly the name of an index that the server holds does without
+//! the disk: nobody else can remove that one.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File, TryLockError};
+use std::path::Path;
+use std::sync::Arc;
+
+use parking_lot::{Mutex, RwLock};
+use shardwell::{AliasOptions, Catalog, CatalogChange, Definition, Leniency, WriterOptions};
+
+use super::entry::Entry;
+use crate::error::{Error, Result};
+use crate::options::Warnings;
+use crate::server_error::ServerError;
+
+/// A second server on one directory would find every index held by the first.
+const LOCK_FILE: &str = "_server.lock";
+
+pub struct Indexes {
+    catalog: Catalog,
+    options: WriterOptions,
+    warnings: Warnings,
+    entries: RwLock<BTreeMap<String, Arc<Entry>>>,
+    /// Held while indexes are made or deleted, so that a new index never gets the entry of one that is going.
+    changing: Mutex<()>,
+    _lock: File,
+}
+
+impl Indexes {
+    /// Takes the directory, and the write lock of every index that it can.
+    pub fn open(catalog: Catalog, options: WriterOptions, warnings: Warnings) -> Result<Self, ServerError> {
+        let lock = lock_directory(catalog.path())?;
+        // An empty change drops the aliases of indexes that are gone, and finds out now if they cannot be read.
+        catalog.apply(&CatalogChange::default())?;
+        let names = catalog.names()?;
+        let (entries, changing) = Default::default();
+        let indexes = Self { catalog, options, warnings, entries, changing, _lock: lock };
+        for name in names {
+            indexes.hold_or_warn(&indexes.entry(&name));
+        }
+        Ok(indexes)
+    }
+
+    pub fn catalog(&self) -> &Catalog {
+        &self.catalog
+    }
+
+    /// The indexes that an expression stands for.
+    pub fn resolve(&self, expression: &str, leniency: Leniency) -> Result<Vec<Arc<Entry>>> {
+        if let Some(entry) = self.known(expression) {
+            return Ok(vec![entry]);
+        }
+        let names = self.catalog.resolve_with(expression, leniency)?;
+        Ok(names.iter().map(|name| self.entry(name)).collect())
+    }
+
+    /// The index of this name, or the only one of this alias.
+    pub fn one(&self, name: &str) -> Result<Arc<Entry>> {
+        match self.known(name) {
+            Some(entry) => Ok(entry),
+            None => Ok(self.entry(&self.catalog.resolve_one(name)?)),
+        }
+    }
+
+    /// The index that takes the writes to this name or alias. A missing one is made if `definition` is given.
+    pub fn for_writing(&self, name: &str, definition: Option<&dyn Fn() -> Definition>) -> Result<Arc<Entry>> {
+        if let Some(entry) = self.known(name) {
+            return Ok(entry);
+        }
+        if let Some(entry) = self.write_index(name)? {
+            return Ok(entry);
+        }
+        let definition = definition.ok_or_else(|| Error::unknown_name(name))?;
+        match self.create(name, &definition(), &BTreeMap::new()) {
+            Ok(entry) => Ok(entry),
+            // Of several first writes at once, one makes the index and the others find it.
+            Err(refusal) => self.write_index(name)?.ok_or(refusal),
+        }
+    }
+
+    fn write_index(&self, name: &str) -> Result<Option<Arc<Entry>>> {
+        let index = self.catalog.write_index(name)?;
+        Ok(self.catalog.contains(&index).then(|| self.entry(&index)))
+    }
+
+    pub fn create(
+        &self,
+        name: &str,
+        definition: &Definition,
+        aliases: &BTreeMap<String, AliasOptions>,
+    ) -> Result<Arc<Entry>> {
+        let _changing = self.changing.lock();
+        self.catalog.create_with_aliases(name, definition, aliases)?;
+        Ok(self.entry(name))
+    }
+
+    /// [`Catalog::apply`], which needs the locks of the indexes that it deletes. Searches of those go on
+    /// meanwhile, and writes wait for the outcome.
+    pub fn change(&self, change: &CatalogChange) -> Result<()> {
+        let _changing = self.changing.lock();
+        let doomed: Vec<_> = change.removed_indexes().map(|name| self.entry(name)).collect();
+        for entry in &doomed {
+            entry.check_removable()?;
+        }
+        let released: Vec<_> = doomed.iter().map(|entry| entry.release()).collect();
+        let outcome = self.catalog.apply(change);
+        for (entry, released) in doomed.iter().zip(released) {
+            if self.catalog.contains(&entry.name) {
+                drop(released);
+                self.hold_or_warn(entry);
+            } else {
+                self.entries.write().remove(&entry.name);
+                released.mark_removed();
+            }
+        }
+        Ok(outcome?)
+    }
+
+    /// Lets go of the files of indexes that another process has dropped.
+    pub fn forget_dropped(&self) {
+        // A change under way has indexes that are gone and that it has yet to mark.
+        let Some(_changing) = self.changing.try_lock() else { return };
+        for entry in self.all() {
+            entry.close_if_dropped();
+        }
+    }
+
+    pub fn commit_all(&self) -> Result<(), ServerError> {
+        let failures = self.all().into_iter().filter_map(|entry| entry.refresh().err());
+        let reasons: Vec<_> = failures.map(|error| error.to_string()).collect();
+        if reasons.is_empty() { Ok(()) } else { Err(ServerError::Uncommitted(reasons)) }
+    }
+
+    /// The entry of exactly this name, if the server has one and its index is still there.
+    pub(super) fn known(&self, name: &str) -> Option<Arc<Entry>> {
+        let entry = self.entries.read().get(name).cloned();
+        entry.filter(|entry| !entry.is_gone())
+    }
+
+    /// The entry for a name that the catalog has given.
+    fn entry(&self, name: &str) -> Arc<Entry> {
+        if let Some(entry) = self.entries.read().get(name) {
+            return entry.clone();
+        }
+        let new_entry = || Arc::new(Entry::new(name, self.catalog.path().join(name), self.options.clone()));
+        self.entries.write().entry(name.to_owned()).or_insert_with(new_entry).clone()
+    }
+
+    fn all(&self) -> Vec<Arc<Entry>> {
+        self.entries.read().values().cloned().collect()
+    }
+
+    fn hold_or_warn(&self, entry: &Entry) {
+        if let Err(error) = entry.hold() {
+            self.warnings.warn(format_args!("index {:?} cannot be written to for now: {error}", entry.name));
+        }
+    }
+}
+
+fn lock_directory(data: &Path) -> Result<File, ServerError> {
+    let lock = fs::create_dir_all(data)
+        .and_then(|()| File::create(data.join(LOCK_FILE)))
+        .map_err(ServerError::io(format!("write to {}", data.display())))?;
+    match lock.try_lock() {
+        Ok(()) => Ok(lock),
+        Err(TryLockError::WouldBlock) => Err(ServerError::AlreadyRunning(data.to_owned())),
+        Err(TryLockError::Error(cause)) => Err(ServerError::io(format!("lock {}", data.display()))(cause)),
+    }
+}

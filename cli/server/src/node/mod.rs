@@ -1,0 +1,73 @@
+//! Everything that the server holds between requests.
+//!
+//! Names, aliases and points in time are the catalog's, and so on the disk. What is here is what only a running
+//! process can have: each index's writer, opened snapshots, and scrolls.
+
+mod entry;
+mod indexes;
+mod limits;
+mod points_in_time;
+mod scrolls;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use shardwell::{Catalog, CatalogChange, WriterOptions};
+
+pub use self::entry::Entry;
+use self::indexes::Indexes;
+use self::points_in_time::PointsInTime;
+use self::scrolls::Scrolls;
+use crate::error::Result;
+use crate::options::Warnings;
+use crate::server_error::ServerError;
+
+/// What the server calls itself where Elasticsearch gives the name of a node or a cluster.
+pub const NAME: &str = "shardwell";
+
+/// Long enough for a command that writes one document. Searches of that index wait too.
+const LOCK_WAIT: Duration = Duration::from_millis(250);
+
+pub struct Node {
+    pub indexes: Arc<Indexes>,
+    pub scrolls: Scrolls,
+    pub points_in_time: PointsInTime,
+    pub search_timeout: Duration,
+    pub warnings: Warnings,
+}
+
+impl Node {
+    pub fn open(
+        catalog: Catalog,
+        writer: WriterOptions,
+        search_timeout: Duration,
+        warnings: Warnings,
+    ) -> Result<Self, ServerError> {
+        let indexes = Arc::new(Indexes::open(catalog, writer.lock_wait(LOCK_WAIT), warnings.clone())?);
+        let points_in_time = PointsInTime::new(indexes.clone());
+        Ok(Self { indexes, scrolls: Scrolls::default(), points_in_time, search_timeout, warnings })
+    }
+
+    pub fn catalog(&self) -> &Catalog {
+        self.indexes.catalog()
+    }
+
+    /// Changes aliases and deletes indexes, with the scrolls and points in time that read them.
+    pub fn change(&self, change: &CatalogChange) -> Result<()> {
+        self.indexes.change(change)?;
+        for name in change.removed_indexes() {
+            self.scrolls.close_those_of(name);
+            self.points_in_time.close_those_of(name)?;
+        }
+        Ok(())
+    }
+
+    /// Lets go of what has expired, and of indexes that another process has dropped.
+    pub fn tidy(&self) {
+        self.scrolls.expire();
+        self.indexes.forget_dropped();
+        if let Err(error) = self.points_in_time.expire() {
+            self.warnings.warn(format_args!("cannot let go of a point in time: {error}"));
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! What a route answers: a status and a body that is already text, so that `_source` keeps its bytes.
+
+use serde::Serialize;
+use serde_json::json;
+
+use crate::error::{Error, Exception, Result};
+
+/// Room for a page of small hits, so that most replies are written without growing.
+const USUAL_BYTES: usize = 8 << 10;
+
+/// A short request can ask for the same large document many times over.
+const MAX_BYTES: usize = 1 << 30;
+
+pub struct Reply {
+    pub status: u16,
+    pub body: Vec<u8>,
+    pub is_json: bool,
+}
+
+impl Reply {
+    pub fn json(value: &impl Serialize) -> Result<Self> {
+        Self::with_status(200, value)
+    }
+
+    pub fn with_status(status: u16, value: &impl Serialize) -> Result<Self> {
+        let mut body = Vec::with_capacity(USUAL_BYTES);
+        serde_json::to_writer(&mut body, value).map_err(|cause| Error::new(Exception::Internal, cause))?;
+        Ok(Self { status, body, is_json: true })
+    }
+
+    /// JSON that is text already.
+    pub fn raw(json: String) -> Self {
+        Self { status: 200, body: json.into(), is_json: true }
+    }
+
+    pub fn text(text: String) -> Self {
+        Self { is_json: false, ..Self::raw(text) }
+    }
+
+    /// For a reply that is gathered from many lookups, and has come to this size.
+    pub fn check_size(bytes: usize) -> Result<()> {
+        match bytes {
+            0..=MAX_BYTES => Ok(()),
+            _ => Err(Error::argument(
+                "the reply would be larger than the limit of 1 GiB; ask for less at once",
+            )),
+        }
+    }
+
+    pub fn acknowledged() -> Result<Self> {
+        Self::json(&json!({"acknowledged": true}))
+    }
+}
+
+impl From<Error> for Reply {
+    fn from(error: Error) -> Self {
+        Self { status: error.status(), ..Self::raw(error.body().to_string()) }
+    }
+}
+
+/// The `_shards` of a reply. A request succeeds on all shards or fails whole.
+#[derive(Serialize)]
+pub struct Shards {
+    total: u32,
+    successful: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    skipped: Option<u32>,
+    failed: u32,
+}
+
+impl Shards {
+    pub fn all(total: u32) -> Self {
+        Self { total, successful: total, skipped: None, failed: 0 }
+    }
+
+    pub fn searched(total: u32) -> Self {
+        Self { skipped: Some(0), ..Self::all(total) }
+    }
+}
