@@ -1,4 +1,6 @@
 //! The `_cat` tables, as aligned text or as JSON whose values are all strings.
+//!
+//! A route only gives columns and typed cells. Sorting, choosing columns and units are the same for all.
 
 use serde_json::{Map, Value};
 
@@ -85,6 +87,27 @@ pub fn aliases(node: &Node, request: &Request) -> Result<Reply> {
 
 /// Sorts by `s`, keeps the columns of `h`, and gives sizes in the unit of `bytes`.
 fn table(columns: &[&str], mut rows: Vec<Vec<Cell>>, params: &Params) -> Result<Reply> {
+    sort_rows(columns, &mut rows, params)?;
+    let shown = shown_columns(columns, params)?;
+    let unit = params.choice("bytes", UNITS)?;
+    let power = unit.and_then(|unit| UNITS.iter().position(|known| *known == unit));
+    let names: Vec<String> = shown.iter().map(|&at| columns[at].to_owned()).collect();
+    let spell_row = |row: &Vec<Cell>| shown.iter().map(|&at| spell(&row[at], power)).collect::<Vec<_>>();
+    let rows = rows.iter().map(spell_row);
+
+    if params.get("format") == Some("json") {
+        let object = |cells: Vec<_>| names.iter().cloned().zip(cells.into_iter().map(Value::from)).collect();
+        return Reply::json(&rows.map(object).collect::<Vec<Map<_, _>>>());
+    }
+    let mut lines = if params.flag("v")? { vec![names] } else { Vec::new() };
+    for cells in rows {
+        lines.push(cells.into_iter().map(Option::unwrap_or_default).collect());
+    }
+    Ok(Reply::text(align(&lines)))
+}
+
+/// The sort is stable, so sorting by the last key first leaves the first in charge.
+fn sort_rows(columns: &[&str], rows: &mut [Vec<Cell>], params: &Params) -> Result<()> {
     let keys: Vec<_> = params.list("s").collect();
     for key in keys.into_iter().rev() {
         let (name, is_descending) = match key.strip_suffix(":desc") {
@@ -94,21 +117,20 @@ fn table(columns: &[&str], mut rows: Vec<Vec<Cell>>, params: &Params) -> Result<
         let at = find(columns, name)?[0];
         rows.sort_by(|a, b| if is_descending { b[at].cmp(&a[at]) } else { a[at].cmp(&b[at]) });
     }
+    Ok(())
+}
+
+/// The places of the columns that `h` picks, in its order and each once.
+fn shown_columns(columns: &[&str], params: &Params) -> Result<Vec<usize>> {
     let mut shown = Vec::new();
     for pattern in params.get("h").unwrap_or("*").split(',') {
-        shown
-            .extend(find(columns, pattern)?.into_iter().filter(|at| !shown.contains(at)).collect::<Vec<_>>());
+        for at in find(columns, pattern)? {
+            if !shown.contains(&at) {
+                shown.push(at);
+            }
+        }
     }
-    let unit = params.choice("bytes", UNITS)?.and_then(|unit| UNITS.iter().position(|known| *known == unit));
-    let names = || shown.iter().map(|&at| columns[at].to_owned());
-    let cells = |row: &[Cell]| shown.iter().map(|&at| spell(&row[at], unit)).collect::<Vec<_>>();
-    if params.get("format") == Some("json") {
-        let objects = rows.iter().map(|row| names().zip(cells(row).into_iter().map(Value::from)).collect());
-        return Reply::json(&objects.collect::<Vec<Map<_, _>>>());
-    }
-    let header = params.flag("v")?.then(|| names().collect());
-    let lines = rows.iter().map(|row| cells(row).into_iter().map(Option::unwrap_or_default).collect());
-    Ok(Reply::text(align(&header.into_iter().chain(lines).collect::<Vec<_>>())))
+    Ok(shown)
 }
 
 /// The places of the columns that fit a pattern: at least one.
@@ -120,8 +142,9 @@ fn find(columns: &[&str], pattern: &str) -> Result<Vec<usize>> {
     Ok(places)
 }
 
-fn spell(cell: &Cell, unit: Option<usize>) -> Option<String> {
-    Some(match (cell, unit) {
+/// A size is in 1,024 to this power bytes, or else in the unit that suits it.
+fn spell(cell: &Cell, power: Option<usize>) -> Option<String> {
+    Some(match (cell, power) {
         (Cell::Unknown, _) => return None,
         (Cell::Text(text), _) => text.clone(),
         (Cell::Number(number), _) => number.to_string(),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Map, Value, json};
-use shardwell::{AnalyzeRequest, Definition};
+use shardwell::{AnalyzeRequest, Definition, LiveIndex};
 
 use super::entries;
 use crate::error::{Error, Result};
@@ -15,7 +15,7 @@ pub fn create(node: &Node, request: &Request) -> Result<Reply> {
     let mut body: Map<String, Value> = request.json()?;
     let aliases: Option<BTreeMap<_, _>> = serde_json::from_value(body.remove("aliases").unwrap_or_default())
         .map_err(|cause| Error::argument(format_args!("[aliases] {cause}")))?;
-    let definition = Definition::from_json(&Value::Object(body).to_string())?;
+    let definition = Definition::from_value(&Value::Object(body))?;
     let entry = node.indexes.create(request.index(), &definition, &aliases.unwrap_or_default())?;
     entry.hold()?;
     Reply::json(&json!({"acknowledged": true, "shards_acknowledged": true, "index": entry.name}))
@@ -38,21 +38,34 @@ pub fn get_settings(node: &Node, request: &Request) -> Result<Reply> {
 }
 
 pub fn put_mapping(node: &Node, request: &Request) -> Result<Reply> {
-    let (body, entries) = (request.required_body()?, entries(node, request)?);
-    // Tried on all first, so that a refusal by one index leaves the others as they were.
-    entries
-        .iter()
-        .try_for_each(|entry| -> Result<()> { Ok(entry.definition()?.with_mapping(body).map(drop)?) })?;
-    entries.iter().try_for_each(|entry| entry.write(|live| live.put_mapping(body).map(drop)))?;
-    Reply::acknowledged()
+    let body = request.required_body()?;
+    redefine(
+        node,
+        request,
+        |definition| definition.with_mapping(body),
+        |live| live.put_mapping(body).map(drop),
+    )
 }
 
 pub fn put_settings(node: &Node, request: &Request) -> Result<Reply> {
-    let (body, entries) = (request.required_body()?, entries(node, request)?);
-    entries
-        .iter()
-        .try_for_each(|entry| -> Result<()> { Ok(entry.definition()?.with_settings(body).map(drop)?) })?;
-    entries.iter().try_for_each(|entry| entry.write(|live| live.put_settings(body)))?;
+    let body = request.required_body()?;
+    redefine(node, request, |definition| definition.with_settings(body), |live| live.put_settings(body))
+}
+
+/// Tries a change on all the indexes first, so that a refusal by one leaves the others as they were.
+fn redefine(
+    node: &Node,
+    request: &Request,
+    trial: impl Fn(&Definition) -> shardwell::Result<Definition>,
+    change: impl Fn(&LiveIndex) -> shardwell::Result<()>,
+) -> Result<Reply> {
+    let entries = entries(node, request)?;
+    for entry in &entries {
+        trial(&entry.definition()?)?;
+    }
+    for entry in &entries {
+        entry.write(&change)?;
+    }
     Reply::acknowledged()
 }
 
@@ -66,9 +79,11 @@ pub fn analyze(node: &Node, request: &Request) -> Result<Reply> {
 }
 
 fn by_index(node: &Node, request: &Request, describe: impl Fn(&Entry) -> Result<Value>) -> Result<Reply> {
-    let entries = entries(node, request)?;
-    let described = entries.iter().map(|entry| Ok((entry.name.clone(), describe(entry)?)));
-    Reply::json(&described.collect::<Result<Map<_, _>>>()?)
+    let mut reply = Map::new();
+    for entry in entries(node, request)? {
+        reply.insert(entry.name.clone(), describe(&entry)?);
+    }
+    Reply::json(&reply)
 }
 
 /// Those that the path's `{name}` picks, nested or flat.
@@ -84,7 +99,9 @@ fn settings(entry: &Entry, request: &Request) -> Result<Value> {
     let mut flat = Map::new();
     prune(&mut settings, "", &mut |name, value| {
         let is_picked = patterns.split(',').any(|pattern| fits(pattern, name));
-        flat.extend(is_picked.then(|| (name.to_owned(), value.clone())));
+        if is_picked {
+            flat.insert(name.to_owned(), value.clone());
+        }
         is_picked
     });
     Ok(if request.params.flag("flat_settings")? { flat.into() } else { settings })

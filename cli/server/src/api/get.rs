@@ -1,4 +1,7 @@
-//! Documents by id.
+//! Documents by id: `_doc`, `_source` and `_mget`.
+//!
+//! A get sees a write at once, refreshed or not. A document's source goes into the reply as the text that was
+//! stored, and never through a JSON tree.
 
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -48,11 +51,11 @@ struct Wanted<'a> {
     #[serde(alias = "_routing")]
     routing: Option<Scalar<'a>>,
     #[serde(rename = "_source")]
-    source: Option<&'a RawValue>,
+    source: Option<Value>,
 }
 
 /// How the URL's parameters say to read.
-struct Reading<'a> {
+struct GetOptions<'a> {
     routing: Option<&'a str>,
     filter: SourceFilter,
     is_real_time: bool,
@@ -60,14 +63,14 @@ struct Reading<'a> {
     version: Option<u64>,
 }
 
-impl<'a> Reading<'a> {
+impl<'a> GetOptions<'a> {
     fn new(params: &'a Params) -> Result<Self> {
         if params.get("preference").is_some_and(|preference| preference.starts_with("_shards")) {
             return Err(Error::argument(
                 "the preference [_shards] is not supported here: the id names the shard",
             ));
         }
-        let filter = source_filter(params)?.map(|filter| SourceFilter::from_json(&filter.to_string()));
+        let filter = source_filter(params)?.map(|filter| SourceFilter::from_value(&filter));
         Ok(Self {
             routing: params.get("routing"),
             filter: filter.transpose()?.unwrap_or_default(),
@@ -94,21 +97,21 @@ impl<'a> Reading<'a> {
 }
 
 pub fn document(node: &Node, request: &Request) -> Result<Reply> {
-    let (reading, id) = (Reading::new(request.params)?, request.part("id").unwrap_or_default());
+    let (options, id) = (GetOptions::new(request.params)?, request.part("id").unwrap_or_default());
     let entry = node.indexes.one(request.index())?;
-    let found = reading.read(&entry, id, None)?;
+    let found = options.read(&entry, id, None)?;
     let status = if found.is_some() { 200 } else { 404 };
-    Reply::with_status(status, &reply(&entry.name, id, found, &reading.filter)?)
+    Reply::with_status(status, &reply(&entry.name, id, found, &options.filter)?)
 }
 
 pub fn source(node: &Node, request: &Request) -> Result<Reply> {
-    let (reading, id) = (Reading::new(request.params)?, request.part("id").unwrap_or_default());
+    let (options, id) = (GetOptions::new(request.params)?, request.part("id").unwrap_or_default());
     let entry = node.indexes.one(request.index())?;
-    let Some(document) = reading.read(&entry, id, None)? else {
+    let Some(document) = options.read(&entry, id, None)? else {
         let reason = format!("Document not found [{}]/[{id}]", entry.name);
         return Err(Error::new(Exception::SourceMissing, reason));
     };
-    let source = reading.filter.apply(&document.source)?;
+    let source = options.filter.apply(&document.source)?;
     Ok(Reply::raw(source.ok_or_else(|| Error::validation("[_source] cannot be false here"))?.into_owned()))
 }
 
@@ -117,7 +120,7 @@ pub fn many(node: &Node, request: &Request) -> Result<Reply> {
     struct ManyReply {
         docs: Vec<DocumentReply>,
     }
-    let reading = Reading::new(request.params)?;
+    let options = GetOptions::new(request.params)?;
     let Many { docs: mut wanted, ids } = request.json()?;
     wanted.extend(ids.into_iter().map(|id| Wanted { index: None, id, routing: None, source: None }));
     if wanted.is_empty() {
@@ -128,11 +131,11 @@ pub fn many(node: &Node, request: &Request) -> Result<Reply> {
         let index = index.as_deref().or(request.part("index"));
         let index =
             index.ok_or_else(|| Error::validation(format_args!("the document [{id}] has no [_index]")))?;
-        let own_filter = source.map(|filter| SourceFilter::from_json(filter.get())).transpose()?;
+        let own_filter = source.as_ref().map(SourceFilter::from_value).transpose()?;
         let answered = node.indexes.one(index).and_then(|entry| {
-            let found = reading.read(&entry, id, routing.as_ref().map(|key| &*key.0))?;
+            let found = options.read(&entry, id, routing.as_ref().map(|key| &*key.0))?;
             size += found.as_ref().map_or(0, |document| document.source.len());
-            reply(&entry.name, id, found, own_filter.as_ref().unwrap_or(&reading.filter))
+            reply(&entry.name, id, found, own_filter.as_ref().unwrap_or(&options.filter))
         });
         Reply::check_size(size)?;
         docs.push(answered.unwrap_or_else(|error| {

@@ -1,33 +1,15 @@
-//! Whole indexes: deleting, refreshing, merging, measuring and resharding them.
+//! Whole indexes: deleting, refreshing, merging and resharding them.
 
-use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 
-use serde_json::{Map, Value, json};
-use shardwell::{CatalogChange, ReindexOptions, ShardStats};
+use serde_json::json;
+use shardwell::{CatalogChange, ReindexOptions};
 
-use super::cluster::API_VERSION;
-use super::{entries, leniency, shard_count, snapshots};
+use super::{entries, leniency, shard_count};
 use crate::error::{Error, Result};
-use crate::node::{Entry, NAME, Node};
+use crate::node::{Entry, Node};
 use crate::reply::{Reply, Shards};
 use crate::request::Request;
-
-const METRICS: [&str; 3] = ["docs", "store", "segments"];
-
-/// Typed clients need these figures of a node's heap. It is not measured here, so they are 0.
-const HEAP_FIGURES: [&str; 10] = [
-    "memory_in_bytes",
-    "doc_values_memory_in_bytes",
-    "fixed_bit_set_memory_in_bytes",
-    "index_writer_memory_in_bytes",
-    "norms_memory_in_bytes",
-    "points_memory_in_bytes",
-    "stored_fields_memory_in_bytes",
-    "term_vectors_memory_in_bytes",
-    "terms_memory_in_bytes",
-    "version_map_memory_in_bytes",
-];
 
 pub fn exists(node: &Node, request: &Request) -> Result<Reply> {
     if entries(node, request)?.is_empty() {
@@ -66,79 +48,6 @@ fn on_each(node: &Node, request: &Request, work: impl Fn(&Entry) -> Result<()>) 
         shards += shard_count(&entry.snapshot()?);
     }
     Reply::json(&json!({"_shards": Shards::all(shards)}))
-}
-
-pub fn stats(node: &Node, request: &Request) -> Result<Reply> {
-    let level = request.params.choice("level", &["cluster", "indices", "shards"])?;
-    let metrics: Vec<_> = match request.part("metric") {
-        None | Some("_all") => METRICS.into(),
-        Some(list) => list.split(',').collect(),
-    };
-    if let Some(unknown) = metrics.iter().find(|metric| !METRICS.contains(metric)) {
-        return Err(Error::argument(format_args!("the metric [{unknown}] is not one of {METRICS:?}")));
-    }
-    // There are no replicas, so the total is the primaries'.
-    let both =
-        |shards: &[ShardStats]| json!({"primaries": sums(shards, &metrics), "total": sums(shards, &metrics)});
-    let (mut all, mut indices) = (Vec::new(), Map::new());
-    for snapshot in snapshots(&entries(node, request)?)? {
-        let shards = snapshot.shard_stats();
-        let mut index = both(&shards);
-        index["uuid"] = snapshot.uuid().into();
-        if level == Some("shards") {
-            index["shards"] =
-                shards.chunks(1).map(|one| (one[0].shard.to_string(), copies(one, &metrics))).collect();
-        }
-        indices.insert(snapshot.name().to_owned(), index);
-        all.extend(shards);
-    }
-    let mut reply = json!({"_shards": Shards::all(all.len() as u32), "_all": both(&all)});
-    if level != Some("cluster") {
-        reply["indices"] = indices.into();
-    }
-    Reply::json(&reply)
-}
-
-fn sums(shards: &[ShardStats], metrics: &[&str]) -> Value {
-    let sum = |figure: fn(&ShardStats) -> u64| shards.iter().map(figure).sum::<u64>();
-    let figures = |metric| match metric {
-        "docs" => json!({
-            "count": sum(|shard| shard.docs), "deleted": sum(|shard| shard.deleted),
-            "total_size_in_bytes": sum(|shard| shard.bytes),
-        }),
-        "store" => json!({"size_in_bytes": sum(|shard| shard.bytes), "reserved_in_bytes": 0}),
-        _ => {
-            let mut segments = json!({"count": sum(|shard| shard.segments), "max_unsafe_auto_id_timestamp": -1, "file_sizes": {}});
-            HEAP_FIGURES.iter().for_each(|&name| segments[name] = 0.into());
-            segments
-        }
-    };
-    metrics.iter().map(|&metric| (metric, figures(metric))).collect()
-}
-
-fn copies(shard: &[ShardStats], metrics: &[&str]) -> Value {
-    let mut copy = sums(shard, metrics);
-    copy["routing"] = json!({"state": "STARTED", "primary": true, "node": NAME});
-    json!([copy])
-}
-
-pub fn search_shards(node: &Node, request: &Request) -> Result<Reply> {
-    let (mut indices, mut shards) = (Map::new(), Vec::new());
-    for snapshot in snapshots(&entries(node, request)?)? {
-        let (name, router) = (snapshot.name(), snapshot.definition().router());
-        let routed: BTreeSet<_> =
-            request.params.list("routing").flat_map(|key| router.shards_of_key(key)).collect();
-        let every = snapshot.shard_stats().into_iter().map(|stats| stats.shard);
-        shards.extend(every.filter(|shard| routed.is_empty() || routed.contains(shard)).map(|shard| {
-            json!([{"state": "STARTED", "primary": true, "node": NAME, "relocating_node": null, "shard": shard, "index": name}])
-        }));
-        indices.insert(name.to_owned(), json!({}));
-    }
-    let node = json!({
-        "name": NAME, "ephemeral_id": NAME, "external_id": NAME, "transport_address": "local", "attributes": {},
-        "roles": ["data", "master"], "version": API_VERSION, "min_index_version": 0, "max_index_version": 0,
-    });
-    Reply::json(&json!({"nodes": {NAME: node}, "indices": indices, "shards": shards}))
 }
 
 /// `reindex` in place, while the index goes on taking reads and writes.

@@ -16,6 +16,7 @@ mod reindex;
 mod routes;
 mod search;
 mod search_params;
+mod stats;
 mod write;
 
 use std::sync::Arc;

@@ -1,4 +1,6 @@
 //! Scrolls, and points in time in Elasticsearch's dialect and in OpenSearch's.
+//!
+//! The dialects differ only in their paths and keys: an id from either works in both.
 
 use std::time::Duration;
 

@@ -8,8 +8,8 @@ use std::cell::Cell;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use shardwell::{
-    AfterReject, Copier, CopyAnswers, CopyOptions, CopySink, Document, Leniency, Op, SearchRequest,
-    VersionType,
+    AfterReject, Copier, CopyAnswers, CopyOptions, CopySink, Document, Leniency, Op, Query, SearchRequest,
+    SourceFilter, VersionType,
 };
 
 use super::by_query::{Tally, check_task};
@@ -163,7 +163,9 @@ impl Source {
         if self.filter == Some(false.into()) {
             return Err(Error::validation("[_source] cannot be false here"));
         }
-        Ok(SearchRequest::from_json(&json!({"query": self.query, "_source": self.filter}).to_string())?)
+        let query = self.query.as_ref().map(Query::from_value).transpose()?;
+        let filter = self.filter.as_ref().map(SourceFilter::from_value).transpose()?;
+        Ok(SearchRequest::new(query.unwrap_or_else(Query::all)).source(filter.unwrap_or_default()))
     }
 }
 

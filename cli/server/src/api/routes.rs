@@ -2,7 +2,7 @@
 
 use super::search_params::{HITS, QUERY, SHARDS, SOURCE};
 use super::{
-    aliases, bulk, by_query, cat, cluster, definition, get, indexes, paging, reindex, search, write,
+    aliases, bulk, by_query, cat, cluster, definition, get, indexes, paging, reindex, search, stats, write,
 };
 use crate::error::Result;
 use crate::node::Node;
@@ -73,8 +73,8 @@ pub static ROUTES: &[Route] = &[
     route("GET POST", &["/_refresh", "/{index}/_refresh"], indexes::refresh, &[NAMES]),
     route("GET POST", &["/_flush", "/{index}/_flush"], indexes::refresh, &[NAMES, &["force", "wait_if_ongoing"]]),
     route("POST", &["/_forcemerge", "/{index}/_forcemerge"], indexes::force_merge, &[NAMES, &["flush", "max_num_segments", "wait_for_completion"]]),
-    route("GET", &["/_stats", "/_stats/{metric}", "/{index}/_stats", "/{index}/_stats/{metric}"], indexes::stats, &[NAMES, &["level"]]),
-    route("GET POST", &["/_search_shards", "/{index}/_search_shards"], indexes::search_shards, &[CLUSTER, NAMES, &["routing"]]),
+    route("GET", &["/_stats", "/_stats/{metric}", "/{index}/_stats", "/{index}/_stats/{metric}"], stats::stats, &[NAMES, &["level"]]),
+    route("GET POST", &["/_search_shards", "/{index}/_search_shards"], stats::search_shards, &[CLUSTER, NAMES, &["routing"]]),
     with_body("POST", &["/{index}/_reshard"], indexes::reshard, &[&["shards"]]),
 
     route("GET", &["/_alias", "/_aliases", "/_alias/{name}", "/{index}/_alias", "/{index}/_aliases", "/{index}/_alias/{name}"], aliases::get, &[CLUSTER, NAMES]),

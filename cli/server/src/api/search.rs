@@ -1,4 +1,7 @@
 //! `_search`, `_count` and `_msearch`.
+//!
+//! A search runs on the snapshots of its indexes or of its point in time, all in one call, so that several
+//! indexes are scored and sorted as one.
 
 use serde::Serialize;
 use serde_json::{Map, Value, json};
@@ -58,7 +61,9 @@ pub fn search(node: &Node, request: &Request) -> Result<Reply> {
 
 pub fn count(node: &Node, request: &Request) -> Result<Reply> {
     let mut body = search_params::selection(request.body, request.params, &["query", "min_score"])?;
-    body.extend(request.params.get("min_score").map(|score| ("min_score".to_owned(), score.into())));
+    if let Some(score) = request.params.get("min_score") {
+        body.insert("min_score".into(), score.into());
+    }
     let search = bounded(node, request, search_params::from_object(body, request.params)?);
     let search = search.size(0).track_total_hits(Some(u64::MAX));
     let response = Snapshot::search_all(&snapshots(&entries(node, request)?)?, &search)?;

@@ -1,4 +1,9 @@
-//! A search from a body and URL parameters. Most parameters are another way to write a key of the body.
+//! A search from a body and URL parameters.
+//!
+//! Most parameters are another way to write a key of the body, and replace it. Those whose meaning depends on
+//! other keys, as `from` does on `search_after` and `_source` on `stored_fields`, are put into the parsed body
+//! before the library reads it, so that its rules hold wherever a value came from. The rest are set on the
+//! request afterwards.
 
 use serde_json::{Map, Value, json};
 use shardwell::{SearchRequest, SearchType};
@@ -16,19 +21,14 @@ pub const HITS: &[&str] = &[
     "terminate_after", "timeout", "track_scores", "track_total_hits", "version",
 ];
 
-/// The body is read only once, unless a parameter adds to it.
 pub fn search_request(body: &str, params: &Params) -> Result<SearchRequest> {
     if params.is_empty() {
         return Ok(SearchRequest::from_json(body)?);
     }
-    let request = if HITS.iter().chain(SOURCE).chain(QUERY).any(|name| params.get(name).is_some()) {
-        let mut body = with_query(body, params)?;
-        add_hits(&mut body, params)?;
-        from_object(body, params)?
-    } else {
-        on_shards(SearchRequest::from_json(body)?, params)?
-    };
-    Ok(request.typed_keys(params.flag("typed_keys")?))
+    let mut body = with_query(body, params)?;
+    add_page(&mut body, params)?;
+    add_source(&mut body, params)?;
+    with_flags(from_object(body, params)?, params)
 }
 
 /// A body that may have only these keys, with the query of `q` if there is one.
@@ -43,7 +43,7 @@ pub fn selection(body: &str, params: &Params, keys: &[&str]) -> Result<Map<Strin
 }
 
 pub fn from_object(body: Map<String, Value>, params: &Params) -> Result<SearchRequest> {
-    on_shards(SearchRequest::from_json(&Value::Object(body).to_string())?, params)
+    on_shards(SearchRequest::from_value(&Value::Object(body))?, params)
 }
 
 /// The `_source` of a body that the parameters stand for.
@@ -62,7 +62,9 @@ pub fn source_filter(params: &Params) -> Result<Option<Value>> {
 }
 
 fn on_shards(mut request: SearchRequest, params: &Params) -> Result<SearchRequest> {
-    request = params.list("routing").fold(request, SearchRequest::routing);
+    for key in params.list("routing") {
+        request = request.routing(key);
+    }
     if let Some(preference) = params.get("preference") {
         request = request.preference(preference)?;
     }
@@ -95,18 +97,14 @@ fn with_query(body: &str, params: &Params) -> Result<Map<String, Value>> {
     Ok(body)
 }
 
-fn add_hits(body: &mut Map<String, Value>, params: &Params) -> Result<()> {
+/// Which hits come, and in what order. The parameters' sort keys follow the body's.
+fn add_page(body: &mut Map<String, Value>, params: &Params) -> Result<()> {
     params.choice("rest_total_hits_as_int", &["false"])?;
     for name in ["from", "size", "terminate_after", "timeout", "track_total_hits"] {
-        body.extend(params.get(name).map(|value| (name.to_owned(), value.into())));
+        if let Some(value) = params.get(name) {
+            body.insert(name.to_owned(), value.into());
+        }
     }
-    for name in ["explain", "seq_no_primary_term", "track_scores", "version"] {
-        body.extend(params.boolean(name)?.map(|value| (name.to_owned(), value.into())));
-    }
-    if params.get("stored_fields").is_some() {
-        body.insert("stored_fields".into(), params.list("stored_fields").collect());
-    }
-    body.extend(source_filter(params)?.map(|filter| ("_source".to_owned(), filter)));
     if params.get("sort").is_some() {
         let mut keys = match body.remove("sort") {
             Some(Value::Array(keys)) => keys,
@@ -119,4 +117,31 @@ fn add_hits(body: &mut Map<String, Value>, params: &Params) -> Result<()> {
         body.insert("sort".into(), keys.into());
     }
     Ok(())
+}
+
+fn add_source(body: &mut Map<String, Value>, params: &Params) -> Result<()> {
+    if params.get("stored_fields").is_some() {
+        body.insert("stored_fields".into(), params.list("stored_fields").collect());
+    }
+    if let Some(filter) = source_filter(params)? {
+        body.insert("_source".into(), filter);
+    }
+    Ok(())
+}
+
+fn with_flags(mut request: SearchRequest, params: &Params) -> Result<SearchRequest> {
+    type Setter = fn(SearchRequest, bool) -> SearchRequest;
+    const FLAGS: [(&str, Setter); 5] = [
+        ("explain", SearchRequest::explain),
+        ("seq_no_primary_term", SearchRequest::seq_no),
+        ("track_scores", SearchRequest::track_scores),
+        ("typed_keys", SearchRequest::typed_keys),
+        ("version", SearchRequest::version),
+    ];
+    for (name, set) in FLAGS {
+        if let Some(value) = params.boolean(name)? {
+            request = set(request, value);
+        }
+    }
+    Ok(request)
 }

@@ -1,4 +1,6 @@
-//! Writes of one document, and what they share with `_bulk`.
+//! Writes of one document, and what they share with `_bulk` and `_reindex`.
+//!
+//! Every write goes through [`apply`], which returns once it is durable.
 
 use std::sync::Arc;
 

@@ -1,0 +1,106 @@
+//! `_stats` and `_search_shards`: an index's shards, described as if a cluster of one node held them.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Map, Value, json};
+use shardwell::ShardStats;
+
+use super::cluster::API_VERSION;
+use super::{entries, snapshots};
+use crate::error::{Error, Result};
+use crate::node::{NAME, Node};
+use crate::reply::{Reply, Shards};
+use crate::request::Request;
+
+const METRICS: [&str; 3] = ["docs", "store", "segments"];
+
+/// Typed clients need these figures of a node's heap. It is not measured here, so they are 0.
+const HEAP_FIGURES: [&str; 10] = [
+    "memory_in_bytes",
+    "doc_values_memory_in_bytes",
+    "fixed_bit_set_memory_in_bytes",
+    "index_writer_memory_in_bytes",
+    "norms_memory_in_bytes",
+    "points_memory_in_bytes",
+    "stored_fields_memory_in_bytes",
+    "term_vectors_memory_in_bytes",
+    "terms_memory_in_bytes",
+    "version_map_memory_in_bytes",
+];
+
+pub fn stats(node: &Node, request: &Request) -> Result<Reply> {
+    let level = request.params.choice("level", &["cluster", "indices", "shards"])?;
+    let metrics: Vec<_> = match request.part("metric") {
+        None | Some("_all") => METRICS.into(),
+        Some(list) => list.split(',').collect(),
+    };
+    if let Some(unknown) = metrics.iter().find(|metric| !METRICS.contains(metric)) {
+        return Err(Error::argument(format_args!("the metric [{unknown}] is not one of {METRICS:?}")));
+    }
+    // There are no replicas, so the total is the primaries'.
+    let both =
+        |shards: &[ShardStats]| json!({"primaries": sums(shards, &metrics), "total": sums(shards, &metrics)});
+    let (mut all, mut indices) = (Vec::new(), Map::new());
+    for snapshot in snapshots(&entries(node, request)?)? {
+        let shards = snapshot.shard_stats();
+        let mut index = both(&shards);
+        index["uuid"] = snapshot.uuid().into();
+        if level == Some("shards") {
+            let by_number = shards.iter().map(|shard| (shard.shard.to_string(), copies(shard, &metrics)));
+            index["shards"] = by_number.collect();
+        }
+        indices.insert(snapshot.name().to_owned(), index);
+        all.extend(shards);
+    }
+    let mut reply = json!({"_shards": Shards::all(all.len() as u32), "_all": both(&all)});
+    if level != Some("cluster") {
+        reply["indices"] = indices.into();
+    }
+    Reply::json(&reply)
+}
+
+fn sums(shards: &[ShardStats], metrics: &[&str]) -> Value {
+    let sum = |figure: fn(&ShardStats) -> u64| shards.iter().map(figure).sum::<u64>();
+    let figures = |metric| match metric {
+        "docs" => json!({
+            "count": sum(|shard| shard.docs), "deleted": sum(|shard| shard.deleted),
+            "total_size_in_bytes": sum(|shard| shard.bytes),
+        }),
+        "store" => json!({"size_in_bytes": sum(|shard| shard.bytes), "reserved_in_bytes": 0}),
+        _ => {
+            let mut segments = json!({"count": sum(|shard| shard.segments), "max_unsafe_auto_id_timestamp": -1, "file_sizes": {}});
+            HEAP_FIGURES.iter().for_each(|&name| segments[name] = 0.into());
+            segments
+        }
+    };
+    metrics.iter().map(|&metric| (metric, figures(metric))).collect()
+}
+
+/// A shard has one copy, its primary.
+fn copies(shard: &ShardStats, metrics: &[&str]) -> Value {
+    let mut copy = sums(std::slice::from_ref(shard), metrics);
+    copy["routing"] = json!({"state": "STARTED", "primary": true, "node": NAME});
+    json!([copy])
+}
+
+pub fn search_shards(node: &Node, request: &Request) -> Result<Reply> {
+    let (mut indices, mut shards) = (Map::new(), Vec::new());
+    for snapshot in snapshots(&entries(node, request)?)? {
+        let (name, router) = (snapshot.name(), snapshot.definition().router());
+        let routed: BTreeSet<_> =
+            request.params.list("routing").flat_map(|key| router.shards_of_key(key)).collect();
+        for shard in (0..router.shards()).filter(|shard| routed.is_empty() || routed.contains(shard)) {
+            let primary = json!({
+                "state": "STARTED", "primary": true, "node": NAME, "relocating_node": null, "shard": shard,
+                "index": name,
+            });
+            shards.push([primary]);
+        }
+        indices.insert(name.to_owned(), json!({}));
+    }
+    let node = json!({
+        "name": NAME, "ephemeral_id": NAME, "external_id": NAME, "transport_address": "local", "attributes": {},
+        "roles": ["data", "master"], "version": API_VERSION, "min_index_version": 0, "max_index_version": 0,
+    });
+    Reply::json(&json!({"nodes": {NAME: node}, "indices": indices, "shards": shards}))
+}
