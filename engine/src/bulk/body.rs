@@ -52,6 +52,11 @@ impl<'a> BulkBody<'a> {
         Self { rest: body, lines_read: 0 }
     }
 
+    /// How many lines it has read. After an error, that is the number of the line at fault.
+    pub fn lines_read(&self) -> usize {
+        self.lines_read
+    }
+
     fn next_line(&mut self) -> Option<&'a str> {
         if self.rest.is_empty() {
             return None;

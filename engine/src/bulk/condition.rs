@@ -35,7 +35,7 @@ impl WriteCondition {
             _ => {
                 return Err(Error::new(
                     ErrorKind::InvalidAction,
-                    "the action takes either \"if_seq_no\", or \"version\" with the \"version_type\" external or external_gte",
+                    "a conditional write takes either \"if_seq_no\", or \"version\" with the \"version_type\" external or external_gte",
                 ));
             }
         };

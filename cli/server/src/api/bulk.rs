@@ -69,22 +69,23 @@ pub fn bulk(node: &Node, request: &Request) -> Result<Reply> {
 }
 
 fn read_items<'a>(request: &Request<'a>) -> Result<Vec<BulkItem<'a>>> {
-    let items: shardwell::Result<_> = BulkBody::new(request.required_body()?).collect();
+    let mut body = BulkBody::new(request.required_body()?);
+    let items: shardwell::Result<_> = body.by_ref().collect();
     items.map_err(|error| match error.kind() {
-        ErrorKind::InvalidAction => error.into(),
+        ErrorKind::InvalidAction => lacks(body.lines_read(), "[_id]"),
         _ => Error::argument(format_args!("Malformed action/metadata {error}")),
     })
 }
 
 /// The index or alias that an item names, or else that of the path.
 fn index_of<'a>(item: &'a BulkItem, request: &Request<'a>) -> Result<&'a str> {
-    item.action.index().or(request.part("index")).ok_or_else(|| lacks(item, "[_index]"))
+    item.action.index().or(request.part("index")).ok_or_else(|| lacks(item.line, "[_index]"))
 }
 
 fn op_of<'a>(item: &'a BulkItem, request: &Request<'a>) -> Result<Op<'a>> {
     write::check_term_is_paired(item.action.condition()?)?;
     if item.body.is_empty() && item.action.verb() != BulkVerb::Delete {
-        return Err(lacks(item, "document"));
+        return Err(lacks(item.line, "document"));
     }
     let op = item.op()?;
     Ok(match (item.action.routing(), request.params.get("routing")) {
@@ -93,8 +94,8 @@ fn op_of<'a>(item: &'a BulkItem, request: &Request<'a>) -> Result<Op<'a>> {
     })
 }
 
-fn lacks(item: &BulkItem, what: &str) -> Error {
-    Error::validation(format_args!("the action on line [{}] has no {what}", item.line))
+fn lacks(line: usize, what: &str) -> Error {
+    Error::validation(format_args!("the action on line [{line}] has no {what}"))
 }
 
 impl<'a> Batches<'a> {
