@@ -47,6 +47,14 @@ pub enum ErrorKind {
     Io,
     /// A query that would remove documents most likely says something else than was meant.
     AmbiguousQuery,
+    /// A new index cannot have this name: it breaks the rules, or an alias has it.
+    InvalidIndexName,
+    /// An alias cannot have this name: it breaks the rules, or an index has it.
+    InvalidAliasName,
+    /// There is no such alias to remove.
+    AliasNotFound,
+    /// A write lacks a part that it needs, or has options that do not go together.
+    InvalidAction,
 }
 
 /// An error from any part of the engine.
@@ -56,6 +64,8 @@ pub struct Error(Box<Details>);
 #[derive(Clone)]
 struct Details {
     kind: ErrorKind,
+    index_name: Option<String>,
+    lock_holder: Option<String>,
     message: String,
     hint: Option<String>,
     io_kind: Option<io::ErrorKind>,
@@ -66,6 +76,17 @@ impl Error {
     /// The class of this error.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
+    }
+
+    /// The index, alias or pattern that an error from a [`Catalog`](crate::Catalog) is about.
+    pub fn index_name(&self) -> Option<&str> {
+        self.0.index_name.as_deref()
+    }
+
+    /// Who has the lock, for an error of kind [`ErrorKind::Locked`]: the other writer's
+    /// [holder](crate::WriterOptions::holder), and then its process.
+    pub fn lock_holder(&self) -> Option<&str> {
+        self.0.lock_holder.as_deref()
     }
 
     /// What the user can do about it, where that is known.
@@ -85,7 +106,15 @@ impl Error {
 
     #[cold]
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self(Box::new(Details { kind, message: message.into(), hint: None, io_kind: None, limit_name: None }))
+        Self(Box::new(Details {
+            kind,
+            index_name: None,
+            lock_holder: None,
+            message: message.into(),
+            hint: None,
+            io_kind: None,
+            limit_name: None,
+        }))
     }
 
     pub(crate) fn syntax(message: impl Into<String>) -> Self {
@@ -140,6 +169,16 @@ impl Error {
 
     pub(crate) fn with_kind(mut self, kind: ErrorKind) -> Self {
         self.0.kind = kind;
+        self
+    }
+
+    pub(crate) fn held_by(mut self, holder: &str) -> Self {
+        self.0.lock_holder = Some(holder.to_owned());
+        self
+    }
+
+    pub(crate) fn about(mut self, index_name: &str) -> Self {
+        self.0.index_name = Some(index_name.to_owned());
         self
     }
 
