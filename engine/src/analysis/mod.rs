@@ -1,4 +1,7 @@
 //! Text to terms: tokenizers, filters, and the analyzers that an index's settings make of them.
+//!
+//! The same analyzer must cut a document and a query alike, today and after an upgrade, since terms on disk are never
+//! cut again. So its output is versioned, and an index under another version takes no writes until a reindex.
 
 mod analyzer;
 mod cjk;

@@ -1,4 +1,7 @@
 //! What is done to a stored source on its way out: filtering, highlighting, and merging an update into it.
+//!
+//! All three work on the source's text, and copy what they keep. A JSON tree would be simpler, and would respell
+//! numbers and escapes, which `_source` promises not to do.
 
 mod filter;
 mod highlight;

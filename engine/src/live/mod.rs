@@ -1,4 +1,7 @@
 //! An index that a long-lived process holds: many threads write, and each write is durable when it returns.
+//!
+//! A commit for each write would cost several syncs. A write goes to a log instead, whose syncs the waiting threads
+//! share, and a background thread commits and merges. Searches see the last commit; `get` sees every write.
 
 mod background;
 mod held;

@@ -1,4 +1,8 @@
 //! Commits: the manifest that names every file, leases on old ones, and removal of the rest.
+//!
+//! One file names the segments of all shards, so one rename commits them all and a crash leaves the old commit or
+//! the new. Nothing that a manifest names ever changes. A file is removed only when no manifest and no lease names
+//! it, and names are never used again, so readers need no lock.
 
 mod home;
 mod layout;

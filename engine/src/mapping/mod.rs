@@ -1,4 +1,8 @@
 //! An index's settings and field types, and the reading of documents by them.
+//!
+//! A [`Definition`] is immutable and cheap to clone: a document that adds a field yields a new one. It holds the
+//! `settings` and a `schema`, which is the tree of objects and fields; each field has one of the `types`. The
+//! `parser` walks a document's JSON once, without a tree, and emits each value in the form that its field stores.
 
 mod analyze;
 mod builder;

@@ -1,4 +1,8 @@
 //! The coordinator: statistics, query and fetch, over all shards at once.
+//!
+//! Shards are only a way of grouping segments here. Statistics are summed over all of them before anything is
+//! scored, and one collector takes every segment's hits, so the answer does not depend on the layout, and a deep
+//! page costs the same on any shard count. Only the page's documents are then read.
 
 mod aggregations;
 mod cursor;

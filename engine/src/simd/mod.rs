@@ -1,4 +1,7 @@
 //! Vector kernels, each with a scalar twin, chosen at run time.
+//!
+//! The build is portable, so wider instructions are used only inside `dispatch`, which compiles a closure once more
+//! for a processor that has them. A kernel and its twin give the same bits, and tests hold them to that.
 
 #![allow(unsafe_code)]
 

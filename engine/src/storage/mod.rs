@@ -1,4 +1,7 @@
 //! Files: mapping, checksums, atomic publishing and locks. All I/O goes through [`Disk`].
+//!
+//! That one seam lets tests cut the power at every operation. Files are written once and then only mapped. Their
+//! checksums are verified chunk by chunk on first touch, since checking a whole file would make opening it slow.
 
 mod checked;
 mod dir;

@@ -177,7 +177,7 @@ fn bytes_are_kept_and_with_doc_values_counted_and_never_searched() {
         search(&index, json!({"aggs": {"a": {"terms": {"field": "v", "order": {"_key": "asc"}}}}})).unwrap();
     assert_eq!(
         reply["aggregations"]["a"]["buckets"],
-        json!([{"key": "AAE=", "doc_count": 2}, {"key": "/w==", "doc_count": 1}])
+        json!([{"key": "AAE", "doc_count": 2}, {"key": "/w", "doc_count": 1}])
     );
     assert!(rejection(&index, "not Base64!".into()).contains(r#"binary field "v""#));
     for index in [&plain, &index] {

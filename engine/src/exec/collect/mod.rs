@@ -1,4 +1,7 @@
 //! The query phase: every segment of every shard feeds one collector.
+//!
+//! A heap for each shard would let each keep hits that the others have beaten already. With one, every segment
+//! prunes against the best of all. Hits that tie go by write order, so neither threads nor the layout show.
 
 mod by_score;
 mod count;

@@ -1,4 +1,7 @@
 //! A query whose terms have been looked up once in each segment, and weighted.
+//!
+//! This is the statistics phase. A weight needs a term's documents in all segments, so it cannot be left to the
+//! scorers, which see one each. The dictionary entries are kept, so that no term is looked up twice.
 
 mod expand;
 mod planner;

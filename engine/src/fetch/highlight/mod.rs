@@ -1,4 +1,6 @@
 //! Highlighting by analysing a hit's source again, with the fragments of Lucene's unified highlighter.
+//!
+//! Postings store no offsets: they would enlarge every index, and only a page of hits is ever highlighted.
 
 mod boundaries;
 mod fragments;

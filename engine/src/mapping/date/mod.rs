@@ -1,4 +1,7 @@
 //! Dates as milliseconds since 1970, read and printed in Elasticsearch's formats.
+//!
+//! Those are Java's patterns, with their optional sections, rounding and quirks, which no date crate reads. So a
+//! `pattern` is compiled here, for `parse` and `print` to follow, and jiff supplies the calendar and the zones.
 
 mod agreement;
 mod clock;

@@ -1,4 +1,7 @@
 //! Index settings, in any of the spellings that Elasticsearch takes or gives.
+//!
+//! Nested or dotted, with `index.` in front or without, they are flattened to one form first. That form is what the
+//! manifest stores, and what typed options are read from.
 
 mod flat;
 mod options;

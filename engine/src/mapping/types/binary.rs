@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use base64::Engine;
-use base64::engine::general_purpose::{STANDARD, STANDARD_PAD_INDIFFERENT};
+use base64::engine::general_purpose::{STANDARD_NO_PAD, STANDARD_PAD_INDIFFERENT};
 
 use super::{FieldKind, OptionReader, TermType};
 use crate::error::{Error, Result};
@@ -40,7 +40,8 @@ impl TermType for Binary {
 
     fn value(&self, term: String) -> String {
         let byte = |at: usize| u8::from_str_radix(term.get(at..at + 2)?, 16).ok();
-        STANDARD.encode((0..term.len()).step_by(2).filter_map(byte).collect::<Vec<_>>())
+        // OpenSearch shows bucket keys without padding.
+        STANDARD_NO_PAD.encode((0..term.len()).step_by(2).filter_map(byte).collect::<Vec<_>>())
     }
 
     fn terms_of(&self, _value: &str) -> Result<(String, String)> {

@@ -1,4 +1,7 @@
 //! The `aggs` part of a request, as it was asked and against the mappings of the searched indexes.
+//!
+//! A request is read once, from JSON or from a builder, without a mapping. Each search then resolves it, which
+//! settles each field's kind and reads bounds and formats, so that running it cannot meet a wrong request.
 
 mod builder;
 mod histogram;

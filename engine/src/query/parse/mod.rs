@@ -1,4 +1,6 @@
 //! Elasticsearch's query JSON, read into a [`Query`].
+//!
+//! Every key is taken or refused by name. Values stay text, since only a mapping can say what they mean.
 
 mod exact;
 mod text;

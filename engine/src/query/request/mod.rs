@@ -1,4 +1,6 @@
 //! A whole search: the query, the page, the order and what each hit carries.
+//!
+//! Its methods build one in Rust, and `read` takes the same from JSON. It knows no index, so it can run on many.
 
 mod read;
 

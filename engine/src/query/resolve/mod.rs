@@ -1,4 +1,7 @@
 //! From a [`Query`] to a [`Node`], by the rules of one mapping.
+//!
+//! Here names become fields, text becomes terms, and values become keys. It reads no segment, so that the limits on
+//! a query's size hold before any work is done, and so that one tree serves every shard.
 
 mod exact;
 mod fields;

@@ -1,4 +1,7 @@
 //! The `sort` part of a request, as it was asked and against a mapping.
+//!
+//! A [`Sort`] is what was asked. A [`SortKey`] is that in one index, and knows how its values are written in a
+//! reply and read back from `search_after`.
 
 mod key;
 mod mode;

@@ -1,4 +1,7 @@
 //! Query strings: Lucene's syntax (`query_string`) and the forgiving one (`simple_query_string`).
+//!
+//! Both become a [`Syntax`] tree, in which operators and places stay as they were written. What an operator does
+//! depends on which words analysis drops, and a diagnosis needs the places to quote and edit the text.
 
 mod lexer;
 mod literal;
