@@ -41,7 +41,7 @@ fn examples(page: &str) -> Vec<Example> {
         }
     }
     for example in &mut examples {
-        example.command = example.command.replace("cargo run --release --", "shardwell");
+        example.command = example.command.replace("cargo run --profile quick --", "shardwell");
     }
     let skipped = Regex::new(r"^(cargo|git|cd|curl|\.ci/|benches/)|shardwell serve|https?://").unwrap();
     examples.retain(|example| !skipped.is_match(&example.command));

@@ -132,7 +132,7 @@ fn what_shardwell_lacks_is_listed_and_can_stay_in_the_source() {
     let (sandbox, remote) = (Sandbox::new(), Remote::new());
     let analysis = json!({"analyzer": {"pairs": {"tokenizer": "standard", "filter": ["shingle"]}}});
     let properties = json!({
-        "at": {"type": "geo_point"}, "host": {"properties": {"ip": {"type": "ip"}}}, "parts": {"type": "nested"},
+        "at": {"type": "geo_point"}, "host": {"properties": {"ip": {"type": "completion"}}}, "parts": {"type": "nested"},
         "typed": {"type": "search_as_you_type"},
         "name": {"type": "text", "analyzer": "pairs", "copy_to": "typed", "fields": {"n": {"type": "token_count", "analyzer": "simple"}}},
     });
