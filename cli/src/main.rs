@@ -1,12 +1,10 @@
-//! The `shardwell` command.
+//! The `shardwell` command. It reads arguments and prints; the work is done by the libraries.
 
-mod output;
-
-mod input;
-
-mod remote;
-
+mod backend;
 mod commands;
+mod interrupt;
+mod output;
+mod watcher;
 
 use std::process::ExitCode;
 
@@ -16,8 +14,7 @@ fn main() -> ExitCode {
         Err(_) if output::pipe_closed() => ExitCode::SUCCESS,
         Err(error) => {
             output::report(&error);
-            let usage = error.downcast_ref().is_some_and(output::Failure::is_usage);
-            ExitCode::from(if usage { 2 } else { 1 })
+            ExitCode::from(if output::is_usage(&error) { 2 } else { 1 })
         }
     }
 }

@@ -42,14 +42,14 @@ pub struct Args {
 }
 
 pub fn run(context: &Context, args: Args) -> Result<ExitCode> {
-    let mut body = args.body.as_deref().map(read_object).transpose()?.unwrap_or_default();
+    let mut body = read_object(args.body.as_deref())?;
     let flags = [("text", args.text), ("analyzer", args.analyzer), ("field", args.field)];
     body.extend(flags.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?.into()))));
     let definition = match &args.index {
-        Some(index) => context.snapshot(index)?.definition().clone(),
+        Some(index) => context.directory().snapshot(index)?.definition().clone(),
         None => Definition::default(),
     };
-    let tokens = definition.analyze(&AnalyzeRequest::from_json(&serde_json::to_string(&body)?)?)?;
+    let tokens = definition.analyze(&AnalyzeRequest::from_value(&body.into())?)?;
     context.print(&json!({"tokens": tokens}), || {
         let mut table = Table::new([">position", "token", ">start", ">end"]);
         for token in &tokens {

@@ -39,7 +39,7 @@ pub struct RestoreArgs {
 }
 
 pub fn backup(context: &Context, args: BackupArgs) -> Result<ExitCode> {
-    let index = context.open(&args.index)?;
+    let index = context.directory().open_one(&args.index)?;
     let spinner = output::spinner("Copying");
     let done = index.backup(&args.dir)?;
     drop(spinner);
@@ -62,7 +62,7 @@ pub fn backup(context: &Context, args: BackupArgs) -> Result<ExitCode> {
 
 pub fn restore(context: &Context, args: RestoreArgs) -> Result<ExitCode> {
     let spinner = output::spinner("Verifying and copying");
-    let docs = Index::restore(&args.dir, context.path(&args.index)?)?.snapshot()?.docs();
+    let docs = Index::restore(&args.dir, context.directory().path_for_new(&args.index)?)?.snapshot()?.docs();
     drop(spinner);
     context.print(&json!({"index": args.index, "docs": docs}), || {
         format!("Restored {} as {}.", count(docs, "document"), safe(&args.index))

@@ -9,10 +9,10 @@ use anyhow::{Context as _, Result, ensure};
 use serde::Serialize;
 use serde_json::json;
 use shardwell::{SearchRequest, Snapshot};
+use shardwell_ingest::file_name;
 
 use super::Context;
-use super::request::SearchType;
-use crate::input::{self, file_name};
+use super::request::{SearchType, read_body};
 use crate::output::{Table, count, number};
 
 /// Time searches inside one process
@@ -25,7 +25,7 @@ Examples:
   shardwell bench books requests.ndjson --repeat 50 --threads 1 --json"#
 )]
 pub struct Args {
-    /// The index
+    /// The index, an alias, a list a,b or a pattern logs-*
     index: String,
 
     /// One search body a line; - is standard input
@@ -54,11 +54,10 @@ struct Timing {
 }
 
 pub fn run(context: &Context, args: Args) -> Result<ExitCode> {
-    let snapshot = context.snapshot(&args.index)?;
+    let snapshots = context.directory().snapshots(&args.index)?;
     let place = |line| format!("{}, line {line}", file_name(&args.file));
     let mut requests = Vec::new();
-    for (line, body) in
-        (1..).zip(input::read_body(&args.file)?.lines()).filter(|(_, body)| !body.trim().is_empty())
+    for (line, body) in (1..).zip(read_body(&args.file)?.lines()).filter(|(_, body)| !body.trim().is_empty())
     {
         let request = SearchRequest::from_json(body).with_context(|| place(line))?;
         requests.push((
@@ -69,17 +68,17 @@ pub fn run(context: &Context, args: Args) -> Result<ExitCode> {
     ensure!(!requests.is_empty(), "{} has no search body", file_name(&args.file));
     let timings: Vec<_> = requests
         .iter()
-        .map(|(line, request)| time(&snapshot, *line, request, args.repeat).with_context(|| place(*line)))
+        .map(|(line, request)| time(&snapshots, *line, request, args.repeat).with_context(|| place(*line)))
         .collect::<Result<_>>()?;
     context.print(&json!({"requests": timings}), || describe(&timings, args.repeat))?;
     Ok(ExitCode::SUCCESS)
 }
 
-fn time(snapshot: &Snapshot, line: usize, request: &SearchRequest, repeat: u32) -> Result<Timing> {
+fn time(snapshots: &[Snapshot], line: usize, request: &SearchRequest, repeat: u32) -> Result<Timing> {
     let (mut times, mut hits, mut total) = (Vec::new(), 0, None);
     for _ in 0..repeat {
         let started = Instant::now();
-        let response = black_box(snapshot.search(black_box(request))?);
+        let response = black_box(Snapshot::search_all(snapshots, black_box(request))?);
         times.push(started.elapsed());
         (hits, total) = (response.hits.len(), response.total.map(|total| total.value));
     }

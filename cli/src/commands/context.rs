@@ -1,14 +1,15 @@
-//! What every command is given: the data directory, the output form, and indexes by name.
+//! What every command is given: where its indexes are, and the form of its output.
 
 use std::path::{Path, PathBuf};
-use std::{fs, io};
+use std::sync::Arc;
 
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 use serde::Serialize;
-use shardwell::{Index, Snapshot, WriterOptions};
+use shardwell_remote::{Cluster, Connection, Credentials, RemoteIndex};
 
-use crate::output::{self, closest, hinted, shell_word, usage};
-use crate::remote::{self, RemoteIndex};
+use crate::backend::{Backend, Directory, Local, OnCluster};
+use crate::output::{self, shell_word, usage};
+use crate::watcher::Watcher;
 
 /// The options that hold for every command.
 #[derive(clap::Args)]
@@ -22,8 +23,14 @@ pub struct Context {
     #[arg(long, global = true, value_name = "URL")]
     url: Option<String>,
 
-    #[command(flatten)]
-    cluster: remote::Options,
+    /// Trust the certificates in this PEM file for a cluster, in place of the public ones
+    #[arg(long, global = true, env = "SHARDWELL_CA_CERT", value_name = "FILE", hide_env_values = true)]
+    #[arg(hide_short_help = true)]
+    ca_cert: Option<PathBuf>,
+
+    /// How long to repeat a request that a cluster cannot take yet
+    #[arg(long, global = true, value_name = "TIME", default_value = "2m", hide_short_help = true)]
+    retry_for: humantime::Duration,
 
     /// Print one JSON value, in Elasticsearch's shape where there is one
     #[arg(long, global = true)]
@@ -35,22 +42,31 @@ impl Context {
         self.data.as_deref().unwrap_or(Path::new("shardwell-data"))
     }
 
-    /// The index on the cluster, under `--url`.
-    pub fn remote(&self, name: &str) -> Result<Option<RemoteIndex>> {
-        self.remotes(&[name])
+    /// The data directory, for the commands that do not run on a cluster.
+    pub fn directory(&self) -> Directory {
+        Directory::new(self.data(), self.program())
     }
 
-    /// As [`Self::remote`], for several indexes that are searched as one.
-    pub fn remotes(&self, names: &[&str]) -> Result<Option<RemoteIndex>> {
-        if names.iter().any(|name| remote::is_url(name)) {
-            return Err(not_a_name());
-        }
-        self.url.as_ref().map(|nodes| RemoteIndex::on(nodes, names, &self.cluster)).transpose()
+    /// The indexes that INDEX stands for: on the cluster under `--url`, or else in the data directory.
+    pub fn backend(&self, expression: &str) -> Result<Box<dyn Backend>> {
+        let expression = Directory::tidy(expression)?;
+        Ok(match &self.url {
+            Some(nodes) => Box::new(OnCluster(Cluster::new(nodes, &self.connection()?)?.index(&expression)?)),
+            None => Box::new(Local { directory: self.directory(), expression }),
+        })
     }
 
     /// The index that a URL ends with.
     pub fn connect(&self, url: &str) -> Result<RemoteIndex> {
-        RemoteIndex::at(url, &self.cluster)
+        Ok(RemoteIndex::at(url, &self.connection()?)?)
+    }
+
+    fn connection(&self) -> Result<Connection> {
+        Ok(Connection::default()
+            .credentials(Credentials::from_env()?)
+            .ca_cert(self.ca_cert.clone())
+            .retry_for(self.retry_for.into())
+            .observer(Arc::new(Watcher::default())))
     }
 
     /// Refuses `--url` beside `--data`, or for a command that only works on a data directory.
@@ -83,79 +99,9 @@ impl Context {
             .is_some_and(|data| std::env::var_os("SHARDWELL_DATA").is_none_or(|set| set != *data))
     }
 
-    /// Where the index of this name is, or would be. Refuses a name that no index may have.
-    pub fn path(&self, name: &str) -> Result<PathBuf> {
-        if remote::is_url(name) {
-            return Err(not_a_name());
-        }
-        shardwell::check_index_name(name)?;
-        Ok(self.data().join(name))
-    }
-
-    /// Opens an index, or says which one the user may have meant.
-    pub fn open(&self, name: &str) -> Result<Index> {
-        Ok(Index::open(self.existing(name)?)?)
-    }
-
-    /// The directory of an index that exists, though it may be too damaged to open.
-    pub fn existing(&self, name: &str) -> Result<PathBuf> {
-        match self.path(name) {
-            Ok(path) if Index::exists(&path) => Ok(path),
-            Err(error) if remote::is_url(name) => Err(error),
-            _ => Err(self.missing(name)?),
-        }
-    }
-
-    fn missing(&self, name: &str) -> Result<anyhow::Error> {
-        let names = self.names()?;
-        let hint = match closest(name, names.iter().map(String::as_str)) {
-            Some(meant) => format!("did you mean {meant:?}?"),
-            None if Path::new(name).is_file() => format!(
-                "that is a file. To search it, run: shardwell search --file {0} QUERY\nTo load it, run: {1} {0}",
-                shell_word(name),
-                self.command("index", "NAME"),
-            ),
-            None if names.is_empty() => {
-                format!(
-                    "to make an index, run: {} FILE; --data chooses another directory",
-                    self.command("index", "NAME")
-                )
-            }
-            None => format!("to see the indexes, run: {} list", self.program()),
-        };
-        Ok(hinted(format!("there is no index {name:?} in {}", self.data().display()), hint))
-    }
-
-    /// The latest commit of an index.
-    pub fn snapshot(&self, name: &str) -> Result<Snapshot> {
-        let snapshot = self.open(name)?.snapshot()?;
-        if snapshot.has_unreplayed_log() {
-            output::warn(format_args!(
-                "{name} has writes from before a crash that are not shown; \
-                 any command run with permission to write to it brings them back"
-            ));
-        }
-        Ok(snapshot)
-    }
-
-    /// The names of the indexes in the data directory, in order.
-    pub fn names(&self) -> Result<Vec<String>> {
-        let entries = match fs::read_dir(self.data()).and_then(Iterator::collect::<io::Result<Vec<_>>>) {
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound => Vec::new(),
-            entries => entries.with_context(|| format!("cannot read {}", self.data().display()))?,
-        };
-        let mut names: Vec<_> = entries
-            .into_iter()
-            .filter_map(|entry| entry.file_name().into_string().ok())
-            .filter(|name| self.path(name).is_ok_and(Index::exists))
-            .collect();
-        names.sort();
-        Ok(names)
-    }
-
     /// `shardwell COMMAND INDEX` as the user would type it for this data directory, for hints.
     pub fn command(&self, command: &str, index: &str) -> String {
-        format!("{} {command} {}", self.program(), shell_word(index))
+        self.directory().command(command, index)
     }
 
     fn program(&self) -> String {
@@ -171,51 +117,5 @@ impl Context {
     /// Prints a result: `json` under `--json`, else the text, which must be safe to show.
     pub fn print(&self, json: &impl Serialize, text: impl FnOnce() -> String) -> Result<()> {
         if self.json { output::print_json(json) } else { output::print(text()) }
-    }
-}
-
-/// The URL is not shown, since it may hold a password.
-fn not_a_name() -> anyhow::Error {
-    usage("INDEX is a name, and not a URL", "for an index on a cluster, write: --url https://HOST:9200 INDEX")
-}
-
-/// Writer options that tell a second writer which command holds the lock.
-pub fn writer_options(command: &str) -> WriterOptions {
-    WriterOptions::default().holder(format!("shardwell {command}"))
-}
-
-/// `--threads` and `--memory`, for the commands that build segments.
-#[derive(clap::Args)]
-pub struct Resources {
-    /// Threads that build segments [default: one for each core]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
-    threads: Option<u16>,
-
-    /// The memory budget, such as 512MB or 2GB [default: 256MiB, and 32MiB for a server]
-    #[arg(long, value_name = "SIZE")]
-    memory: Option<bytesize::ByteSize>,
-}
-
-impl Resources {
-    pub fn or_memory(self, default: bytesize::ByteSize) -> Self {
-        Self { memory: self.memory.or(Some(default)), ..self }
-    }
-
-    pub fn refuse_on_cluster(&self) -> Result<()> {
-        output::refuse_flags(
-            "for writing to a cluster",
-            &[("--threads", self.threads.is_some()), ("--memory", self.memory.is_some())],
-        )
-    }
-
-    pub fn writer_options(&self, command: &str) -> WriterOptions {
-        let mut options = writer_options(command);
-        if let Some(threads) = self.threads {
-            options = options.threads(threads.into());
-        }
-        if let Some(memory) = self.memory {
-            options = options.memory(memory.as_u64().try_into().unwrap_or(usize::MAX));
-        }
-        options
     }
 }

@@ -5,12 +5,10 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use serde_json::json;
-use shardwell::{Definition, Index};
 
 use super::Context;
-use crate::input;
+use super::request::read_body;
 use crate::output::{count, safe};
-use crate::remote::{Blueprint, RemoteIndex};
 
 /// Create an empty index, with a mapping and settings of your choice
 #[derive(clap::Args)]
@@ -35,36 +33,10 @@ pub struct Args {
 }
 
 pub fn run(context: &Context, args: Args) -> Result<ExitCode> {
-    let body = args.body.as_deref().map(input::read_body).transpose()?.unwrap_or_default();
-    let shards = match context.remote(&args.index)? {
-        Some(index) => create_on_cluster(&index, &body, args.shards)?,
-        None => {
-            let resized = |definition: Definition| {
-                args.shards.map_or(Ok(definition.clone()), |shards| definition.with_shards(shards))
-            };
-            // The flag comes first too, since the body's routing settings may need that many shards.
-            let definition = resized(resized(Definition::default())?.overlaid(&body)?)?;
-            Index::create(context.path(&args.index)?, &definition)?;
-            definition.router().shards()
-        }
-    };
+    let body = args.body.as_deref().map(read_body).transpose()?.unwrap_or_default();
+    let shards = context.backend(&args.index)?.create(&body, args.shards)?;
     let shards = count(shards.into(), "shard");
     let reply = json!({"acknowledged": true, "shards_acknowledged": true, "index": args.index});
     context.print(&reply, || format!("Created {} with {shards}.", safe(&args.index)))?;
     Ok(ExitCode::SUCCESS)
-}
-
-fn create_on_cluster(index: &RemoteIndex, body: &str, shards: Option<u32>) -> Result<u32> {
-    let mut blueprint = match Definition::from_json(body) {
-        Ok(definition) => Blueprint::from(&definition),
-        // A cluster has types and analyzers that shardwell lacks, so it judges the body itself.
-        Err(error) => Blueprint::from_json(&serde_json::from_str(body).map_err(|_| error)?)?,
-    };
-    if let Some(shards) = shards {
-        blueprint.set_shards(shards);
-    }
-    blueprint.refuse_chinese()?;
-    let router = blueprint.pin_routing()?;
-    index.create(&blueprint)?;
-    Ok(router.shards())
 }

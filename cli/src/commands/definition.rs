@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
+use shardwell::Snapshot;
 
+use super::request::read_body;
 use super::{Context, writer_options};
-use crate::input;
 use crate::output::{self, Table, count, safe};
 
 /// Show an index's fields, or add some
@@ -18,7 +19,7 @@ Examples:
   shardwell mapping books
   echo '{"properties": {"isbn": {"type": "keyword"}}}' | shardwell mapping books --body -"#)]
 pub struct MappingArgs {
-    /// The index
+    /// The index, an alias, a list a,b or a pattern logs-*
     index: String,
 
     /// Fields to add, as Elasticsearch's PUT _mapping takes them; - is standard input
@@ -32,7 +33,7 @@ pub struct MappingArgs {
   shardwell settings books
   echo '{"max_result_window": 50000}' | shardwell settings books --body -"#)]
 pub struct SettingsArgs {
-    /// The index
+    /// The index, an alias, a list a,b or a pattern logs-*
     index: String,
 
     /// Settings to change, as Elasticsearch's PUT _settings takes them; - is standard input
@@ -45,16 +46,32 @@ pub fn mapping(context: &Context, args: MappingArgs) -> Result<ExitCode> {
         output::refuse_flags("for a mapping on a cluster", &[("--body", context.has_url())])?;
         return add_fields(context, &args.index, file);
     }
-    let mappings = match context.remote(&args.index)? {
-        Some(index) => index.existing()?.mappings.into(),
-        None => context.snapshot(&args.index)?.definition().mappings(),
-    };
-    context.print(&json!({&args.index: {"mappings": mappings}}), || {
-        let mut table = Table::new(["field", "type", "options"]);
-        list_fields(&mut table, "", &mappings);
-        options(&mappings).into_iter().fold(table.to_string(), |text, option| text + "\n" + &option)
+    show_each(context, "mappings", &context.backend(&args.index)?.mappings()?, field_table)
+}
+
+/// Prints one section of each index's definition. For people, each of several has its name above it.
+fn show_each(
+    context: &Context,
+    key: &str,
+    sections: &[(String, Value)],
+    text: fn(&Value) -> String,
+) -> Result<ExitCode> {
+    let by_name: Map<_, _> =
+        sections.iter().map(|(name, section)| (name.clone(), json!({key: section}))).collect();
+    context.print(&by_name, || match sections {
+        [(_, only)] => text(only),
+        several => {
+            let titled = |(name, section): &(String, Value)| format!("{}:\n{}", safe(name), text(section));
+            several.iter().map(titled).collect::<Vec<_>>().join("\n\n")
+        }
     })?;
     Ok(ExitCode::SUCCESS)
+}
+
+fn field_table(mappings: &Value) -> String {
+    let mut table = Table::new(["field", "type", "options"]);
+    list_fields(&mut table, "", mappings);
+    options(mappings).into_iter().fold(table.to_string(), |text, option| text + "\n" + &option)
 }
 
 fn list_fields(table: &mut Table, prefix: &str, parent: &Value) {
@@ -75,7 +92,8 @@ fn options(field: &Value) -> Vec<String> {
 }
 
 fn add_fields(context: &Context, name: &str, file: &Path) -> Result<ExitCode> {
-    let (index, body) = (context.open(name)?, input::read_body(file)?);
+    let (index, body) = (context.directory().open_for_writing(name)?, read_body(file)?);
+    let name = index.name();
     let mut writer = index.writer_with(&writer_options("mapping"))?;
     let before = writer.definition().field_names().count();
     let unfilled = writer.put_mapping(&body)?;
@@ -96,18 +114,22 @@ fn add_fields(context: &Context, name: &str, file: &Path) -> Result<ExitCode> {
 
 pub fn settings(context: &Context, args: SettingsArgs) -> Result<ExitCode> {
     if let Some(file) = &args.body {
-        let (index, body) = (context.open(&args.index)?, input::read_body(file)?);
-        let mut writer = index.writer_with(&writer_options("settings"))?;
-        writer.put_settings(&body)?;
-        writer.commit()?;
-        context.print(&json!({"acknowledged": true}), || {
-            format!("Updated the settings of {}.", safe(&args.index))
-        })?;
-    } else {
-        let settings = context.snapshot(&args.index)?.definition().settings();
-        context.print(&json!({&args.index: {"settings": settings}}), || {
-            output::safe_lines(&format!("{settings:#}")).into_owned()
-        })?;
+        return change_settings(context, &args.index, file);
     }
+    let named = |snapshot: &Snapshot| (snapshot.name().to_owned(), snapshot.definition().settings());
+    let settings: Vec<_> = context.directory().snapshots(&args.index)?.iter().map(named).collect();
+    show_each(context, "settings", &settings, |settings| {
+        output::safe_lines(&format!("{settings:#}")).into_owned()
+    })
+}
+
+fn change_settings(context: &Context, name: &str, file: &Path) -> Result<ExitCode> {
+    let (index, body) = (context.directory().open_for_writing(name)?, read_body(file)?);
+    let mut writer = index.writer_with(&writer_options("settings"))?;
+    writer.put_settings(&body)?;
+    writer.commit()?;
+    context.print(&json!({"acknowledged": true}), || {
+        format!("Updated the settings of {}.", safe(index.name()))
+    })?;
     Ok(ExitCode::SUCCESS)
 }

@@ -5,7 +5,6 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use serde_json::json;
-use shardwell::Index;
 
 use super::Context;
 use crate::output::{count, hinted, safe};
@@ -25,11 +24,12 @@ pub struct Args {
 }
 
 pub fn run(context: &Context, args: Args) -> Result<ExitCode> {
-    let path = context.existing(&args.index)?;
+    let directory = context.directory();
+    directory.check_own_name(&args.index)?;
     if !args.yes {
         confirm(context, &args.index)?;
     }
-    Index::remove(path)?;
+    directory.catalog().remove(&args.index)?;
     context.print(&json!({"acknowledged": true}), || format!("Dropped {}.", safe(&args.index)))?;
     Ok(ExitCode::SUCCESS)
 }
@@ -42,8 +42,10 @@ fn confirm(context: &Context, index: &str) -> Result<()> {
         ));
     }
     // A damaged index has no count, and can still be dropped.
-    let contents =
-        context.snapshot(index).map_or("documents".to_owned(), |found| count(found.docs(), "document"));
+    let contents = context
+        .directory()
+        .snapshot(index)
+        .map_or("documents".to_owned(), |found| count(found.docs(), "document"));
     write!(io::stderr(), "Drop {} and its {contents} for good? [y/N] ", safe(index))?;
     let mut answer = String::new();
     io::stdin().read_line(&mut answer)?;

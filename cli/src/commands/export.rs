@@ -1,15 +1,15 @@
 //! `shardwell export`.
 
-use std::io::{BufReader, BufWriter, Write};
+use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use serde_json::json;
+use shardwell_ingest::ExportFormat;
 
-use super::request::Selection;
-use super::{Context, doubts};
-use crate::output::{self, Exported, csv, lines};
-use crate::remote::{RemoteIndex, Search};
+use super::Context;
+use super::request::{Selection, allow_only};
+use crate::backend::Export;
+use crate::output;
 
 /// Stream documents to standard output, in the order they were written
 #[derive(clap::Args)]
@@ -18,7 +18,7 @@ use crate::remote::{RemoteIndex, Search};
   shardwell export books genre:mystery --format csv > mysteries.csv
   shardwell export books --format source --fields title,year")]
 pub struct Args {
-    /// The index
+    /// The index, an alias, a list a,b or a pattern logs-*
     index: String,
 
     #[command(flatten)]
@@ -57,57 +57,21 @@ pub fn run(context: &Context, args: Args) -> Result<ExitCode> {
             "leave out one of them",
         ));
     }
-    let mut request = args.selection.request()?;
-    request.allow_only("export", &["query", "_source"])?;
+    let mut search = args.selection.search()?;
+    allow_only(&search, "export", &["query", "_source"])?;
     if !args.fields.is_empty() {
-        request.set("_source", json!(args.fields));
+        search = search.with("_source", args.fields.clone());
     }
+    let format = match args.format {
+        Format::Hits => ExportFormat::Hits,
+        Format::Source => ExportFormat::Source,
+        Format::Bulk => ExportFormat::Bulk,
+        Format::Csv => ExportFormat::Csv { columns: args.fields.clone() },
+    };
+    let export =
+        Export { search: &search, format: &format, fields: &args.fields, point_in_time: args.pit.as_deref() };
     let mut out = output::stdout();
-    if let Some(index) = context.remote(&args.index)? {
-        output::refuse_flags("on a cluster", &[("--pit", args.pit.is_some())])?;
-        let search = request.for_cluster()?;
-        doubts::review_on(&index, &request)?;
-        write_from_cluster(&mut out, &args, &index, &search)?;
-    } else {
-        let request = request.parse()?;
-        let snapshot = match &args.pit {
-            Some(id) => context.open(&args.index)?.point_in_time(id, None)?,
-            None => context.snapshot(&args.index)?,
-        };
-        doubts::review(&request, std::slice::from_ref(&snapshot))?;
-        doubts::warn_of_misspelt(&args.fields, snapshot.definition());
-        write(&mut out, &args, || Ok(snapshot.export(&request)?.map(|document| Ok(document?.into()))))?;
-    }
+    context.backend(&args.index)?.export(&export, &mut out)?;
     out.flush()?;
     Ok(ExitCode::SUCCESS)
-}
-
-fn write_from_cluster(out: &mut impl Write, args: &Args, index: &RemoteIndex, search: &Search) -> Result<()> {
-    let documents = || Ok(index.scroll(search)?.map(|hit| hit.map(Exported::from)));
-    if args.format != Format::Csv {
-        return write(out, args, documents);
-    }
-    // A second scroll would see later writes, so both passes read a copy of one.
-    let copy = tempfile::NamedTempFile::new()?;
-    let mut spool = BufWriter::new(&copy);
-    documents()?.try_for_each(|document| anyhow::Ok(serde_json::to_writer(&mut spool, &document?)?))?;
-    spool.flush()?;
-    write(out, args, || {
-        let documents = serde_json::Deserializer::from_reader(BufReader::new(copy.reopen()?)).into_iter();
-        Ok(documents.map(|document| Ok(document?)))
-    })
-}
-
-/// A table calls `documents` twice, and must get the same both times.
-fn write<I>(out: &mut impl Write, args: &Args, documents: impl Fn() -> Result<I>) -> Result<()>
-where
-    I: Iterator<Item = Result<Exported>>,
-{
-    let line = match args.format {
-        Format::Hits => lines::hit,
-        Format::Source => lines::source,
-        Format::Bulk => lines::bulk,
-        Format::Csv => return csv::write(out, &args.fields, documents),
-    };
-    documents()?.try_for_each(|document| Ok(line(out, &document?)?))
 }

@@ -4,10 +4,11 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use serde::Serialize;
+use shardwell_remote::reply::DocumentReply;
 
-use super::request::Request;
 use super::{Context, status};
-use crate::output::{self, DocumentReply};
+use crate::backend::Backend;
+use crate::output;
 
 /// Print documents by id
 #[derive(clap::Args)]
@@ -16,7 +17,7 @@ use crate::output::{self, DocumentReply};
   shardwell get books 11 12 13 --json
   shardwell get orders 1 --routing acme")]
 pub struct Args {
-    /// The index
+    /// The index, an alias, a list a,b or a pattern logs-*
     index: String,
 
     /// One id, or several. The exit status is 1 if any is not found
@@ -29,52 +30,63 @@ pub struct Args {
 }
 
 pub fn run(context: &Context, args: Args) -> Result<ExitCode> {
-    let routing = args.routing.as_deref();
-    let replies = match context.remote(&args.index)? {
-        Some(index) => index.get(&args.ids, routing)?,
-        None => {
-            let keys: Vec<_> = args.ids.iter().map(|id| (id.as_str(), routing)).collect();
-            let documents = args.ids.iter().zip(context.snapshot(&args.index)?.get_many(&keys)?);
-            documents
-                .map(|(id, document)| DocumentReply::new(&args.index, id, document))
-                .collect::<Result<_>>()?
-        }
-    };
-    show(context, &replies)?;
+    let (backend, routing) = (&*context.backend(&args.index)?, args.routing.as_deref());
+    let mut replies = backend.get(&args.ids, routing)?;
+    let is_of_several = replies.len() > args.ids.len();
+    if is_of_several {
+        replies = gathered(&args, &replies);
+    }
+    show(context, &replies, is_of_several)?;
     let missing: Vec<_> =
         replies.iter().filter(|reply| !reply.found).map(|reply| reply.id.as_str()).collect();
-    report_missing(context, &args.index, &missing, routing)?;
+    report_missing(context, backend, &args.index, &missing, routing)?;
     Ok(status(missing.is_empty()))
 }
 
-fn show(context: &Context, replies: &[DocumentReply]) -> Result<()> {
+/// From the replies of several indexes: for each id every document that has it, or one reply that none does.
+fn gathered(args: &Args, by_index: &[DocumentReply]) -> Vec<DocumentReply> {
+    let mut replies = Vec::new();
+    for (position, id) in args.ids.iter().enumerate() {
+        let of_this_id = by_index.iter().skip(position).step_by(args.ids.len());
+        let found: Vec<_> = of_this_id.filter(|reply| reply.found).cloned().collect();
+        if found.is_empty() {
+            replies.push(DocumentReply::missing(&args.index, id));
+        }
+        replies.extend(found);
+    }
+    replies
+}
+
+fn show(context: &Context, replies: &[DocumentReply], is_of_several: bool) -> Result<()> {
     #[derive(Serialize)]
     struct Many<'a> {
         docs: &'a [DocumentReply],
     }
     match replies {
-        [one] if context.json => output::print_json(one),
+        [one] if context.json && !is_of_several => output::print_json(one),
         docs if context.json => output::print_json(&Many { docs }),
         _ => replies
             .iter()
             .filter(|reply| reply.found)
-            .try_for_each(|reply| output::print(output::document(reply))),
+            .try_for_each(|reply| output::print(output::document(reply, is_of_several))),
     }
 }
 
 /// Says which ids were not found, and that routing may be why.
-pub fn report_missing(context: &Context, index: &str, ids: &[&str], routing: Option<&str>) -> Result<()> {
+pub fn report_missing(
+    context: &Context,
+    backend: &dyn Backend,
+    index: &str,
+    ids: &[&str],
+    routing: Option<&str>,
+) -> Result<()> {
     let under = routing.map(|key| format!(" with routing key {key:?}")).unwrap_or_default();
     for id in ids {
         output::report(&anyhow::anyhow!("document {id:?}{under} was not found in {index:?}"));
     }
     let Some(id) = ids.first() else { return Ok(()) };
     let query = format!("_id:{}", serde_json::Value::from(*id));
-    let has_routed_documents = match context.remote(index)? {
-        Some(index) => index.count(&Request::matching(Some("_exists_:_routing")).for_cluster()?)? > 0,
-        None => context.open(index)?.snapshot()?.has_routed_documents(),
-    };
-    if has_routed_documents {
+    if backend.has_routed_documents()? {
         output::hint(format_args!(
             "this index has routed documents, and each is found only with its own --routing KEY. To see the key, run:\n  {} {}",
             context.command("search", index),

@@ -12,8 +12,12 @@ use crate::output::{self, Table, bytes, number, safe};
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   shardwell list
+  shardwell list 'logs-*'
   shardwell --data /srv/search list --json")]
-pub struct Args {}
+pub struct Args {
+    /// Only the indexes of this alias, list a,b or pattern logs-* [default: all]
+    index: Option<String>,
+}
 
 #[derive(Serialize)]
 struct Entry<'a> {
@@ -23,14 +27,15 @@ struct Entry<'a> {
     bytes: u64,
 }
 
-pub fn run(context: &Context) -> Result<ExitCode> {
-    let names = context.names()?;
+pub fn run(context: &Context, args: Args) -> Result<ExitCode> {
+    let names = context.directory().matching(args.index.as_deref().unwrap_or("*"))?;
     // One damaged index must not hide the others.
     let entries: Vec<_> =
         names.iter().filter_map(|name| entry(context, name).inspect_err(output::report).ok()).collect();
     context.print(&entries, || {
         if names.is_empty() {
-            return format!("No indexes in {}.", safe(&context.data().to_string_lossy()));
+            let such = if args.index.is_some() { "such " } else { "" };
+            return format!("No {such}indexes in {}.", safe(&context.data().to_string_lossy()));
         }
         let mut table = Table::new(["index", ">shards", ">docs", ">size"]);
         for entry in &entries {
@@ -47,7 +52,7 @@ pub fn run(context: &Context) -> Result<ExitCode> {
 }
 
 fn entry<'a>(context: &Context, index: &'a str) -> Result<Entry<'a>> {
-    let snapshot = context.snapshot(index)?;
+    let snapshot = context.directory().snapshot(index)?;
     let shards = snapshot.shard_stats();
     Ok(Entry {
         index,

@@ -37,7 +37,7 @@ struct Size {
 }
 
 pub fn run(context: &Context, args: Args) -> Result<ExitCode> {
-    let index = context.open(&args.index)?;
+    let index = context.directory().open_for_writing(&args.index)?;
     let mut writer = index.writer_with(&args.resources.writer_options("merge"))?;
     let before = size(&index)?;
     let spinner = output::spinner("Merging");

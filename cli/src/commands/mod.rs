@@ -1,8 +1,7 @@
 //! The command line, and one module for each command.
 
 mod context;
-mod doubts;
-mod findings;
+mod reading;
 mod request;
 
 mod analyze;
@@ -33,12 +32,9 @@ use anyhow::Result;
 use clap::error::{ContextKind, ErrorKind};
 use clap::{CommandFactory, FromArgMatches};
 
-pub use context::{Context, Resources, writer_options};
-
+use self::context::Context;
+use crate::backend::{Resources, writer_options};
 use crate::output;
-
-/// The status that shells give a command ended by Ctrl-C.
-const INTERRUPTED: u8 = 130;
 
 const EXAMPLES: &str = "Examples:
   shardwell search --file books.csv whale         search a file, with no setup
@@ -47,6 +43,7 @@ const EXAMPLES: &str = "Examples:
   shardwell reindex books --shards 5              change the number of shards
 
 `shardwell COMMAND --help` has examples for each command.
+Where a command reads an INDEX, it takes an alias, a list a,b or a pattern 'logs-*' too.
 Exit status: 0 done, 1 failed or some documents rejected, 2 wrong usage.";
 
 /// A sharded search engine with Elasticsearch's data model, in a local directory
@@ -107,7 +104,7 @@ pub fn run() -> Result<ExitCode> {
         Command::Update(args) => update::run(context, args),
         Command::Delete(args) => delete::run(context, args),
         Command::Export(args) => export::run(context, args),
-        Command::List(_) => list::run(context),
+        Command::List(args) => list::run(context, args),
         Command::Stats(args) => stats::run(context, args),
         Command::Route(args) => route::run(context, args),
         Command::Reindex(args) => reindex::run(context, args),

@@ -23,7 +23,7 @@ pub struct Args {
 enum Action {
     /// Print the id of a new point in time, for `search --pit` and `export --pit`
     Open {
-        /// The index
+        /// The index, an alias, a list a,b or a pattern logs-*
         index: String,
 
         /// How long it lasts, such as 30s, 10m or 2h
@@ -32,7 +32,7 @@ enum Action {
     },
     /// Release a point in time, and the files that only it holds
     Close {
-        /// The index
+        /// The index, an alias, a list a,b or a pattern logs-*
         index: String,
 
         /// The id that `pit open` printed
@@ -41,13 +41,21 @@ enum Action {
 }
 
 pub fn run(context: &Context, args: Args) -> Result<ExitCode> {
+    let directory = context.directory();
+    let catalog = directory.catalog();
     match args.action {
         Action::Open { index, keep_alive } => {
-            let id = context.open(&index)?.open_point_in_time(keep_alive.into())?;
+            let id = catalog.open_point_in_time(&directory.resolve(&index)?, keep_alive.into())?;
             context.print(&json!({"id": id}), || safe(&id).into_owned())?;
         }
         Action::Close { index, id } => {
-            if !context.open(&index)?.close_point_in_time(&id)? {
+            // An index's own name closes only its own. An alias or a pattern may stand for others by now.
+            let was_open = if directory.resolve(&index)? == [index.as_str()] {
+                catalog.open(&index)?.close_point_in_time(&id)?
+            } else {
+                catalog.close_point_in_time(&id)?
+            };
+            if !was_open {
                 bail!("index {index:?} has no point in time {id:?}: it may have expired or been closed");
             }
             let reply = json!({"id": id, "succeeded": true, "num_freed": 1});

@@ -1,14 +1,13 @@
-//! A search as Elasticsearch's REST API takes it: a JSON body and URL parameters.
+//! The arguments that several commands make a request of: a query, `--body`, and the shards to read.
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, Result};
-use serde_json::{Map, Value, json};
-use shardwell::{Query, SearchRequest, to_lucene_syntax};
+use anyhow::Result;
+use serde_json::{Map, Value};
+use shardwell_remote::Search;
 
-use crate::input::{self, file_name};
-use crate::output::{hinted, usage};
-use crate::remote::Search;
+use crate::output::hinted;
+use crate::watcher::Watcher;
 
 /// Which documents a command reads.
 #[derive(clap::Args)]
@@ -53,97 +52,26 @@ impl From<SearchType> for shardwell::SearchType {
     }
 }
 
-#[derive(Default)]
-pub struct Request {
-    /// A document must match this as well as the body's query.
-    pub query_string: Option<String>,
-    pub body: Map<String, Value>,
-    pub routing: Vec<String>,
-    pub preference: Option<String>,
-    pub search_type: SearchType,
-    pub cursor: Option<String>,
-}
-
 impl Selection {
-    pub fn request(&self) -> Result<Request> {
+    pub fn search(&self) -> Result<Search> {
         let words: Vec<_> = self.query.iter().chain(&self.more).map(String::as_str).collect();
-        Ok(Request {
-            query_string: (!words.is_empty()).then(|| words.join(" ")),
-            body: self.body.as_deref().map(read_object).transpose()?.unwrap_or_default(),
-            routing: self.routing.iter().flat_map(|keys| split_keys(keys)).collect(),
-            preference: self.preference.clone(),
-            ..Request::default()
-        })
+        let mut search = Search::default();
+        search.query_string = (!words.is_empty()).then(|| words.join(" "));
+        search.body = read_object(self.body.as_deref())?;
+        search.routing = self.routing.iter().flat_map(|keys| split_keys(keys)).collect();
+        search.preference = self.preference.clone();
+        Ok(search)
     }
 }
 
-impl Request {
-    /// For the documents that match a query string, or for all.
-    pub fn matching(query_string: Option<&str>) -> Self {
-        Self { query_string: query_string.map(str::to_owned), ..Self::default() }
-    }
-
-    pub fn set(&mut self, key: &str, value: impl Into<Value>) {
-        self.body.insert(key.to_owned(), value.into());
-    }
-
-    pub fn has_query(&self) -> bool {
-        self.query_string.is_some() || self.body.contains_key("query")
-    }
-
-    pub fn has_aggregations(&self) -> bool {
-        self.body.contains_key("aggs") || self.body.contains_key("aggregations")
-    }
-
-    /// Refuses the parts of a search body that `command` would not act on.
-    pub fn allow_only(&self, command: &str, keys: &[&str]) -> Result<()> {
-        match self.body.keys().find(|key| !keys.contains(&key.as_str())) {
-            None => Ok(()),
-            Some(key) => Err(hinted(
-                format!("{command} does not take {key:?} in its body"),
-                format!("it takes only: {}", keys.join(", ")),
-            )),
-        }
-    }
-
-    /// The request as a cluster takes it.
-    pub fn for_cluster(&self) -> Result<Search> {
-        if self.cursor.is_some() || self.body.contains_key("pit") {
-            return Err(usage(
-                "--after and --pit do not work on a cluster",
-                "page with --from, or with search_after in --body; `shardwell export` reads every hit",
-            ));
-        }
-        let mut body = self.body.clone();
-        if let Some(text) = &self.query_string {
-            let typed = json!({"query_string": {"query": to_lucene_syntax(text)}});
-            let both = body.remove("query").map(|given| json!({"bool": {"must": [typed, given]}}));
-            body.insert("query".to_owned(), both.unwrap_or(typed));
-        }
-        Ok(Search {
-            body,
-            routing: self.routing.clone(),
-            preference: self.preference.clone(),
-            local_statistics: matches!(self.search_type, SearchType::QueryThenFetch),
-        })
-    }
-
-    /// The request as the engine takes it.
-    pub fn parse(&self) -> Result<SearchRequest> {
-        let mut request = SearchRequest::from_json(&serde_json::to_string(&self.body)?)?;
-        if let Some(typed) = self.query_string.as_ref().map(Query::string) {
-            let both = || Query::bool().must(typed.clone()).must(request.query().clone()).build();
-            let query = if self.body.contains_key("query") { both() } else { typed };
-            request = request.with_query(query);
-        }
-        request = self.routing.iter().fold(request, |request, key| request.routing(key));
-        if let Some(preference) = &self.preference {
-            request = request.preference(preference)?;
-        }
-        if let Some(cursor) = &self.cursor {
-            request = request.after(cursor);
-        }
-        Ok(request.search_type(self.search_type.into()))
+/// Refuses the parts of a search body that `command` would not act on.
+pub fn allow_only(search: &Search, command: &str, keys: &[&str]) -> Result<()> {
+    match search.body.keys().find(|key| !keys.contains(&key.as_str())) {
+        None => Ok(()),
+        Some(key) => Err(hinted(
+            format!("{command} does not take {key:?} in its body"),
+            format!("it takes only: {}", keys.join(", ")),
+        )),
     }
 }
 
@@ -162,11 +90,13 @@ pub fn not_blank(query: &str) -> Result<String, &'static str> {
     }
 }
 
-/// A `--body` file that flags will add to. An empty file is an empty object.
-pub fn read_object(path: &Path) -> Result<Map<String, Value>> {
-    let text = input::read_body(path)?;
-    if text.trim().is_empty() {
-        return Ok(Map::new());
-    }
-    serde_json::from_str(&text).with_context(|| format!("{} is not a valid JSON object", file_name(path)))
+/// The text of a `--body` file.
+pub fn read_body(path: &Path) -> Result<String> {
+    Ok(shardwell_ingest::read_body(path, &Watcher::default())?)
+}
+
+/// A `--body` file that flags will add to. None, or an empty one, is an empty object.
+pub fn read_object(path: Option<&Path>) -> Result<Map<String, Value>> {
+    let Some(path) = path else { return Ok(Map::new()) };
+    Ok(shardwell_ingest::read_object(path, &Watcher::default())?)
 }

@@ -34,7 +34,7 @@ struct Route<'a> {
 }
 
 pub fn run(context: &Context, args: Args) -> Result<ExitCode> {
-    let router = *context.snapshot(&args.index)?.definition().router();
+    let router = *context.directory().snapshot(&args.index)?.definition().router();
     let routes: Vec<_> = args
         .keys
         .iter()

@@ -2,15 +2,20 @@
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use anyhow::Result;
-use serde_json::value::RawValue;
 use serde_json::{Value, json};
-use shardwell::{Definition, ErrorKind, Index, SearchRequest, Snapshot};
+use shardwell::{Definition, Index, WriterOptions};
+use shardwell_ingest::{Load, Options, Summary};
+use shardwell_remote::Search;
 
-use super::request::{Request, SearchType, Selection};
-use super::{Context, INTERRUPTED, doubts, index, status};
-use crate::output::{self, MATCH_END, MATCH_START, SearchReply, hinted, safe, shell_word, usage};
+use super::request::{SearchType, Selection};
+use super::{Context, status};
+use crate::backend::{Found, search_snapshots};
+use crate::interrupt;
+use crate::output::{self, MATCH_END, MATCH_START, findings, hinted, safe, shell_word, usage};
+use crate::watcher::Watcher;
 
 /// Elasticsearch's page size.
 const DEFAULT_SIZE: u64 = 10;
@@ -27,7 +32,7 @@ const DEFAULT_SIZE: u64 = 10;
   shardwell search --file books.csv whale"#
 )]
 pub struct Args {
-    /// The index, or several with commas between
+    /// The index, an alias, a list a,b or a pattern logs-*
     #[arg(required_unless_present = "file")]
     index: Option<String>,
 
@@ -83,40 +88,45 @@ pub fn run(context: &Context, mut args: Args) -> Result<ExitCode> {
     if args.file.as_deref() == Some(Path::new("-")) && args.file == args.selection.body {
         return Err(usage("--file and --body cannot both read standard input", "put one of them in a file"));
     }
-    let request = args.request(context)?;
-    let mut names: Vec<_> = args.index.as_deref().unwrap_or_default().split(',').map(str::trim).collect();
-    names.sort_unstable();
-    names.dedup();
-    if args.file.is_some() {
-        output::refuse_flags("with --file", &[("--url", context.has_url())])?;
-    } else if let Some(index) = context.remotes(&names)? {
-        let search = request.for_cluster()?;
-        doubts::review_on(&index, &request)?;
-        show(context, &request, &index.search(&search)?, None)?;
-        return Ok(ExitCode::SUCCESS);
-    }
-    let parsed = request.parse()?;
+    let search = args.search(context)?;
     if let Some(file) = &args.file {
-        let directory = tempfile::Builder::new().prefix("shardwell-").tempdir()?;
-        let index = Index::create(directory.path().join("file"), &Definition::default())?;
-        let Some(loaded) = index::load_file(&index, file)? else { return Ok(INTERRUPTED.into()) };
-        let reply = search(&[index.snapshot()?], &parsed, &args.fields)?;
-        show(context, &request, &reply, Some(&loaded))?;
-        return Ok(status(loaded.rejected == 0));
+        return search_file(context, file, &search, &args.fields);
     }
-    let snapshots = snapshots(context, &names, &parsed)?;
-    show(context, &request, &search(&snapshots, &parsed, &args.fields)?, None)?;
+    let backend = context.backend(args.index.as_deref().unwrap_or_default())?;
+    show(context, &search, backend.search(&search, &args.fields).map_err(with_paging_advice)?, None)?;
     Ok(ExitCode::SUCCESS)
+}
+
+fn search_file(context: &Context, file: &Path, search: &Search, fields: &[String]) -> Result<ExitCode> {
+    output::refuse_flags("with --file", &[("--url", context.has_url())])?;
+    let request = search.to_request()?;
+    let directory = tempfile::Builder::new().prefix("shardwell-").tempdir()?;
+    let index = Index::create(directory.path().join("file"), &Definition::default())?;
+
+    let mut options = Options::default();
+    options.ambiguous_as_text = true;
+    let load = Load::new([file]).with_options(options).with_observer(Arc::new(Watcher::default()));
+    interrupt::ask_to_stop("the index is at its last commit")?;
+    let loaded = load.run_on(&index, &WriterOptions::default());
+    if interrupt::was_requested() {
+        return Ok(interrupt::STATUS.into());
+    }
+    let loaded = loaded?;
+    findings::tell(&loaded.findings, load.options(), None);
+
+    let found = search_snapshots(&[index.snapshot()?], &request, fields).map_err(with_paging_advice)?;
+    show(context, search, found, Some(&loaded))?;
+    Ok(status(loaded.rejected == 0))
 }
 
 impl Args {
     /// The body, with the flags in place of what it says about the same things.
-    fn request(&self, context: &Context) -> Result<Request> {
-        let mut request = self.selection.request()?;
-        request.search_type = self.search_type;
-        request.cursor = self.after.clone();
+    fn search(&self, context: &Context) -> Result<Search> {
+        let mut search = self.selection.search()?;
+        search.search_type = self.search_type.into();
+        search.cursor = self.after.clone();
         if self.after.is_some() {
-            request.body.retain(|key, _| key != "from" && key != "search_after");
+            search.body.retain(|key, _| key != "from" && key != "search_after");
         }
         let flags = [
             ("from", self.from.map(Value::from)),
@@ -127,15 +137,15 @@ impl Args {
             ("explain", self.explain.then_some(Value::Bool(true))),
             ("profile", self.profile.then_some(Value::Bool(true))),
         ];
-        request.body.extend(flags.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))));
+        search.body.extend(flags.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))));
         if !context.json {
-            ask_for_snippets(&mut request, &self.fields);
+            ask_for_snippets(&mut search, &self.fields);
             // Aggregations visit every match, and their exact counts should not stand above an "at least".
-            if request.has_aggregations() {
-                request.body.entry("track_total_hits").or_insert(true.into());
+            if search.has_aggregations() {
+                search.body.entry("track_total_hits").or_insert(true.into());
             }
         }
-        Ok(request)
+        Ok(search)
     }
 }
 
@@ -149,18 +159,18 @@ fn sort_key(text: &str) -> Result<Value, String> {
 }
 
 /// Has the matches marked, so that they can be coloured. Tags that the user chose stay.
-fn ask_for_snippets(request: &mut Request, fields: &[String]) {
-    if request.has_query() && !request.body.contains_key("stored_fields") {
+fn ask_for_snippets(search: &mut Search, fields: &[String]) {
+    if search.has_query() && !search.body.contains_key("stored_fields") {
         let mut wanted: serde_json::Map<_, _> = fields.iter().map(|name| (name.clone(), json!({}))).collect();
-        if !request.body.contains_key("_source") {
+        if !search.body.contains_key("_source") {
             wanted.insert("*".to_owned(), json!({}));
         }
         if !wanted.is_empty() {
             let snippets = json!({"fields": wanted, "fragment_size": 120, "number_of_fragments": 2});
-            request.body.entry("highlight").or_insert(snippets);
+            search.body.entry("highlight").or_insert(snippets);
         }
     }
-    if let Some(Value::Object(highlight)) = request.body.get_mut("highlight")
+    if let Some(Value::Object(highlight)) = search.body.get_mut("highlight")
         && !["pre_tags", "post_tags", "tags_schema"].iter().any(|&key| highlight.contains_key(key))
     {
         highlight.insert("pre_tags".to_owned(), json!([MATCH_START]));
@@ -168,52 +178,31 @@ fn ask_for_snippets(request: &mut Request, fields: &[String]) {
     }
 }
 
-fn snapshots(context: &Context, names: &[&str], request: &SearchRequest) -> Result<Vec<Snapshot>> {
-    if let Some((id, keep_alive)) = request.point_in_time() {
-        return Ok(vec![context.open(&names.join(","))?.point_in_time(id, keep_alive)?]);
+/// A page past the result window gets this very command line, with a cursor.
+fn with_paging_advice(error: anyhow::Error) -> anyhow::Error {
+    let limit = error.downcast_ref::<shardwell::Error>().and_then(shardwell::Error::limit_name);
+    if limit != Some("max_result_window") {
+        return error;
     }
-    names.iter().map(|name| context.snapshot(name)).collect()
-}
-
-/// The reply, as Elasticsearch's JSON.
-fn search(snapshots: &[Snapshot], request: &SearchRequest, fields: &[String]) -> Result<String> {
-    let has_warned = doubts::review(request, snapshots)?;
-    for snapshot in snapshots {
-        doubts::warn_of_misspelt(fields, snapshot.definition());
-    }
-    match Snapshot::search_all(snapshots, request) {
-        Ok(response) => {
-            if response.total.is_some_and(|total| total.value == 0 && total.is_exact) && !has_warned {
-                doubts::hint_at_near_words(request, snapshots)?;
-            }
-            Ok(serde_json::to_string(&response)?)
-        }
-        Err(error)
-            if error.kind() == ErrorKind::LimitExceeded
-                && error.to_string().contains("max_result_window") =>
-        {
-            let hint = format!(
-                "a cursor goes to any depth. Every page ends with one; for the page after it, run:\n  {}\n\
-                 To read every hit at once, use `shardwell export`.",
-                command_with(["--after", "CURSOR"], &["--from", "--size"])
-            );
-            Err(hinted(error, hint))
-        }
-        Err(error) => Err(error.into()),
-    }
+    let hint = format!(
+        "a cursor goes to any depth. Every page ends with one; for the page after it, run:\n  {}\n\
+         To read every hit at once, use `shardwell export`.",
+        command_with(["--after", "CURSOR"], &["--from", "--size"])
+    );
+    hinted(error, hint)
 }
 
 /// `file` is the load of a `--file`, whose index will be gone before the user can ask for more of it.
-fn show(context: &Context, request: &Request, reply: &str, file: Option<&index::Summary>) -> Result<()> {
+fn show(context: &Context, search: &Search, found: Found, file: Option<&Summary>) -> Result<()> {
     if context.json {
-        return output::print_json(&serde_json::from_str::<&RawValue>(reply)?);
+        return found.print_json();
     }
-    let mut reply: SearchReply = serde_json::from_str(reply)?;
+    let mut reply = found.into_reply()?;
     if file.is_some_and(|loaded| loaded.generated_ids > 0) {
         reply.hits.hits.iter_mut().for_each(|hit| hit.id = None);
     }
-    let given = |key| request.body.get(key).and_then(Value::as_u64);
-    let continued = request.cursor.is_some() || request.body.contains_key("search_after");
+    let given = |key| search.body.get(key).and_then(Value::as_u64);
+    let continued = search.cursor.is_some() || search.body.contains_key("search_after");
     let skipped = (!continued).then(|| given("from").unwrap_or(0));
     let mut text = output::search_results(&reply, skipped);
     let size = given("size").unwrap_or(DEFAULT_SIZE);

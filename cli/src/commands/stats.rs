@@ -1,11 +1,14 @@
 //! `shardwell stats`.
 
+use std::collections::BTreeMap;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use serde::Serialize;
+use shardwell::Stats;
 
 use super::Context;
-use crate::output::{self, StatsReply, bytes, count};
+use crate::output::{self, IndexStats, bytes, count};
 
 /// Show how documents spread over the shards, and what skews them
 #[derive(clap::Args)]
@@ -15,26 +18,47 @@ Examples:
   shardwell stats books
   shardwell stats books --json")]
 pub struct Args {
-    /// The index
+    /// The index, an alias, a list a,b or a pattern logs-*
     index: String,
 }
 
 pub fn run(context: &Context, args: Args) -> Result<ExitCode> {
-    let stats = match context.remote(&args.index)? {
-        Some(index) => index.stats()?,
-        None => serde_json::to_value(context.snapshot(&args.index)?.stats()?)?,
-    };
-    if context.json {
-        output::print_json(&stats)?;
-    } else {
-        let stats = serde_json::from_value(stats)?;
-        output::print(output::stats(&args.index, &stats))?;
-        advise(&context.command("reindex", &args.index), &stats);
+    let all = context.backend(&args.index)?.stats()?;
+    match all.as_slice() {
+        [(_, only)] if context.json => output::print_json(only)?,
+        several if context.json => output::print_json(&Several::of(several))?,
+        _ => {
+            for (position, (name, stats)) in all.iter().enumerate() {
+                let gap = if position > 0 { "\n" } else { "" };
+                output::print(format!("{gap}{}", output::stats(name, stats)))?;
+                if let IndexStats::Local(stats) = stats {
+                    advise(&context.command("reindex", name), stats);
+                }
+            }
+        }
     }
     Ok(ExitCode::SUCCESS)
 }
 
-fn advise(reindex: &str, stats: &StatsReply) {
+/// The sums of several indexes, and each by its name.
+#[derive(Serialize)]
+struct Several<'a> {
+    docs: u64,
+    bytes: u64,
+    indices: BTreeMap<&'a str, &'a IndexStats>,
+}
+
+impl<'a> Several<'a> {
+    fn of(all: &'a [(String, IndexStats)]) -> Self {
+        Self {
+            docs: all.iter().map(|(_, stats)| stats.docs()).sum(),
+            bytes: all.iter().map(|(_, stats)| stats.bytes()).sum(),
+            indices: all.iter().map(|(name, stats)| (name.as_str(), stats)).collect(),
+        }
+    }
+}
+
+fn advise(reindex: &str, stats: &Stats) {
     if stats.heavy_skew {
         output::warn(format_args!(
             "heavy skew: the largest shard holds {:.1} times its share of the documents",
@@ -50,7 +74,7 @@ fn advise(reindex: &str, stats: &StatsReply) {
     }
 }
 
-fn remedy(reindex: &str, stats: &StatsReply) -> String {
+fn remedy(reindex: &str, stats: &Stats) -> String {
     if stats.hot_keys.is_empty() {
         return format!("preview another shard count: {reindex} --shards N --dry-run");
     }

@@ -3,14 +3,13 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Result, bail};
-use shardwell::{ErrorKind, Index, Op};
+use anyhow::Result;
+use shardwell_remote::Update;
 
+use super::Context;
 use super::get::report_missing;
-use super::{Context, writer_options};
-use crate::input::{self, Action};
-use crate::output::{self, WriteReply};
-use crate::remote::{self, Batch, RemoteIndex, Write};
+use super::request::read_body;
+use crate::output;
 
 /// Change some fields of a document, and leave the rest as it is
 #[derive(clap::Args)]
@@ -40,52 +39,15 @@ pub struct Args {
 }
 
 pub fn run(context: &Context, args: Args) -> Result<ExitCode> {
-    let reply = match context.remote(&args.index)? {
-        Some(index) => update_on_cluster(&index, &args)?,
-        None => update(&context.open(&args.index)?, &args)?,
-    };
-    let Some(reply) = reply else {
-        report_missing(context, &args.index, &[&args.id], args.routing.as_deref())?;
+    let (backend, body) = (&*context.backend(&args.index)?, read_body(&args.body)?);
+    let mut update = Update::new(&args.id, &body);
+    update.routing = args.routing.as_deref();
+    update.if_seq_no = args.if_seq_no;
+    let Some(reply) = backend.update(update)? else {
+        report_missing(context, backend, &args.index, &[&args.id], args.routing.as_deref())?;
         output::hint(r#"to create a missing document, add "doc_as_upsert": true to the body"#);
         return Ok(ExitCode::FAILURE);
     };
     context.print(&reply, || output::written(&reply))?;
     Ok(ExitCode::SUCCESS)
-}
-
-/// `None` if the document is missing.
-fn update(index: &Index, args: &Args) -> Result<Option<WriteReply>> {
-    let body = input::read_body(&args.body)?;
-    let mut op = Op::update(args.id.as_str(), body.as_str());
-    if let Some(key) = &args.routing {
-        op = op.routing(key.as_str());
-    }
-    if let Some(seq_no) = args.if_seq_no {
-        op = op.if_seq_no(seq_no);
-    }
-    let mut writer = index.writer_with(&writer_options("update"))?;
-    writer.begin_load();
-    let applied = match writer.apply(op) {
-        Err(error) if error.kind() == ErrorKind::DocumentMissing => return Ok(None),
-        applied => applied?,
-    };
-    writer.commit()?;
-    Ok(Some(WriteReply::new(&args.index, applied)))
-}
-
-fn update_on_cluster(index: &RemoteIndex, args: &Args) -> Result<Option<WriteReply>> {
-    let (id, routing, source) = (&args.id, args.routing.as_deref(), &input::read_body(&args.body)?);
-    if let Err(problem) = remote::check_source(Action::Update, source) {
-        bail!("{}: {}", input::file_name(&args.body), problem.message);
-    }
-    index.existing()?;
-    let guard = args.if_seq_no.map(|seq_no| index.guard(id, routing, seq_no)).transpose()?;
-    let mut batch = Batch::default();
-    batch.push(Write { action: Action::Update, id, routing, guard, source })?;
-    let reply = match index.bulk(&mut batch)?.pop().transpose() {
-        Err(refusal) if refusal.is("document_missing_exception") => return Ok(None),
-        reply => reply?,
-    };
-    index.refresh()?;
-    Ok(reply)
 }

@@ -3,9 +3,11 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
-use serde_json::json;
+use serde_json::{Map, Value, json};
+use shardwell::{Index, Salvage, Verification};
 
 use super::{Context, status};
+use crate::backend::Directory;
 use crate::output::{self, bytes, count, number, safe};
 
 /// Read a whole index and name any damaged files
@@ -16,7 +18,7 @@ Examples:
   shardwell verify books
   shardwell verify books --salvage books-saved")]
 pub struct Args {
-    /// The index
+    /// The index, an alias, a list a,b or a pattern logs-*
     index: String,
 
     /// Copy the documents of the undamaged segments into a new index of this name
@@ -24,48 +26,99 @@ pub struct Args {
     salvage: Option<String>,
 }
 
+/// What was found in one index.
+struct Checked<'a> {
+    index: Index,
+    found: Verification,
+    /// The new index's name, and what it got.
+    salvage: Option<(&'a str, Salvage)>,
+}
+
 pub fn run(context: &Context, args: Args) -> Result<ExitCode> {
-    let index = context.open(&args.index)?;
-    let target = args.salvage.as_deref().map(|name| context.path(name)).transpose()?;
     let spinner = output::spinner("Verifying");
-    let found = index.verify()?;
-    let salvage = target.map(|path| index.salvage(path)).transpose()?;
+    let all = check(&context.directory(), &args)?;
     drop(spinner);
 
-    let sound = found.damage.is_empty();
-    let damage: Vec<_> = found
-        .damage
-        .iter()
-        .map(|damage| json!({"file": damage.file.to_string_lossy(), "problem": damage.problem}))
-        .collect();
-    let mut reply = json!({"ok": sound, "docs": found.docs, "files": found.files, "bytes": found.bytes, "damage": damage});
-    let mut lines: Vec<_> =
-        found.damage.iter().map(|damage| format!("{}: {}", damage.file.display(), damage.problem)).collect();
-    if sound {
-        let (docs, files) = (count(found.docs, "document"), count(found.files, "file"));
-        lines.push(format!("{} is sound: {docs} in {files}, {}.", args.index, bytes(found.bytes)));
+    let are_sound = all.iter().all(Checked::is_sound);
+    let reply = match all.as_slice() {
+        [only] => only.json(),
+        several => {
+            let by_name: Map<_, _> =
+                several.iter().map(|one| (one.index.name().to_owned(), one.json())).collect();
+            json!({"ok": are_sound, "indices": by_name})
+        }
+    };
+    context.print(&reply, || {
+        let lines = all.iter().flat_map(Checked::lines);
+        lines.map(|line| safe(&line).into_owned()).collect::<Vec<_>>().join("\n")
+    })?;
+    for damaged in all.iter().filter(|checked| !checked.is_sound()) {
+        damaged.report(context);
     }
-    if let Some((salvage, target)) = salvage.zip(args.salvage.as_ref()) {
-        reply["salvage"] = json!({"index": target, "saved": salvage.saved, "lost": salvage.lost});
-        lines.push(format!(
-            "Saved {} in {target}; {} lost.",
-            count(salvage.saved, "document"),
-            number(salvage.lost)
-        ));
+    Ok(status(are_sound))
+}
+
+/// A salvage has one target, so it takes one index.
+fn check<'a>(directory: &Directory, args: &'a Args) -> Result<Vec<Checked<'a>>> {
+    let verify = |index: Index| Ok(Checked { found: index.verify()?, index, salvage: None });
+    let Some(target) = &args.salvage else {
+        return directory
+            .resolve(&args.index)?
+            .iter()
+            .map(|name| verify(directory.open_one(name)?))
+            .collect();
+    };
+    let (index, path) = (directory.open_one(&args.index)?, directory.path_for_new(target)?);
+    let mut checked = verify(index)?;
+    checked.salvage = Some((target, checked.index.salvage(path)?));
+    Ok(vec![checked])
+}
+
+impl Checked<'_> {
+    fn is_sound(&self) -> bool {
+        self.found.damage.is_empty()
     }
-    context.print(&reply, || lines.iter().map(|line| safe(line)).collect::<Vec<_>>().join("\n"))?;
-    if !sound {
-        output::report(&anyhow::anyhow!(
-            "index {:?} has {}",
-            args.index,
-            count(found.damage.len() as u64, "damaged file")
-        ));
-        if args.salvage.is_none() {
-            let verify = context.command("verify", &args.index);
+
+    fn json(&self) -> Value {
+        let Verification { docs, files, bytes, damage, .. } = &self.found;
+        let damage: Vec<_> = damage
+            .iter()
+            .map(|damage| json!({"file": damage.file.to_string_lossy(), "problem": damage.problem}))
+            .collect();
+        let mut reply =
+            json!({"ok": self.is_sound(), "docs": docs, "files": files, "bytes": bytes, "damage": damage});
+        if let Some((target, salvage)) = &self.salvage {
+            reply["salvage"] = json!({"index": target, "saved": salvage.saved, "lost": salvage.lost});
+        }
+        reply
+    }
+
+    fn lines(&self) -> Vec<String> {
+        let found = &self.found;
+        let mut lines: Vec<_> = found
+            .damage
+            .iter()
+            .map(|damage| format!("{}: {}", damage.file.display(), damage.problem))
+            .collect();
+        if self.is_sound() {
+            let (docs, files) = (count(found.docs, "document"), count(found.files, "file"));
+            lines.push(format!("{} is sound: {docs} in {files}, {}.", self.index.name(), bytes(found.bytes)));
+        }
+        if let Some((target, salvage)) = &self.salvage {
+            let (saved, lost) = (count(salvage.saved, "document"), number(salvage.lost));
+            lines.push(format!("Saved {saved} in {target}; {lost} lost."));
+        }
+        lines
+    }
+
+    fn report(&self, context: &Context) {
+        let (name, files) = (self.index.name(), count(self.found.damage.len() as u64, "damaged file"));
+        output::report(&anyhow::anyhow!("index {name:?} has {files}"));
+        if self.salvage.is_none() {
+            let verify = context.command("verify", name);
             output::hint(format_args!(
                 "restore a backup, or save the undamaged documents: {verify} --salvage TARGET"
             ));
         }
     }
-    Ok(status(sound))
 }

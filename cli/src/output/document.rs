@@ -7,16 +7,18 @@ use serde::Deserialize;
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::Value;
 use serde_json::value::RawValue;
+use shardwell::Outcome;
+use shardwell_remote::reply::{DocumentReply, WriteReply};
 
-use super::reply::{DocumentReply, WriteReply};
 use super::text::{safe, safe_lines};
 
 /// Each level reads its part of the document again, so deeper objects are left as JSON.
 const DEEPEST_PATH: usize = 4;
 
 /// A line about the document, and then its JSON with a key on each line.
-pub fn document(reply: &DocumentReply) -> String {
+pub fn document(reply: &DocumentReply, with_index: bool) -> String {
     let facts = [
+        with_index.then(|| format!("index {}", reply.index)),
         Some(format!("id {}", reply.id)),
         reply.routing.as_ref().map(|key| format!("routing {key}")),
         reply.version.map(|version| format!("version {version}")),
@@ -41,9 +43,9 @@ fn indented(source: &RawValue) -> String {
 
 /// What a write did.
 pub fn written(reply: &WriteReply) -> String {
-    let what = match reply.result.as_str() {
-        "created" => "Created",
-        "noop" => "Nothing to change in",
+    let what = match reply.result {
+        Outcome::Created => "Created",
+        Outcome::Noop => "Nothing to change in",
         _ => "Updated",
     };
     format!("{what} document {}: version {}, seq_no {}.", safe(&reply.id), reply.version, reply.seq_no)

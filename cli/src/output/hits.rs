@@ -1,8 +1,8 @@
 //! A page of search results for people.
 
 use console::{Term, measure_text_width, style};
+use shardwell_remote::reply::{Explanation, Hit, SearchReply};
 
-use super::reply::{Explanation, Hit, SearchReply};
 use super::text::{number, safe};
 use super::{aggregations, document, profile};
 

@@ -10,17 +10,10 @@ use super::text::safe_lines;
 
 /// An error of the command's own that says what to do about it.
 #[derive(Debug)]
-pub struct Failure {
+struct Failure {
     message: String,
     hint: String,
     usage: bool,
-}
-
-impl Failure {
-    /// Whether the command line itself was wrong, which is exit status 2.
-    pub fn is_usage(&self) -> bool {
-        self.usage
-    }
 }
 
 impl Display for Failure {
@@ -49,16 +42,32 @@ pub fn refuse_flags(case: &str, flags: &[(&str, bool)]) -> anyhow::Result<()> {
     }
 }
 
-/// Prints an error with its causes, and the hint that it or the engine gave.
+/// Whether the command line itself was wrong, which is exit status 2.
+pub fn is_usage(error: &anyhow::Error) -> bool {
+    use shardwell_ingest::ErrorKind::Usage as FileUsage;
+    use shardwell_remote::ErrorKind::{Ingest, Usage};
+    if let Some(error) = error.downcast_ref::<shardwell_remote::Error>() {
+        return matches!(error.kind(), Usage | Ingest(FileUsage));
+    }
+    if let Some(error) = error.downcast_ref::<shardwell_ingest::Error>() {
+        return error.kind() == FileUsage;
+    }
+    error.downcast_ref::<Failure>().is_some_and(|failure| failure.usage)
+}
+
+/// Prints an error with its causes, and the first hint among them.
 pub fn report(error: &anyhow::Error) {
     say("error", Color::Red, format_args!("{error:#}"));
-    let advice = error.chain().find_map(|cause| match cause.downcast_ref::<Failure>() {
-        Some(failure) => Some(failure.hint.as_str()),
-        None => cause.downcast_ref::<shardwell::Error>()?.hint(),
-    });
-    if let Some(advice) = advice {
+    if let Some(advice) = error.chain().find_map(hint_of) {
         hint(advice);
     }
+}
+
+fn hint_of<'a>(cause: &'a (dyn std::error::Error + 'static)) -> Option<&'a str> {
+    let own = cause.downcast_ref::<Failure>().map(|failure| failure.hint.as_str());
+    own.or_else(|| cause.downcast_ref::<shardwell::Error>()?.hint())
+        .or_else(|| cause.downcast_ref::<shardwell_ingest::Error>()?.hint())
+        .or_else(|| cause.downcast_ref::<shardwell_remote::Error>()?.hint())
 }
 
 pub fn warn(message: impl Display) {
@@ -78,17 +87,4 @@ fn say(label: &str, color: Color, message: impl Display) {
     let line = format!("{label} {}\n", safe_lines(&message.to_string()));
     // With standard error gone there is nowhere left to complain.
     let _ = progress::suspend(|| io::stderr().write_all(line.as_bytes()));
-}
-
-/// The known name that `given` is most likely a slip for.
-pub fn closest<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let given = given.to_lowercase();
-    let length = given.chars().count();
-    let allowed = (length / 3).max(1);
-    known
-        .into_iter()
-        .filter(|name| name.chars().count().abs_diff(length) <= allowed)
-        .map(|name| (strsim::osa_distance(&given, &name.to_lowercase()), name))
-        .min()
-        .and_then(|(edits, name)| (edits <= allowed).then_some(name))
 }

@@ -9,20 +9,19 @@ mod table;
 mod text;
 
 mod aggregations;
-pub mod csv;
 mod document;
+pub mod findings;
 mod hits;
-pub mod lines;
 mod profile;
-mod reply;
 mod shards;
+mod summary;
 
 pub use document::{document, written};
 pub use hits::{MATCH_END, MATCH_START, search_results};
-pub use message::{Failure, closest, hint, hinted, note, refuse_flags, report, usage, warn};
-pub use progress::{Unit, progress_bar, spinner};
-pub use reply::{DocumentReply, Exported, SearchReply, Total, WriteReply, millis};
-pub use shards::{StatsReply, planned_shards, skew, stats};
+pub use message::{hint, hinted, is_usage, note, refuse_flags, report, usage, warn};
+pub use progress::{Unit, copying_bar, progress_bar, spinner};
+pub use shards::{IndexStats, planned_shards, stats};
 pub use stdout::{pipe_closed, print, print_json, stdout};
+pub use summary::load_summary;
 pub use table::Table;
-pub use text::{bytes, count, duration, number, percent, safe, safe_lines, shell_word};
+pub use text::{bytes, closest, count, duration, number, percent, safe, safe_lines, shell_word};

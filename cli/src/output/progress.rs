@@ -36,6 +36,14 @@ pub fn progress_bar(label: &str, unit: Unit, total: Option<u64>) -> ProgressBar 
     start(label, template, total)
 }
 
+/// The bar of a copy that may have been resumed.
+pub fn copying_bar(done: u64, total: u64) -> ProgressBar {
+    let bar = progress_bar("Copying", Unit::Documents, Some(total)).with_position(done);
+    // Work that an earlier run did must not count towards the rate.
+    bar.reset_eta();
+    bar
+}
+
 /// A sign of life for a step of unknown length.
 pub fn spinner(label: &str) -> ProgressBar {
     start(label, "{spinner} {msg} {elapsed}", None)

@@ -1,83 +1,74 @@
 //! How documents spread over shards, for `stats` and `reindex --dry-run`.
 
-use serde::Deserialize;
+use serde::Serialize;
+use shardwell::{ShardStats, Stats};
+use shardwell_remote::reply::StatsReply;
 
 use super::table::{Table, bar};
 use super::text::{bytes, count, number, percent, safe};
 
-/// What `stats --json` prints. The parts that a source cannot know may be absent.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct StatsReply {
-    docs: u64,
-    bytes: u64,
-    pub skew: f64,
-    pub heavy_skew: bool,
-    shards: Vec<Shard>,
-    pub hot_keys: Vec<HotKey>,
-    pub shared_id_count: u64,
-    shared_ids: Vec<SharedId>,
-    pub old_layout_bytes: u64,
+/// What `stats` knows of one index. A cluster tells less than the engine.
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum IndexStats {
+    Local(Stats),
+    Cluster(StatsReply),
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct Shard {
-    shard: u32,
-    docs: u64,
-    deleted: u64,
-    segments: u64,
-    bytes: u64,
-}
+impl IndexStats {
+    pub fn docs(&self) -> u64 {
+        self.shards().iter().map(|shard| shard.docs).sum()
+    }
 
-#[derive(Deserialize)]
-pub struct HotKey {
-    key: String,
-    docs: u64,
-    shards: Vec<u32>,
-}
+    pub fn bytes(&self) -> u64 {
+        match self {
+            Self::Local(stats) => stats.bytes,
+            Self::Cluster(stats) => stats.bytes,
+        }
+    }
 
-#[derive(Deserialize)]
-struct SharedId {
-    id: String,
-    keys: Vec<Option<String>>,
+    fn skew(&self) -> f64 {
+        match self {
+            Self::Local(stats) => stats.skew,
+            Self::Cluster(stats) => stats.skew,
+        }
+    }
+
+    fn shards(&self) -> &[ShardStats] {
+        match self {
+            Self::Local(stats) => &stats.shards,
+            Self::Cluster(stats) => &stats.shards,
+        }
+    }
 }
 
 /// Two bars and five figures fit in 80 columns.
 const HALF_BAR: usize = 14;
 
-pub fn stats(index: &str, stats: &StatsReply) -> String {
-    let empty = stats.shards.iter().filter(|shard| shard.docs == 0).count() as u64;
-    let mut parts = vec![
-        format!(
-            "{}: {} on {}{}, {}, skew {:.2} (largest shard ÷ mean)",
-            safe(index),
-            count(stats.docs, "document"),
-            count(stats.shards.len() as u64, "shard"),
-            if empty > 0 { format!(" ({empty} empty)") } else { String::new() },
-            bytes(stats.bytes),
-            stats.skew,
-        ),
-        shard_table(&stats.shards),
-    ];
-    parts.extend((!stats.hot_keys.is_empty()).then(|| hot_keys(stats)));
-    parts.extend((stats.shared_id_count > 0).then(|| shared_ids(stats)));
+pub fn stats(index: &str, stats: &IndexStats) -> String {
+    let empty = stats.shards().iter().filter(|shard| shard.docs == 0).count() as u64;
+    let headline = format!(
+        "{}: {} on {}{}, {}, skew {:.2} (largest shard ÷ mean)",
+        safe(index),
+        count(stats.docs(), "document"),
+        count(stats.shards().len() as u64, "shard"),
+        if empty > 0 { format!(" ({empty} empty)") } else { String::new() },
+        bytes(stats.bytes()),
+        stats.skew(),
+    );
+    let mut parts = vec![headline, shard_table(stats.shards())];
+    if let IndexStats::Local(stats) = stats {
+        parts.extend((!stats.hot_keys.is_empty()).then(|| hot_keys(stats)));
+        parts.extend((stats.shared_id_count > 0).then(|| shared_ids(stats)));
+    }
     parts.join("\n\n")
 }
 
-/// The largest of some shards' document counts divided by their mean.
-pub fn skew(docs: &[u64]) -> f64 {
-    match (docs.iter().max(), docs.iter().sum::<u64>()) {
-        (Some(&most), total @ 1..) => most as f64 * docs.len() as f64 / total as f64,
-        _ => 1.0,
-    }
-}
-
-fn largest(shards: &[Shard], of: fn(&Shard) -> u64) -> u64 {
+fn largest(shards: &[ShardStats], of: fn(&ShardStats) -> u64) -> u64 {
     shards.iter().map(of).max().unwrap_or(0)
 }
 
-fn shard_table(shards: &[Shard]) -> String {
+fn shard_table(shards: &[ShardStats]) -> String {
     let (most_docs, most_bytes) = (largest(shards, |shard| shard.docs), largest(shards, |shard| shard.bytes));
     let mut table = Table::new([">shard", ">docs", "", ">size", "", ">deleted", ">segments"]);
     for shard in shards {
@@ -95,16 +86,16 @@ fn shard_table(shards: &[Shard]) -> String {
 }
 
 /// The shards of a layout that is not built yet: only their documents are known exactly.
-pub fn planned_shards(shards: &[Shard]) -> String {
-    let most = largest(shards, |shard| shard.docs);
+pub fn planned_shards(docs_by_shard: impl Iterator<Item = u64> + Clone) -> String {
+    let most = docs_by_shard.clone().max().unwrap_or(0);
     let mut table = Table::new([">shard", ">docs", ""]);
-    for shard in shards {
-        table.row([shard.shard.to_string(), number(shard.docs), bar(shard.docs, most, 2 * HALF_BAR)]);
+    for (shard, docs) in docs_by_shard.enumerate() {
+        table.row([shard.to_string(), number(docs), bar(docs, most, 2 * HALF_BAR)]);
     }
     table.to_string()
 }
 
-fn hot_keys(stats: &StatsReply) -> String {
+fn hot_keys(stats: &Stats) -> String {
     let most = stats.hot_keys.iter().map(|hot| hot.docs).max().unwrap_or(0);
     let mut table = Table::new(["routing key", ">shard", ">docs", ">share", ""]);
     for hot in &stats.hot_keys {
@@ -119,10 +110,10 @@ fn hot_keys(stats: &StatsReply) -> String {
     table.to_string()
 }
 
-fn shared_ids(stats: &StatsReply) -> String {
+fn shared_ids(stats: &Stats) -> String {
     let mut table = Table::new(["shared id", "routing keys"]);
     for shared in &stats.shared_ids {
-        let keys: Vec<_> = shared.keys.iter().map(|key| safe(key.as_deref().unwrap_or("(none)"))).collect();
+        let keys: Vec<_> = shared.keys.iter().map(|key| safe(key)).collect();
         table.row([safe(&shared.id).into(), keys.join(", ")]);
     }
     format!(

@@ -7,16 +7,22 @@ use anyhow::Result;
 use indicatif::ProgressBar;
 use serde_json::json;
 use shardwell::{Index, Progress, Query, ReindexOptions, ReindexReport, SearchRequest, Severity};
+use shardwell_ingest::{Options, RejectedDocuments};
 
-use super::rejects::Rejects;
-use super::{Args, Ending, Moved, stop_on_interrupt};
+use super::{Args, Ending, Report};
+use crate::backend::doubts;
+use crate::commands::request::read_body;
 use crate::commands::serve::url_of_holder;
-use crate::commands::{Context, doubts, findings, status};
-use crate::input;
-use crate::output::{self, Unit, bytes, count, hinted, safe};
+use crate::commands::{Context, status};
+use crate::interrupt;
+use crate::output::{self, bytes, count, findings, hinted, safe};
+use crate::watcher::Watcher;
 
 pub fn run(context: &Context, args: &Args) -> Result<ExitCode> {
-    let index = context.open(&args.index)?;
+    let only_reads = args.to.is_some() && !args.ending.abort;
+    let directory = context.directory();
+    let index =
+        if only_reads { directory.open_one(&args.index)? } else { directory.open_exactly(&args.index)? };
     match args.ending {
         Ending { abort: true, .. } => abort(context, &index)?,
         Ending { rollback: true, .. } => match &args.to {
@@ -34,10 +40,10 @@ impl Args {
     fn options(&self, context: &Context, index: &Index) -> Result<ReindexOptions> {
         let mut options = self.shards.map_or_else(ReindexOptions::default, ReindexOptions::shards);
         if let Some(target) = &self.to {
-            options = options.to(context.path(target)?);
+            options = options.to(context.directory().path_for_new(target)?);
         }
         if let Some(file) = &self.body {
-            options = options.body(input::read_body(file)?);
+            options = options.body(read_body(file)?);
         }
         if let Some(field) = &self.routing_field {
             options = options.routing_field(field);
@@ -68,15 +74,14 @@ fn preview(context: &Context, index: &Index, args: &Args) -> Result<ExitCode> {
         "bytes_needed": plan.bytes_needed, "bytes_free": plan.bytes_free, "from_source": plan.from_source,
         "unmatched": plan.unmatched, "rejected": plan.rejected, "rejections": rejections,
     });
-    let shards: Vec<_> = serde_json::from_value(reply["shards"].clone())?;
     context.print(&reply, || {
         format!(
             "The new layout would have {} on {}, skew {:.2}\n\n{}\n\n{} ({}) would change shard. {}\n\
              It needs about {} of disk space, and {} is free. Nothing was changed.",
             count(plan.docs, "document"),
-            count(shards.len() as u64, "shard"),
+            count(plan.shards.len() as u64, "shard"),
             plan.skew,
-            output::planned_shards(&shards),
+            output::planned_shards(plan.shards.iter().map(|shard| shard.docs)),
             count(plan.moved_docs, "document"),
             output::percent(plan.moved_docs, plan.docs),
             if plan.from_source {
@@ -94,7 +99,7 @@ fn preview(context: &Context, index: &Index, args: &Args) -> Result<ExitCode> {
             count(plan.unmatched, "document")
         ));
     }
-    findings::tell(&plan.findings, &input::Options::default(), None);
+    findings::tell(&plan.findings, &Options::default(), None);
     for (id, error) in &plan.rejections {
         output::warn(format_args!("document {id:?}: {error}"));
     }
@@ -109,49 +114,42 @@ fn preview(context: &Context, index: &Index, args: &Args) -> Result<ExitCode> {
 }
 
 fn migrate(context: &Context, index: &Index, args: &Args) -> Result<ExitCode> {
+    let name = index.name();
+    let target = args.to.as_deref().unwrap_or(name);
     if let Some(url) = url_of_holder(index).filter(|_| args.to.is_none()) {
         let shards = args.shards.map_or_else(|| "N".to_owned(), |shards| shards.to_string());
         return Err(hinted(
-            format!("the server at {url} holds {}", args.index),
-            format!(
-                "stop it first, or let it do the work: POST {url}/{}/_reshard?shards={shards}",
-                args.index
-            ),
+            format!("the server at {url} holds {name}"),
+            format!("stop it first, or let it do the work: POST {url}/{name}/_reshard?shards={shards}"),
         ));
     }
     let options = args.options(context, index)?;
-    let rejects = args.rejects.as_deref().map(Rejects::open).transpose()?;
-    let command = context.command("reindex", &args.index);
-    stop_on_interrupt(format!("The same command resumes; to give up, run: {command} --abort"))?;
+    let watcher = Watcher::default();
+    let rejects = args.rejects.as_deref().map(|path| RejectedDocuments::open(path, &watcher)).transpose()?;
+    let command = context.command("reindex", name);
+    interrupt::exit_at_once(format!("The same command resumes; to give up, run: {command} --abort"))?;
     let started = Instant::now();
-    let mut watcher = Watcher { bar: output::spinner("Planning"), rejects };
-    let report = index.reindex(&options, |progress| watcher.see(progress))?;
-    drop(watcher);
-    show_report(context, args, &report, started.elapsed())?;
-    args.tell_of_rejects(
-        report.rejected,
-        Some(context.command("index", args.to.as_ref().unwrap_or(&args.index))),
-    );
+    let mut follower = Follower { bar: output::spinner("Planning"), rejects };
+    let report = index.reindex(&options, |progress| follower.see(progress))?;
+    drop(follower);
+    show_report(context, args, name, &report, started.elapsed())?;
+    args.tell_of_rejects(report.rejected, Some(context.command("index", target)));
     Ok(status(report.rejected == 0))
 }
 
 /// Follows a running reindex.
-struct Watcher<'a> {
+struct Follower<'a> {
     bar: ProgressBar,
-    rejects: Option<Rejects<'a>>,
+    rejects: Option<RejectedDocuments<'a>>,
 }
 
-impl Watcher<'_> {
+impl Follower<'_> {
     fn see(&mut self, progress: Progress) {
         match progress {
             Progress::Copying { done, total } if self.bar.length() == Some(total) => {
                 self.bar.set_position(done)
             }
-            Progress::Copying { done, total } => {
-                self.bar = output::progress_bar("Copying", Unit::Documents, Some(total)).with_position(done);
-                // Work that an earlier run did must not count towards the rate.
-                self.bar.reset_eta();
-            }
+            Progress::Copying { done, total } => self.bar = output::copying_bar(done, total),
             Progress::CatchingUp => self.bar = output::spinner("Verifying, and catching up with new writes"),
             Progress::Switching => self.bar = output::spinner("Switching"),
             Progress::Rejected { document, error } => {
@@ -159,7 +157,7 @@ impl Watcher<'_> {
                     self.rejects.as_mut().map(|rejects| rejects.keep(&document.into(), &error))
                 {
                     // Going on would lose the document. Stopping is safe at any moment, and can be resumed.
-                    output::report(&error);
+                    output::report(&error.into());
                     std::process::exit(1);
                 }
             }
@@ -168,16 +166,23 @@ impl Watcher<'_> {
     }
 }
 
-fn show_report(context: &Context, args: &Args, report: &ReindexReport, took: Duration) -> Result<()> {
-    let target = args.to.as_ref().unwrap_or(&args.index);
+fn show_report(
+    context: &Context,
+    args: &Args,
+    source: &str,
+    report: &ReindexReport,
+    took: Duration,
+) -> Result<()> {
+    let target = args.to.as_deref().unwrap_or(source);
     let ReindexReport { docs, rejected, from_shards, to_shards, resumed_docs, .. } = *report;
-    let moved = Moved { index: target.clone(), took, docs, rejected, from_shards, to_shards, resumed_docs };
+    let moved =
+        Report { index: target.to_owned(), took, docs, rejected, from_shards, to_shards, resumed_docs };
     let mut reply = json!(moved);
     reply["from_source"] = report.from_source.into();
     reply["unmatched"] = report.unmatched.into();
     reply["old_layout_bytes"] = report.old_layout_bytes.into();
     context.print(&reply, || {
-        let mut text = moved.text(&args.index);
+        let mut text = moved.text(source);
         if args.to.is_none() {
             let command = safe(&context.command("reindex", target)).into_owned();
             if report.unmatched > 0 {
@@ -190,8 +195,8 @@ fn show_report(context: &Context, args: &Args, report: &ReindexReport, took: Dur
         }
         text
     })?;
-    findings::tell(&report.findings, &input::Options::default(), Some(&context.command("reindex", target)));
-    if context.snapshot(target)?.has_heavy_skew() {
+    findings::tell(&report.findings, &Options::default(), Some(&context.command("reindex", target)));
+    if context.directory().snapshot(target)?.has_heavy_skew() {
         output::warn(format_args!(
             "the shards are heavily skewed; to see why, run: {}",
             context.command("stats", target)
@@ -214,7 +219,7 @@ fn rollback(context: &Context, index: &Index) -> Result<()> {
 }
 
 fn rollback_to(context: &Context, index: &Index, target: &str) -> Result<()> {
-    let docs = index.rollback_to(context.path(target)?)?;
+    let docs = index.rollback_to(context.directory().path_for_new(target)?)?;
     context.print(&json!({"acknowledged": true, "index": target, "docs": docs}), || {
         format!(
             "Copied the old layout of {} to {}: {}.",

@@ -1,23 +1,19 @@
 //! `shardwell reindex`.
 
+mod cluster;
 mod local;
-mod plan;
-mod pull;
-mod push;
-mod rejects;
-mod survey;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::Result;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
+use shardwell_remote::is_url;
 
-use super::request::{not_blank, read_object};
-use super::{Context, INTERRUPTED, Resources, status};
+use super::request::not_blank;
+use super::{Context, Resources, status};
 use crate::output::{self, count, duration, number, refuse_flags, safe, usage};
-use crate::remote::{Blueprint, is_url};
 
 /// Change the shard count, the routing or the mapping; or copy an index to or from a cluster
 #[derive(clap::Args)]
@@ -34,7 +30,7 @@ Examples:
   shardwell reindex books --to https://HOST:9200/books --shards 6 --replicas 1
   shardwell reindex https://HOST:9200/books --to books")]
 pub struct Args {
-    /// The index, or the URL of one on a cluster
+    /// The index or its alias, or the URL of one on a cluster
     index: String,
 
     /// The new number of shards [default: as it is]
@@ -116,7 +112,7 @@ pub fn run(context: &Context, args: Args) -> Result<ExitCode> {
         (false, Some(url)) if is_url(url) => {
             refuse_flags("for a move to a cluster", &[&local[..], &from_cluster].concat())?;
             args.resources.refuse_on_cluster()?;
-            push::run(context, &args, url)
+            cluster::push(context, &args, url)
         }
         (false, _) => {
             refuse_flags("without a cluster", &[to_cluster, from_cluster].concat())?;
@@ -125,24 +121,13 @@ pub fn run(context: &Context, args: Args) -> Result<ExitCode> {
         (true, Some(name)) if !is_url(name) => {
             let resuming = [("--abort", args.ending.abort)];
             refuse_flags("for a copy from a cluster", &[&local[..], &to_cluster, &resuming].concat())?;
-            pull::run(context, &args, name)
+            cluster::pull(context, &args, name)
         }
         (true, _) => Err(usage("an index on a cluster can only be copied to a local one", "add --to NAME")),
     }
 }
 
 impl Args {
-    /// A definition under `--body` and `--shards`, where a cluster is on one side.
-    fn reshape(&self, mut blueprint: Blueprint) -> Result<Blueprint> {
-        let body = self.body.as_deref().map(read_object).transpose()?.unwrap_or_default();
-        let changes = Blueprint::from_json(&body.into())?;
-        let shards = self.shards.or(changes.given_shards());
-        shards.inspect(|&shards| blueprint.set_shards(shards));
-        blueprint.overlay(changes);
-        shards.inspect(|&shards| blueprint.set_shards(shards));
-        Ok(blueprint)
-    }
-
     /// `load` is the command that takes the file, once it is corrected.
     fn tell_of_rejects(&self, rejected: u64, load: Option<String>) {
         let Some(path) = self.rejects.as_ref().filter(|_| rejected > 0) else { return };
@@ -160,19 +145,11 @@ impl Args {
     }
 }
 
-/// Every kind of reindex may stop at any moment. `advice` says how to go on.
-fn stop_on_interrupt(advice: String) -> Result<()> {
-    Ok(ctrlc::set_handler(move || {
-        output::note(format_args!("interrupted. {advice}"));
-        std::process::exit(INTERRUPTED.into());
-    })?)
-}
-
 /// What a reindex did.
 #[derive(Serialize)]
-struct Moved {
+struct Report {
     index: String,
-    #[serde(serialize_with = "output::millis")]
+    #[serde(serialize_with = "as_millis")]
     took: Duration,
     docs: u64,
     rejected: u64,
@@ -181,7 +158,11 @@ struct Moved {
     resumed_docs: u64,
 }
 
-impl Moved {
+fn as_millis<S: Serializer>(time: &Duration, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_u64(time.as_millis() as u64)
+}
+
+impl Report {
     fn text(&self, source: &str) -> String {
         let mut text = format!(
             "Reindexed {} from {} ({}) to {} ({}) in {}, and verified the result.",

@@ -1,0 +1,64 @@
+//! Files to the documents of a [`shardwell`] index, and back: JSON, NDJSON, bulk actions, CSV and TSV.
+//!
+//! The format, the compression and each column's type are detected. Nothing is printed: notices and progress go
+//! to an [`Observer`].
+//!
+//! ```
+//! use shardwell::{Catalog, SearchRequest, WriterOptions};
+//! use shardwell_ingest::{ExportFormat, Load, Options};
+//!
+//! # let dir = tempfile::tempdir()?;
+//! # let file = dir.path().join("books.csv");
+//! std::fs::write(&file, "isbn,title,year\na1,Emma,1815\n,Ubik,1969\n")?;
+//! let mut options = Options::default();
+//! options.id_field = Some("isbn".to_owned());
+//!
+//! let catalog = Catalog::new(dir.path().join("data"));
+//! let summary = Load::new([file]).with_options(options).run_in(&catalog, "books", &WriterOptions::default())?;
+//! assert_eq!((summary.created, summary.rejected, summary.errors[0].line), (1, 1, 3));
+//!
+//! let mut out = Vec::new();
+//! ExportFormat::Source.write_matches(&mut out, &catalog.snapshots("books")?, &SearchRequest::default())?;
+//! assert_eq!(String::from_utf8(out)?.trim(), r#"{"isbn":"a1","title":"Emma","year":1815}"#);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! | To | Start at |
+//! |---|---|
+//! | Load files into an index | [`Load`], [`Options`], [`Summary`] |
+//! | Send their records somewhere else | [`Load::open`], [`Destination`] |
+//! | Write documents to a file | [`ExportFormat`] |
+//! | Read a request's body from a file | [`read_body`] |
+
+#![warn(missing_docs)]
+
+mod advice;
+mod body;
+mod detect;
+mod error;
+mod export;
+mod gzip;
+mod input;
+mod json;
+mod load;
+mod observer;
+mod options;
+mod record;
+mod rejects;
+mod schema;
+mod stream;
+mod table;
+mod text;
+mod window;
+pub mod wording;
+
+pub use body::{read_body, read_object};
+pub use error::{Error, ErrorKind, Result};
+pub use export::{ExportFormat, Exported, RejectedDocuments, on_one_line};
+pub use input::Input;
+pub use load::{Ledger, Load, Summary};
+pub use observer::{Notice, Observer, Rejection, Stage};
+pub use options::{DateOrder, DecimalMark, Encoding, Format, Options};
+pub use record::{Destination, KeptOrigin, Origin, Problem, Record};
+pub use stream::name as file_name;
+pub use table::Types;

@@ -1,0 +1,119 @@
+//! The choices that say how files are read.
+//!
+//! Messages call each by the command's flag for it: `id_field` is `--id-field`.
+
+/// How to read the files of one load. The default detects everything.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// The field or column that holds each document's id. Without one, ids are generated.
+    pub id_field: Option<String>,
+
+    /// The field or column whose value chooses each document's shard.
+    pub routing_field: Option<String>,
+
+    /// The format of the files.
+    pub format: Option<Format>,
+
+    /// The encoding of files without a byte-order mark, such as gbk or windows-1252. The default is UTF-8.
+    pub encoding: Option<Encoding>,
+
+    /// The ASCII character between cells.
+    pub delimiter: Option<u8>,
+
+    /// The line that holds the column names, from 1.
+    pub header_line: Option<u64>,
+
+    /// The column names of a table that has no header.
+    pub columns: Vec<String>,
+
+    /// Read quotes as ordinary characters.
+    pub no_quotes: bool,
+
+    /// Read \" as a quote, and a backslash before a delimiter or another backslash likewise.
+    pub backslash_escapes: bool,
+
+    /// How to read a date such as 03/04/2025.
+    pub date_order: Option<DateOrder>,
+
+    /// The decimal mark, which settles a number such as 1,234.
+    pub decimal: Option<DecimalMark>,
+
+    /// The columns to keep as text, whatever they look like.
+    pub text: Vec<String>,
+
+    /// The texts, such as n/a, that make a cell empty.
+    pub null: Vec<String>,
+
+    /// For callers that have no flags to offer: an ambiguous column is text, and not an error.
+    pub ambiguous_as_text: bool,
+}
+
+impl Options {
+    /// A flag that was given, and that only a table can obey.
+    pub(crate) fn table_flag(&self) -> Option<&'static str> {
+        let flags = [
+            ("--delimiter", self.delimiter.is_some()),
+            ("--header-line", self.header_line.is_some()),
+            ("--columns", !self.columns.is_empty()),
+            ("--no-quotes", self.no_quotes),
+            ("--backslash-escapes", self.backslash_escapes),
+            ("--date-order", self.date_order.is_some()),
+            ("--decimal", self.decimal.is_some()),
+            ("--text", !self.text.is_empty()),
+            ("--null", !self.null.is_empty()),
+        ];
+        flags.into_iter().find_map(|(flag, is_given)| is_given.then_some(flag))
+    }
+}
+
+/// What a file holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// One document a line.
+    Ndjson,
+    /// Documents in an array, or one after another.
+    Json,
+    /// Elasticsearch's bulk actions.
+    Bulk,
+    /// The output of export or of elasticdump.
+    Hits,
+    /// A table with any delimiter.
+    Csv,
+    /// A table with tabs.
+    Tsv,
+}
+
+/// The order of the parts of a date.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum DateOrder {
+    /// Day, month, year.
+    Dmy,
+    /// Month, day, year.
+    Mdy,
+    /// Year, month, day.
+    Ymd,
+}
+
+/// What stands before the decimals of a number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum DecimalMark {
+    /// `1,234.5`.
+    Point,
+    /// `1.234,5`.
+    Comma,
+}
+
+/// A text encoding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Encoding(pub(crate) &'static encoding_rs::Encoding);
+
+impl Encoding {
+    /// The encoding that browsers know by this name, such as `gbk` or `windows-1252`.
+    pub fn named(label: &str) -> Option<Self> {
+        encoding_rs::Encoding::for_label_no_replacement(label.as_bytes()).map(Self)
+    }
+}

@@ -1,0 +1,91 @@
+//! A search that a cluster and a local index can both run.
+//!
+//! The body stays a JSON tree, since a cluster takes much that shardwell does not. It becomes a typed request
+//! only on its way to the local engine.
+
+use serde_json::{Map, Value, json};
+use shardwell::{Query, SearchRequest, SearchType, to_lucene_syntax};
+
+use crate::error::{Error, Result};
+
+/// A search as Elasticsearch's REST API takes it: a body, and the parameters beside it. The default matches
+/// every document.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Search {
+    /// A query string that a document must match as well as the body's query.
+    pub query_string: Option<String>,
+    /// The body of `_search`.
+    pub body: Map<String, Value>,
+    /// Only the shards of these keys are read.
+    pub routing: Vec<String>,
+    /// Elasticsearch's `preference`, such as `_shards:0,1`.
+    pub preference: Option<String>,
+    /// Whose term statistics score a shard's documents.
+    pub search_type: SearchType,
+    /// The page begins after this cursor. A cluster refuses it.
+    pub cursor: Option<String>,
+}
+
+impl Search {
+    /// For the documents that match a query string, or for all.
+    pub fn matching<'a>(query_string: impl Into<Option<&'a str>>) -> Self {
+        Self { query_string: query_string.into().map(str::to_owned), ..Self::default() }
+    }
+
+    /// Sets a key of the body.
+    #[must_use]
+    pub fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
+        self.body.insert(key.to_owned(), value.into());
+        self
+    }
+
+    /// Whether it has a query of either form.
+    pub fn has_query(&self) -> bool {
+        self.query_string.is_some() || self.body.contains_key("query")
+    }
+
+    /// Whether its body asks for aggregations.
+    pub fn has_aggregations(&self) -> bool {
+        self.body.contains_key("aggs") || self.body.contains_key("aggregations")
+    }
+
+    /// The search as a local index takes it.
+    pub fn to_request(&self) -> shardwell::Result<SearchRequest> {
+        let mut request = SearchRequest::from_value(&self.body.clone().into())?;
+        if let Some(text) = &self.query_string {
+            let mut query = Query::string(text);
+            if self.body.contains_key("query") {
+                query = Query::bool().must(query).must(request.query().clone()).build();
+            }
+            request = request.with_query(query);
+        }
+        for key in &self.routing {
+            request = request.routing(key);
+        }
+        if let Some(preference) = &self.preference {
+            request = request.preference(preference)?;
+        }
+        if let Some(cursor) = &self.cursor {
+            request = request.after(cursor);
+        }
+        Ok(request.search_type(self.search_type))
+    }
+
+    /// The same search with its query string inside the body, or an error for what a cluster cannot do.
+    pub(crate) fn for_cluster(&self) -> Result<Self> {
+        if self.cursor.is_some() || self.body.contains_key("pit") {
+            return Err(Error::usage(
+                "--after and --pit do not work on a cluster",
+                "page with --from, or with search_after in --body; `shardwell export` reads every hit",
+            ));
+        }
+        let mut search = self.clone();
+        let Some(text) = search.query_string.take() else { return Ok(search) };
+        let mut query = json!({"query_string": {"query": to_lucene_syntax(&text)}});
+        if let Some(given) = search.body.remove("query") {
+            query = json!({"bool": {"must": [query, given]}});
+        }
+        Ok(search.with("query", query))
+    }
+}

@@ -1,0 +1,81 @@
+//! Shows the library's diagnosis of a query, for every command that takes one.
+
+use anyhow::{Result, bail};
+use shardwell::{Definition, Diagnosis, SearchRequest, Severity, Snapshot};
+use shardwell_remote::{RemoteIndex, Search};
+
+use crate::output::{self, closest, hinted};
+
+/// Warns of what may mislead in a search, and refuses a value that no index can read. Returns whether it warned.
+pub fn review(request: &SearchRequest, snapshots: &[Snapshot]) -> Result<bool> {
+    let diagnoses =
+        snapshots.iter().map(|snapshot| snapshot.diagnose(request)).collect::<Result<Vec<_>, _>>()?;
+    if diagnoses.iter().all(|diagnosis| refuse_unreadable(diagnosis).is_err()) {
+        diagnoses.iter().try_for_each(refuse_unreadable)?;
+    }
+    let warned: Vec<_> = diagnoses.iter().map(|diagnosis| warn(diagnosis, Severity::Warning)).collect();
+    Ok(warned.contains(&true))
+}
+
+/// As [`review`], for a cluster.
+pub fn review_on(index: &RemoteIndex, search: &Search) -> Result<()> {
+    let Some(review) = index.review(search)? else { return Ok(()) };
+    if review.is_certain {
+        refuse_unreadable(&review.diagnosis)?;
+    }
+    warn(&review.diagnosis, Severity::Warning);
+    Ok(())
+}
+
+/// After a search without hits, names the words that may have been meant.
+pub fn hint_at_near_words(request: &SearchRequest, snapshots: &[Snapshot]) -> Result<()> {
+    for snapshot in snapshots {
+        let near = snapshot.near_words(request)?;
+        near.doubts().iter().for_each(output::note);
+        near.advice().iter().for_each(output::hint);
+        if !near.doubts().is_empty() {
+            break;
+        }
+    }
+    Ok(())
+}
+
+/// Prints the doubts that weigh at least this much, and returns whether there was one.
+pub fn warn(diagnosis: &Diagnosis, least: Severity) -> bool {
+    let shown = at_least(diagnosis, least);
+    shown.doubts().iter().for_each(output::warn);
+    shown.advice().iter().for_each(output::hint);
+    !shown.doubts().is_empty()
+}
+
+fn refuse_unreadable(diagnosis: &Diagnosis) -> Result<()> {
+    let errors = at_least(diagnosis, Severity::Error);
+    match (errors.doubts().first(), errors.advice().join("\n")) {
+        (None, _) => Ok(()),
+        (Some(doubt), advice) if advice.is_empty() => bail!("{doubt}"),
+        (Some(doubt), advice) => Err(hinted(doubt, advice)),
+    }
+}
+
+fn at_least(diagnosis: &Diagnosis, least: Severity) -> Diagnosis {
+    let mut weighty = diagnosis.clone();
+    weighty.retain(|doubt| doubt.severity() >= least);
+    weighty
+}
+
+/// Warns of each of `--fields` that is close to a mapped field. Others may be in `_source` unmapped.
+pub fn warn_of_misspelt(fields: &[String], definition: &Definition) {
+    let is_known = |field: &str| {
+        field.contains('*')
+            || definition.field_names().any(|name| {
+                name.strip_prefix(field).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+            })
+    };
+    for field in fields.iter().filter(|field| !is_known(field)) {
+        if let Some(meant) = closest(field, definition.field_names()) {
+            output::warn(format_args!(
+                "--fields names {field:?}, which is not mapped; did you mean {meant:?}?"
+            ));
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! A reindex with a cluster on one side.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use serde_json::json;
+use shardwell_remote::{ErrorKind, MoveOptions, Moved, Pull, Push, PushPreview, RemoteIndex, Search};
+
+use super::{Args, Report};
+use crate::backend::doubts;
+use crate::commands::request::read_object;
+use crate::commands::{Context, status};
+use crate::interrupt;
+use crate::output::{self, count, hinted, safe};
+
+/// `shardwell reindex INDEX --to URL`.
+pub fn push(context: &Context, args: &Args, url: &str) -> Result<ExitCode> {
+    let (index, target) = (context.directory().open_one(&args.index)?, context.connect(url)?);
+    if args.ending.abort {
+        let aborted = Push::abort(&index, &target)?;
+        let text = if aborted { "Deleted the unfinished index." } else { "There is no unfinished move." };
+        context.print(&json!({"aborted": aborted}), || text.to_owned())?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    let options = args.move_options()?;
+    doubts::review(&Search::matching(args.query.as_deref()).to_request()?, &[index.snapshot()?])?;
+    let push = Push::plan(&index, &target, &options)?;
+    if args.dry_run {
+        show_push_preview(context, &target, &push.preview())?;
+    }
+    let obstacles = push.obstacles();
+    let may_go_on = obstacles.is_empty();
+    obstacles.into_iter().for_each(|obstacle| output::report(&obstacle.into()));
+    if args.dry_run || !may_go_on {
+        return Ok(status(may_go_on));
+    }
+
+    let abort =
+        format!("{} --to {} --abort", context.command("reindex", index.name()), output::shell_word(url));
+    let started = push.start().map_err(|error| match error.kind() {
+        ErrorKind::OtherMove => hinted(
+            error,
+            format!("repeat the first command; or delete the unfinished index, and start again: {abort}"),
+        ),
+        _ => error.into(),
+    })?;
+    interrupt::exit_at_once(format!("The same command resumes; to give up, run: {abort}"))?;
+    let moved = started.finish(|| {
+        output::note(format_args!(
+            "{target} is unfinished. The same command resumes; to delete it, run: {abort}"
+        ));
+    })?;
+    Report::of_move(target.to_string(), &moved).show(context, args, index.name())
+}
+
+fn show_push_preview(context: &Context, target: &RemoteIndex, preview: &PushPreview) -> Result<()> {
+    context.print(preview, || {
+        format!(
+            "{} would have {} on {}, skew {:.2}\n\n{}\n\nNothing was changed.",
+            safe(&target.to_string()),
+            count(preview.docs, "document"),
+            count(preview.shards.len() as u64, "shard"),
+            preview.skew,
+            output::planned_shards(preview.shards.iter().map(|shard| shard.docs)),
+        )
+    })
+}
+
+/// `shardwell reindex URL --to INDEX`.
+pub fn pull(context: &Context, args: &Args, name: &str) -> Result<ExitCode> {
+    let (source, directory, options) =
+        (context.connect(&args.index)?, context.directory(), args.move_options()?);
+    let pull =
+        Pull::plan(&source, directory.catalog(), name, &options).map_err(|error| match error.kind() {
+            ErrorKind::IndexExists => {
+                hinted(error, format!("choose another name, or run: {}", context.command("drop", name)))
+            }
+            _ => error.into(),
+        })?;
+    doubts::review_on(&source, &Search::matching(args.query.as_deref()))?;
+    if args.dry_run {
+        let preview = pull.preview()?;
+        context.print(&preview, || {
+            let (docs, shards) = (count(preview.docs, "document"), count(preview.shards.into(), "shard"));
+            format!("{} would have {docs} on {shards}. Nothing was changed.", safe(name))
+        })?;
+        pull.check_gaps()?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    interrupt::exit_at_once(format!("{name} was not created; the same command starts again"))?;
+    Report::of_move(name.to_owned(), &pull.run()?).show(context, args, &source.to_string())
+}
+
+impl Args {
+    fn move_options(&self) -> Result<MoveOptions> {
+        let mut options = MoveOptions::default();
+        options.shards = self.shards;
+        options.body = read_object(self.body.as_deref())?;
+        options.query = self.query.clone();
+        options.rejects = self.rejects.clone();
+        options.replicas = self.replicas;
+        options.keep_unindexed = self.keep_unindexed;
+        options.writer = self.resources.writer_options("reindex");
+        Ok(options)
+    }
+}
+
+impl Report {
+    fn of_move(index: String, moved: &Moved) -> Self {
+        let Moved { took, docs, rejected, from_shards, to_shards, resumed_docs, .. } = *moved;
+        Self { index, took, docs, rejected, from_shards, to_shards, resumed_docs }
+    }
+}
