@@ -81,8 +81,9 @@ impl Credentials {
     }
 
     pub(super) fn header(&self) -> Result<HeaderValue> {
-        let mut header = HeaderValue::from_str(&self.0)
-            .map_err(|_| Error::configuration("the API key has a control character"))?;
+        let mut header = HeaderValue::from_str(&self.0).map_err(|_| {
+            Error::configuration("the API key has a control character").with_hint("check SHARDWELL_API_KEY")
+        })?;
         header.set_sensitive(true);
         Ok(header)
     }

@@ -9,7 +9,7 @@ use shardwell_ingest::Exported;
 
 use super::RemoteIndex;
 use super::bulk::{BulkWrite, batches};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 use crate::refusal::Refusal;
 use crate::reply::WriteReply;
 use crate::search::Search;
@@ -46,10 +46,10 @@ impl RemoteIndex {
         Ok(Deletion { index: self, search: search.clone(), diagnosis })
     }
 
-    /// A loose delete needs no right to read the mapping, so only a clear answer stops it.
+    /// A loose delete needs no right to read the mapping, so a user who lacks it goes on.
     fn refuse_several(&self) -> Result<()> {
         match self.blueprint() {
-            Err(error) if error.kind() == ErrorKind::SeveralIndexes => Err(error),
+            Err(error) if error.status() != Some(403) => Err(error),
             _ => Ok(()),
         }
     }
