@@ -2,6 +2,7 @@
 
 mod support;
 
+mod catalog;
 mod cluster;
 mod dates;
 mod docs;

@@ -61,3 +61,12 @@ fn one_line_like_an_action_does_not_make_a_bulk_file() {
     loads_as("a.ndjson", documents.join("\n"), &[], &documents).says("--format bulk");
     refused("a.ndjson", documents[..2].join("\n"), &[]).says("--format ndjson");
 }
+
+#[test]
+fn bulk_file_obeys_the_primary_term() {
+    let sandbox = Sandbox::new();
+    sandbox.load("things", r#"{"id": "0"}"#, &[]);
+    let delete = |term| format!(r#"{{"delete": {{"_id": "0", "if_seq_no": 0, "if_primary_term": {term}}}}}"#);
+    sandbox.feed(&["index", "things", "-"], delete(2)).exits(1).says("primary term");
+    sandbox.feed(&["index", "things", "-"], delete(1)).ok().prints("1 deleted");
+}
