@@ -91,13 +91,8 @@ fn split_chars(text: &str, span: &Span, buffer: &str, out: &mut Vec<Piece>) {
 fn join(pieces: &[Piece], position: u32, buffer: &mut String) -> Span {
     let from = buffer.len() as u32;
     buffer.extend(pieces.iter().map(|piece| piece.c));
-    Span {
-        from,
-        to: buffer.len() as u32,
-        position,
-        start: pieces[0].start,
-        end: pieces[pieces.len() - 1].end,
-    }
+    let source = pieces[0].start as usize..pieces[pieces.len() - 1].end as usize;
+    Span { from, to: buffer.len() as u32, ..Span::verbatim(source, position as usize) }
 }
 
 /// Regroups the single ideographs that the standard tokenizer has cut into the words of jieba's dictionary.

@@ -43,7 +43,7 @@ impl Filter {
             Self::Possessive => remove_possessives(tokens),
             Self::Stem { except } => {
                 let mut stemmer = Stemmer::default();
-                tokens.rewrite(|term, out| !except.contains(term) && stemmer.stem(term, out));
+                tokens.stem(|term, out| !except.contains(term) && stemmer.stem(term, out));
             }
             Self::Ngram { grams, keep_original } => ngram::filter(grams, *keep_original, tokens),
             Self::CjkWidth => tokens.rewrite(cjk::fold_width),

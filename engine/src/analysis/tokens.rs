@@ -22,13 +22,35 @@ pub(crate) struct Span {
     /// The token came from the bytes `start..end` of the text.
     pub start: u32,
     pub end: u32,
+    /// How many positions the token spans. Tokens are the edges of a graph whose nodes are positions: the
+    /// synonym `nyc` runs beside both words of `new york`. Queries follow it; the index stores only `position`.
+    pub length: u16,
+    /// Stemmers leave the token as it is.
+    pub keyword: bool,
+    pub made_by: Maker,
+}
+
+/// What made a token, where that decides its type.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Maker {
+    Tokenizer,
 }
 
 impl Span {
     /// A token whose term is the text as it stands.
     pub(super) fn verbatim(range: Range<usize>, position: usize) -> Self {
         let (start, end) = (range.start as u32, range.end as u32);
-        Self { from: start, to: end, position: position as u32, start, end }
+        let position = position as u32;
+        Self {
+            from: start,
+            to: end,
+            position,
+            start,
+            end,
+            length: 1,
+            keyword: false,
+            made_by: Maker::Tokenizer,
+        }
     }
 
     /// The bytes of the text that the token came from.
@@ -92,8 +114,21 @@ impl Tokens {
     }
 
     /// Gives `change` each term and an empty string. Where it returns true, that string is the new term.
-    pub(super) fn rewrite(&mut self, mut change: impl FnMut(&str, &mut String) -> bool) {
-        for span in &mut self.spans {
+    pub(super) fn rewrite(&mut self, change: impl FnMut(&str, &mut String) -> bool) {
+        self.rewrite_where(|_| true, change);
+    }
+
+    /// [`Self::rewrite`] for stemmers, which skip the tokens that are marked as keywords.
+    pub(super) fn stem(&mut self, change: impl FnMut(&str, &mut String) -> bool) {
+        self.rewrite_where(|span| !span.keyword, change);
+    }
+
+    fn rewrite_where(
+        &mut self,
+        chosen: impl Fn(&Span) -> bool,
+        mut change: impl FnMut(&str, &mut String) -> bool,
+    ) {
+        for span in self.spans.iter_mut().filter(|span| chosen(span)) {
             self.spare_term.clear();
             if change(span.term(&self.buffer), &mut self.spare_term) {
                 *span = span.with_term(&self.spare_term, &mut self.buffer);
