@@ -1,0 +1,68 @@
+//! Whole indexes: deleting, refreshing, merging and resharding them.
+
+use std::num::NonZeroUsize;
+
+use serde_json::json;
+use shardwell::{CatalogChange, ReindexOptions};
+
+use super::{entries, leniency, shard_count};
+use crate::error::{Error, Result};
+use crate::node::{Entry, Node};
+use crate::reply::{Reply, Shards};
+use crate::request::Request;
+
+pub fn exists(node: &Node, request: &Request) -> Result<Reply> {
+    if entries(node, request)?.is_empty() {
+        return Err(Error::no_index(request.index()));
+    }
+    Ok(Reply::raw(String::new()))
+}
+
+pub fn delete(node: &Node, request: &Request) -> Result<Reply> {
+    let mut change = CatalogChange::default();
+    for name in node.catalog().resolve_for_removal(request.index(), leniency(request.params)?)? {
+        change = change.remove_index(&name);
+    }
+    node.change(&change)?;
+    Reply::acknowledged()
+}
+
+/// Also `_flush`: a refresh is a commit.
+pub fn refresh(node: &Node, request: &Request) -> Result<Reply> {
+    on_each(node, request, Entry::refresh)
+}
+
+pub fn force_merge(node: &Node, request: &Request) -> Result<Reply> {
+    request.params.choice("wait_for_completion", &["true", ""])?;
+    let most = match request.params.get("max_num_segments") {
+        Some("-1") => None,
+        _ => request.params.number("max_num_segments")?.map(NonZeroUsize::get),
+    };
+    on_each(node, request, |entry| entry.write(|live| live.merge(most)))
+}
+
+fn on_each(node: &Node, request: &Request, work: impl Fn(&Entry) -> Result<()>) -> Result<Reply> {
+    let mut shards = 0;
+    for entry in entries(node, request)? {
+        work(&entry)?;
+        shards += shard_count(&entry.snapshot()?);
+    }
+    Reply::json(&json!({"_shards": Shards::all(shards)}))
+}
+
+/// `reindex` in place, while the index goes on taking reads and writes.
+pub fn reshard(node: &Node, request: &Request) -> Result<Reply> {
+    let entry = node.indexes.one(request.index())?;
+    let options = match (request.params.number("shards")?, request.body) {
+        (None, "") => return Err(Error::validation("[shards] is required: POST /INDEX/_reshard?shards=N")),
+        (shards, body) => {
+            let options = shards.map_or_else(ReindexOptions::default, ReindexOptions::shards);
+            if body.is_empty() { options } else { options.body(body) }
+        }
+    };
+    let report = entry.write(|live| live.reindex(&options, |_| {}))?;
+    Reply::json(&json!({
+        "acknowledged": true, "index": entry.name, "took": request.took(), "docs": report.docs,
+        "from_shards": report.from_shards, "to_shards": report.to_shards, "from_source": report.from_source,
+    }))
+}
