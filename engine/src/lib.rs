@@ -73,6 +73,7 @@ mod writer;
 #[doc(hidden)]
 pub mod internals;
 
+pub use analysis::WordLists;
 pub use backup::{BackupReport, Salvage};
 pub use bulk::{BulkAction, BulkBody, BulkItem, BulkLine, BulkVerb, PRIMARY_TERM, WriteCondition};
 pub use catalog::{AliasOptions, Aliases, Catalog, CatalogChange, Leniency, PointInTime, name_matches};

@@ -1,23 +1,29 @@
-//! An analyzer: a tokenizer and the filters that follow it.
+//! An analyzer: character filters, a tokenizer, and the filters that follow it.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
+use super::chars::{CharFilter, Edited};
 use super::filter::Filter;
+use super::filters::select::Selection;
 use super::tokenizer::Tokenizer;
-use super::tokens::{Span, Tokens};
-use super::{cjk, words};
-use crate::error::Result;
+use super::tokens::{Failure, Span, TokenType, Tokens, room_for};
+use super::words;
+use crate::error::{Error, Result};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Analyzer {
+    pub(super) char_filters: Vec<CharFilter>,
     pub(super) tokenizer: Tokenizer,
     pub(super) filters: Vec<Filter>,
     pub(super) position_gap: Option<u32>,
+    /// It is a normalizer with parts that [`Self::normalize`] would otherwise pass over.
+    pub(super) normalizes_in_full: bool,
 }
 
 impl Analyzer {
     pub(super) fn new(tokenizer: Tokenizer, filters: Vec<Filter>) -> Self {
-        Self { tokenizer, filters, position_gap: None }
+        Self { char_filters: Vec::new(), tokenizer, filters, position_gap: None, normalizes_in_full: false }
     }
 
     /// Makes one token of the whole text, as a keyword field does.
@@ -25,20 +31,132 @@ impl Analyzer {
         Arc::new(Self::new(Tokenizer::Keyword, Vec::new()))
     }
 
-    /// Replaces `out` by the tokens of `text`.
+    /// Replaces `out` by the tokens of `text`. [`Tokens::check`] tells whether that was past a limit.
     pub fn analyze(&self, text: &str, out: &mut Tokens) {
-        out.begin(text);
-        self.tokenizer.tokenize(text, out);
-        out.positions_used = out.spans.len() as u32;
-        for filter in &self.filters {
-            filter.apply(text, out);
+        // Once offsets lead back to the unfiltered text, a token's type can no longer be read from there.
+        let chooses_by_type = |filter: &Filter| matches!(filter, Filter::Select(Selection::Types { .. }));
+        let needs_types = |filter: &Filter| {
+            filter.with_inner().any(chooses_by_type)
+                || (matches!(filter, Filter::CjkBigram) && !self.char_filters.is_empty())
+        };
+        self.analyze_as(text, self.filters.iter().any(needs_types), out);
+    }
+
+    /// [`Self::analyze`], which also finds the type of every token.
+    pub fn analyze_with_types(&self, text: &str, out: &mut Tokens) {
+        self.analyze_as(text, true, out);
+    }
+
+    fn analyze_as(&self, text: &str, with_types: bool, out: &mut Tokens) {
+        out.room = room_for(text);
+        let tokenized = self.tokenize(text, with_types, out);
+        out.failure =
+            tokenized.and_then(|()| self.filters.iter().try_for_each(|filter| filter.apply(text, out))).err();
+        if out.failure.is_some() {
+            out.spans.clear();
         }
         out.pad();
     }
 
+    /// Cuts the text as the character filters leave it, into tokens with offsets in `text` itself.
+    fn tokenize(&self, text: &str, with_types: bool, out: &mut Tokens) -> Result<(), Failure> {
+        let mut stages: Vec<Edited> = Vec::new();
+        for filter in &self.char_filters {
+            // Of the earlier stages, only the offsets are still needed.
+            let input =
+                stages.last_mut().map_or(Cow::Borrowed(text), |last| std::mem::take(&mut last.text).into());
+            stages.push(filter.apply(&input, out.room)?);
+        }
+        let filtered = stages.last().map_or(text, |last| &last.text);
+        out.begin(filtered);
+        self.tokenizer.tokenize(filtered, out)?;
+        out.positions_used = out.spans.last().map_or(0, |last| last.position + 1);
+        if with_types && self.tokenizer.follows_word_rules() {
+            for span in out.spans.iter_mut().filter(|span| span.kind == TokenType::Plain) {
+                span.kind = TokenType::Word(words::kind(&filtered[span.source()]));
+            }
+        }
+        for stage in stages.iter().rev() {
+            for span in &mut out.spans {
+                span.start = stage.original_offset(span.start);
+                span.end = stage.original_offset(span.end).max(span.start);
+            }
+        }
+        Ok(())
+    }
+
+    /// Refuses a text whose analysis would be given up. Indexing asks first, while it can still reject the document.
+    pub fn check(&self, text: &str) -> Result<()> {
+        /// Even a text of one-letter words takes less than this for each of its bytes.
+        const BYTES_PER_BYTE: usize = 4 * size_of::<Span>();
+        /// A token cannot span too many positions in a text of fewer tokens.
+        const FEW_TOKENS: usize = u16::MAX as usize;
+        if !self.can_give_up() {
+            return Ok(());
+        }
+        let growths =
+            self.char_filters.iter().map(CharFilter::growth).chain(self.filters.iter().map(Filter::growth));
+        let size = growths.chain([self.tokenizer.growth(text)]).fold(text.len() + 1, usize::saturating_mul);
+        if size <= FEW_TOKENS && size * BYTES_PER_BYTE <= room_for(text) {
+            return Ok(());
+        }
+        let mut tokens = Tokens::default();
+        self.analyze(text, &mut tokens);
+        tokens.check()
+    }
+
+    fn can_give_up(&self) -> bool {
+        !self.char_filters.is_empty()
+            || matches!(self.tokenizer, Tokenizer::Pattern { .. } | Tokenizer::Path(_))
+            || self.filters.iter().any(Filter::can_give_up)
+    }
+
     /// Applies only the filters that work character by character, to the text as a whole.
-    pub fn normalize(&self, text: &str) -> String {
-        self.filters.iter().fold(text.to_owned(), |text, filter| filter.normalize(&text).unwrap_or(text))
+    pub fn normalize(&self, text: &str) -> Result<String> {
+        if self.normalizes_in_full {
+            let mut tokens = Tokens::default();
+            self.analyze(text, &mut tokens);
+            tokens.check()?;
+            return Ok(tokens.spans().iter().take(1).map(|span| tokens.term(span)).collect());
+        }
+        let mut normalized = text.to_owned();
+        for filter in self.char_filters.iter().filter(|filter| filter.normalizes()) {
+            normalized = filter.apply(&normalized, room_for(text)).map_err(Failure::into_error)?.text;
+        }
+        Ok(self.filters.iter().fold(normalized, |text, filter| filter.normalize(&text).unwrap_or(text)))
+    }
+
+    /// Whether a query follows the paths through these tokens, and does not just take them by position.
+    pub fn makes_graph(&self, tokens: &Tokens) -> bool {
+        let mixes_shingles =
+            |filter: &Filter| matches!(filter, Filter::Shingle(shingles) if shingles.mixes_sizes());
+        tokens.spans().iter().any(|span| span.length > 1)
+            && !self.filters.iter().flat_map(Filter::with_inner).any(mixes_shingles)
+    }
+
+    /// The analysis for the rules of a synonym filter that follows. Filters that stack tokens have no part in it.
+    pub(super) fn for_synonym_rules(&self) -> Result<Self> {
+        let mut filters = Vec::new();
+        for filter in &self.filters {
+            match filter {
+                Filter::Synonyms(_) | Filter::Multiplexer(_) | Filter::Stack(_) => {}
+                Filter::AsciiFolding { .. } => filters.push(Filter::AsciiFolding { keep_original: false }),
+                Filter::WordDelimiter(_)
+                | Filter::Shingle(_)
+                | Filter::CommonGrams(_)
+                | Filter::Fingerprint(_)
+                | Filter::Ngram { .. } => {
+                    return Err(Error::argument(
+                        "synonyms cannot follow a filter that splits or joins words",
+                    )
+                    .with_hint(
+                        "put them before word delimiters, shingles, n-grams, common grams and fingerprints",
+                    ));
+                }
+                _ => filters.push(filter.clone()),
+            }
+        }
+        Ok(Self { char_filters: self.char_filters.clone(), ..Self::new(self.tokenizer.clone(), filters) })
     }
 
     /// The positions left between the values of an array, where the analyzer is custom and so has a say.
@@ -51,21 +169,9 @@ impl Analyzer {
         if let Tokenizer::Ngram(grams, _) = &self.tokenizer {
             grams.check_diff(limit)?;
         }
-        self.filters.iter().try_for_each(|filter| match filter {
+        self.filters.iter().flat_map(Filter::with_inner).try_for_each(|filter| match filter {
             Filter::Ngram { grams, .. } => grams.check_diff(limit),
             _ => Ok(()),
         })
-    }
-
-    /// Lucene's name for the kind of a token of `text`. Indexing has no use for it, so it is not stored.
-    pub fn token_type(&self, text: &str, tokens: &Tokens, span: &Span) -> &'static str {
-        let source = text.get(span.source()).unwrap_or_default();
-        if !self.tokenizer.follows_word_rules() {
-            "word"
-        } else if self.filters.contains(&Filter::CjkBigram) && cjk::is_paired(source) {
-            if tokens.term(span).chars().count() > 1 { "<DOUBLE>" } else { "<SINGLE>" }
-        } else {
-            words::kind(source).name()
-        }
     }
 }

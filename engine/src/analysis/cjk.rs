@@ -2,7 +2,7 @@
 
 use unicode_normalization::char::{compose, decompose_compatible};
 
-use super::tokens::{Span, Tokens};
+use super::tokens::{Span, TokenType, Tokens};
 use super::words::{self, Kind};
 
 /// Writes `term` with full-width ASCII narrowed and half-width katakana widened, if it has any.
@@ -33,16 +33,21 @@ fn push_voicing(c: char, out: &mut String) {
     }
 }
 
-/// Whether a token cut from this text is in one of the scripts that are indexed as pairs.
-pub(super) fn is_paired(source: &str) -> bool {
-    !source.is_ascii()
-        && matches!(words::kind(source), Kind::Ideograph | Kind::Hiragana | Kind::Katakana | Kind::Hangul)
+/// Whether a token is in one of the scripts that are indexed as pairs.
+fn is_paired(text: &str, span: &Span) -> bool {
+    let kind = match (span.kind, text.get(span.source())) {
+        (TokenType::Word(kind), _) => kind,
+        (TokenType::Plain, Some(source)) if !source.is_ascii() => words::kind(source),
+        _ => return false,
+    };
+    matches!(kind, Kind::Ideograph | Kind::Hiragana | Kind::Katakana | Kind::Hangul)
 }
 
 /// Replaces each run of touching CJK tokens by its overlapping pairs of characters. A lone character stays.
 pub(super) fn pair(text: &str, tokens: &mut Tokens) {
-    let is_cjk = |span: &Span| text.get(span.source()).is_some_and(is_paired);
-    let trailing_holes = tokens.positions_used - tokens.spans.last().map_or(0, |last| last.position + 1);
+    let is_cjk = |span: &Span| is_paired(text, span);
+    let trailing_holes =
+        tokens.positions_used.saturating_sub(tokens.spans.last().map_or(0, |last| last.position + 1));
     let mut chars = Vec::new();
     let mut used = 0;
     tokens.rebuild(|old, buffer, spans| {
@@ -91,8 +96,13 @@ fn split_chars(text: &str, span: &Span, buffer: &str, out: &mut Vec<Piece>) {
 fn join(pieces: &[Piece], position: u32, buffer: &mut String) -> Span {
     let from = buffer.len() as u32;
     buffer.extend(pieces.iter().map(|piece| piece.c));
-    let source = pieces[0].start as usize..pieces[pieces.len() - 1].end as usize;
-    Span { from, to: buffer.len() as u32, ..Span::verbatim(source, position as usize) }
+    let kind = if pieces.len() > 1 { TokenType::CjkDouble } else { TokenType::CjkSingle };
+    Span {
+        from,
+        to: buffer.len() as u32,
+        position,
+        ..Span::made(kind, pieces[0].start, pieces[pieces.len() - 1].end)
+    }
 }
 
 /// Regroups the single ideographs that the standard tokenizer has cut into the words of jieba's dictionary.

@@ -1,16 +1,40 @@
 //! The token filters, and the simple ones among them: case and stop words.
 
+use std::sync::Arc;
+
 use foldhash::HashSet;
 
+use super::cutters::classic;
+use super::filters::delimiter::WordDelimiter;
+use super::filters::flatten::flatten;
+use super::filters::join::{CommonGrams, Fingerprint};
+use super::filters::multiplexer::Multiplexer;
+use super::filters::select::Selection;
+use super::filters::shingle::Shingles;
+use super::filters::stack::Stacking;
+use super::filters::synonyms::Synonyms;
+use super::filters::terms::{TermFilter, uppercase_char};
 use super::ngram::{self, Grams};
 use super::porter::Stemmer;
-use super::tokens::Tokens;
+use super::tokenizer::is_whitespace;
+use super::tokens::{Failure, Tokens};
 use super::{cjk, folding};
 
 pub(super) type Words = HashSet<String>;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Filter {
+    Term(TermFilter),
+    Select(Selection),
+    Stack(Stacking),
+    Classic,
+    WordDelimiter(Arc<WordDelimiter>),
+    Shingle(Shingles),
+    CommonGrams(Arc<CommonGrams>),
+    Fingerprint(Fingerprint),
+    Synonyms(Arc<Synonyms>),
+    Multiplexer(Arc<Multiplexer>),
+    Flatten,
     Lowercase,
     AsciiFolding {
         keep_original: bool,
@@ -34,8 +58,19 @@ pub(super) enum Filter {
 
 impl Filter {
     /// Changes `tokens`, which came from `text`.
-    pub fn apply(&self, text: &str, tokens: &mut Tokens) {
+    pub fn apply(&self, text: &str, tokens: &mut Tokens) -> Result<(), Failure> {
         match self {
+            Self::Term(filter) => filter.apply(tokens)?,
+            Self::Select(selection) => selection.apply(tokens)?,
+            Self::Stack(stacking) => stacking.apply(tokens)?,
+            Self::Classic => classic::filter(tokens),
+            Self::WordDelimiter(delimiter) => delimiter.apply(text, tokens)?,
+            Self::Shingle(shingles) => shingles.apply(text, tokens)?,
+            Self::CommonGrams(grams) => grams.apply(tokens)?,
+            Self::Fingerprint(fingerprint) => fingerprint.apply(text, tokens)?,
+            Self::Synonyms(synonyms) => synonyms.apply(tokens)?,
+            Self::Multiplexer(multiplexer) => multiplexer.apply(text, tokens)?,
+            Self::Flatten => flatten(tokens)?,
             Self::Lowercase => lowercase_terms(tokens),
             Self::AsciiFolding { keep_original: false } => tokens.rewrite(folding::fold),
             Self::AsciiFolding { keep_original: true } => folding::fold_beside_original(tokens),
@@ -49,17 +84,65 @@ impl Filter {
             Self::CjkWidth => tokens.rewrite(cjk::fold_width),
             Self::CjkBigram => cjk::pair(text, tokens),
         }
+        Ok(())
+    }
+
+    /// A bound on how many times larger the filter makes its input, or the largest number if it can give up on any.
+    /// Only a text for which the bounds leave doubt is analysed on trial before its document is accepted.
+    pub fn growth(&self) -> usize {
+        match self {
+            Self::Term(filter) => filter.growth(),
+            Self::Stack(stacking) => stacking.growth(),
+            Self::WordDelimiter(_) | Self::CommonGrams(_) => 4,
+            Self::Shingle(shingles) => shingles.growth(),
+            Self::Synonyms(synonyms) => synonyms.growth(),
+            Self::Multiplexer(multiplexer) => multiplexer.growth(),
+            Self::Ngram { grams, .. } => grams.growth(),
+            Self::AsciiFolding { keep_original: true } => 2,
+            _ => 1,
+        }
+    }
+
+    /// Whether [`Self::apply`] can fail.
+    pub fn can_give_up(&self) -> bool {
+        matches!(
+            self,
+            Self::Term(_)
+                | Self::Select(Selection::Unique { .. })
+                | Self::Stack(_)
+                | Self::WordDelimiter(_)
+                | Self::Shingle(_)
+                | Self::CommonGrams(_)
+                | Self::Fingerprint(_)
+                | Self::Synonyms(_)
+                | Self::Multiplexer(_)
+                | Self::Flatten
+        )
+    }
+
+    /// The filter, then those that it is made of.
+    pub fn with_inner(&self) -> impl Iterator<Item = &Self> {
+        let chains = if let Self::Multiplexer(multiplexer) = self { &multiplexer.chains[..] } else { &[] };
+        std::iter::once(self).chain(chains.iter().flatten())
     }
 
     /// Whether the filter works character by character, and so suits a normalizer or part of a word.
     pub fn normalizes(&self) -> bool {
-        matches!(self, Self::Lowercase | Self::AsciiFolding { .. } | Self::CjkWidth)
+        matches!(
+            self,
+            Self::Term(TermFilter::Uppercase | TermFilter::Trim)
+                | Self::Lowercase
+                | Self::AsciiFolding { .. }
+                | Self::CjkWidth
+        )
     }
 
     /// The text after a filter that [normalizes](Self::normalizes); `None` leaves it as it is.
     pub fn normalize(&self, text: &str) -> Option<String> {
         let mut out = String::new();
         match self {
+            Self::Term(TermFilter::Uppercase) => Some(text.chars().map(uppercase_char).collect()),
+            Self::Term(TermFilter::Trim) => Some(text.trim_matches(is_whitespace).into()),
             Self::Lowercase => Some(lowercase(text)),
             Self::AsciiFolding { .. } => folding::fold(text, &mut out).then_some(out),
             Self::CjkWidth => cjk::fold_width(text, &mut out).then_some(out),

@@ -1,23 +1,33 @@
-//! Text to terms: tokenizers, filters, and the analyzers that an index's settings make of them.
+//! Text to terms: character filters, tokenizers, token filters, and the analyzers that an index's settings make of them.
 
 mod analyzer;
+mod chars;
 mod cjk;
+mod cutters;
+mod files;
 mod filter;
+mod filters;
 mod folding;
+mod lists;
 mod ngram;
 mod offsets;
 mod parts;
+mod pattern;
 mod porter;
+mod recipe;
 mod settings;
 mod standard;
+mod stream;
+mod token_type;
 mod tokenizer;
 mod tokens;
 mod words;
 
 pub(crate) use analyzer::Analyzer;
+pub use files::WordLists;
 pub(crate) use folding::unaccented;
 pub(crate) use offsets::{Utf16Offsets, utf16_length};
-pub(crate) use settings::{Analyzers, DEFAULT_POSITION_GAP, refuse_char_filters};
+pub(crate) use settings::{Analyzers, DEFAULT_POSITION_GAP};
 pub(crate) use tokens::{Span, Tokens};
 
 /// Recorded in the manifest. Raise it whenever any text would give other terms than before, which includes

@@ -6,7 +6,7 @@ use foldhash::HashSet;
 use icu_properties::props::GeneralCategoryGroup;
 
 use super::tokenizer::{is_in, is_letter, is_whitespace, runs};
-use super::tokens::{Span, Tokens};
+use super::tokens::Tokens;
 use crate::error::{Error, Result};
 
 /// Which grams to cut; lengths are in characters, and `1 <= min <= max`.
@@ -26,6 +26,11 @@ impl Grams {
         }
         Err(Error::limit(format!("max_gram - min_gram is {diff}, above index.max_ngram_diff ({limit})"))
             .with_hint(format!("set index.max_ngram_diff to {diff}")))
+    }
+
+    /// See [`Filter::growth`](super::filter::Filter::growth).
+    pub fn growth(&self) -> usize {
+        if self.edge_only { self.max } else { self.max * (self.max - self.min + 1) }
     }
 
     /// Reports the grams of `word` by their start, the shortest first.
@@ -55,8 +60,21 @@ pub(super) enum CharClass {
     Custom(HashSet<char>),
 }
 
+impl CharClass {
+    pub fn named(name: &str) -> Option<Self> {
+        match name {
+            "letter" => Some(Self::Letter),
+            "digit" => Some(Self::Digit),
+            "whitespace" => Some(Self::Whitespace),
+            "punctuation" => Some(Self::Punctuation),
+            "symbol" => Some(Self::Symbol),
+            _ => None,
+        }
+    }
+}
+
 impl TokenChars {
-    fn contains(&self, c: char) -> bool {
+    pub fn contains(&self, c: char) -> bool {
         self.classes.is_empty()
             || self.classes.iter().any(|class| match class {
                 CharClass::Letter => is_letter(c),
@@ -81,13 +99,7 @@ pub(super) fn filter(grams: &Grams, keep_original: bool, tokens: &mut Tokens) {
     tokens.rebuild(|words, buffer, spans| {
         for word in words {
             let term = word.term(buffer);
-            grams.cut(term, |gram| {
-                spans.push(Span {
-                    from: word.from + gram.start as u32,
-                    to: word.from + gram.end as u32,
-                    ..*word
-                });
-            });
+            grams.cut(term, |gram| spans.push(word.narrowed(gram)));
             if keep_original && !(grams.min..=grams.max).contains(&term.chars().count()) {
                 spans.push(*word);
             }

@@ -1,33 +1,59 @@
 //! Reads one tokenizer, filter or built-in analyzer from its type and parameters.
 
+use std::sync::Arc;
+
 use super::analyzer::Analyzer;
+use super::cutters::path::PathHierarchy;
+use super::cutters::split;
 use super::filter::{Filter, Words, lowercase};
+use super::filters::delimiter::WordDelimiter;
+use super::filters::join::{CommonGrams, Fingerprint};
+use super::filters::select::Selection;
+use super::filters::shingle::Shingles;
+use super::filters::stack::Stacking;
+use super::filters::terms::TermFilter;
+use super::lists::flag;
 use super::ngram::{CharClass, Grams, TokenChars};
+use super::pattern::{Longest, Pattern};
 use super::tokenizer::{DEFAULT_MAX_LENGTH, Tokenizer};
 use crate::error::{Error, Result};
 use crate::json::{Object, unknown};
 
-const ANALYZERS: &[&str] =
-    &["standard", "simple", "whitespace", "keyword", "stop", "english", "cjk", "chinese"];
-const TOKENIZERS: &[&str] =
-    &["standard", "whitespace", "letter", "lowercase", "keyword", "ngram", "edge_ngram", "chinese"];
+const ANALYZERS: &[&str] = &[
+    "standard",
+    "simple",
+    "whitespace",
+    "keyword",
+    "stop",
+    "english",
+    "cjk",
+    "chinese",
+    "pattern",
+    "fingerprint",
+];
+#[rustfmt::skip]
+const TOKENIZERS: &[&str] = &[
+    "standard", "whitespace", "letter", "lowercase", "keyword", "ngram", "edge_ngram", "chinese", "char_group",
+    "classic", "path_hierarchy", "pattern", "simple_pattern", "simple_pattern_split", "uax_url_email",
+];
 #[rustfmt::skip]
 const FILTERS: &[&str] = &[
     "lowercase", "asciifolding", "stop", "stemmer", "porter_stem", "ngram", "edge_ngram", "cjk_width", "cjk_bigram",
+    "classic", "common_grams", "delimited_payload", "dictionary_decompounder", "fingerprint", "flatten_graph", "keep",
+    "keep_types", "keyword_marker", "keyword_repeat", "length", "limit", "multiplexer", "pattern_capture",
+    "pattern_replace", "remove_duplicates", "reverse", "shingle", "stemmer_override", "synonym", "synonym_graph",
+    "trim", "truncate", "unique", "uppercase", "word_delimiter", "word_delimiter_graph",
 ];
 
 // What Elasticsearch has besides, so that an error can tell a missing feature from a slip.
 const OTHER_ANALYZERS: &str = "arabic armenian basque bengali brazilian bulgarian catalan czech danish dutch \
-    estonian fingerprint finnish french galician german greek hindi hungarian icu_analyzer ik_max_word ik_smart \
-    indonesian irish italian kuromoji latvian lithuanian nori norwegian pattern persian portuguese romanian \
+    estonian finnish french galician german greek hindi hungarian icu_analyzer ik_max_word ik_smart \
+    indonesian irish italian kuromoji latvian lithuanian nori norwegian persian portuguese romanian \
     russian smartcn snowball sorani spanish swedish thai turkish";
-const OTHER_TOKENIZERS: &str = "char_group classic icu_tokenizer ik_max_word ik_smart kuromoji_tokenizer \
-    nori_tokenizer path_hierarchy pattern simple_pattern simple_pattern_split smartcn_tokenizer thai uax_url_email";
-const OTHER_FILTERS: &str = "apostrophe classic common_grams condition decimal_digit delimited_payload \
-    dictionary_decompounder elision fingerprint flatten_graph hunspell icu_folding keep keep_types \
-    keyword_marker keyword_repeat kstem length limit min_hash multiplexer pattern_capture pattern_replace \
-    phonetic remove_duplicates reverse shingle snowball stemmer_override synonym synonym_graph trim truncate \
-    unique uppercase word_delimiter word_delimiter_graph";
+const OTHER_TOKENIZERS: &str =
+    "icu_tokenizer ik_max_word ik_smart kuromoji_tokenizer nori_tokenizer smartcn_tokenizer thai";
+const OTHER_FILTERS: &str = "apostrophe concatenate_graph condition decimal_digit delimited_term_freq elision hunspell \
+    hyphenation_decompounder icu_folding kstem min_hash phonetic predicate_token_filter snowball";
 
 // Lucene's lists.
 const ENGLISH_STOP_WORDS: &str = "a an and are as at be but by for if in into is it no not of on or such that \
@@ -59,6 +85,22 @@ pub(super) fn analyzer(kind: &str, options: &mut Object<'_>) -> Result<Analyzer>
             let stem = Filter::Stem { except: except.into_iter().map(Into::into).collect() };
             (Tokenizer::STANDARD, vec![Possessive, Lowercase, stop(options, ENGLISH_STOP_WORDS)?, stem])
         }
+        "pattern" => {
+            let pattern = Pattern::read(options, Some(split::NON_WORD))?;
+            let lowercase = flag(options, "lowercase", true)?.then_some(Lowercase);
+            (
+                Tokenizer::Pattern { pattern, group: None },
+                lowercase.into_iter().chain([stop(options, "")?]).collect(),
+            )
+        }
+        "fingerprint" => {
+            let (folding, fingerprint) =
+                (Filter::AsciiFolding { keep_original: false }, Fingerprint::read(options)?);
+            (
+                Tokenizer::STANDARD,
+                vec![Lowercase, folding, stop(options, "")?, Filter::Fingerprint(fingerprint)],
+            )
+        }
         "cjk" => (Tokenizer::STANDARD, vec![CjkWidth, Lowercase, CjkBigram, stop(options, CJK_STOP_WORDS)?]),
         "chinese" => (chinese()?, vec![CjkWidth, Lowercase, stop(options, "")?]),
         _ => return Err(refuse("analyzer", kind, ANALYZERS, OTHER_ANALYZERS)),
@@ -82,14 +124,42 @@ pub(super) fn tokenizer(kind: &str, options: &mut Object<'_>) -> Result<Analyzer
         "ngram" | "nGram" => Tokenizer::Ngram(grams(options, false)?, token_chars(options)?),
         "edge_ngram" | "edgeNGram" => Tokenizer::Ngram(grams(options, true)?, token_chars(options)?),
         "chinese" => chinese()?,
+        "char_group" => Tokenizer::CharGroup {
+            separators: split::read_separators(options)?,
+            max_length: max_length(options)?,
+        },
+        "pattern" => split::read_pattern(options)?,
+        "simple_pattern" | "simple_pattern_split" => Tokenizer::SimplePattern {
+            pattern: Longest::from_lucene(options.string("pattern")?.unwrap_or_default())?,
+            split: kind == "simple_pattern_split",
+        },
+        "path_hierarchy" | "PathHierarchy" => Tokenizer::Path(PathHierarchy::read(options)?),
+        "uax_url_email" => Tokenizer::UrlEmail { max_length: max_length(options)? },
+        "classic" => Tokenizer::Classic { max_length: max_length(options)? },
         _ => return Err(refuse("tokenizer", kind, TOKENIZERS, OTHER_TOKENIZERS)),
     };
     Ok(Analyzer::new(tokenizer, Vec::new()))
 }
 
 pub(super) fn filter(kind: &str, options: &mut Object<'_>) -> Result<Filter> {
+    if let Some(filter) = TermFilter::read(kind, options)? {
+        return Ok(Filter::Term(filter));
+    }
+    if let Some(selection) = Selection::read(kind, options)? {
+        return Ok(Filter::Select(selection));
+    }
+    if let Some(stacking) = Stacking::read(kind, options)? {
+        return Ok(Filter::Stack(stacking));
+    }
     let keep_original = |options: &mut Object<'_>| Ok(options.boolean("preserve_original")?.unwrap_or(false));
     Ok(match kind {
+        "classic" => Filter::Classic,
+        "word_delimiter" => Filter::WordDelimiter(Arc::new(WordDelimiter::read(options, false)?)),
+        "word_delimiter_graph" => Filter::WordDelimiter(Arc::new(WordDelimiter::read(options, true)?)),
+        "shingle" => Filter::Shingle(Shingles::read(options)?),
+        "common_grams" => Filter::CommonGrams(Arc::new(CommonGrams::read(options)?)),
+        "fingerprint" => Filter::Fingerprint(Fingerprint::read(options)?),
+        "flatten_graph" => Filter::Flatten,
         "lowercase" => Filter::Lowercase,
         "asciifolding" => Filter::AsciiFolding { keep_original: keep_original(options)? },
         "stop" => {
@@ -97,7 +167,7 @@ pub(super) fn filter(kind: &str, options: &mut Object<'_>) -> Result<Filter> {
                 return Err(Error::unsupported("\"remove_trailing\": false is not supported"));
             }
             let ignore_case = options.boolean("ignore_case")?.unwrap_or(false);
-            let words = stop_words(options, ENGLISH_STOP_WORDS)?;
+            let words = stop_words(options, "stopwords", ENGLISH_STOP_WORDS)?;
             let words = if ignore_case { words.iter().map(|word| lowercase(word)).collect() } else { words };
             Filter::Stop { words, ignore_case }
         }
@@ -113,7 +183,7 @@ pub(super) fn filter(kind: &str, options: &mut Object<'_>) -> Result<Filter> {
     })
 }
 
-fn refuse(what: &str, name: &str, known: &[&str], others: &str) -> Error {
+pub(super) fn refuse(what: &str, name: &str, known: &[&str], others: &str) -> Error {
     let error = unknown(what, name, known, &others.split(' ').collect::<Vec<_>>());
     match error.hint() {
         Some(_) => error,
@@ -139,11 +209,11 @@ fn stemmer(language: &str) -> Result<Filter> {
 }
 
 fn stop(options: &mut Object<'_>, default: &str) -> Result<Filter> {
-    Ok(Filter::Stop { words: stop_words(options, default)?, ignore_case: false })
+    Ok(Filter::Stop { words: stop_words(options, "stopwords", default)?, ignore_case: false })
 }
 
-fn stop_words(options: &mut Object<'_>, default: &str) -> Result<Words> {
-    let given = options.strings("stopwords")?.map_or_else(|| default.split_whitespace().collect(), word_list);
+pub(super) fn stop_words(options: &mut Object<'_>, key: &'static str, default: &str) -> Result<Words> {
+    let given = options.strings(key)?.map_or_else(|| default.split_whitespace().collect(), word_list);
     let mut words = Words::default();
     for word in given {
         match word.strip_prefix('_').and_then(|name| name.strip_suffix('_')) {
@@ -199,15 +269,10 @@ fn token_chars(options: &mut Object<'_>) -> Result<TokenChars> {
     names.sort_unstable();
     names.dedup();
     let classes = names.into_iter().map(|name| match name {
-        "letter" => Ok(CharClass::Letter),
-        "digit" => Ok(CharClass::Digit),
-        "whitespace" => Ok(CharClass::Whitespace),
-        "punctuation" => Ok(CharClass::Punctuation),
-        "symbol" => Ok(CharClass::Symbol),
         "custom" => custom
             .map(|chars| CharClass::Custom(chars.chars().collect()))
             .ok_or_else(|| Error::argument("token_chars \"custom\" needs \"custom_token_chars\"")),
-        _ => Err(unknown("class of token_chars", name, CLASSES, &[])),
+        _ => CharClass::named(name).ok_or_else(|| unknown("class of token_chars", name, CLASSES, &[])),
     });
     Ok(TokenChars { classes: classes.collect::<Result<_>>()? })
 }

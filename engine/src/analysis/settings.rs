@@ -6,11 +6,17 @@ use std::sync::{Arc, LazyLock};
 use serde_json::{Map, Value};
 
 use super::analyzer::Analyzer;
+use super::chars::CharFilter;
+use super::files::refuse_paths;
 use super::filter::Filter;
+use super::filters::multiplexer::Multiplexer;
+use super::filters::synonyms::Synonyms;
+use super::filters::terms::TermFilter;
 use super::parts;
+use super::recipe::Recipe;
 use super::tokenizer::Tokenizer;
 use crate::error::{Error, Result};
-use crate::json::{self, Object, one_or_many};
+use crate::json::{self, Object};
 
 /// The positions between the values of an array, so that a phrase does not match across them.
 pub(crate) const DEFAULT_POSITION_GAP: u32 = 100;
@@ -19,9 +25,9 @@ const MOST_FILTERS: usize = 64;
 
 /// Parameters that Elasticsearch has on the types that are supported.
 const UNSUPPORTED_OPTIONS: &[&str] = &[
-    "stopwords_path",
     "stopwords_case",
-    "stem_exclusion_path",
+    "synonym_analyzer",
+    "synonyms_set",
     "language",
     "ignored_scripts",
     "output_unigrams",
@@ -31,8 +37,9 @@ const UNSUPPORTED_OPTIONS: &[&str] = &[
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Analyzers {
+    char_filters: BTreeMap<String, CharFilter>,
     tokenizers: BTreeMap<String, Analyzer>,
-    filters: BTreeMap<String, Filter>,
+    filters: BTreeMap<String, Recipe>,
     analyzers: BTreeMap<String, Arc<Analyzer>>,
     normalizers: BTreeMap<String, Arc<Analyzer>>,
 }
@@ -45,10 +52,11 @@ impl Analyzers {
             return Ok(this);
         }
         let mut analysis = Object::new("analysis", analysis)?;
-        section(&mut analysis, "char_filter", |_| Err::<(), _>(no_char_filters()))?;
+        this.char_filters =
+            section(&mut analysis, "char_filter", |body| typed("char_filter", body, CharFilter::read))?;
         this.tokenizers =
             section(&mut analysis, "tokenizer", |body| typed("tokenizer", body, parts::tokenizer))?;
-        this.filters = section(&mut analysis, "filter", |body| typed("filter", body, parts::filter))?;
+        this.filters = section(&mut analysis, "filter", |body| typed("filter", body, Recipe::read))?;
         this.analyzers = section(&mut analysis, "analyzer", |body| this.read_analyzer(body).map(Arc::new))?;
         this.normalizers =
             section(&mut analysis, "normalizer", |body| this.read_normalizer(body).map(Arc::new))?;
@@ -65,7 +73,7 @@ impl Analyzers {
             start.check_ngram_diff(limit).map_err(|error| error.within(format!("tokenizer {name:?}")))?;
         }
         for (name, filter) in &self.filters {
-            if let Filter::Ngram { grams, .. } = filter {
+            if let Recipe::Ready(Filter::Ngram { grams, .. }) = filter {
                 grams.check_diff(limit).map_err(|error| error.within(format!("filter {name:?}")))?;
             }
         }
@@ -104,26 +112,39 @@ impl Analyzers {
     }
 
     /// An analyzer from parts that are each a name or a definition. Without a tokenizer, a normalizer.
-    pub fn assemble(&self, tokenizer: Option<&Value>, filters: &[Value]) -> Result<Analyzer> {
-        if filters.len() > MOST_FILTERS {
-            return Err(Error::limit(format!("an analyzer may have at most {MOST_FILTERS} filters")));
-        }
+    pub fn assemble(
+        &self,
+        char_filters: &[Value],
+        tokenizer: Option<&Value>,
+        filters: &[Value],
+    ) -> Result<Analyzer> {
+        check_filter_count(char_filters.len() + filters.len())?;
         let mut analyzer = match tokenizer {
             Some(tokenizer) => part("tokenizer", tokenizer, &self.tokenizers, parts::tokenizer)?,
             None => Analyzer::new(Tokenizer::Keyword, Vec::new()),
         };
+        for given in char_filters {
+            analyzer.char_filters.push(part("char_filter", given, &self.char_filters, CharFilter::read)?);
+        }
+        analyzer.normalizes_in_full = tokenizer.is_none() && !char_filters.is_empty();
         for given in filters {
-            let filter = self.filter(given)?;
+            let filter = self.filter(given, &analyzer)?;
             if tokenizer.is_none() && !filter.normalizes() {
-                return Err(Error::argument(format!(
-                    "a normalizer cannot use the filter {}",
-                    json::brief(given)
-                ))
-                .with_hint("it can use lowercase, asciifolding and cjk_width"));
+                if !matches!(filter, Filter::Term(TermFilter::Replace { .. } | TermFilter::Truncate(_))) {
+                    return Err(Error::argument(format!(
+                        "a normalizer cannot use the filter {}",
+                        json::brief(given)
+                    ))
+                    .with_hint(
+                        "it can use those that change characters, such as lowercase, asciifolding and trim",
+                    ));
+                }
+                analyzer.normalizes_in_full = true;
             }
             analyzer.filters.push(filter);
+            check_filter_count(analyzer.filters.iter().flat_map(Filter::with_inner).count())?;
         }
-        if analyzer.filters.iter().filter(|filter| matches!(filter, Filter::Ngram { .. })).count() > 1 {
+        if analyzer.filters.iter().map(ngram_passes).sum::<usize>() > 1 {
             return Err(Error::limit("an analyzer may have only one ngram or edge_ngram filter"));
         }
         // Pairs are made of the kinds of token that only the word rules tell apart.
@@ -133,8 +154,22 @@ impl Analyzers {
         Ok(analyzer)
     }
 
-    fn filter(&self, given: &Value) -> Result<Filter> {
-        let mut filter = part("filter", given, &self.filters, parts::filter)?;
+    /// A filter for the place that follows the analysis `before`.
+    fn filter(&self, given: &Value, before: &Analyzer) -> Result<Filter> {
+        let within = |error: Error| error.within(format!("filter {}", json::brief(given)));
+        let mut filter = match self.recipe(given)? {
+            Recipe::Ready(filter) => filter,
+            Recipe::Synonyms(rules) => {
+                let synonyms =
+                    before.for_synonym_rules().and_then(|analyzer| Synonyms::new(&rules, &analyzer));
+                Filter::Synonyms(Arc::new(synonyms.map_err(within)?))
+            }
+            Recipe::Multiplexer(chains) => {
+                check_filter_count(chains.iter().map(|chain| chain.len().max(1)).sum())?;
+                let chains = chains.iter().map(|names| self.chain(names, before)).collect::<Result<_>>();
+                Filter::Multiplexer(Arc::new(Multiplexer { chains: chains.map_err(within)? }))
+            }
+        };
         // In Elasticsearch, the filter of this name is narrower than the defaults of its type.
         if given == "edge_ngram"
             && !self.filters.contains_key("edge_ngram")
@@ -145,12 +180,32 @@ impl Analyzers {
         Ok(filter)
     }
 
+    fn recipe(&self, given: &Value) -> Result<Recipe> {
+        part("filter", given, &self.filters, Recipe::read)
+    }
+
+    /// The filters of one chain of a multiplexer.
+    fn chain(&self, names: &[String], before: &Analyzer) -> Result<Vec<Filter>> {
+        let mut analyzer = before.clone();
+        for name in names {
+            let given = Value::from(name.as_str());
+            if matches!(self.recipe(&given)?, Recipe::Multiplexer(_)) {
+                return Err(Error::argument(format!("a multiplexer cannot use another, as {name:?} is")));
+            }
+            analyzer.filters.push(self.filter(&given, &analyzer)?);
+        }
+        Ok(analyzer.filters.split_off(before.filters.len()))
+    }
+
     fn read_analyzer(&self, body: &Value) -> Result<Analyzer> {
         let mut options = Object::new("analyzer", body)?;
+        refuse_paths(&mut options)?;
         let analyzer = match options.string("type")? {
             None | Some("custom") => {
                 let tokenizer = options.required("tokenizer")?;
-                let mut analyzer = self.assemble(Some(tokenizer), &filter_names(&mut options)?)?;
+                let char_filters = names(&mut options, "char_filter")?;
+                let mut analyzer =
+                    self.assemble(&char_filters, Some(tokenizer), &names(&mut options, "filter")?)?;
                 analyzer.position_gap = options.count("position_increment_gap")?.or(analyzer.position_gap);
                 analyzer
             }
@@ -162,31 +217,36 @@ impl Analyzers {
 
     fn read_normalizer(&self, body: &Value) -> Result<Analyzer> {
         let mut options = Object::new("normalizer", body)?;
-        let filters = match options.string("type")? {
-            None | Some("custom") => filter_names(&mut options)?,
-            Some("lowercase") => vec!["lowercase".into()],
+        let (char_filters, filters) = match options.string("type")? {
+            None | Some("custom") => (names(&mut options, "char_filter")?, names(&mut options, "filter")?),
+            Some("lowercase") => (Vec::new(), vec!["lowercase".into()]),
             Some(kind) => return Err(json::unknown("normalizer type", kind, &["custom", "lowercase"], &[])),
         };
         options.finish(&[])?;
-        self.assemble(None, &filters)
+        self.assemble(&char_filters, None, &filters)
     }
 }
 
-/// Refuses a `char_filter` list unless it is empty.
-pub(crate) fn refuse_char_filters(options: &mut Object<'_>) -> Result<()> {
-    match options.get("char_filter").and_then(|given| one_or_many(given).first()) {
-        Some(first) => Err(no_char_filters().within(format!("char_filter {}", json::brief(first)))),
-        None => Ok(()),
+fn check_filter_count(count: usize) -> Result<()> {
+    if count > MOST_FILTERS {
+        return Err(Error::limit(format!("an analyzer may have at most {MOST_FILTERS} filters")));
+    }
+    Ok(())
+}
+
+/// How many times a filter may cut the same token into n-grams.
+fn ngram_passes(filter: &Filter) -> usize {
+    match filter {
+        Filter::Ngram { .. } => 1,
+        Filter::Multiplexer(multiplexer) => {
+            multiplexer.chains.iter().map(|chain| chain.iter().map(ngram_passes).sum()).max().unwrap_or(0)
+        }
+        _ => 0,
     }
 }
 
-fn no_char_filters() -> Error {
-    Error::unsupported("character filters are not supported")
-}
-
-fn filter_names(options: &mut Object<'_>) -> Result<Vec<Value>> {
-    refuse_char_filters(options)?;
-    let names = options.strings("filter")?.map(parts::word_list).unwrap_or_default();
+fn names(options: &mut Object<'_>, key: &'static str) -> Result<Vec<Value>> {
+    let names = options.strings(key)?.map(parts::word_list).unwrap_or_default();
     Ok(names.into_iter().map(Value::from).collect())
 }
 
@@ -215,6 +275,7 @@ fn part<T: Clone>(what: &str, given: &Value, defined: &BTreeMap<String, T>, read
 fn typed<T>(what: &str, body: &Value, read: Read<T>) -> Result<T> {
     let mut options = Object::new(what, body)?;
     options.required("type")?;
+    refuse_paths(&mut options)?;
     let part = read(options.string("type")?.unwrap_or_default(), &mut options)?;
     options.finish(UNSUPPORTED_OPTIONS)?;
     Ok(part)

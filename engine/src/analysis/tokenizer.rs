@@ -5,9 +5,12 @@ use std::ops::Range;
 use icu_properties::CodePointMapData;
 use icu_properties::props::{GeneralCategory, GeneralCategoryGroup};
 
+use super::cutters::path::PathHierarchy;
+use super::cutters::{classic, split, url};
 use super::ngram::{self, Grams, TokenChars};
+use super::pattern::{Longest, Pattern};
 use super::standard;
-use super::tokens::{Span, Tokens};
+use super::tokens::{Failure, Span, Tokens};
 
 /// Lucene cuts a token after this many UTF-16 units.
 pub(super) const DEFAULT_MAX_LENGTH: usize = 255;
@@ -23,6 +26,26 @@ pub(super) enum Tokenizer {
     Letter,
     Keyword,
     Ngram(Grams, TokenChars),
+    CharGroup {
+        separators: TokenChars,
+        max_length: usize,
+    },
+    /// Tokens are this group of each match, or without one what lies between matches.
+    Pattern {
+        pattern: Pattern,
+        group: Option<usize>,
+    },
+    SimplePattern {
+        pattern: Longest,
+        split: bool,
+    },
+    Path(PathHierarchy),
+    UrlEmail {
+        max_length: usize,
+    },
+    Classic {
+        max_length: usize,
+    },
     #[cfg(feature = "chinese")]
     Chinese,
 }
@@ -31,7 +54,7 @@ impl Tokenizer {
     pub const STANDARD: Self = Self::Standard { max_length: DEFAULT_MAX_LENGTH };
 
     /// Adds the tokens of `text`, one per position, to `out`, which has begun with that text.
-    pub fn tokenize(&self, text: &str, out: &mut Tokens) {
+    pub fn tokenize(&self, text: &str, out: &mut Tokens) -> Result<(), Failure> {
         let mut push = |range| out.spans.push(Span::verbatim(range, out.spans.len()));
         match self {
             Self::Standard { max_length } => standard::tokenize(text, *max_length, out),
@@ -39,16 +62,40 @@ impl Tokenizer {
             Self::Letter => runs(text, DEFAULT_MAX_LENGTH, is_letter, push),
             Self::Keyword => push(0..text.len()),
             Self::Ngram(grams, chars) => ngram::tokenize(text, grams, chars, push),
+            Self::CharGroup { separators, max_length } => {
+                runs(text, *max_length, |c| !separators.contains(c), push)
+            }
+            Self::Pattern { pattern, group } => split::by_pattern(text, pattern, *group, push)?,
+            Self::SimplePattern { pattern, split } => split::by_simple_pattern(text, pattern, *split, push),
+            Self::Path(hierarchy) => hierarchy.tokenize(text, out)?,
+            Self::UrlEmail { max_length } => url::tokenize(text, *max_length, out),
+            Self::Classic { max_length } => classic::tokenize(text, *max_length, out),
             #[cfg(feature = "chinese")]
             Self::Chinese => {
                 standard::tokenize(text, DEFAULT_MAX_LENGTH, out);
                 super::cjk::join_chinese_words(text, out);
             }
         }
+        Ok(())
     }
 
     pub fn follows_word_rules(&self) -> bool {
-        !matches!(self, Self::Whitespace { .. } | Self::Letter | Self::Keyword | Self::Ngram(..))
+        match self {
+            Self::Standard { .. } | Self::UrlEmail { .. } => true,
+            #[cfg(feature = "chinese")]
+            Self::Chinese => true,
+            _ => false,
+        }
+    }
+
+    /// See [`Filter::growth`](super::filter::Filter::growth).
+    pub fn growth(&self, text: &str) -> usize {
+        match self {
+            Self::Ngram(grams, _) => grams.growth(),
+            Self::Pattern { pattern, .. } if pattern.backtracks() => usize::MAX,
+            Self::Path(_) => 1 + text.len() / size_of::<Span>(),
+            _ => 1,
+        }
     }
 }
 

@@ -6,6 +6,9 @@
 use std::mem;
 use std::ops::Range;
 
+pub(super) use super::token_type::TokenType;
+use crate::error::{Error, Result};
+
 /// Follows the copy of the text, so that a whole window can be read at any offset in it, and the last term,
 /// so that a fixed width can be read at the start of any term.
 const PADDING: &str = "                                                                ";
@@ -27,13 +30,34 @@ pub(crate) struct Span {
     pub length: u16,
     /// Stemmers leave the token as it is.
     pub keyword: bool,
-    pub made_by: Maker,
+    pub kind: TokenType,
 }
 
-/// What made a token, where that decides its type.
+/// Why the analysis of a text was given up.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Maker {
-    Tokenizer,
+pub(super) enum Failure {
+    /// The tokens outgrew [`room_for`] the text.
+    TooLarge,
+    /// A pattern had to backtrack too often.
+    TooSlow,
+}
+
+impl Failure {
+    pub fn into_error(self) -> Error {
+        match self {
+            Self::TooLarge => Error::limit("analysis makes the text larger than the limit of 32 times its size plus 64 MiB, or a token spans over 65,535 positions")
+                .with_hint("use fewer filters that multiply tokens, or shorter values"),
+            Self::TooSlow => Error::limit("a pattern of the analyzer backtracks past the limit of 1,000,000 steps")
+                .with_hint("a pattern without look-around or back-references has no such limit"),
+        }
+    }
+}
+
+/// The bytes that the analysis of a text may take. Filters multiply each other's output, so there must be a limit.
+pub(super) fn room_for(text: &str) -> usize {
+    // Offsets into the buffer have 32 bits, also after a filter that does not count.
+    const MOST: usize = 1 << 30;
+    text.len().saturating_mul(32).saturating_add(64 << 20).min(MOST)
 }
 
 impl Span {
@@ -41,16 +65,22 @@ impl Span {
     pub(super) fn verbatim(range: Range<usize>, position: usize) -> Self {
         let (start, end) = (range.start as u32, range.end as u32);
         let position = position as u32;
-        Self {
-            from: start,
-            to: end,
-            position,
-            start,
-            end,
-            length: 1,
-            keyword: false,
-            made_by: Maker::Tokenizer,
-        }
+        Self { from: start, to: end, position, start, end, length: 1, keyword: false, kind: TokenType::Plain }
+    }
+
+    /// A token that a filter makes for this part of the text. It still needs its term and position.
+    pub(super) fn made(kind: TokenType, start: u32, end: u32) -> Self {
+        Self { start, end: end.max(start), kind, ..Self::verbatim(0..0, 0) }
+    }
+
+    /// The same token with only these bytes of its term.
+    pub(super) fn narrowed(self, part: Range<usize>) -> Self {
+        Self { from: self.from + part.start as u32, to: self.from + part.end as u32, ..self }
+    }
+
+    /// The position that a token must have to follow this one.
+    pub fn end_position(&self) -> usize {
+        self.position as usize + usize::from(self.length)
     }
 
     /// The bytes of the text that the token came from.
@@ -79,11 +109,18 @@ pub(crate) struct Tokens {
     pub(super) buffer: String,
     pub(super) spans: Vec<Span>,
     pub(super) positions_used: u32,
+    /// See [`room_for`].
+    pub(super) room: usize,
+    pub(super) failure: Option<Failure>,
     spare_spans: Vec<Span>,
     spare_term: String,
 }
 
 impl Tokens {
+    pub(super) fn with_room(room: usize) -> Self {
+        Self { room, ..Self::default() }
+    }
+
     pub fn spans(&self) -> &[Span] {
         &self.spans
     }
@@ -100,6 +137,11 @@ impl Tokens {
     /// The positions that the text takes up, counting those of removed tokens.
     pub fn positions_used(&self) -> u32 {
         self.positions_used
+    }
+
+    /// Fails if the analysis was given up, which leaves no tokens.
+    pub fn check(&self) -> Result<()> {
+        self.failure.map_or(Ok(()), |failure| Err(failure.into_error()))
     }
 
     pub(super) fn begin(&mut self, text: &str) {
@@ -123,7 +165,7 @@ impl Tokens {
         self.rewrite_where(|span| !span.keyword, change);
     }
 
-    fn rewrite_where(
+    pub(super) fn rewrite_where(
         &mut self,
         chosen: impl Fn(&Span) -> bool,
         mut change: impl FnMut(&str, &mut String) -> bool,

@@ -59,7 +59,7 @@ impl SegmentSearch<'_> {
                     phrase.weight.as_ref().zip(self.view.dictionary(&phrase.field.name)) =>
             {
                 let freq = Frequencies::new(phrase, &terms, self.slot)?.of(doc);
-                let lookups: Vec<_> = phrase.slots.iter().flat_map(|slot| &slot.1).collect();
+                let lookups = phrase.weighted_terms();
                 let details = self.bm25(doc, phrase.field, weight, freq, &lookups)?;
                 node(
                     score,
@@ -128,9 +128,12 @@ fn describe(plan: &Plan) -> String {
             let slot = |lookups: &[Lookup]| {
                 lookups.iter().map(|lookup| lookup.term.as_str()).collect::<Vec<_>>().join("|")
             };
-            let words: Vec<_> = phrase.slots.iter().map(|(_, lookups)| slot(lookups)).collect();
             let slop = if phrase.slop > 0 { format!("~{}", phrase.slop) } else { String::new() };
-            format!("{}:\"{}\"{slop}", phrase.field.name, words.join(" "))
+            let paths = phrase.paths().map(|path| {
+                let words: Vec<_> = path.slots.iter().map(|(_, lookups)| slot(lookups)).collect();
+                format!("{}:\"{}\"{slop}", phrase.field.name, words.join(" "))
+            });
+            paths.collect::<Vec<_>>().join(" or ")
         }
         Plan::Numbers { field, .. } => format!("{}:(in range)", field.name),
         Plan::Set(set, _) => set.describe(),

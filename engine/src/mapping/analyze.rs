@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::definition::Definition;
 use super::types::Meaning;
-use crate::analysis::{Analyzer, DEFAULT_POSITION_GAP, Tokens, Utf16Offsets, refuse_char_filters};
+use crate::analysis::{Analyzer, DEFAULT_POSITION_GAP, Tokens, Utf16Offsets};
 use crate::error::{Error, Result};
 use crate::json::{self, Object, one_or_many};
 
@@ -29,6 +29,7 @@ pub struct AnalyzeRequest {
     analyzer: Option<String>,
     normalizer: Option<String>,
     field: Option<String>,
+    char_filters: Vec<Value>,
     tokenizer: Option<Value>,
     filters: Vec<Value>,
 }
@@ -37,10 +38,19 @@ impl AnalyzeRequest {
     /// Asks for the tokens of `text` under the index's default analyzer.
     pub fn new(text: impl Into<String>) -> Self {
         let texts = vec![text.into()];
-        Self { texts, analyzer: None, normalizer: None, field: None, tokenizer: None, filters: Vec::new() }
+        Self {
+            texts,
+            analyzer: None,
+            normalizer: None,
+            field: None,
+            char_filters: Vec::new(),
+            tokenizer: None,
+            filters: Vec::new(),
+        }
     }
 
-    /// Reads an `_analyze` body: `text`, with `analyzer`, `normalizer`, `field`, or `tokenizer` and `filter`.
+    /// Reads an `_analyze` body: `text`, with `analyzer`, `normalizer`, `field`, or any of `char_filter`,
+    /// `tokenizer` and `filter`.
     pub fn from_json(body: &str) -> Result<Self> {
         Self::from_value(&json::parse(body, "the analyze request")?)
     }
@@ -49,7 +59,6 @@ impl AnalyzeRequest {
     pub fn from_value(body: &Value) -> Result<Self> {
         let mut body = Object::new("analyze", body)?;
         body.required("text")?;
-        refuse_char_filters(&mut body)?;
         if body.boolean("explain")? == Some(true) {
             return Err(Error::unsupported("[analyze] \"explain\" is not supported"));
         }
@@ -58,6 +67,7 @@ impl AnalyzeRequest {
             analyzer: body.string("analyzer")?.map(Into::into),
             normalizer: body.string("normalizer")?.map(Into::into),
             field: body.string("field")?.map(Into::into),
+            char_filters: body.get("char_filter").map(one_or_many).unwrap_or_default().to_vec(),
             tokenizer: body.get("tokenizer").cloned(),
             filters: body.get("filter").map(one_or_many).unwrap_or_default().to_vec(),
         };
@@ -87,6 +97,12 @@ pub struct AnalyzedToken {
     #[serde(rename = "type")]
     kind: &'static str,
     position: usize,
+    #[serde(rename = "positionLength", skip_serializing_if = "is_one")]
+    position_length: usize,
+}
+
+fn is_one(length: &usize) -> bool {
+    *length == 1
 }
 
 impl AnalyzedToken {
@@ -98,6 +114,11 @@ impl AnalyzedToken {
     /// Its place among the words of the text, from 0. Removed stop words keep theirs.
     pub fn position(&self) -> usize {
         self.position
+    }
+
+    /// How many positions it spans: more than one where it stands for several words, as a synonym may.
+    pub fn position_length(&self) -> usize {
+        self.position_length
     }
 
     /// Where it starts in the text, in UTF-16 units.
@@ -119,7 +140,8 @@ impl Definition {
         let mut all = Vec::new();
         let (mut first_position, mut first_offset) = (0, 0);
         for text in &request.texts {
-            analyzer.analyze(text, &mut tokens);
+            analyzer.analyze_with_types(text, &mut tokens);
+            tokens.check()?;
             if all.len() + tokens.spans().len() > MOST_TOKENS {
                 return Err(Error::limit(format!(
                     "the text has more tokens than the limit of {MOST_TOKENS}"
@@ -131,7 +153,8 @@ impl Definition {
                 token: tokens.term(span).into(),
                 start_offset: first_offset + starts.at(span.start as usize),
                 end_offset: first_offset + ends.at(span.end as usize),
-                kind: analyzer.token_type(text, &tokens, span),
+                kind: span.kind.name(),
+                position_length: span.length.into(),
                 position: first_position + span.position as usize,
             }));
             first_position += tokens.positions_used() as usize + gap as usize;
@@ -142,16 +165,16 @@ impl Definition {
 
     /// The analyzer that a request asks for, and the positions to leave between two of its texts.
     fn analyzer_and_gap(&self, request: &AnalyzeRequest) -> Result<(Arc<Analyzer>, u32)> {
-        let AnalyzeRequest { analyzer, normalizer, field, tokenizer, filters, .. } = request;
+        let AnalyzeRequest { analyzer, normalizer, field, char_filters, tokenizer, filters, .. } = request;
         let analyzers = self.analyzers();
-        let has_parts = tokenizer.is_some() || !filters.is_empty();
+        let has_parts = tokenizer.is_some() || !filters.is_empty() || !char_filters.is_empty();
         let analyzer = match (analyzer, normalizer, field, has_parts) {
             (None, None, None, false) => analyzers.default_analyzer(),
             (Some(name), None, _, false) => analyzers.analyzer(name)?,
             (None, Some(name), _, false) => return Ok((analyzers.normalizer(name)?, 0)),
             (None, None, Some(name), false) => return self.field_analyzer_and_gap(name),
             (None, None, None, true) => {
-                let assembled = analyzers.assemble(tokenizer.as_ref(), filters)?;
+                let assembled = analyzers.assemble(char_filters, tokenizer.as_ref(), filters)?;
                 assembled.check_ngram_diff(self.options().max_ngram_diff)?;
                 Arc::new(assembled)
             }

@@ -54,7 +54,10 @@ impl Values {
 
     fn convert(&mut self, field: &Field, value: Scalar<'_>, stored: &mut Stored) -> Result<()> {
         match &field.kind {
-            FieldKind::Text(_) if field.is_kept() => self.text(field.id, value.text, stored),
+            FieldKind::Text(text) if field.is_kept() => {
+                text.analyzer.check(value.text)?;
+                self.text(field.id, value.text, stored)
+            }
             FieldKind::Text(_) => Ok(()),
             FieldKind::Terms(terms) if field.is_kept() => self.term(field.id, &**terms, value.text, stored),
             FieldKind::Terms(terms) if terms.always_checks() => terms.term(value.text).map(drop),

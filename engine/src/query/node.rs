@@ -23,6 +23,8 @@ pub(crate) enum Node {
     },
     /// BM25.
     Phrase(Phrase),
+    /// BM25 over the paths through a token graph, as if they were one phrase. They share a field.
+    Paths(Vec<Phrase>),
     /// BM25 over the closest terms, with their statistics blended.
     Fuzzy(Fuzzy),
     /// Any of these sorted, distinct terms, in a text or keyword field.

@@ -136,6 +136,8 @@ pub(super) struct MatchOptions {
     pub empty_matches_all: bool,
     /// The text ended in a `*`, so its last word is a prefix whatever follows it.
     pub starred: bool,
+    /// The words of a synonym must all be there, but need not form a phrase.
+    pub loose_synonyms: bool,
 }
 
 impl Query {

@@ -65,9 +65,9 @@ fn long_word_is_cut_at_255_units() {
 fn unknown_and_unsupported_parts_are_refused_by_name() {
     for (body, named) in [
         (json!({"analyzer": "englsh", "text": "a"}), "english"),
-        (json!({"tokenizer": "pattern", "text": "a"}), "pattern"),
-        (json!({"tokenizer": "standard", "filter": ["synonym"], "text": "a"}), "synonym"),
-        (json!({"tokenizer": "standard", "char_filter": ["html_strip"], "text": "a"}), "char_filter"),
+        (json!({"tokenizer": "nori_tokenizer", "text": "a"}), "nori_tokenizer"),
+        (json!({"tokenizer": "standard", "filter": ["hunspell"], "text": "a"}), "hunspell"),
+        (json!({"tokenizer": "standard", "char_filter": ["stconvert"], "text": "a"}), "stconvert"),
         (json!({"tokenizer": {"type": "ngram", "max_gram": 9}, "text": "a"}), "max_ngram_diff"),
     ] {
         let error = analyze(body).unwrap_err();

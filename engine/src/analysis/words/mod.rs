@@ -18,7 +18,7 @@ use self::cursor::Cursor;
 use self::emoji::{JOINER, emoji};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Kind {
+pub(crate) enum Kind {
     Alphanumeric,
     Number,
     Hangul,
@@ -67,6 +67,14 @@ pub(super) fn find(text: &str, max_length: usize, mut found: impl FnMut(Range<us
         }
         at += first.len_utf8();
     }
+}
+
+/// The length and kind of the token that `text` starts with.
+pub(super) fn at_start(text: &str, max_length: usize) -> Option<(usize, Kind)> {
+    let cursor = Cursor { rest: text, units_left: max_length };
+    let matches = [emoji(cursor).map(|end| (end, Kind::Emoji)), word(cursor), unspaced(cursor)];
+    let (end, kind) = matches.into_iter().flatten().min_by_key(|(end, _)| end.rest.len())?;
+    Some((text.len() - end.rest.len(), kind))
 }
 
 /// The kind of a text that is one token.

@@ -63,6 +63,24 @@ pub(crate) struct PhrasePlan<'a> {
     pub slots: Vec<(u32, Vec<Lookup>)>,
     pub slop: u32,
     pub weight: Option<Weight>,
+    /// Further phrases, without weights or paths of their own, whose matches count as matches of this one.
+    pub other_paths: Vec<Self>,
+}
+
+impl PhrasePlan<'_> {
+    pub fn paths(&self) -> impl Iterator<Item = &Self> {
+        std::iter::once(self).chain(&self.other_paths)
+    }
+
+    /// The terms that make up the weight. In a graph each counts once, however many paths it is on.
+    pub fn weighted_terms(&self) -> Vec<&Lookup> {
+        let mut terms: Vec<_> = self.paths().flat_map(|path| &path.slots).flat_map(|slot| &slot.1).collect();
+        if !self.other_paths.is_empty() {
+            terms.sort_by_key(|lookup| &lookup.term);
+            terms.dedup_by(|a, b| a.term == b.term);
+        }
+        terms
+    }
 }
 
 impl<'a> Plan<'a> {

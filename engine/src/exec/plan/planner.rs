@@ -1,5 +1,7 @@
 //! The statistics phase: sums each term's live documents over the segments in scope.
 
+use std::borrow::Cow;
+
 use std::sync::{Arc, OnceLock};
 
 use super::sets::SetPlan;
@@ -49,6 +51,7 @@ impl<'a> Planner<'a> {
             Node::Term { field, term } => return self.term(*field, term, boost),
             Node::Synonyms { field, terms } => return self.synonyms(*field, terms, boost),
             Node::Phrase(phrase) => return self.phrase(phrase, boost),
+            Node::Paths(paths) => return self.paths(paths, boost),
             Node::Fuzzy(fuzzy) => return self.fuzzy(fuzzy, boost),
             Node::Flag { field, key } => return self.flag(self.field(*field), key, boost),
             Node::Bool(clauses) => return self.boolean(clauses, boost),
@@ -104,27 +107,54 @@ impl<'a> Planner<'a> {
         let field = self.field(field);
         let lookups = self.look_up_each(field, terms, boost)?;
         let weight = self.weight(field, boost, lookups.iter().map(|lookup| lookup.doc_freq).max());
-        Ok(Plan::Phrase(Box::new(PhrasePlan { field, slots: vec![(0, lookups)], slop: 0, weight })))
+        Ok(Plan::Phrase(Box::new(PhrasePlan {
+            field,
+            slots: vec![(0, lookups)],
+            slop: 0,
+            weight,
+            other_paths: Vec::new(),
+        })))
     }
 
     fn phrase(&mut self, phrase: &'a Phrase, boost: Boost) -> Result<Plan<'a>> {
-        let (field, mut slots) = (self.field(phrase.field), Vec::new());
-        for (index, (offset, terms)) in phrase.slots.iter().enumerate() {
-            let expanded = phrase.prefix_expansions.filter(|_| index + 1 == phrase.slots.len());
-            let expanded =
-                expanded.map(|limit| expand::prefixes(self.scope, &field.name, terms, limit)).transpose()?;
-            let terms = expanded.as_ref().unwrap_or(terms);
-            if phrase.slots.len() == 1 {
-                return Ok(Plan::any_of(
-                    terms.iter().map(|term| self.term(field.id, term, boost)).collect::<Result<_>>()?,
-                ));
-            }
-            slots.push((*offset, self.look_up_each(field, terms, boost)?));
+        if phrase.slots.len() != 1 {
+            return self.paths(std::slice::from_ref(phrase), boost);
         }
+        let terms = self.slot_terms(phrase, 0)?;
+        Ok(Plan::any_of(
+            terms.iter().map(|term| self.term(phrase.field, term, boost)).collect::<Result<_>>()?,
+        ))
+    }
+
+    /// One phrase, or several that score as one.
+    fn paths(&mut self, phrases: &'a [Phrase], boost: Boost) -> Result<Plan<'a>> {
+        let mut paths = phrases.iter().map(|phrase| self.unweighted(phrase, boost));
+        let Some(mut plan) = paths.next().transpose()? else { return Ok(Plan::None) };
+        plan.other_paths = paths.collect::<Result<_>>()?;
         let doc_freqs =
-            slots.iter().flat_map(|slot| &slot.1).map(|lookup| lookup.doc_freq).filter(|&docs| docs > 0);
-        let weight = self.weight(field, boost, doc_freqs);
-        Ok(Plan::Phrase(Box::new(PhrasePlan { field, slots, slop: phrase.slop, weight })))
+            plan.weighted_terms().into_iter().map(|lookup| lookup.doc_freq).filter(|&docs| docs > 0);
+        plan.weight = self.weight(plan.field, boost, doc_freqs);
+        Ok(Plan::Phrase(Box::new(plan)))
+    }
+
+    fn unweighted(&mut self, phrase: &'a Phrase, boost: Boost) -> Result<PhrasePlan<'a>> {
+        let (field, mut slots) = (self.field(phrase.field), Vec::new());
+        for (index, (offset, _)) in phrase.slots.iter().enumerate() {
+            let terms = self.slot_terms(phrase, index)?;
+            slots.push((*offset, self.look_up_each(field, &terms, boost)?));
+        }
+        Ok(PhrasePlan { field, slots, slop: phrase.slop, weight: None, other_paths: Vec::new() })
+    }
+
+    /// The terms that may stand in a slot, with prefixes expanded.
+    fn slot_terms(&self, phrase: &'a Phrase, index: usize) -> Result<Cow<'a, [String]>> {
+        let terms = &phrase.slots[index].1;
+        match phrase.prefix_expansions.filter(|_| index + 1 == phrase.slots.len()) {
+            Some(limit) => {
+                Ok(expand::prefixes(self.scope, &self.field(phrase.field).name, terms, limit)?.into())
+            }
+            None => Ok(terms.into()),
+        }
     }
 
     /// Every close term counts as being as common as the commonest, so that a rare misspelling does not win.

@@ -142,13 +142,14 @@ impl<'a> Context<'a> {
 
     fn phrase(self, plan: &'a PhrasePlan) -> Built<'a> {
         let is_present =
-            |lookups: &[Lookup]| lookups.iter().any(|lookup| lookup.entries[self.slot].is_some());
+            |slot: &(u32, Vec<Lookup>)| slot.1.iter().any(|lookup| lookup.entries[self.slot].is_some());
+        let is_possible = |path: &&PhrasePlan| path.slots.iter().all(is_present);
         let dictionary = self.segment.dictionary(&plan.field.name);
-        let Some(dictionary) = dictionary.filter(|_| plan.slots.iter().all(|slot| is_present(&slot.1)))
-        else {
+        let Some(dictionary) = dictionary.filter(|_| plan.paths().any(|path| is_possible(&path))) else {
             return Ok(None);
         };
-        if plan.slop == 0 && plan.slots.len() > 1 && plan.slots.iter().all(|slot| slot.1.len() == 1) {
+        let is_plain = plan.slop == 0 && plan.other_paths.is_empty();
+        if is_plain && plan.slots.len() > 1 && plan.slots.iter().all(|slot| slot.1.len() == 1) {
             let entries = plan
                 .slots
                 .iter()
@@ -160,12 +161,17 @@ impl<'a> Context<'a> {
             let scoring = self.scoring(plan.field, plan.weight.as_ref(), rarest)?;
             return Ok(Some(Box::new(ExactPhrase::new(terms, scoring))));
         }
-        let mut slots = Vec::new();
-        for (_, lookups) in &plan.slots {
-            let terms = lookups.iter().filter_map(|lookup| self.term(plan.field, lookup, None).transpose());
-            slots.extend(any_of(terms.collect::<Result<_>>()?));
+        let mut paths = Vec::new();
+        for path in plan.paths().filter(is_possible) {
+            let mut slots = Vec::new();
+            for (_, lookups) in &path.slots {
+                let terms =
+                    lookups.iter().filter_map(|lookup| self.term(plan.field, lookup, None).transpose());
+                slots.extend(any_of(terms.collect::<Result<_>>()?));
+            }
+            paths.extend(self.all_of(slots, Vec::new(), Vec::new()));
         }
-        let Some(candidates) = self.all_of(slots, Vec::new(), Vec::new()) else { return Ok(None) };
+        let Some(candidates) = any_of(paths) else { return Ok(None) };
         let frequencies = Frequencies::new(plan, &dictionary, self.slot)?;
         let scoring = self.scoring(plan.field, plan.weight.as_ref(), None)?;
         Ok(Some(Box::new(LoosePhrase { candidates, frequencies, scoring, docs_scored: 0 })))

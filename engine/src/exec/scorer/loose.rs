@@ -13,12 +13,15 @@ pub(in crate::exec) struct Frequencies<'a> {
     cursors: Vec<Vec<Cursor<'a>>>,
     slots: Vec<Slot>,
     slop: u32,
+    other_paths: Vec<Self>,
 }
 
 impl<'a> Frequencies<'a> {
     /// `segment` is the segment's place in the plan's scope.
     pub fn new(plan: &PhrasePlan, dictionary: &Dictionary<'a>, segment: usize) -> Result<Self> {
-        let mut this = Self { cursors: Vec::new(), slots: Vec::new(), slop: plan.slop };
+        let other_paths = plan.other_paths.iter().map(|path| Self::new(path, dictionary, segment));
+        let other_paths = other_paths.collect::<Result<_>>()?;
+        let mut this = Self { cursors: Vec::new(), slots: Vec::new(), slop: plan.slop, other_paths };
         for (offset, lookups) in &plan.slots {
             let entries = lookups.iter().filter_map(|lookup| lookup.entries[segment]);
             let cursors = entries.map(|entry| dictionary.postings_with_positions(&entry).map(Cursor::new));
@@ -44,6 +47,10 @@ impl<'a> Frequencies<'a> {
     }
 
     pub fn of(&mut self, doc: DocId) -> f32 {
+        self.of_own_path(doc) + self.other_paths.iter_mut().map(|path| path.of_own_path(doc)).sum::<f32>()
+    }
+
+    fn of_own_path(&mut self, doc: DocId) -> f32 {
         for (slot, cursors) in self.slots.iter_mut().zip(&mut self.cursors) {
             slot.positions.clear();
             for cursor in cursors {

@@ -73,6 +73,9 @@ impl Matcher {
                 terms.iter().for_each(|term| _ = self.term(term, true));
             }
             Node::Phrase(phrase) if wanted(&phrase.field) => self.phrase(phrase),
+            Node::Paths(paths) => {
+                paths.iter().filter(|path| wanted(&path.field)).for_each(|path| self.phrase(path))
+            }
             Node::Fuzzy(fuzzy) if wanted(&fuzzy.field) => {
                 let clue = self.test(Test::Pattern(Arc::new(Pattern::fuzzy(fuzzy)?)), true);
                 self.roles[clue].expands = true;
@@ -138,12 +141,18 @@ impl Matcher {
     }
 
     /// The hits in each of a field's values, by their start.
-    pub fn find(&self, texts: &[Cow<'_, str>], analyzer: &Analyzer, position_gap: u32) -> Vec<Vec<Hit>> {
+    pub fn find(
+        &self,
+        texts: &[Cow<'_, str>],
+        analyzer: &Analyzer,
+        position_gap: u32,
+    ) -> Result<Vec<Vec<Hit>>> {
         let mut found = Candidates::default();
         let mut tokens = Tokens::default();
         let mut first_position = 0;
         for (value, text) in texts.iter().enumerate() {
             analyzer.analyze(text, &mut tokens);
+            tokens.check()?;
             for span in tokens.spans() {
                 let token = found.tokens.len();
                 for clue in self.clues(tokens.term(span)) {
@@ -165,7 +174,7 @@ impl Matcher {
             first_position += i64::from(tokens.positions_used()) + i64::from(position_gap);
         }
         self.phrases.iter().for_each(|phrase| found.mark_phrase(phrase));
-        found.into_hits(texts.len())
+        Ok(found.into_hits(texts.len()))
     }
 }
 

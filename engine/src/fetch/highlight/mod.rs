@@ -85,10 +85,10 @@ impl HighlightedField {
         let texts = self.texts(document)?;
         let (hits, whole) = match self.field.meaning() {
             Meaning::Text(text) => (
-                self.matcher.find(&texts, &text.analyzer, text.position_gap),
+                self.matcher.find(&texts, &text.analyzer, text.position_gap)?,
                 self.options.number_of_fragments == 0,
             ),
-            _ => (self.matcher.find(&texts, &Analyzer::verbatim(), 0), true),
+            _ => (self.matcher.find(&texts, &Analyzer::verbatim(), 0)?, true),
         };
         let values: Vec<_> = texts.iter().zip(&hits).map(|(text, hits)| Value { text, hits }).collect();
         let fragments = fragments::choose(&values, whole, &self.options);
@@ -104,7 +104,9 @@ impl HighlightedField {
         if let Meaning::Keyword(keyword) = self.field.meaning() {
             texts.retain(|text| keyword.ignore_above.is_none_or(|limit| utf16_length(text) <= limit));
             if let Some(normalizer) = &keyword.normalizer {
-                texts.iter_mut().for_each(|text| *text = normalizer.normalize(text).into());
+                for text in &mut texts {
+                    *text = normalizer.normalize(text)?.into();
+                }
             }
         }
         Ok(texts)

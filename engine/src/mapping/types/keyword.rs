@@ -32,8 +32,10 @@ pub(super) fn read(options: &mut OptionReader) -> Result<FieldKind> {
 }
 
 impl Keyword {
-    pub fn normalized<'v>(&self, value: &'v str) -> Cow<'v, str> {
-        self.normalizer.as_ref().map_or(Cow::Borrowed(value), |normalizer| normalizer.normalize(value).into())
+    pub fn normalized<'v>(&self, value: &'v str) -> Result<Cow<'v, str>> {
+        self.normalizer
+            .as_ref()
+            .map_or(Ok(Cow::Borrowed(value)), |normalizer| Ok(normalizer.normalize(value)?.into()))
     }
 }
 
@@ -43,7 +45,7 @@ impl TermType for Keyword {
     }
 
     fn term<'v>(&self, value: &'v str) -> Result<Cow<'v, str>> {
-        Ok(self.normalized(value))
+        self.normalized(value)
     }
 
     fn value(&self, term: String) -> String {

@@ -42,8 +42,9 @@ fn lookups<'a>(subject: &Subject<'a>, text: &'a str) -> Vec<Lookup<'a>> {
     if let Some(field) = subject.named_field()
         && let Meaning::Keyword(keyword) = field.meaning()
     {
-        let term = keyword.normalized(text).into_owned();
-        return vec![Lookup { written: text, field, term }];
+        // The search itself has refused a text that cannot be normalized.
+        let term = keyword.normalized(text).map(|term| Lookup { written: text, field, term: term.into() });
+        return term.into_iter().collect();
     }
     let mut lookups = Vec::new();
     for (field, analyzer) in analyzers(subject) {

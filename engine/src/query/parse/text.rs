@@ -99,7 +99,8 @@ fn read_words(object: &mut Object, options: &mut MatchOptions) -> Result<()> {
     options.minimum_should_match = MinimumMatch::read(object)?;
     options.fuzziness = Fuzziness::read(object)?;
     options.expansion = Expansion::read(object, ["prefix_length", "max_expansions", "fuzzy_transpositions"])?;
-    options.lenient = read_lenient(object)?;
+    options.lenient = object.boolean("lenient")?;
+    options.loose_synonyms = read_loose_synonyms(object)?;
     Ok(())
 }
 
@@ -111,7 +112,8 @@ fn read_string_options(object: &mut Object) -> Result<StringOptions> {
             analyzer: object.string("analyzer")?.map(Into::into),
             operator: Operator::read(object, "default_operator")?,
             expansion: Expansion::read(object, expansion)?,
-            lenient: read_lenient(object)?,
+            lenient: object.boolean("lenient")?,
+            loose_synonyms: read_loose_synonyms(object)?,
             ..MatchOptions::default()
         },
         minimum_should_match: MinimumMatch::read(object)?,
@@ -121,8 +123,6 @@ fn read_string_options(object: &mut Object) -> Result<StringOptions> {
     })
 }
 
-fn read_lenient(object: &mut Object) -> Result<Option<bool>> {
-    // No analyzer here makes synonyms of several words, so both values mean the same.
-    object.boolean("auto_generate_synonyms_phrase_query")?;
-    object.boolean("lenient")
+fn read_loose_synonyms(object: &mut Object) -> Result<bool> {
+    Ok(object.boolean("auto_generate_synonyms_phrase_query")? == Some(false))
 }

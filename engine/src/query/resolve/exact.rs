@@ -56,7 +56,7 @@ impl Resolver<'_> {
             Queried::Field(field) => match searchable(field)?.meaning() {
                 Meaning::Text(_) => Node::Term { field: field.id, term: term.into() },
                 Meaning::Keyword(keyword) => {
-                    Node::Terms { field: field.id, terms: vec![keyword.normalized(term).into()] }
+                    Node::Terms { field: field.id, terms: vec![keyword.normalized(term)?.into()] }
                 }
                 Meaning::Coded(coding) => any_coded(field, &**coding, [term])?,
                 Meaning::Number(_) | Meaning::Boolean | Meaning::Date(..) => {
@@ -71,30 +71,38 @@ impl Resolver<'_> {
         let field = mapped.id;
         let fold = |text: &String| normalized(folding, text);
         let pattern = match test {
-            Test::Term(term) => return Ok(Node::Terms { field, terms: vec![fold(term)] }),
+            Test::Term(term) => return Ok(Node::Terms { field, terms: vec![fold(term)?] }),
             Test::Terms(terms) if terms.is_empty() => return Ok(Node::None),
             Test::Terms(terms) => {
-                return Ok(Node::Terms { field, terms: sorted_set(terms.iter().map(fold).collect()) });
+                return Ok(Node::Terms {
+                    field,
+                    terms: sorted_set(terms.iter().map(fold).collect::<Result<_>>()?),
+                });
             }
             Test::Range(range) => {
-                return Ok(match (range.lower.as_ref().map(fold), range.upper.as_ref().map(fold)) {
+                let fold_bound = |bound: &Bound<String>| match bound {
+                    Bound::Included(text) => fold(text).map(Bound::Included),
+                    Bound::Excluded(text) => fold(text).map(Bound::Excluded),
+                    Bound::Unbounded => Ok(Bound::Unbounded),
+                };
+                return Ok(match (fold_bound(&range.lower)?, fold_bound(&range.upper)?) {
                     (Bound::Unbounded, Bound::Unbounded) => Node::Exists(field),
                     (lower, upper) => Node::TermRange { field, lower, upper },
                 });
             }
             Test::Fuzzy { term, fuzziness, expansion } => {
-                return fuzzy(mapped, fold(term), *fuzziness, *expansion);
+                return fuzzy(mapped, fold(term)?, *fuzziness, *expansion);
             }
-            Test::AnyCase(term) => Pattern::wildcard(&[Piece::Literal(fold(term))], true)?,
+            Test::AnyCase(term) => Pattern::wildcard(&[Piece::Literal(fold(term)?)], true)?,
             Test::Regexp { source, flags, ignore_case } => {
-                regexp::compile(&fold(source), *flags, *ignore_case)?
+                regexp::compile(&fold(source)?, *flags, *ignore_case)?
             }
             Test::Wildcard { pieces, ignore_case } => {
                 let pieces = pieces.iter().map(|piece| match piece {
-                    Piece::Literal(text) => Piece::Literal(fold(text)),
-                    wild => wild.clone(),
+                    Piece::Literal(text) => fold(text).map(Piece::Literal),
+                    wild => Ok(wild.clone()),
                 });
-                Pattern::wildcard(&pieces.collect::<Vec<_>>(), *ignore_case)?
+                Pattern::wildcard(&pieces.collect::<Result<Vec<_>>>()?, *ignore_case)?
             }
         };
         self.automaton_bytes += pattern.heap_bytes();
@@ -219,8 +227,8 @@ pub(super) fn searchable(field: &Field) -> Result<&Field> {
     )))
 }
 
-fn normalized(analyzer: Option<&Analyzer>, text: &str) -> String {
-    analyzer.map_or_else(|| text.into(), |analyzer| analyzer.normalize(text))
+fn normalized(analyzer: Option<&Analyzer>, text: &str) -> Result<String> {
+    analyzer.map_or_else(|| Ok(text.into()), |analyzer| analyzer.normalize(text))
 }
 
 fn fuzzy(field: &Field, term: String, fuzziness: Fuzziness, expansion: Expansion) -> Result<Node> {

@@ -2,6 +2,7 @@
 
 mod exact;
 mod fields;
+mod graph;
 mod string;
 mod text;
 

@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use super::exact::searchable;
 use super::fields::{Queried, forgiving};
-use super::{Resolver, sorted_set};
+use super::{Resolver, graph, sorted_set};
 use crate::analysis::{Analyzer, Span, Tokens};
 use crate::error::{Error, Result};
 use crate::mapping::{Field, Meaning};
 use crate::query::limits::{self, MAX_CLAUSES};
 use crate::query::node::{Node, Phrase};
+use crate::query::options::Operator;
 use crate::query::tree::{FieldSet, MatchOptions, MatchType, Test};
 
 impl<'a> Resolver<'a> {
@@ -67,7 +68,7 @@ impl<'a> Resolver<'a> {
         };
         let mut tokens = std::mem::take(&mut self.tokens);
         analyzer.analyze(text, &mut tokens);
-        let node = self.tokens_query(target, text, &tokens, options);
+        let node = self.tokens_query(target, text, &tokens, analyzer.makes_graph(&tokens), options);
         self.tokens = tokens;
         node
     }
@@ -77,23 +78,86 @@ impl<'a> Resolver<'a> {
         target: Queried,
         text: &str,
         tokens: &Tokens,
+        is_graph: bool,
         options: &MatchOptions,
     ) -> Result<Option<Node>> {
+        tokens.check()?;
         let spans = tokens.spans();
-        let (Some(first), Some(last)) = (spans.first(), spans.last()) else { return Ok(None) };
+        let Some(last) = spans.last() else { return Ok(None) };
         let has_prefix =
             options.kind == MatchType::WordsPrefix && (options.starred || last.end as usize == text.len());
-        let one_position = first.position == last.position;
-        if options.kind == MatchType::PhrasePrefix || (options.kind == MatchType::Phrase && !one_position) {
-            return self.phrase(text_field(target)?, tokens, options).map(Some);
+        let node = match options.kind {
+            _ if !is_graph || spans.len() == 1 => self.sequence(target, tokens, spans, has_prefix, options),
+            MatchType::Phrase | MatchType::PhrasePrefix => self.graph_phrase(target, tokens, options),
+            MatchType::Words | MatchType::WordsPrefix => {
+                self.graph_words(target, tokens, has_prefix, options)
+            }
+        };
+        node.map(Some)
+    }
+
+    /// The query for tokens that are taken by their positions alone.
+    fn sequence(
+        &mut self,
+        target: Queried,
+        tokens: &Tokens,
+        spans: &[Span],
+        has_prefix: bool,
+        options: &MatchOptions,
+    ) -> Result<Node> {
+        let last_position = spans.last().map(|last| last.position);
+        let is_last = |slot: &[Span]| slot.first().map(|first| first.position) == last_position;
+        if options.kind == MatchType::PhrasePrefix || (options.kind == MatchType::Phrase && !is_last(spans)) {
+            return self.leaf(Node::Phrase(phrase(text_field(target)?, tokens, spans, options)?));
         }
-        if one_position {
-            return self.position(target, tokens, spans, has_prefix, options).map(Some);
+        if is_last(spans) {
+            return self.position(target, tokens, spans, has_prefix, options);
         }
-        let clauses = by_position(spans).map(|slot| {
-            self.position(target, tokens, slot, has_prefix && slot[0].position == last.position, options)
-        });
-        Ok(Some(options.operator.join(clauses.collect::<Result<_>>()?)))
+        let clauses = by_position(spans)
+            .map(|slot| self.position(target, tokens, slot, has_prefix && is_last(slot), options));
+        Ok(options.operator.join(clauses.collect::<Result<_>>()?))
+    }
+
+    /// One clause for each stretch of a graph, which any path through that stretch satisfies.
+    fn graph_words(
+        &mut self,
+        target: Queried,
+        tokens: &Tokens,
+        has_prefix: bool,
+        options: &MatchOptions,
+    ) -> Result<Node> {
+        let mut clauses = Vec::new();
+        let mut stretches = graph::stretches(tokens.spans()).peekable();
+        while let Some(stretch) = stretches.next() {
+            let is_prefix = has_prefix && stretches.peek().is_none();
+            if by_position(stretch).count() == 1 {
+                clauses.push(self.position(target, tokens, stretch, is_prefix, options)?);
+                continue;
+            }
+            let kind = match (options.loose_synonyms, is_prefix) {
+                (true, _) => options.kind,
+                (false, true) => MatchType::PhrasePrefix,
+                (false, false) => MatchType::Phrase,
+            };
+            let whole_path = MatchOptions { kind, operator: Operator::And, slop: 0, ..options.clone() };
+            let paths = graph::paths(stretch)?;
+            let paths = paths.iter().map(|path| self.sequence(target, tokens, path, is_prefix, &whole_path));
+            clauses.push(Node::any_of(paths.collect::<Result<_>>()?));
+        }
+        Ok(options.operator.join(clauses))
+    }
+
+    /// Any path through a graph, as a phrase.
+    fn graph_phrase(&mut self, target: Queried, tokens: &Tokens, options: &MatchOptions) -> Result<Node> {
+        let paths = graph::paths(tokens.spans())?;
+        if options.kind == MatchType::Phrase && options.slop > 0 {
+            let phrases = paths.iter().map(|path| self.sequence(target, tokens, path, false, options));
+            return Ok(Node::any_of(phrases.collect::<Result<_>>()?));
+        }
+        let field = text_field(target)?;
+        self.clauses += paths.len() - 1;
+        let phrases = paths.iter().map(|path| phrase(field, tokens, path, options));
+        self.leaf(Node::Paths(phrases.collect::<Result<_>>()?))
     }
 
     /// The query for the tokens at one position.
@@ -128,23 +192,22 @@ impl<'a> Resolver<'a> {
             None => self.term(target, word),
         }
     }
+}
 
-    fn phrase(&mut self, field: &Field, tokens: &Tokens, options: &MatchOptions) -> Result<Node> {
-        let spans = tokens.spans();
-        if spans.len() > MAX_CLAUSES {
-            return Err(Error::limit("a phrase has more words than the limit of 1,024 (max_clause_count)")
-                .past("max_clause_count"));
-        }
-        let start = spans.first().map_or(0, |span| span.position);
-        let slots = by_position(spans).map(|slot| (slot[0].position - start, slot_terms(tokens, slot)));
-        let expansions = options.expansion.max_expansions.min(MAX_CLAUSES);
-        self.leaf(Node::Phrase(Phrase {
-            field: field.id,
-            slots: slots.collect(),
-            slop: options.slop,
-            prefix_expansions: (options.kind == MatchType::PhrasePrefix).then_some(expansions),
-        }))
+fn phrase(field: &Field, tokens: &Tokens, spans: &[Span], options: &MatchOptions) -> Result<Phrase> {
+    if spans.len() > MAX_CLAUSES {
+        return Err(Error::limit("a phrase has more words than the limit of 1,024 (max_clause_count)")
+            .past("max_clause_count"));
     }
+    let start = spans.first().map_or(0, |span| span.position);
+    let slots = by_position(spans).map(|slot| (slot[0].position - start, slot_terms(tokens, slot)));
+    let expansions = options.expansion.max_expansions.min(MAX_CLAUSES);
+    Ok(Phrase {
+        field: field.id,
+        slots: slots.collect(),
+        slop: options.slop,
+        prefix_expansions: (options.kind == MatchType::PhrasePrefix).then_some(expansions),
+    })
 }
 
 pub(super) fn search_analyzer(target: Queried<'_>) -> Option<&Analyzer> {

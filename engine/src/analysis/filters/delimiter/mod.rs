@@ -1,0 +1,183 @@
+//! The `word_delimiter` and `word_delimiter_graph` filters: `Wi-Fi` to `Wi`, `Fi` and, if asked, `WiFi`.
+//!
+//! Both make the same pieces of a word: its parts, and runs of parts joined. They differ in where they put them.
+//! In the graph a joined piece spans the positions of its parts; without, it only starts at the first.
+
+mod parts;
+
+use std::cmp::Reverse;
+use std::mem;
+use std::ops::Range;
+
+use self::parts::{Class, Part, Splitter};
+use crate::analysis::lists::{WordSet, flag};
+use crate::analysis::parts::word_list;
+use crate::analysis::stream::{Stream, length_of, with_steps};
+use crate::analysis::tokens::{Failure, Span, Tokens};
+use crate::error::Result;
+use crate::json::Object;
+
+#[derive(Debug, PartialEq)]
+pub(in crate::analysis) struct WordDelimiter {
+    graph: bool,
+    splitter: Splitter,
+    word_parts: bool,
+    number_parts: bool,
+    join_words: bool,
+    join_numbers: bool,
+    join_all: bool,
+    keep_original: bool,
+    protected: WordSet,
+    skips_keywords: bool,
+    /// A piece has its own offsets, not those of the word.
+    narrows_offsets: bool,
+}
+
+/// One token to be made of a word.
+struct Piece {
+    /// Which parts it joins.
+    parts: Range<usize>,
+    /// Counted from the word's own.
+    positions: Range<usize>,
+}
+
+/// A word that is being replaced by its pieces.
+struct Word<'a> {
+    span: Span,
+    term: &'a str,
+    parts: &'a [Part],
+    /// The offset in the text for each byte offset in the term. Empty if the two do not correspond.
+    offsets: &'a [u32],
+}
+
+impl WordDelimiter {
+    pub fn read(options: &mut Object<'_>, graph: bool) -> Result<Self> {
+        let protected = options.strings("protected_words")?.map(word_list).unwrap_or_default();
+        Ok(Self {
+            graph,
+            splitter: Splitter::read(options)?,
+            word_parts: flag(options, "generate_word_parts", true)?,
+            number_parts: flag(options, "generate_number_parts", true)?,
+            join_words: flag(options, "catenate_words", false)?,
+            join_numbers: flag(options, "catenate_numbers", false)?,
+            join_all: flag(options, "catenate_all", false)?,
+            keep_original: flag(options, "preserve_original", false)?,
+            protected: WordSet::new(protected, flag(options, "protected_words_case", false)?),
+            skips_keywords: graph && flag(options, "ignore_keywords", false)?,
+            narrows_offsets: !graph || flag(options, "adjust_offsets", true)?,
+        })
+    }
+
+    pub fn apply(&self, text: &str, tokens: &mut Tokens) -> Result<(), Failure> {
+        let (mut term, mut parts, mut offsets) = (String::new(), Vec::new(), Vec::new());
+        tokens.restream(|spans, out| {
+            // The steps of words that gave no token are carried over to the next.
+            let mut pending = 0;
+            for (index, (span, step)) in with_steps(spans).enumerate() {
+                pending += step;
+                out.term(&span).clone_into(&mut term);
+                self.splitter.split(&term, &mut parts);
+                let is_whole = matches!(&parts[..], [only] if only.range.len() == term.len());
+                let is_protected = self.protected.contains(&term) || (self.skips_keywords && span.keyword);
+                if is_whole || is_protected || (parts.is_empty() && self.keep_original) {
+                    out.push(span, mem::take(&mut pending))?;
+                } else if parts.is_empty() {
+                    let leaves_no_hole = !self.graph && step == 1 && index > 0;
+                    pending -= u32::from(leaves_no_hole);
+                } else {
+                    offsets.clear();
+                    if self.narrows_offsets {
+                        align(&term, text, &span, &mut offsets);
+                    }
+                    self.write(
+                        &Word { span, term: &term, parts: &parts, offsets: &offsets },
+                        &mut pending,
+                        out,
+                    )?;
+                }
+            }
+            Ok(())
+        })
+    }
+
+    fn write(&self, word: &Word<'_>, pending: &mut u32, out: &mut Stream<'_>) -> Result<(), Failure> {
+        let mut pieces = self.pieces(word.parts);
+        if self.keep_original {
+            let positions = pieces.iter().map(|piece| piece.positions.end).max().unwrap_or(1);
+            let length = if self.graph { length_of(positions)? } else { word.span.length };
+            out.push(Span { length, ..word.span }, mem::take(pending))?;
+        } else if !self.graph && !pieces.is_empty() {
+            *pending = (*pending).max(1);
+        }
+        if self.graph {
+            pieces.sort_by_key(|piece| (piece.parts.start, Reverse(piece.parts.end)));
+        } else {
+            pieces.sort_by_key(|piece| piece.positions.start);
+        }
+        let (mut position, mut joined) = (0, String::new());
+        for piece in pieces {
+            let parts = &word.parts[piece.parts];
+            joined.clear();
+            joined.extend(parts.iter().map(|part| &word.term[part.range.clone()]));
+            let mut span = word.span;
+            if !word.offsets.is_empty() {
+                span.start = word.offsets[parts[0].range.start];
+                span.end = word.offsets[parts[parts.len() - 1].range.end];
+            }
+            span.length = if self.graph { length_of(piece.positions.len())? } else { 1 };
+            let step = piece.positions.start.saturating_sub(position);
+            position += step;
+            out.push_term(span, &joined, mem::take(pending) + step as u32)?;
+        }
+        Ok(())
+    }
+
+    /// The pieces of a word, each joined one after its parts.
+    fn pieces(&self, parts: &[Part]) -> Vec<Piece> {
+        if parts.len() == 1 {
+            return vec![Piece { parts: 0..1, positions: 0..1 }];
+        }
+        let chosen = |part: &Part, words, numbers| {
+            (words && part.class.overlaps(Class::LETTER)) || (numbers && part.class.overlaps(Class::DIGIT))
+        };
+        let is_token = |part| chosen(part, self.word_parts, self.number_parts);
+        let is_joined = |part| chosen(part, self.join_words, self.join_numbers);
+
+        let mut pieces = Vec::new();
+        let (mut first, mut position, mut last_joined) = (0, 0, 0);
+        while first < parts.len() {
+            let joins = is_joined(&parts[first]);
+            let alike =
+                parts[first + 1..].iter().take_while(|part| joins && part.class.overlaps(parts[first].class));
+            let run = first..first + 1 + alike.count();
+            let run_position = position;
+            for index in run.clone().filter(|&index| is_token(&parts[index])) {
+                pieces.push(Piece { parts: index..index + 1, positions: position..position + 1 });
+                position += 1;
+            }
+            if joins {
+                position = position.max(run_position + 1);
+                last_joined = run.len();
+                if run.len() > 1 || !is_token(&parts[first]) {
+                    pieces.push(Piece { parts: run.clone(), positions: run_position..position });
+                }
+            }
+            first = run.end;
+        }
+        if self.join_all && parts.len() > last_joined {
+            pieces.push(Piece { parts: 0..parts.len(), positions: 0..position.max(1) });
+        }
+        pieces
+    }
+}
+
+/// Finds where each byte of a term came from, if it has as many characters as its source.
+fn align(term: &str, text: &str, span: &Span, offsets: &mut Vec<u32>) {
+    let source = text.get(span.source()).unwrap_or_default();
+    if term.chars().count() == source.chars().count() {
+        for (c, (at, _)) in term.chars().zip(source.char_indices()) {
+            offsets.resize(offsets.len() + c.len_utf8(), span.start + at as u32);
+        }
+        offsets.push(span.end);
+    }
+}
