@@ -49,13 +49,21 @@ impl Analyzer {
 
     fn analyze_as(&self, text: &str, with_types: bool, out: &mut Tokens) {
         out.room = room_for(text);
-        let tokenized = self.tokenize(text, with_types, out);
-        out.failure =
-            tokenized.and_then(|()| self.filters.iter().try_for_each(|filter| filter.apply(text, out))).err();
+        out.failure = self.tokenize(text, with_types, out).and_then(|()| self.filter(text, out)).err();
         if out.failure.is_some() {
             out.spans.clear();
         }
         out.pad();
+    }
+
+    fn filter(&self, text: &str, tokens: &mut Tokens) -> Result<(), Failure> {
+        for filter in &self.filters {
+            filter.apply(text, tokens)?;
+            if tokens.buffer.len() > tokens.room && self.can_give_up() {
+                return Err(Failure::TooLarge);
+            }
+        }
+        Ok(())
     }
 
     /// Cuts the text as the character filters leave it, into tokens with offsets in `text` itself.
@@ -87,17 +95,15 @@ impl Analyzer {
 
     /// Refuses a text whose analysis would be given up. Indexing asks first, while it can still reject the document.
     pub fn check(&self, text: &str) -> Result<()> {
-        /// Even a text of one-letter words takes less than this for each of its bytes.
-        const BYTES_PER_BYTE: usize = 4 * size_of::<Span>();
-        /// A token cannot span too many positions in a text of fewer tokens.
-        const FEW_TOKENS: usize = u16::MAX as usize;
+        /// So few bytes or tokens fit any text's room, and the length of any token.
+        const SURELY_FITS: usize = u16::MAX as usize;
         if !self.can_give_up() {
             return Ok(());
         }
         let growths =
             self.char_filters.iter().map(CharFilter::growth).chain(self.filters.iter().map(Filter::growth));
         let size = growths.chain([self.tokenizer.growth(text)]).fold(text.len() + 1, usize::saturating_mul);
-        if size <= FEW_TOKENS && size * BYTES_PER_BYTE <= room_for(text) {
+        if size <= SURELY_FITS {
             return Ok(());
         }
         let mut tokens = Tokens::default();

@@ -11,6 +11,7 @@ pub(super) struct Stream<'a> {
     buffer: &'a mut String,
     spans: &'a mut Vec<Span>,
     positions_used: u32,
+    /// The bytes that further tokens may take, counting those of terms that they share.
     room: usize,
     /// The positions of removed tokens after the last token of the input.
     pub trailing_holes: u32,
@@ -22,9 +23,8 @@ impl Stream<'_> {
     }
 
     pub fn push(&mut self, span: Span, step: u32) -> Result<(), Failure> {
-        if self.buffer.len() + size_of_val(self.spans.as_slice()) > self.room {
-            return Err(Failure::TooLarge);
-        }
+        let size = size_of::<Span>() + (span.to - span.from) as usize;
+        self.room = self.room.checked_sub(size).ok_or(Failure::TooLarge)?;
         self.positions_used = self.positions_used.saturating_add(step).max(1);
         self.spans.push(Span { position: self.positions_used - 1, ..span });
         Ok(())

@@ -7,8 +7,6 @@ use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use foldhash::HashMap;
-use regex_automata::meta::Regex;
-use regex_automata::{Anchored, Input};
 
 use super::Editor;
 use crate::analysis::lists::WordSet;
@@ -16,12 +14,6 @@ use crate::analysis::tokens::Failure;
 
 const INLINE_TAGS: &str = "a abbr acronym b basefont bdo big cite code dfn em font i img input kbd label q s samp \
     select small span strike strong sub sup textarea tt u var";
-
-/// A start or end tag. A quoted value may hold anything, and outside one there is no `<`.
-static TAG: LazyLock<Regex> = LazyLock::new(|| {
-    let tag = r#"<\s*/?\s*[\p{L}_:][\w:.\-]*(?:[\s/](?:=\s*"[^"]*"|=\s*'[^']*'|[^<>])*)?>"#;
-    Regex::new(tag).expect("the pattern is valid")
-});
 
 /// By their name with `&` and `;`.
 static ENTITIES: LazyLock<HashMap<&str, &str>> =
@@ -62,19 +54,57 @@ fn markup(text: &str, kept_tags: &WordSet) -> Option<Markup> {
     if text.starts_with("<!") || text.starts_with("<?") {
         return Some((through(">"), Some("".into())));
     }
-    let length = TAG.search_half(&Input::new(text).anchored(Anchored::Yes))?.offset();
-    let inner = text[1..length].trim_start();
-    let mut words = inner.split(|c: char| c.is_whitespace() || c == '/' || c == '>');
-    let name = words.find(|word| !word.is_empty())?.to_ascii_lowercase();
+    let inner = text[1..].trim_start();
+    let from_name = inner.strip_prefix('/').unwrap_or(inner).trim_start();
+    let after_name = from_name.trim_start_matches(|c: char| c.is_alphanumeric() || "_:.-".contains(c));
+    let is_named = from_name.starts_with(|c: char| c.is_alphabetic() || c == '_' || c == ':');
+    if !is_named || after_name.starts_with(|c: char| !c.is_whitespace() && c != '/' && c != '>') {
+        return None;
+    }
+    let name = from_name[..from_name.len() - after_name.len()].to_ascii_lowercase();
+    let length = match tag_end(text, text.len() - after_name.len()) {
+        TagEnd::Closed(length) => length,
+        TagEnd::Broken(plain) => return Some((plain, None)),
+        TagEnd::Missing => return Some((text.len(), Some("".into()))),
+    };
     if kept_tags.contains(&name) {
         return Some((length, None));
     }
-    let opens = !inner.starts_with('/') && !inner.ends_with("/>");
+    let opens = !inner.starts_with('/') && !text[..length].ends_with("/>");
     if opens && (name == "script" || name == "style") {
         return Some((length + through_end_tag(&text[length..], &name), Some("\n".into())));
     }
     let is_inline = INLINE_TAGS.split(' ').any(|inline| inline == name);
     Some((length, Some(if is_inline { "" } else { "\n" }.into())))
+}
+
+enum TagEnd {
+    Closed(usize),
+    /// Another `<` comes first, so this is no tag. Up to this offset, the text need not be searched again.
+    Broken(usize),
+    /// The text ends first.
+    Missing,
+}
+
+/// Follows a tag's attributes from `at`. A quoted value may hold anything.
+fn tag_end(text: &str, mut at: usize) -> TagEnd {
+    let mut after_quotes = at;
+    while let Some(skipped) = memchr::memchr3(b'>', b'<', b'=', &text.as_bytes()[at..]) {
+        at += skipped + 1;
+        match text.as_bytes()[at - 1] {
+            b'>' => return TagEnd::Closed(at),
+            b'<' => return TagEnd::Broken(after_quotes),
+            _ => {
+                let value = text[at..].trim_start();
+                let closed = |quote| value.strip_prefix(quote)?.split_once(quote);
+                if let Some((_, rest)) = closed('"').or_else(|| closed('\'')) {
+                    at = text.len() - rest.len();
+                    after_quotes = at;
+                }
+            }
+        }
+    }
+    TagEnd::Missing
 }
 
 /// The length of `text` up to the end of the tag that closes `name`, or all of it.
@@ -87,15 +117,15 @@ fn through_end_tag(text: &str, name: &str) -> usize {
     ends.unwrap_or(text.len())
 }
 
-/// The character reference that `text` starts with. Before a space, a tag or the end, it needs no semicolon.
+/// The character reference that `text` starts with. At the very end, it needs no semicolon.
 fn reference(text: &str) -> Option<Markup> {
     let is_numeric = text[1..].starts_with('#');
     let name_start = 1 + usize::from(is_numeric);
     let name_end = name_start + text[name_start..].bytes().take_while(u8::is_ascii_alphanumeric).count();
     let length = match text[name_end..].chars().next() {
         Some(';') => name_end + 1,
-        Some(next) if !next.is_whitespace() && next != '<' => return None,
-        _ => name_end,
+        Some(_) => return None,
+        None => name_end,
     };
     let name = &text[name_start..name_end];
     let characters = match name {

@@ -27,7 +27,7 @@ static RULES: LazyLock<Vec<(Longest, TokenType)>> = LazyLock::new(|| {
         (format!(r"{letter}\.(?:{letter}\.)+"), TokenType::Acronym),
         (format!("{letter}+[&@]{letter}+"), TokenType::Company),
         (format!(r"{word}(?:[._\-]{word})*@{word}(?:[.\-]{word})+"), TokenType::Email),
-        (format!(r"{word}(?:\.{word})+"), TokenType::Host),
+        (format!(r"{word}(?:\.{word})+\.?"), TokenType::Host),
         (number, TokenType::Word(Kind::Number)),
         (chinese_or_japanese.to_owned(), TokenType::ChineseOrJapanese),
     ];
@@ -50,7 +50,11 @@ pub(in crate::analysis) fn tokenize(text: &str, max_length: usize, out: &mut Tok
             continue;
         };
         if utf16_length(&rest[..length]) <= max_length {
-            out.spans.push(Span { kind, ..Span::verbatim(at..at + length, position) });
+            // A host's final dot is in its offsets, but not in its term.
+            let final_dot = usize::from(kind == TokenType::Host && rest[..length].ends_with('.'));
+            out.spans.push(
+                Span { kind, ..Span::verbatim(at..at + length, position) }.narrowed(0..length - final_dot),
+            );
         }
         at += length;
         position += 1;

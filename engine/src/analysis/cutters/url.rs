@@ -15,6 +15,7 @@ struct Grammar {
     /// What precedes the host in an email address, with the `@`.
     mailbox: Longest,
     domain: Longest,
+    dotted_address: Longest,
     bracketed_address: Longest,
     /// A port, a path, a query and a fragment, each optional.
     after_host: Longest,
@@ -25,17 +26,18 @@ static GRAMMAR: LazyLock<Grammar> = LazyLock::new(|| {
     let domain = format!(r"{label}(?:\.{label})*");
     let bracketed_address = r"\[[0-9A-Fa-f:.]+\]";
     let plain = r"[-._~A-Za-z0-9!$&'()*+,;=]|%[0-9A-Fa-f]{2}";
-    let path = format!("(?:/(?:{plain}|[:@])*)*");
+    let path = "(?:/(?:[-._~A-Za-z0-9:;&=@]|%[0-9A-Fa-f]{2})*)*";
     let after_host = format!(r"(?::[0-9]{{1,5}})?{path}(?:\?(?:{plain}|[:@/?])*)?(?:#(?:{plain}|[:@/?])*)?");
     let authority = format!("(?:(?:{plain}|:)+@)?(?:{domain}|{bracketed_address})");
     let atom = r"[A-Za-z0-9!#$%&'*+\-/=?^_`{|}~]+";
     let compile = |source: &str| Longest::new(source).expect("the pattern is valid");
     Grammar {
         with_scheme: compile(&format!(
-            "(?i-u:https?|ftp)://{authority}{after_host}|(?i-u:file)://(?:{domain})?/{path}(?:{plain})*{after_host}"
+            "(?i-u:https?|ftp)://{authority}{after_host}|(?i-u:file)://(?:{domain})?{after_host}"
         )),
         mailbox: compile(&format!(r#"(?:{atom}|"[ !#-~]*")(?:\.{atom})*@"#)),
         domain: compile(&domain),
+        dotted_address: compile(&["(?:25[0-5]|2[0-4][0-9]|[01]?[0-9]?[0-9])"; 4].join(r"\.")),
         bracketed_address: compile(bracketed_address),
         after_host: compile(&after_host),
     }
@@ -47,21 +49,23 @@ impl Grammar {
         let email = self.mailbox.end_from(text, 0).and_then(|host| {
             self.known_host_end(text, host).or_else(|| self.bracketed_address.end_from(text, host))
         });
-        let url = self
-            .with_scheme
-            .end_from(text, 0)
-            .or_else(|| self.after_host.end_from(text, self.known_host_end(text, 0)?));
+        let bare_host = || self.known_host_end(text, 0).or_else(|| self.dotted_address.end_from(text, 0));
+        let url = self.with_scheme.end_from(text, 0).or_else(|| self.after_host.end_from(text, bare_host()?));
         let found = [email.map(|end| (end, TokenType::Email)), url.map(|end| (end, TokenType::Url))];
         found.into_iter().flatten().max_by_key(|&(end, _)| end)
     }
 
-    /// The end of the longest name from `start` that ends in a top-level domain.
+    /// The end of the longest name from `start` that ends in a top-level domain, and perhaps a dot.
     fn known_host_end(&self, text: &str, start: usize) -> Option<usize> {
         let mut host = &text[start..self.domain.end_from(text, start)?];
         loop {
             let (before, last) = host.rsplit_once('.')?;
             if tld::exist_case_insensitive(last) {
-                return Some(start + host.len());
+                let end = start + host.len();
+                let goes_on = |c: char| c.is_alphanumeric() || c == '-' || c == '_';
+                let has_final_dot =
+                    text[end..].strip_prefix('.').is_some_and(|rest| !rest.starts_with(goes_on));
+                return Some(end + usize::from(has_final_dot));
             }
             host = before;
         }

@@ -39,6 +39,10 @@ struct Piece {
     parts: Range<usize>,
     /// Counted from the word's own.
     positions: Range<usize>,
+    /// It is there because parts are to be joined, even if it has only one.
+    is_joined: bool,
+    /// It is the first after a run of parts that were to be joined.
+    follows_run: bool,
 }
 
 /// A word that is being replaced by its pieces.
@@ -106,36 +110,45 @@ impl WordDelimiter {
             let positions = pieces.iter().map(|piece| piece.positions.end).max().unwrap_or(1);
             let length = if self.graph { length_of(positions)? } else { word.span.length };
             out.push(Span { length, ..word.span }, mem::take(pending))?;
-        } else if !self.graph && !pieces.is_empty() {
-            *pending = (*pending).max(1);
         }
-        if self.graph {
-            pieces.sort_by_key(|piece| (piece.parts.start, Reverse(piece.parts.end)));
+        let placed = if self.graph {
+            graph_steps(&mut pieces, pending)
         } else {
-            pieces.sort_by_key(|piece| piece.positions.start);
-        }
-        let (mut position, mut joined) = (0, String::new());
-        for piece in pieces {
-            let parts = &word.parts[piece.parts];
+            self.flat_steps(word, &pieces, pending)
+        };
+        let mut joined = String::new();
+        for (piece, step) in placed {
             joined.clear();
-            joined.extend(parts.iter().map(|part| &word.term[part.range.clone()]));
-            let mut span = word.span;
-            if !word.offsets.is_empty() {
-                span.start = word.offsets[parts[0].range.start];
-                span.end = word.offsets[parts[parts.len() - 1].range.end];
-            }
-            span.length = if self.graph { length_of(piece.positions.len())? } else { 1 };
-            let step = piece.positions.start.saturating_sub(position);
-            position += step;
-            out.push_term(span, &joined, mem::take(pending) + step as u32)?;
+            joined.extend(word.parts[piece.parts.clone()].iter().map(|part| &word.term[part.range.clone()]));
+            let (start, end) = word.offsets_of(piece);
+            let length = if self.graph { length_of(piece.positions.len())? } else { 1 };
+            out.push_term(Span { start, end, length, ..word.span }, &joined, step)?;
         }
         Ok(())
+    }
+
+    /// Orders the pieces and gives each its step, as Lucene does without a graph: a joined piece stays at the
+    /// position of the piece before it, unless it is the first of the word or follows a run.
+    fn flat_steps<'p>(
+        &self,
+        word: &Word<'_>,
+        pieces: &'p [Piece],
+        pending: &mut u32,
+    ) -> Vec<(&'p Piece, u32)> {
+        let step = |(index, piece): (usize, &'p Piece)| match index {
+            0 if self.keep_original => (piece, 0),
+            0 => (piece, mem::take(pending).max(1)),
+            _ => (piece, u32::from(piece.follows_run || !piece.is_joined)),
+        };
+        let mut placed: Vec<_> = pieces.iter().enumerate().map(step).collect();
+        placed.sort_by_key(|&(piece, step)| (word.offsets_of(piece).0, Reverse(step)));
+        placed
     }
 
     /// The pieces of a word, each joined one after its parts.
     fn pieces(&self, parts: &[Part]) -> Vec<Piece> {
         if parts.len() == 1 {
-            return vec![Piece { parts: 0..1, positions: 0..1 }];
+            return vec![Piece { parts: 0..1, positions: 0..1, is_joined: false, follows_run: false }];
         }
         let chosen = |part: &Part, words, numbers| {
             (words && part.class.overlaps(Class::LETTER)) || (numbers && part.class.overlaps(Class::DIGIT))
@@ -144,6 +157,10 @@ impl WordDelimiter {
         let is_joined = |part| chosen(part, self.join_words, self.join_numbers);
 
         let mut pieces = Vec::new();
+        let mut after_run = false;
+        let mut add = |parts, positions, is_joined, after_run: &mut bool| {
+            pieces.push(Piece { parts, positions, is_joined, follows_run: mem::take(after_run) });
+        };
         let (mut first, mut position, mut last_joined) = (0, 0, 0);
         while first < parts.len() {
             let joins = is_joined(&parts[first]);
@@ -152,23 +169,46 @@ impl WordDelimiter {
             let run = first..first + 1 + alike.count();
             let run_position = position;
             for index in run.clone().filter(|&index| is_token(&parts[index])) {
-                pieces.push(Piece { parts: index..index + 1, positions: position..position + 1 });
+                add(index..index + 1, position..position + 1, false, &mut after_run);
                 position += 1;
             }
             if joins {
                 position = position.max(run_position + 1);
                 last_joined = run.len();
                 if run.len() > 1 || !is_token(&parts[first]) {
-                    pieces.push(Piece { parts: run.clone(), positions: run_position..position });
+                    add(run.clone(), run_position..position, true, &mut after_run);
                 }
+                after_run |= run.end < parts.len();
             }
             first = run.end;
         }
         if self.join_all && parts.len() > last_joined {
-            pieces.push(Piece { parts: 0..parts.len(), positions: 0..position.max(1) });
+            add(0..parts.len(), 0..position.max(1), true, &mut after_run);
         }
         pieces
     }
+}
+
+impl Word<'_> {
+    fn offsets_of(&self, piece: &Piece) -> (u32, u32) {
+        if self.offsets.is_empty() {
+            return (self.span.start, self.span.end);
+        }
+        let (first, last) = (&self.parts[piece.parts.start], &self.parts[piece.parts.end - 1]);
+        (self.offsets[first.range.start], self.offsets[last.range.end])
+    }
+}
+
+/// Orders the pieces by their start, the longest first, and gives each its step.
+fn graph_steps<'p>(pieces: &'p mut [Piece], pending: &mut u32) -> Vec<(&'p Piece, u32)> {
+    pieces.sort_by_key(|piece| (piece.parts.start, Reverse(piece.parts.end)));
+    let mut position = 0;
+    let step = |piece: &'p Piece| {
+        let step = piece.positions.start.saturating_sub(position);
+        position += step;
+        (piece, mem::take(pending) + step as u32)
+    };
+    pieces.iter().map(step).collect()
 }
 
 /// Finds where each byte of a term came from, if it has as many characters as its source.
