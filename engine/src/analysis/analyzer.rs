@@ -7,7 +7,7 @@ use super::chars::{CharFilter, Edited};
 use super::filter::Filter;
 use super::filters::select::Selection;
 use super::tokenizer::Tokenizer;
-use super::tokens::{Failure, Span, TokenType, Tokens, room_for};
+use super::tokens::{Failure, TokenType, Tokens, room_for};
 use super::words;
 use crate::error::{Error, Result};
 
@@ -168,6 +168,14 @@ impl Analyzer {
     /// The positions left between the values of an array, where the analyzer is custom and so has a say.
     pub fn position_gap(&self) -> Option<u32> {
         self.position_gap
+    }
+
+    /// Refuses shingles with more sizes than `index.max_shingle_diff` allows.
+    pub fn check_shingle_diff(&self, limit: usize) -> Result<()> {
+        self.filters.iter().try_for_each(|filter| match filter {
+            Filter::Shingle(shingles) => shingles.check_diff(limit),
+            _ => Ok(()),
+        })
     }
 
     /// Refuses n-grams with more lengths than `index.max_ngram_diff` allows.

@@ -61,7 +61,7 @@ impl Filter {
     pub fn apply(&self, text: &str, tokens: &mut Tokens) -> Result<(), Failure> {
         match self {
             Self::Term(filter) => filter.apply(tokens)?,
-            Self::Select(selection) => selection.apply(tokens)?,
+            Self::Select(selection) => selection.apply(text, tokens)?,
             Self::Stack(stacking) => stacking.apply(tokens)?,
             Self::Classic => classic::filter(tokens),
             Self::WordDelimiter(delimiter) => delimiter.apply(text, tokens)?,

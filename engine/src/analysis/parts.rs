@@ -12,7 +12,7 @@ use super::filters::select::Selection;
 use super::filters::shingle::Shingles;
 use super::filters::stack::Stacking;
 use super::filters::terms::TermFilter;
-use super::lists::flag;
+use super::lists::{WordSet, flag};
 use super::ngram::{CharClass, Grams, TokenChars};
 use super::pattern::{Longest, Pattern};
 use super::tokenizer::{DEFAULT_MAX_LENGTH, Tokenizer};
@@ -163,17 +163,20 @@ pub(super) fn filter(kind: &str, options: &mut Object<'_>) -> Result<Filter> {
         "lowercase" => Filter::Lowercase,
         "asciifolding" => Filter::AsciiFolding { keep_original: keep_original(options)? },
         "stop" => {
-            if options.boolean("remove_trailing")? == Some(false) {
-                return Err(Error::unsupported("\"remove_trailing\": false is not supported"));
-            }
             let ignore_case = options.boolean("ignore_case")?.unwrap_or(false);
             let words = stop_words(options, "stopwords", ENGLISH_STOP_WORDS)?;
+            if !flag(options, "remove_trailing", true)? {
+                let words = WordSet::new(words.iter().map(String::as_str), ignore_case);
+                return Ok(Filter::Select(Selection::StopUnlessTrailing(Arc::new(words))));
+            }
             let words = if ignore_case { words.iter().map(|word| lowercase(word)).collect() } else { words };
             Filter::Stop { words, ignore_case }
         }
         "stemmer" => stemmer(options.string("language")?.or(options.string("name")?).unwrap_or("porter"))?,
         "porter_stem" => stemmer("english")?,
         "ngram" | "nGram" | "edge_ngram" | "edgeNGram" => {
+            // Often copied from the tokenizer of this name. The filter never reads it, in OpenSearch either.
+            options.strings("token_chars")?;
             let grams = grams(options, kind.starts_with("edge"))?;
             Filter::Ngram { grams, keep_original: keep_original(options)? }
         }

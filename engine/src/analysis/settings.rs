@@ -1,5 +1,6 @@
 //! An index's analyzers and normalizers by name: those of its `analysis` settings, then the built-in ones.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
@@ -78,6 +79,16 @@ impl Analyzers {
             }
         }
         Ok(())
+    }
+
+    /// Refuses shingles with more sizes than `index.max_shingle_diff` allows.
+    pub fn check_shingle_diff(&self, limit: usize) -> Result<()> {
+        self.filters.iter().try_for_each(|(name, filter)| match filter {
+            Recipe::Ready(Filter::Shingle(shingles)) => {
+                shingles.check_diff(limit).map_err(|error| error.within(format!("filter {name:?}")))
+            }
+            _ => Ok(()),
+        })
     }
 
     pub fn analyzer(&self, name: &str) -> Result<Arc<Analyzer>> {
@@ -198,7 +209,8 @@ impl Analyzers {
     }
 
     fn read_analyzer(&self, body: &Value) -> Result<Analyzer> {
-        let mut options = Object::new("analyzer", body)?;
+        let body = without_spaced_keys(body);
+        let mut options = Object::new("analyzer", &body)?;
         refuse_paths(&mut options)?;
         let analyzer = match options.string("type")? {
             None | Some("custom") => {
@@ -273,12 +285,25 @@ fn part<T: Clone>(what: &str, given: &Value, defined: &BTreeMap<String, T>, read
 }
 
 fn typed<T>(what: &str, body: &Value, read: Read<T>) -> Result<T> {
-    let mut options = Object::new(what, body)?;
+    let body = without_spaced_keys(body);
+    let mut options = Object::new(what, &body)?;
     options.required("type")?;
     refuse_paths(&mut options)?;
     let part = read(options.string("type")?.unwrap_or_default(), &mut options)?;
     options.finish(UNSUPPORTED_OPTIONS)?;
     Ok(part)
+}
+
+/// OpenSearch stores a key such as `" stopwords"` and never reads it. An index that was made with one has its terms
+/// without that parameter, and must get the same terms here.
+fn without_spaced_keys(body: &Value) -> Cow<'_, Value> {
+    let is_spaced = |key: &str| key.trim() != key;
+    match body.as_object() {
+        Some(entries) if entries.keys().any(|key| is_spaced(key)) => {
+            Cow::Owned(entries.clone().into_iter().filter(|(key, _)| !is_spaced(key)).collect())
+        }
+        _ => Cow::Borrowed(body),
+    }
 }
 
 /// A type with its default parameters. If there is none, the name may be a slip for one of `defined`.

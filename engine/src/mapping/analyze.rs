@@ -176,6 +176,7 @@ impl Definition {
             (None, None, None, true) => {
                 let assembled = analyzers.assemble(char_filters, tokenizer.as_ref(), filters)?;
                 assembled.check_ngram_diff(self.options().max_ngram_diff)?;
+                assembled.check_shingle_diff(self.options().max_shingle_diff)?;
                 Arc::new(assembled)
             }
             _ => {

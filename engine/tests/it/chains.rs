@@ -1,4 +1,4 @@
-//! Character filters, tokenizers and token filters. The expected tokens are OpenSearch's.
+//! Character filters, tokenizers and token filters.
 
 use serde_json::{Value, json};
 use shardwell::{AnalyzeRequest, AnalyzedToken, Definition, ErrorKind, Result, WordLists};
@@ -57,6 +57,7 @@ fn tokenizers_cut_structured_text() {
             "jo@example.org, example.org/a?b x-y",
             "jo@example.org:0|example.org/a?b:1|x:2|y:3",
         ),
+        (json!("uax_url_email"), "mailto:jo@example.org", "mailto:0|jo@example.org:1"),
         (json!("classic"), "U.S.A. AT&T R2-D2 x-ray", "U.S.A.:0|AT&T:1|R2-D2:2|x:3|ray:4"),
     ] {
         assert_eq!(placed(tokenizer, json!([]), text), expected);
@@ -97,6 +98,7 @@ fn filters_place_their_tokens() {
             "bc:1|fg:2",
         ),
         (json!([{"type": "keep", "keep_words": ["b", "c"]}, "limit", "uppercase"]), "a b c", "B:1"),
+        (json!({"type": "stop", "remove_trailing": false}), "the oak the", "oak:1|the:2"),
         (json!(["delimited_payload", "fingerprint"]), "b|1 a|2 b", "a b:0"),
     ] {
         assert_eq!(placed(json!("whitespace"), filter, text), expected);
@@ -198,12 +200,20 @@ fn wrong_parameters_are_refused_by_name() {
         (json!({"type": "pattern_replace", "pattern": "a", "replacement": "$1"}), "$1"),
         (json!({"type": "pattern_replace", "pattern": "a", "flags": "CANON_EQ"}), "CANON_EQ"),
         (json!({"type": "shingle", "max_shingle_size": 99}), "max_shingle_size"),
+        (json!({"type": "shingle", "max_shingle_size": 5}), "max_shingle_diff"),
         (json!({"type": "word_delimiter", "type_table": ["a => VOWEL"]}), "VOWEL"),
         (json!({"type": "stop", "stopwords_path": "words.txt"}), "stopwords_path"),
     ] {
         let error = analyze(&json!({"tokenizer": "standard", "filter": filter, "text": "a"})).unwrap_err();
         assert!(error.to_string().contains(named), "{error}");
     }
+}
+
+#[test]
+fn parameters_that_opensearch_never_reads_change_nothing() {
+    assert_eq!(placed(json!("standard"), json!({"type": "stop", " stopwords": ["oak"]}), "the oak"), "oak:1");
+    let grams = json!({"type": "edge_ngram", "min_gram": 2, "token_chars": ["digit"]});
+    assert_eq!(placed(json!("standard"), grams, "oak"), "oa:0");
 }
 
 #[test]

@@ -25,7 +25,7 @@ fn rules_become_stacked_tokens_or_paths() {
     let wordnet = json!(["s(1,1,'oak',n,1,0).", "s(1,2,'quercus',n,1,0).", "s(2,1,'elm',n,1,0)."]);
     let graph = json!({"type": "synonym_graph", "synonyms": rules});
     for (filter, text, expected) in [
-        (json!({"type": "synonym", "synonyms": rules}), "nyc b x", "nyc:0|new:0|c:1|york:1|x:2"),
+        (json!({"type": "synonym", "synonyms": rules}), "nyc b x", "nyc:0|new:0|york:1|c:1|x:2"),
         (json!({"type": "synonym", "synonyms": rules, "expand": false}), "new york x", "nyc:0|x:1"),
         (
             json!({"type": "synonym", "synonyms": wordnet, "format": "wordnet"}),

@@ -10,6 +10,8 @@ use crate::analysis::pattern::Longest;
 use crate::analysis::tokens::{Span, TokenType, Tokens};
 use crate::analysis::words;
 
+const MAILTO: &str = "mailto";
+
 struct Grammar {
     with_scheme: Longest,
     /// What precedes the host in an email address, with the `@`.
@@ -55,6 +57,14 @@ impl Grammar {
         found.into_iter().flatten().max_by_key(|&(end, _)| end)
     }
 
+    /// By the word rules alone, `mailto:jo` would be one word and take the start of the address with it.
+    fn starts_with_mailto(&self, text: &str) -> bool {
+        let after_scheme =
+            text.split_at_checked(MAILTO.len()).filter(|(scheme, _)| scheme.eq_ignore_ascii_case(MAILTO));
+        let address = after_scheme.and_then(|(_, rest)| self.address(rest.strip_prefix(':')?));
+        matches!(address, Some((_, TokenType::Email)))
+    }
+
     /// The end of the longest name from `start` that ends in a top-level domain, and perhaps a dot.
     fn known_host_end(&self, text: &str, start: usize) -> Option<usize> {
         let mut host = &text[start..self.domain.end_from(text, start)?];
@@ -78,9 +88,11 @@ pub(in crate::analysis) fn tokenize(text: &str, max_length: usize, out: &mut Tok
     let mut at = 0;
     while let Some(first) = text[at..].chars().next() {
         let rest = &text[at..];
-        let word = words::at_start(rest, max_length).map(|(length, kind)| (length, TokenType::Word(kind)));
         // Addresses are ASCII, so their bytes count as characters.
-        let address = GRAMMAR.address(&rest[..rest.floor_char_boundary(max_length)]);
+        let reach = &rest[..rest.floor_char_boundary(max_length)];
+        let word_length = if GRAMMAR.starts_with_mailto(reach) { MAILTO.len() } else { max_length };
+        let word = words::at_start(rest, word_length).map(|(length, kind)| (length, TokenType::Word(kind)));
+        let address = GRAMMAR.address(reach);
         match [word, address].into_iter().flatten().max_by_key(|&(length, _)| length) {
             Some((length, kind)) => {
                 push(at..at + length, kind);

@@ -7,7 +7,7 @@ use foldhash::HashSet;
 
 use crate::analysis::lists::{self, WordSet, flag};
 use crate::analysis::stream::with_steps;
-use crate::analysis::tokens::{Failure, Tokens};
+use crate::analysis::tokens::{Failure, Span, Tokens};
 use crate::analysis::utf16_length;
 use crate::error::{Error, Result};
 use crate::json::Object;
@@ -22,6 +22,8 @@ pub(in crate::analysis) enum Selection {
         include: bool,
     },
     First(usize),
+    /// Drops these words, except at the very end of the text, where one may be the start of a longer word.
+    StopUnlessTrailing(Arc<WordSet>),
     Unique {
         per_position: bool,
     },
@@ -59,13 +61,19 @@ impl Selection {
     }
 
     /// A dropped token leaves a hole, except that a repeated one takes its position with it.
-    pub fn apply(&self, tokens: &mut Tokens) -> Result<(), Failure> {
+    pub fn apply(&self, text: &str, tokens: &mut Tokens) -> Result<(), Failure> {
         let Tokens { spans, buffer, .. } = tokens;
         match self {
             Self::Length(lengths) => spans.retain(|span| lengths.contains(&utf16_length(span.term(buffer)))),
             Self::Words(words) => spans.retain(|span| words.contains(span.term(buffer))),
             Self::Types { names, include } => {
                 spans.retain(|span| names.contains(span.kind.name()) == *include)
+            }
+            Self::StopUnlessTrailing(words) => {
+                let trailing =
+                    spans.pop_if(|last| last.end as usize == text.len() && words.contains(last.term(buffer)));
+                spans.retain(|span| !words.contains(span.term(buffer)));
+                spans.extend(trailing.map(|span| Span { keyword: true, ..span }));
             }
             Self::First(count) => {
                 if spans.len() > *count {

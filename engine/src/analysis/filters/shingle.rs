@@ -57,6 +57,18 @@ impl Shingles {
         Ok(Self { min, max, keep_words, keep_words_if_too_few, separator, filler })
     }
 
+    /// Each further size indexes the whole text once more, so the index's settings must allow it.
+    pub fn check_diff(&self, limit: usize) -> Result<()> {
+        let diff = self.max - self.min + usize::from(self.keep_words);
+        if diff <= limit {
+            return Ok(());
+        }
+        Err(Error::limit(format!(
+            "the shingles have {diff} further sizes, above index.max_shingle_diff ({limit})"
+        ))
+        .with_hint(format!("set index.max_shingle_diff to {diff}")))
+    }
+
     /// Whether tokens of several sizes start at one position. Their graph has too many paths for a query.
     pub fn mixes_sizes(&self) -> bool {
         self.keep_words || self.min < self.max

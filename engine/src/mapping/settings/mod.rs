@@ -47,6 +47,7 @@ const CLUSTER_ONLY: &[&str] = &[
 const DYNAMIC: &[&str] = &[
     "mapping.total_fields.limit",
     "max_ngram_diff",
+    "max_shingle_diff",
     "max_result_window",
     "query.default_field",
     "refresh_interval",
@@ -70,7 +71,6 @@ const UNSUPPORTED: &[&str] = &[
     "max_regex_length",
     "max_rescore_window",
     "max_script_fields",
-    "max_shingle_diff",
     "max_terms_count",
     "mode",
     "plugins",
@@ -166,6 +166,7 @@ impl Settings {
         if let Some(analysis) = nested.get("analysis") {
             settings.analyzers = Analyzers::from_settings(analysis)?;
             settings.analyzers.check_ngram_diff(settings.options.max_ngram_diff)?;
+            settings.analyzers.check_shingle_diff(settings.options.max_shingle_diff)?;
         }
         if let Some(similarities) = nested.get("similarity") {
             for (name, value) in json::entries("similarity", similarities)? {

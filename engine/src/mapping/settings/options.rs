@@ -11,6 +11,7 @@ pub(crate) struct Options {
     pub best_compression: bool,
     pub max_result_window: usize,
     pub max_ngram_diff: usize,
+    pub max_shingle_diff: usize,
     /// `None` turns timed refreshes off.
     pub refresh_interval: Option<Duration>,
     pub default_fields: Vec<String>,
@@ -22,6 +23,7 @@ impl Default for Options {
             best_compression: false,
             max_result_window: 10_000,
             max_ngram_diff: 1,
+            max_shingle_diff: 3,
             refresh_interval: Some(Duration::from_secs(1)),
             default_fields: vec!["*".to_owned()],
         }
@@ -52,6 +54,7 @@ impl Options {
             best_compression: codec.unwrap_or(defaults.best_compression),
             max_result_window: window.unwrap_or(defaults.max_result_window),
             max_ngram_diff: object.count("max_ngram_diff")?.unwrap_or(defaults.max_ngram_diff),
+            max_shingle_diff: object.count("max_shingle_diff")?.unwrap_or(defaults.max_shingle_diff),
             refresh_interval: interval.unwrap_or(defaults.refresh_interval),
             default_fields: fields
                 .map_or(defaults.default_fields, |fields| fields.into_iter().map(str::to_owned).collect()),
