@@ -32,7 +32,12 @@ fn rules_become_stacked_tokens_or_paths() {
             "oak elm",
             "oak:0|quercus:0|elm:1",
         ),
-        (graph.clone(), "nyc b", "new:0|nyc:0+2|york:1|c:2"),
+        (
+            json!([{"type": "synonym_graph", "synonyms": ["a b, c"]}, "stop", "flatten_graph"]),
+            "a b x",
+            "c:0+2|b:1|x:2",
+        ),
+        (graph, "nyc b", "new:0|nyc:0+2|york:1|c:2"),
         (json!([{"type": "synonym_graph", "synonyms": ["a b, c d"]}]), "a b", "c:0|a:0+2|d:1+2|b:2"),
         (
             json!([{"type": "synonym_graph", "synonyms": ["a b, c d"]}, "flatten_graph"]),

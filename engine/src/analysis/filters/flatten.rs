@@ -42,14 +42,19 @@ fn depths(spans: &[Span]) -> Vec<usize> {
     let mut before: &[Span] = &[];
     for leaving in spans.chunk_by(|a, b| a.position == b.position) {
         let position = leaving[0].position as usize;
-        // No token leads here if the one that did was removed. A run of such holes becomes one.
-        let depth = depths[position].unwrap_or_else(|| {
-            let nearest_end = before.iter().map(Span::end_position).min().unwrap_or(0);
-            match before.first() {
-                Some(first) if nearest_end >= position => depths[first.position as usize].unwrap_or(0),
-                _ => depths[nearest_end].unwrap_or(0) + 1,
+        // Removed tokens leave gaps in their paths. A run of them becomes one hole.
+        let passed = before.first().map_or(0, |first| first.position as usize);
+        let depth = match depths[position] {
+            // A path that broke off before this position is taken to have led here.
+            Some(depth) => (passed + 1..position)
+                .filter_map(|end| depths[end])
+                .map(|end| end + 1)
+                .fold(depth, usize::max),
+            None => {
+                let nearest_end = before.iter().map(Span::end_position).min().unwrap_or(0);
+                depths[if nearest_end < position { nearest_end } else { passed }].unwrap_or(0) + 1
             }
-        });
+        };
         depths[position] = Some(depth);
         for span in leaving {
             depths[span.end_position()] = depths[span.end_position()].max(Some(depth + 1));
