@@ -5,6 +5,7 @@
 
 mod exact;
 mod fields;
+mod graph;
 mod string;
 mod text;
 
