@@ -2,10 +2,11 @@
 
 use foldhash::HashSet;
 
+use super::language::LanguageFilter;
 use super::ngram::{self, Grams};
 use super::porter::Stemmer;
 use super::tokens::Tokens;
-use super::{cjk, folding};
+use super::{cjk, folding, language_parts};
 
 pub(super) type Words = HashSet<String>;
 
@@ -30,6 +31,9 @@ pub(super) enum Filter {
     },
     CjkWidth,
     CjkBigram,
+    Language(LanguageFilter),
+    Protect(Words),
+    Irregular(&'static [(&'static str, &'static str)]),
 }
 
 impl Filter {
@@ -48,12 +52,16 @@ impl Filter {
             Self::Ngram { grams, keep_original } => ngram::filter(grams, *keep_original, tokens),
             Self::CjkWidth => tokens.rewrite(cjk::fold_width),
             Self::CjkBigram => cjk::pair(text, tokens),
+            Self::Language(filter) => language_parts::apply(filter, tokens),
+            Self::Protect(words) => tokens.spans.iter_mut().for_each(|s| s.keyword |= words.contains(s.term(&tokens.buffer))),
+            Self::Irregular(stems) => for s in &mut tokens.spans { if let Some((_, stem)) = stems.iter().find(|p| !s.keyword && p.0 == s.term(&tokens.buffer)) { *s = s.with_term(stem, &mut tokens.buffer); s.keyword = true; } },
         }
     }
 
     /// Whether the filter works character by character, and so suits a normalizer or part of a word.
     pub fn normalizes(&self) -> bool {
         matches!(self, Self::Lowercase | Self::AsciiFolding { .. } | Self::CjkWidth)
+ || matches!(self, Self::Language(filter) if filter.normalizes())
     }
 
     /// The text after a filter that [normalizes](Self::normalizes); `None` leaves it as it is.
@@ -63,6 +71,7 @@ impl Filter {
             Self::Lowercase => Some(lowercase(text)),
             Self::AsciiFolding { .. } => folding::fold(text, &mut out).then_some(out),
             Self::CjkWidth => cjk::fold_width(text, &mut out).then_some(out),
+            Self::Language(filter) => (filter.normalizes() && filter.rewrite(text, &mut out)).then_some(out),
             _ => None,
         }
     }

@@ -4,6 +4,8 @@ mod analyzer;
 mod cjk;
 mod filter;
 mod folding;
+mod language;
+mod language_parts;
 mod ngram;
 mod offsets;
 mod parts;

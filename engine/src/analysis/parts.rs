@@ -2,6 +2,8 @@
 
 use super::analyzer::Analyzer;
 use super::filter::{Filter, Words, lowercase};
+use super::language::{self, LanguageFilter};
+use super::language_parts;
 use super::ngram::{CharClass, Grams, TokenChars};
 use super::tokenizer::{DEFAULT_MAX_LENGTH, Tokenizer};
 use crate::error::{Error, Result};
@@ -45,6 +47,9 @@ pub(super) fn standard_analyzer() -> Analyzer {
 }
 
 pub(super) fn analyzer(kind: &str, options: &mut Object<'_>) -> Result<Analyzer> {
+    if let Some(analyzer) = language_parts::analyzer(kind, options)? {
+        return Ok(analyzer);
+    }
     use Filter::{CjkBigram, CjkWidth, Lowercase, Possessive};
     let (tokenizer, mut filters) = match kind {
         "standard" => {
@@ -88,6 +93,9 @@ pub(super) fn tokenizer(kind: &str, options: &mut Object<'_>) -> Result<Analyzer
 }
 
 pub(super) fn filter(kind: &str, options: &mut Object<'_>) -> Result<Filter> {
+    if let Some(filter) = language_parts::filter(kind, options)? {
+        return Ok(filter);
+    }
     let keep_original = |options: &mut Object<'_>| Ok(options.boolean("preserve_original")?.unwrap_or(false));
     Ok(match kind {
         "lowercase" => Filter::Lowercase,
@@ -133,12 +141,11 @@ fn stemmer(language: &str) -> Result<Filter> {
     match language.to_ascii_lowercase().as_str() {
         "english" | "porter" => Ok(Filter::Stem { except: Words::default() }),
         "possessive_english" => Ok(Filter::Possessive),
-        _ => Err(Error::unsupported(format!("the stemmer {language:?} is not supported"))
-            .with_hint("the stemmers are english, porter and possessive_english")),
+        _ => LanguageFilter::stemmer(language).map(Filter::Language),
     }
 }
 
-fn stop(options: &mut Object<'_>, default: &str) -> Result<Filter> {
+pub(super) fn stop(options: &mut Object<'_>, default: &str) -> Result<Filter> {
     Ok(Filter::Stop { words: stop_words(options, default)?, ignore_case: false })
 }
 
@@ -149,6 +156,7 @@ fn stop_words(options: &mut Object<'_>, default: &str) -> Result<Words> {
         match word.strip_prefix('_').and_then(|name| name.strip_suffix('_')) {
             Some("english") => words.extend(ENGLISH_STOP_WORDS.split(' ').map(Into::into)),
             Some("none") => {}
+            Some(name) if let Some(list) = language::stop_words(name) => words.extend(list.map(Into::into)),
             Some(_) => {
                 return Err(Error::unsupported(format!("the stop word list {word:?} is not supported"))
                     .with_hint("use \"_english_\" or \"_none_\", or list the words"));

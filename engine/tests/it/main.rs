@@ -8,6 +8,7 @@ mod damage;
 mod doubts;
 mod fetch;
 mod format;
+mod languages;
 mod layering;
 mod limits;
 mod log;

@@ -159,7 +159,7 @@ fn what_a_mapping_cannot_have_is_refused_by_name() {
         (json!({"settings": {"number_of_shard": 2}}), "number_of_shards"),
         (field(json!({"type": "nested"})), "nested"),
         (field(json!({"type": "keywrod"})), "keyword"),
-        (field(json!({"type": "text", "analyzer": "french"})), "french"),
+        (field(json!({"type": "text", "analyzer": "thai"})), "thai"),
         (field(json!({"type": "text", "fielddata": true})), "fielddata"),
     ] {
         let error = Definition::from_json(&body.to_string()).unwrap_err();
