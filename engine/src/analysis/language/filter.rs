@@ -97,6 +97,7 @@ impl LanguageFilter {
                 Self::snowball(options.string("language")?.or(options.string("name")?).unwrap_or("English"))?
             }
             "kstem" => Self::stemmer(kind)?,
+            "german_stem" => Self::find_stemmer(kind, |name| name == "Caumanns")?,
             "icu_normalizer" => Self(Kind::Icu(Normalizer::read_token_filter(options)?)),
             "icu_folding" => Self(Kind::Icu(Normalizer::read_folding(options)?)),
             _ => match kind.strip_suffix("_stem").filter(|language| WITH_STEM_FILTER.contains(language)) {
@@ -163,6 +164,11 @@ impl LanguageFilter {
             Kind::Icu(normalizer) => normalizer.normalize(term, out),
         }
         out != term
+    }
+
+    /// A bound on how many times longer a term gets.
+    pub fn growth(&self) -> usize {
+        if matches!(self.0, Kind::Icu(_)) { Normalizer::GROWTH } else { 2 }
     }
 
     /// Whether tokens that are marked as keywords stay as they are.

@@ -47,6 +47,9 @@ pub(crate) struct Normalizer {
 }
 
 impl Normalizer {
+    /// The ligature U+FDFA, of 3 bytes, stands for a phrase of 33.
+    pub const GROWTH: usize = 11;
+
     /// Reads the parameters of `icu_normalizer`, as a token filter or a character filter.
     pub fn read(options: &mut Object<'_>) -> Result<Self> {
         let equivalence = match options.string("name")?.unwrap_or("nfkc_cf") {

@@ -1,4 +1,4 @@
-//! German: Jacques Savoy's light and minimal stemmers, and Snowball's.
+//! German: Jacques Savoy's light and minimal stemmers, Snowball's, and Jörg Caumanns's.
 
 use super::region::Region;
 use super::word::{Edit, Word};
@@ -68,4 +68,60 @@ fn respell(word: &mut String) {
             word.apply(&[(0, "ß", "ss"), (0, "ae", "ä"), (0, "oe", "ö"), (0, "ue", "ü")]);
         }
     }
+}
+
+/// Groups of letters that [`caumanns`] treats as one, and the signs that stand for them meanwhile.
+const GROUPS: [(&str, char); 6] = [("sch", '$'), ("ch", '§'), ("ei", '%'), ("ie", '&'), ("ig", '#'), ("st", '!')];
+/// Stands for the second of two equal letters.
+const REPEAT: char = '*';
+
+/// Jörg Caumanns's stemmer ("A fast and simple stemming algorithm for German words", 1999).
+pub(super) fn caumanns(word: &mut String) {
+    *word = word.to_lowercase();
+    if !word.chars().all(char::is_alphabetic) {
+        return;
+    }
+    let (mut masked, hidden) = mask(word);
+    let strip = |masked: &mut String| {
+        let longer_than = |length: usize| length.saturating_sub(hidden).max(3);
+        while masked.apply(&[(longer_than(5), "nd", ""), (longer_than(4), "em er", ""), (3, "e s n t", "")]) {}
+    };
+    strip(&mut masked);
+    if masked.apply(&[(5, "erin*", "erin")]) {
+        strip(&mut masked);
+    }
+    masked.apply(&[(0, "z", "x")]);
+    word.clear();
+    for c in masked.chars() {
+        match GROUPS.iter().find(|(_, sign)| *sign == c) {
+            Some((group, _)) => word.push_str(group),
+            None if c == REPEAT => word.extend(word.chars().next_back()),
+            None => word.push(c),
+        }
+    }
+    if word.longer_than(4) {
+        *word = word.replacen("gege", "ge", 1);
+    }
+}
+
+/// The word with signs for its groups and repeats, and how many letters the length rules add for them.
+fn mask(word: &str) -> (String, usize) {
+    let (mut masked, mut hidden) = (String::new(), 0);
+    let mut rest = word.to_owned();
+    while let Some(letter) = rest.chars().next() {
+        if masked.ends_with(letter) {
+            rest.replace_range(..letter.len_utf8(), REPEAT.encode_utf8(&mut [0; 4]));
+        } else if let Some((_, plain)) = [('ä', "a"), ('ö', "o"), ('ü', "u"), ('ß', "ss")].iter().find(|pair| pair.0 == letter) {
+            rest.replace_range(..letter.len_utf8(), plain);
+            hidden += plain.len() - 1;
+        }
+        if let Some((group, sign)) = GROUPS.iter().find(|(group, _)| rest.starts_with(group)) {
+            rest.drain(..group.len());
+            masked.push(*sign);
+            hidden += group.len() - 1;
+        } else {
+            masked.push(rest.remove(0));
+        }
+    }
+    (masked, hidden)
 }

@@ -27,6 +27,7 @@ pub(super) mod word;
 /// Replaces a word in lower case by its stem.
 pub(super) type Stem = fn(&mut String);
 
+/// The `stemmer` filter cannot reach a name with a capital: other filters use those.
 const BUILT_IN: &[(&str, Stem)] = &[
     ("arabic", arabic::arabic),
     ("bengali", indic::bengali),
@@ -44,6 +45,7 @@ const BUILT_IN: &[(&str, Stem)] = &[
     ("minimal_galician", rslp::minimal_galician),
     ("german", german::snowball),
     ("german2", german::snowball),
+    ("Caumanns", german::caumanns),
     ("light_german", german::light),
     ("minimal_german", german::minimal),
     ("greek", greek::stem),
