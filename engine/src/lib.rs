@@ -21,9 +21,14 @@
 //! | To | Start at |
 //! |---|---|
 //! | Create, reshard, verify or back up an index | [`Index`], [`Definition`] |
+//! | Find the indexes of a directory by name, alias or pattern | [`Catalog`] |
 //! | Load or change documents, and commit them together | [`Writer`], [`Op`] |
+//! | Read Elasticsearch's bulk format | [`BulkBody`], [`BulkAction`] |
 //! | Write from many threads, durably write by write | [`LiveIndex`] |
 //! | Search, get, count or export | [`Snapshot`], [`SearchRequest`], [`Query`] |
+//! | Group and measure, or mark the matches | [`Aggregation`], [`AggregationResult`], [`Highlight`] |
+//! | Work without JSON | [`Definition::builder`], [`Writer::index`], [`Snapshot::get_as`], [`Hit::parse`] |
+//! | Learn what a query may get wrong | [`Snapshot::diagnose`] |
 //!
 //! Hits, their order and their scores do not depend on the shard count. Every call is synchronous. The
 //! feature `chinese` adds the analyzer of that name.
@@ -34,7 +39,10 @@ mod analysis;
 mod backup;
 mod bm25;
 mod build;
+mod bulk;
+mod catalog;
 mod codec;
+mod copy;
 mod duration;
 mod error;
 mod exec;
@@ -65,7 +73,11 @@ mod writer;
 #[doc(hidden)]
 pub mod internals;
 
+pub use analysis::WordLists;
 pub use backup::{BackupReport, Salvage};
+pub use bulk::{BulkAction, BulkBody, BulkItem, BulkLine, BulkVerb, PRIMARY_TERM, WriteCondition};
+pub use catalog::{AliasOptions, Aliases, Catalog, CatalogChange, Leniency, PointInTime, name_matches};
+pub use copy::{AfterReject, Copier, CopyAnswers, CopyCounts, CopyOptions, CopySink};
 pub use duration::parse_duration;
 pub use error::{Error, ErrorKind, Result};
 pub use exec::{

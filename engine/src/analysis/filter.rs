@@ -1,17 +1,41 @@
 //! The token filters, and the simple ones among them: case and stop words.
 
+use std::sync::Arc;
+
 use foldhash::HashSet;
 
+use super::cutters::classic;
+use super::filters::delimiter::WordDelimiter;
+use super::filters::flatten::flatten;
+use super::filters::join::{CommonGrams, Fingerprint};
+use super::filters::multiplexer::Multiplexer;
+use super::filters::select::Selection;
+use super::filters::shingle::Shingles;
+use super::filters::stack::Stacking;
+use super::filters::synonyms::Synonyms;
+use super::filters::terms::{TermFilter, uppercase_char};
 use super::language::LanguageFilter;
 use super::ngram::{self, Grams};
 use super::porter::Stemmer;
-use super::tokens::Tokens;
-use super::{cjk, folding, language_parts};
+use super::tokenizer::is_whitespace;
+use super::tokens::{Failure, Tokens};
+use super::{cjk, folding};
 
 pub(super) type Words = HashSet<String>;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Filter {
+    Term(TermFilter),
+    Select(Selection),
+    Stack(Stacking),
+    Classic,
+    WordDelimiter(Arc<WordDelimiter>),
+    Shingle(Shingles),
+    CommonGrams(Arc<CommonGrams>),
+    Fingerprint(Fingerprint),
+    Synonyms(Arc<Synonyms>),
+    Multiplexer(Arc<Multiplexer>),
+    Flatten,
     Lowercase,
     AsciiFolding {
         keep_original: bool,
@@ -32,14 +56,23 @@ pub(super) enum Filter {
     CjkWidth,
     CjkBigram,
     Language(LanguageFilter),
-    Protect(Words),
-    Irregular(&'static [(&'static str, &'static str)]),
 }
 
 impl Filter {
     /// Changes `tokens`, which came from `text`.
-    pub fn apply(&self, text: &str, tokens: &mut Tokens) {
+    pub fn apply(&self, text: &str, tokens: &mut Tokens) -> Result<(), Failure> {
         match self {
+            Self::Term(filter) => filter.apply(tokens)?,
+            Self::Select(selection) => selection.apply(tokens)?,
+            Self::Stack(stacking) => stacking.apply(tokens)?,
+            Self::Classic => classic::filter(tokens),
+            Self::WordDelimiter(delimiter) => delimiter.apply(text, tokens)?,
+            Self::Shingle(shingles) => shingles.apply(text, tokens)?,
+            Self::CommonGrams(grams) => grams.apply(tokens)?,
+            Self::Fingerprint(fingerprint) => fingerprint.apply(text, tokens)?,
+            Self::Synonyms(synonyms) => synonyms.apply(tokens)?,
+            Self::Multiplexer(multiplexer) => multiplexer.apply(text, tokens)?,
+            Self::Flatten => flatten(tokens)?,
             Self::Lowercase => lowercase_terms(tokens),
             Self::AsciiFolding { keep_original: false } => tokens.rewrite(folding::fold),
             Self::AsciiFolding { keep_original: true } => folding::fold_beside_original(tokens),
@@ -52,26 +85,75 @@ impl Filter {
             Self::Ngram { grams, keep_original } => ngram::filter(grams, *keep_original, tokens),
             Self::CjkWidth => tokens.rewrite(cjk::fold_width),
             Self::CjkBigram => cjk::pair(text, tokens),
-            Self::Language(filter) => language_parts::apply(filter, tokens),
-            Self::Protect(words) => tokens.spans.iter_mut().for_each(|s| s.keyword |= words.contains(s.term(&tokens.buffer))),
-            Self::Irregular(stems) => for s in &mut tokens.spans { if let Some((_, stem)) = stems.iter().find(|p| !s.keyword && p.0 == s.term(&tokens.buffer)) { *s = s.with_term(stem, &mut tokens.buffer); s.keyword = true; } },
+            Self::Language(filter) if filter.spares_keywords() => {
+                tokens.stem(|term, out| filter.rewrite(term, out))
+            }
+            Self::Language(filter) => tokens.rewrite(|term, out| filter.rewrite(term, out)),
         }
+        Ok(())
+    }
+
+    /// A bound on how many times larger the filter makes its input, or the largest number if it can give up on any.
+    /// Only a text for which the bounds leave doubt is analysed on trial before its document is accepted.
+    pub fn growth(&self) -> usize {
+        match self {
+            Self::Term(filter) => filter.growth(),
+            Self::Stack(stacking) => stacking.growth(),
+            Self::WordDelimiter(_) | Self::CommonGrams(_) => 4,
+            Self::Shingle(shingles) => shingles.growth(),
+            Self::Synonyms(synonyms) => synonyms.growth(),
+            Self::Multiplexer(multiplexer) => multiplexer.growth(),
+            Self::Ngram { grams, .. } => grams.growth(),
+            Self::AsciiFolding { keep_original: true } => 2,
+            Self::Language(filter) => filter.growth(),
+            _ => 1,
+        }
+    }
+
+    /// Whether [`Self::apply`] can fail.
+    pub fn can_give_up(&self) -> bool {
+        matches!(
+            self,
+            Self::Term(_)
+                | Self::Select(Selection::Unique { .. })
+                | Self::Stack(_)
+                | Self::WordDelimiter(_)
+                | Self::Shingle(_)
+                | Self::CommonGrams(_)
+                | Self::Fingerprint(_)
+                | Self::Synonyms(_)
+                | Self::Multiplexer(_)
+                | Self::Flatten
+        )
+    }
+
+    /// The filter, then those that it is made of.
+    pub fn with_inner(&self) -> impl Iterator<Item = &Self> {
+        let chains = if let Self::Multiplexer(multiplexer) = self { &multiplexer.chains[..] } else { &[] };
+        std::iter::once(self).chain(chains.iter().flatten())
     }
 
     /// Whether the filter works character by character, and so suits a normalizer or part of a word.
     pub fn normalizes(&self) -> bool {
-        matches!(self, Self::Lowercase | Self::AsciiFolding { .. } | Self::CjkWidth)
- || matches!(self, Self::Language(filter) if filter.normalizes())
+        matches!(
+            self,
+            Self::Term(TermFilter::Uppercase | TermFilter::Trim)
+                | Self::Lowercase
+                | Self::AsciiFolding { .. }
+                | Self::CjkWidth
+        ) || matches!(self, Self::Language(filter) if filter.normalizes())
     }
 
     /// The text after a filter that [normalizes](Self::normalizes); `None` leaves it as it is.
     pub fn normalize(&self, text: &str) -> Option<String> {
         let mut out = String::new();
         match self {
+            Self::Term(TermFilter::Uppercase) => Some(text.chars().map(uppercase_char).collect()),
+            Self::Term(TermFilter::Trim) => Some(text.trim_matches(is_whitespace).into()),
             Self::Lowercase => Some(lowercase(text)),
             Self::AsciiFolding { .. } => folding::fold(text, &mut out).then_some(out),
             Self::CjkWidth => cjk::fold_width(text, &mut out).then_some(out),
-            Self::Language(filter) => (filter.normalizes() && filter.rewrite(text, &mut out)).then_some(out),
+            Self::Language(filter) if filter.normalizes() => filter.rewrite(text, &mut out).then_some(out),
             _ => None,
         }
     }

@@ -1,53 +1,73 @@
 //! Makes filters and analyzers of what the `language` module knows.
 
+use std::sync::Arc;
+
+use serde_json::json;
+
 use super::analyzer::Analyzer;
-use super::filter::{Filter, Words};
-use super::language::{self, Step, LanguageFilter};
+use super::chars::CharFilter;
+use super::filter::Filter;
+use super::filters::terms::TermFilter;
+use super::language::{self, LanguageFilter, Step};
+use super::lists::{WordSet, flag};
 use super::parts::{self, word_list};
 use super::tokenizer::Tokenizer;
-use super::tokens::Tokens;
 use crate::error::Result;
 use crate::json::Object;
 
-pub(super) fn apply(filter: &LanguageFilter, tokens: &mut Tokens) {
-    let change = |term: &str, out: &mut String| filter.rewrite(term, out);
-    if filter.spares_keywords() { tokens.stem(change) } else { tokens.rewrite(change) }
-}
+#[rustfmt::skip]
+pub(super) const ANALYZERS: &[&str] = &[
+    "snowball", "arabic", "armenian", "basque", "bengali", "brazilian", "bulgarian", "catalan", "czech", "danish",
+    "dutch", "estonian", "finnish", "french", "galician", "german", "greek", "hindi", "hungarian", "indonesian",
+    "irish", "italian", "latvian", "lithuanian", "norwegian", "persian", "portuguese", "romanian", "russian",
+    "serbian", "sorani", "spanish", "swedish", "turkish",
+];
 
 /// The filter of this type, if it is a language's.
-pub(super) fn filter(kind: &str, options: &mut Object<'_>) -> Result<Option<Filter>> {
-    let filter = match kind {
-        "lowercase" => options.string("language")?.map(LanguageFilter::lowercase).transpose()?,
+pub(super) fn filter(kind: &str, options: &mut Object<'_>) -> Result<Option<LanguageFilter>> {
+    match kind {
+        "lowercase" => options.string("language")?.map(LanguageFilter::lowercase).transpose(),
         "elision" => {
             let articles = options.strings("articles")?.map(word_list);
-            Some(LanguageFilter::elision(articles, options.boolean("articles_case")?.unwrap_or(false)))
+            Ok(Some(LanguageFilter::elision(articles, flag(options, "articles_case", false)?)))
         }
-        _ => LanguageFilter::read(kind, options)?,
-    };
-    Ok(filter.map(Filter::Language))
+        _ => LanguageFilter::read(kind, options),
+    }
 }
 
 /// The analyzer of this type, if it is a language's.
 pub(super) fn analyzer(kind: &str, options: &mut Object<'_>) -> Result<Option<Analyzer>> {
+    if !ANALYZERS.contains(&kind) {
+        return Ok(None);
+    }
     if kind == "snowball" {
         return snowball_analyzer(options).map(Some);
     }
-    let Some(steps) = language::recipe(kind)? else { return Ok(None) };
-    let mut filters = Vec::new();
-    for step in steps {
-        filters.push(match step {
+    let mut analyzer = Analyzer::new(Tokenizer::STANDARD, Vec::new());
+    if kind == "persian" {
+        // The zero-width non-joiner stands between a word and its affixes.
+        let to_space = json!({"mappings": [r"\u200C => \u0020"]});
+        analyzer.char_filters.push(CharFilter::read("mapping", &mut Object::new(kind, &to_space)?)?);
+    }
+    for step in language::recipe(kind)? {
+        analyzer.filters.push(match step {
             Step::Lowercase => Filter::Lowercase,
             Step::Stop => parts::stop(options, &format!("_{kind}_"))?,
-            Step::Drop(words) => Filter::Stop { words: words.split(' ').map(Into::into).collect(), ignore_case: true },
+            Step::Drop(words) => {
+                Filter::Stop { words: words.split(' ').map(Into::into).collect(), ignore_case: true }
+            }
             Step::Protect => match options.strings("stem_exclusion")?.map(word_list) {
-                Some(words) => Filter::Protect(words.into_iter().map(Into::into).collect::<Words>()),
+                Some(words) => Filter::Term(TermFilter::MarkWords(Arc::new(WordSet::new(words, false)))),
                 None => continue,
             },
-            Step::Irregular(stems) => Filter::Irregular(stems),
+            Step::Irregular(stems) => {
+                let stems = stems.iter().map(|&(word, stem)| (word.into(), stem.into()));
+                Filter::Term(TermFilter::OverrideStems(Arc::new(stems.collect())))
+            }
             Step::Filter(filter) => Filter::Language(filter),
         });
     }
-    Ok(Some(Analyzer::new(Tokenizer::STANDARD, filters)))
+    Ok(Some(analyzer))
 }
 
 fn snowball_analyzer(options: &mut Object<'_>) -> Result<Analyzer> {
@@ -64,6 +84,7 @@ fn snowball_analyzer(options: &mut Object<'_>) -> Result<Analyzer> {
         "German" | "German2" => "_german_",
         _ => "_none_",
     };
-    filters.extend([parts::stop(options, stop_words)?, Filter::Language(LanguageFilter::snowball(language)?)]);
+    filters
+        .extend([parts::stop(options, stop_words)?, Filter::Language(LanguageFilter::snowball(language)?)]);
     Ok(Analyzer::new(Tokenizer::STANDARD, filters))
 }

@@ -69,6 +69,8 @@ fn language_analyzers_take_stop_words_and_words_to_leave_unstemmed() {
         (json!({"type": "german", "stopwords": ["_english_", "bäume"]}), "the Bäume und Häuser", "und|haus"),
         (json!({"type": "dutch"}), "kind kinderen fiets", "kinder|kinder|fiets"),
         (json!({"type": "irish"}), "d'fhear nAthair", "fhear|athair"),
+        (json!({"type": "persian"}), "می\u{200C}خورد", "خورد"),
+        (json!({"type": "serbian"}), "и градови", "grad"),
         (json!({"type": "turkish"}), "IRMAK İzmir'de", "ırmak|izmir"),
         (json!({"type": "standard", "stopwords": "_spanish_"}), "los niños", "niños"),
         (json!({"type": "snowball"}), "The whale's journeys", "whale|journey"),
@@ -105,6 +107,29 @@ fn icu_filters_normalize_and_fold() {
 }
 
 #[test]
+fn normalized_characters_keep_their_offsets() {
+    let tokens = |char_filter: Value, text: &str| {
+        let body = json!({"char_filter": [char_filter], "tokenizer": "whitespace", "text": text});
+        let tokens = analyze_in(&Definition::default(), &body).unwrap();
+        let shown = tokens.iter().map(|t| format!("{}:{}-{}", t.token(), t.start_offset(), t.end_offset()));
+        shown.collect::<Vec<_>>().join(" ")
+    };
+    assert_eq!(
+        tokens(json!("icu_normalizer"), "ﬁn Cafe\u{301} ㌀ x"),
+        "fin:0-2 café:3-8 アパート:9-10 x:11-12"
+    );
+    let decomposing = json!({"type": "icu_normalizer", "name": "nfc", "mode": "decompose"});
+    assert_eq!(tokens(decomposing, "Été là"), "E\u{301}te\u{301}:0-3 la\u{300}:4-6");
+}
+
+#[test]
+fn stemmers_leave_keywords_alone() {
+    let marker = json!({"type": "keyword_marker", "keywords": ["chevaux"]});
+    let stemmer = json!({"type": "stemmer", "language": "lightFrench"});
+    assert_eq!(filtered(json!([marker, stemmer]), "chevaux journaux"), "chevaux|journal");
+}
+
+#[test]
 fn a_normalizer_may_respell_but_not_stem() {
     let normalizer = |filters| with_analysis(json!({"normalizer": {"plain": {"filter": filters}}}));
     let definition = normalizer(json!(["elision", "icu_folding", "german_normalization"])).unwrap();
@@ -128,7 +153,10 @@ fn missing_languages_are_refused_by_name() {
         (json!({"filter": {"mine": {"type": "stemmer", "language": "lovins"}}}), "lovins"),
         (json!({"filter": {"mine": {"type": "lowercase", "language": "french"}}}), "french"),
         (json!({"filter": {"mine": {"type": "stop", "stopwords": "_klingon_"}}}), "_klingon_"),
-        (json!({"filter": {"mine": {"type": "icu_folding", "unicode_set_filter": "[:Latin:]"}}}), "[:Latin:]"),
+        (
+            json!({"filter": {"mine": {"type": "icu_folding", "unicode_set_filter": "[:Latin:]"}}}),
+            "[:Latin:]",
+        ),
     ] {
         let error = with_analysis(analysis).unwrap_err().to_string();
         assert!(error.contains(name), "{error}");

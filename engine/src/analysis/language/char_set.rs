@@ -21,7 +21,8 @@ impl CharSet {
     }
 
     fn read(pattern: &str) -> Option<Self> {
-        let inside = pattern.trim().strip_prefix('[')?.strip_suffix(']').filter(|set| !set.starts_with(':'))?;
+        let inside =
+            pattern.trim().strip_prefix('[')?.strip_suffix(']').filter(|set| !set.starts_with(':'))?;
         let mut rest = inside.strip_prefix('^').unwrap_or(inside).trim().chars();
         let mut ranges = Vec::new();
         while !rest.as_str().is_empty() {

@@ -80,6 +80,7 @@ const LOWERCASES: &[Fixed] = &[
 const WITH_STEM_FILTER: &[&str] = &["arabic", "brazilian", "czech", "dutch", "french", "persian", "russian"];
 
 /// The Snowball stemmers that the `stemmer` filter has under the same name.
+#[rustfmt::skip]
 const SNOWBALL: &[&str] = &[
     "armenian", "basque", "catalan", "danish", "dutch", "estonian", "finnish", "french", "german", "german2",
     "hungarian", "irish", "italian", "lithuanian", "norwegian", "portuguese", "romanian", "russian",
@@ -88,7 +89,8 @@ const SNOWBALL: &[&str] = &[
 
 impl LanguageFilter {
     /// A part of the `romanian` analyzer that has no name in settings.
-    pub(super) const ROMANIAN_SPELLING: Self = Self(Kind::Fixed(fixed("romanian", Role::Spelling, spelling::romanian)));
+    pub(super) const ROMANIAN_SPELLING: Self =
+        Self(Kind::Fixed(fixed("romanian", Role::Spelling, spelling::romanian)));
 
     /// The filter of this type, if it is one of these, other than `stemmer`, `lowercase` and `elision`.
     pub fn read(kind: &str, options: &mut Object<'_>) -> Result<Option<Self>> {
@@ -107,15 +109,21 @@ impl LanguageFilter {
         }))
     }
 
+    /// The types of filter, for hints.
+    pub fn types() -> Vec<&'static str> {
+        let with_parameters = ["snowball", "kstem", "elision", "icu_normalizer", "icu_folding"];
+        with_parameters.into_iter().chain(FILTERS.iter().map(|filter| filter.name)).collect()
+    }
+
     pub(super) fn without_parameters(name: &str) -> Option<Self> {
         FILTERS.iter().find(|filter| filter.name == name).map(|&filter| Self(Kind::Fixed(filter)))
     }
 
     pub fn lowercase(language: &str) -> Result<Self> {
         let found = LOWERCASES.iter().find(|filter| filter.name.eq_ignore_ascii_case(language));
-        found.map(|&filter| Self(Kind::Fixed(filter))).ok_or_else(|| {
-            unknown("language of lowercase", language, &["greek", "irish", "turkish"], &[])
-        })
+        found
+            .map(|&filter| Self(Kind::Fixed(filter)))
+            .ok_or_else(|| unknown("language of lowercase", language, &["greek", "irish", "turkish"], &[]))
     }
 
     /// Without `articles`, the French ones in any case.
@@ -145,7 +153,8 @@ impl LanguageFilter {
     }
 
     fn find_stemmer(language: &str, is_wanted: impl Fn(&str) -> bool) -> Result<Self> {
-        let (name, change) = stem::all().find(|(name, _)| is_wanted(name)).ok_or_else(|| no_stemmer(language))?;
+        let (name, change) =
+            stem::all().find(|(name, _)| is_wanted(name)).ok_or_else(|| no_stemmer(language))?;
         Ok(Self(Kind::Fixed(fixed(name, Role::Stem, change))))
     }
 
@@ -158,7 +167,9 @@ impl LanguageFilter {
                 (filter.change)(out);
             }
             Kind::Elision { articles, ignore_case } => match term.split_once(APOSTROPHES) {
-                Some((article, word)) if articles.contains(&in_case(article, *ignore_case)) => out.push_str(word),
+                Some((article, word)) if articles.contains(&in_case(article, *ignore_case)) => {
+                    out.push_str(word)
+                }
                 _ => return false,
             },
             Kind::Icu(normalizer) => normalizer.normalize(term, out),
@@ -195,6 +206,8 @@ fn no_stemmer(language: &str) -> Error {
     if cfg!(feature = "languages") {
         error.with_hint("docs/languages.md lists the stemmers")
     } else {
-        error.with_hint("this program was built without the cargo feature `languages`, which has more stemmers")
+        error.with_hint(
+            "this program was built without the cargo feature `languages`, which has more stemmers",
+        )
     }
 }

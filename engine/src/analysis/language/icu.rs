@@ -82,13 +82,17 @@ impl Normalizer {
             out.push_str(&text[copied..range.start]);
             out.push_str(normal);
             copied = range.end;
-Ok(())
+            Ok(())
         });
         out.push_str(&text[copied..]);
     }
 
     /// Gives `changed` each of the shortest pieces of `text` that are not normal, and its normal form.
-    pub fn for_each_change<E>(&self, text: &str, mut changed: impl FnMut(Range<usize>, &str) -> Result<(), E>) -> Result<(), E> {
+    pub fn for_each_change<E>(
+        &self,
+        text: &str,
+        mut changed: impl FnMut(Range<usize>, &str) -> Result<(), E>,
+    ) -> Result<(), E> {
         let (mut decomposed, mut normal) = (String::new(), String::new());
         let mut chars = text.char_indices().peekable();
         while let Some((start, first)) = chars.next() {
@@ -110,7 +114,7 @@ Ok(())
                 changed(piece, &normal)?;
             }
         }
-Ok(())
+        Ok(())
     }
 
     fn covers(&self, c: char) -> bool {

@@ -12,5 +12,6 @@ mod stem;
 mod stop_words;
 
 pub(super) use filter::LanguageFilter;
+pub(super) use icu::Normalizer;
 pub(super) use recipes::{Step, recipe};
 pub(super) use stop_words::stop_words;

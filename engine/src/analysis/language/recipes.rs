@@ -17,25 +17,26 @@ pub(crate) enum Step {
     Filter(LanguageFilter),
 }
 
-const ITALIAN_ARTICLES: &str = "c l all dall dell nell sull coll pell gl agl dagl degl negl sugl un m t s v d";
+const ITALIAN_ARTICLES: &str =
+    "c l all dall dell nell sull coll pell gl agl dagl degl negl sugl un m t s v d";
 const DUTCH_IRREGULAR: &[(&str, &str)] =
     &[("fiets", "fiets"), ("bromfiets", "bromfiets"), ("ei", "eier"), ("kind", "kinder")];
 
-/// The steps of the analyzer with this name, if it is one of these.
-pub(crate) fn recipe(language: &str) -> Result<Option<Vec<Step>>> {
+/// The steps of a language's analyzer.
+pub(crate) fn recipe(language: &str) -> Result<Vec<Step>> {
     use Step::{Drop, Filter, Irregular, Lowercase, Protect, Stop};
     let named = |name: &str| LanguageFilter::without_parameters(name).map(Filter);
     let normalize = |script: &str| named(&format!("{script}_normalization"));
-    let elide = |articles: &str| Some(Filter(LanguageFilter::elision(Some(articles.split(' ').collect()), true)));
+    let elide =
+        |articles: &str| Some(Filter(LanguageFilter::elision(Some(articles.split(' ').collect()), true)));
     let own_lowercase = || LanguageFilter::lowercase(language).map(Filter).map(Some);
     let (lowercase, stop, protect) = (Some(Lowercase), Some(Stop), Some(Protect));
     let digits = named("decimal_digit");
     let steps = match language {
-        "armenian" | "basque" | "brazilian" | "bulgarian" | "czech" | "danish" | "estonian" | "finnish"
-        | "galician" | "hungarian" | "indonesian" | "latvian" | "lithuanian" | "norwegian" | "portuguese"
-        | "russian" | "spanish" | "swedish" => vec![lowercase, stop, protect],
         "arabic" => vec![lowercase, digits, stop, normalize("arabic"), protect],
-        "bengali" | "hindi" => vec![lowercase, digits, protect, normalize("indic"), normalize(language), stop],
+        "bengali" | "hindi" => {
+            vec![lowercase, digits, protect, normalize("indic"), normalize(language), stop]
+        }
         "catalan" => vec![elide("d l m n s t"), lowercase, stop, protect],
         "dutch" => vec![lowercase, stop, protect, Some(Irregular(DUTCH_IRREGULAR))],
         "french" => vec![elide(FRENCH_ARTICLES), lowercase, stop, protect],
@@ -45,10 +46,9 @@ pub(crate) fn recipe(language: &str) -> Result<Option<Vec<Step>>> {
         "italian" => vec![elide(ITALIAN_ARTICLES), lowercase, stop, protect],
         "persian" => vec![lowercase, digits, normalize("arabic"), normalize("persian"), stop, protect],
         "romanian" => vec![lowercase, stop, Some(Filter(LanguageFilter::ROMANIAN_SPELLING)), protect],
-        "serbian" => vec![lowercase, stop, protect],
         "sorani" => vec![normalize("sorani"), lowercase, digits, stop, protect],
         "turkish" => vec![named("apostrophe"), own_lowercase()?, stop, protect],
-        _ => return Ok(None),
+        _ => vec![lowercase, stop, protect],
     };
     let stemmer = match language {
         "french" | "german" | "italian" | "portuguese" | "spanish" => &format!("light_{language}"),
@@ -56,5 +56,5 @@ pub(crate) fn recipe(language: &str) -> Result<Option<Vec<Step>>> {
     };
     let last = if language == "serbian" { normalize("serbian") } else { None };
     let stem = Filter(LanguageFilter::stemmer(stemmer)?);
-    Ok(Some(steps.into_iter().flatten().chain([stem]).chain(last).collect()))
+    Ok(steps.into_iter().flatten().chain([stem]).chain(last).collect())
 }

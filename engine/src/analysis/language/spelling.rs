@@ -56,7 +56,8 @@ pub(super) fn ascii_digits(term: &mut String) {
 
 /// Unicode keeps each script's digits together, in order from zero.
 pub(super) fn ascii_digit(c: char) -> char {
-    let digits_up_to_it = ('\0'..=c).rev().take_while(|&c| category(c) == GeneralCategory::DecimalNumber).count();
+    let digits_up_to_it =
+        ('\0'..=c).rev().take_while(|&c| category(c) == GeneralCategory::DecimalNumber).count();
     digits_up_to_it.checked_sub(1).map_or(c, |value| char::from(b'0' + (value % 10) as u8))
 }
 
@@ -143,7 +144,10 @@ pub(super) fn sorani(term: &mut String) {
     const TRILLED_REH: &str = "\u{695}";
     // A heh that joins nothing after it is the vowel.
     term.apply(&[(0, HEH, AE)]);
-    term.translate("\u{64A}\u{649}\u{643}\u{629}\u{6BE}\u{692}", "\u{6CC}\u{6CC}\u{6A9}\u{6D5}\u{647}\u{695}");
+    term.translate(
+        "\u{64A}\u{649}\u{643}\u{629}\u{6BE}\u{692}",
+        "\u{6CC}\u{6CC}\u{6A9}\u{6D5}\u{647}\u{695}",
+    );
     let mut kept = String::with_capacity(term.len());
     for c in term.chars() {
         if c == NON_JOINER {

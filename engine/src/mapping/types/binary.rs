@@ -16,6 +16,7 @@ use crate::json::brief;
 struct Binary;
 
 pub(super) fn read(options: &mut OptionReader) -> Result<FieldKind> {
+    options.only_defaults(&[("index", "false")])?;
     options.common.doc_values = options.switch("doc_values", false)?;
     Ok(FieldKind::Terms(Arc::new(Binary)))
 }

@@ -85,7 +85,8 @@ fn mark_consonant_y(word: &mut String) -> bool {
 
 fn remove_plural(word: &mut String) {
     word.apply(&[(0, "'s' 's '", "")]);
-    if !word.apply(&[(0, "sses", "ss"), (4, "ied ies", "i"), (0, "ied ies", "ie")]) && !word.ends_in("us ss") {
+    if !word.apply(&[(0, "sses", "ss"), (4, "ied ies", "i"), (0, "ied ies", "ie")]) && !word.ends_in("us ss")
+    {
         word.apply_if((0, "s", ""), |stem| stem.chars().rev().skip(1).any(|c| VOWELS.contains(c)));
     }
 }

@@ -132,7 +132,9 @@ fn verb_region(word: &str) -> Region {
 type Action = fn(&mut String, &'static str, Regions) -> bool;
 
 const STANDARD_SUFFIXES: &[(&str, Action)] = &[
-    ("ance iqUe isme able iste eux ances iqUes ismes ables istes", |word, suffix, at| at.r2.remove(word, suffix)),
+    ("ance iqUe isme able iste eux ances iqUes ismes ables istes", |word, suffix, at| {
+        at.r2.remove(word, suffix)
+    }),
     ("atrice ateur ation atrices ateurs ations", |word, suffix, at| {
         at.r2.remove(word, suffix) && shorten(word, "ic", "iqU", at)
     }),
@@ -154,7 +156,9 @@ const STANDARD_SUFFIXES: &[(&str, Action)] = &[
     ("eaux", |word, suffix, _| Region::WHOLE.replace(word, suffix, "eau")),
     ("aux", |word, suffix, at| at.r1.replace(word, suffix, "al")),
     ("euse euses", |word, suffix, at| at.r2.remove(word, suffix) || at.r1.replace(word, suffix, "eux")),
-    ("issement issements", |word, suffix, at| at.r1.remove_if(word, suffix, |stem| !stem.ends_in_letter(VOWELS))),
+    ("issement issements", |word, suffix, at| {
+        at.r1.remove_if(word, suffix, |stem| !stem.ends_in_letter(VOWELS))
+    }),
     // What precedes an adverb's suffix is often a participle.
     ("amment emment ment ments", |word, suffix, at| {
         match suffix {
@@ -196,7 +200,8 @@ fn remove_verb_suffix(word: &mut String, Regions { rv, r2, .. }: Regions) -> boo
         issons it";
     const IN_E: &str = "ions é ée ées és èrent er era erai eraIent erais erait eras erez eriez erions erons \
         eront ez iez";
-    const IN_A: &str = "âmes ât âtes a ai aIent ais ait ant ante antes ants as asse assent asses assiez assions";
+    const IN_A: &str =
+        "âmes ât âtes a ai aIent ais ait ant ante antes ants as asse assent asses assiez assions";
     if rv.remove_if(word, IN_I, |stem| rv.of(stem).ends_with(|c| c != 'H' && !VOWELS.contains(c))) {
         return true;
     }

@@ -56,7 +56,9 @@ pub(super) fn snowball(word: &mut String) {
 fn respell(word: &mut String) {
     let mut letters: Vec<char> = word.chars().collect();
     for at in 1..letters.len().saturating_sub(1) {
-        if matches!(letters[at], 'u' | 'y') && VOWELS.contains(letters[at - 1]) && VOWELS.contains(letters[at + 1])
+        if matches!(letters[at], 'u' | 'y')
+            && VOWELS.contains(letters[at - 1])
+            && VOWELS.contains(letters[at + 1])
         {
             letters[at].make_ascii_uppercase();
         }
@@ -71,7 +73,8 @@ fn respell(word: &mut String) {
 }
 
 /// Groups of letters that [`caumanns`] treats as one, and the signs that stand for them meanwhile.
-const GROUPS: [(&str, char); 6] = [("sch", '$'), ("ch", '§'), ("ei", '%'), ("ie", '&'), ("ig", '#'), ("st", '!')];
+const GROUPS: [(&str, char); 6] =
+    [("sch", '$'), ("ch", '§'), ("ei", '%'), ("ie", '&'), ("ig", '#'), ("st", '!')];
 /// Stands for the second of two equal letters.
 const REPEAT: char = '*';
 
@@ -84,7 +87,8 @@ pub(super) fn caumanns(word: &mut String) {
     let (mut masked, hidden) = mask(word);
     let strip = |masked: &mut String| {
         let longer_than = |length: usize| length.saturating_sub(hidden).max(3);
-        while masked.apply(&[(longer_than(5), "nd", ""), (longer_than(4), "em er", ""), (3, "e s n t", "")]) {}
+        while masked.apply(&[(longer_than(5), "nd", ""), (longer_than(4), "em er", ""), (3, "e s n t", "")]) {
+        }
     };
     strip(&mut masked);
     if masked.apply(&[(5, "erin*", "erin")]) {
@@ -111,7 +115,9 @@ fn mask(word: &str) -> (String, usize) {
     while let Some(letter) = rest.chars().next() {
         if masked.ends_with(letter) {
             rest.replace_range(..letter.len_utf8(), REPEAT.encode_utf8(&mut [0; 4]));
-        } else if let Some((_, plain)) = [('ä', "a"), ('ö', "o"), ('ü', "u"), ('ß', "ss")].iter().find(|pair| pair.0 == letter) {
+        } else if let Some((_, plain)) =
+            [('ä', "a"), ('ö', "o"), ('ü', "u"), ('ß', "ss")].iter().find(|pair| pair.0 == letter)
+        {
             rest.replace_range(..letter.len_utf8(), plain);
             hidden += plain.len() - 1;
         }

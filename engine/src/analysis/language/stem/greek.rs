@@ -13,7 +13,12 @@ struct Step {
     endings: &'static str,
 }
 
-const fn step(suffixes: &'static str, restored: &'static str, words: &'static str, endings: &'static str) -> Step {
+const fn step(
+    suffixes: &'static str,
+    restored: &'static str,
+    words: &'static str,
+    endings: &'static str,
+) -> Step {
     Step { suffixes, restored, words, endings }
 }
 
@@ -83,7 +88,8 @@ pub(super) fn stem(word: &mut String) {
     }
     let length = word.len();
     word.apply(IRREGULAR);
-    if word.strip_leaving(1, "αδεσ αδων") && !word.ends_in("οκ μαμ μαν μπαμπ πατερ γιαγι νταντ κυρ θει πεθερ") {
+    if word.strip_leaving(1, "αδεσ αδων") && !word.ends_in("οκ μαμ μαν μπαμπ πατερ γιαγι νταντ κυρ θει πεθερ")
+    {
         word.push_str("αδ");
     }
     STEPS.iter().for_each(|step| step.run(word));
@@ -97,7 +103,8 @@ pub(super) fn stem(word: &mut String) {
 impl Step {
     fn run(&self, word: &mut String) {
         // These have no stem left, unlike the other words that are nothing but a suffix.
-        if self.restored == "αγαν" && word.is_among("ουντανε ηθηκανε οντανε ουσανε ησανε οτανε ηκανε") {
+        if self.restored == "αγαν" && word.is_among("ουντανε ηθηκανε οντανε ουσανε ησανε οτανε ηκανε")
+        {
             return word.clear();
         }
         if !word.strip_leaving(1, self.suffixes) {

@@ -200,7 +200,9 @@ fn ment(word: &mut String) -> bool {
 
 fn ble(word: &mut String) -> bool {
     word.ending("able ible").is_some_and(|suffix| {
-        attempt(word, suffix, &[""]) || attempt_undoubled(word, suffix) || attempt(word, suffix, &["e", "ate"])
+        attempt(word, suffix, &[""])
+            || attempt_undoubled(word, suffix)
+            || attempt(word, suffix, &["e", "ate"])
     })
 }
 

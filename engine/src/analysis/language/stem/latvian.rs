@@ -25,7 +25,8 @@ pub(super) fn stem(word: &mut String) {
         .find(|ending| word.longer_than(ending.chars().count() + 2));
     let Some(ending) = found else { return };
     word.swap(ending, "");
-    let is_hardened = ending.starts_with('u') && ending != "um" && word.apply(&[(0, "kš", "kst"), (0, "ņņ", "nn")]);
+    let is_hardened =
+        ending.starts_with('u') && ending != "um" && word.apply(&[(0, "kš", "kst"), (0, "ņņ", "nn")]);
     if !is_hardened && ending.is_among("iem us os u a i") {
         word.apply(HARDENINGS);
     }

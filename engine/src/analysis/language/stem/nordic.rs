@@ -64,7 +64,7 @@ pub(super) fn light_nynorsk(word: &mut String) {
     word.apply(&[(4, "s", "")]);
     word.apply(&[
         (7, "heita", ""),
-(8, "heiter leiken leikar", ""),
+        (8, "heiter leiken leikar", ""),
         (5, "dom", ""),
         (6, "heit semd leik", ""),
         (7, "elser elsen", ""),

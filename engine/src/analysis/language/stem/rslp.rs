@@ -72,8 +72,9 @@ impl Rule {
     }
 
     fn fits(&self, word: &str) -> bool {
-        let excepts =
-            |exception: &&str| exception.strip_prefix('-').map_or(word == *exception, |end| word.ends_with(end));
+        let excepts = |exception: &&str| {
+            exception.strip_prefix('-').map_or(word == *exception, |end| word.ends_with(end))
+        };
         word.strip_suffix(self.suffix)
             .is_some_and(|stem| self.shortest_stem == 0 || stem.longer_than(self.shortest_stem - 1))
             && !self.exceptions.iter().any(excepts)
