@@ -68,7 +68,7 @@ fn language_analyzers_take_stop_words_and_words_to_leave_unstemmed() {
         (json!({"type": "french", "stem_exclusion": ["chevaux"]}), "Chevaux journaux", "chevaux|journal"),
         (json!({"type": "german", "stopwords": ["_english_", "bäume"]}), "the Bäume und Häuser", "und|haus"),
         (json!({"type": "dutch"}), "kind kinderen fiets", "kinder|kinder|fiets"),
-        (json!({"type": "irish"}), "d'fhear nAthair", "fhear|athair"),
+        (json!({"type": "irish"}), "d'fhear nAthair", "fear|athair"),
         (json!({"type": "persian"}), "می\u{200C}خورد", "خورد"),
         (json!({"type": "serbian"}), "и градови", "grad"),
         (json!({"type": "turkish"}), "IRMAK İzmir'de", "ırmak|izmir"),
