@@ -3,6 +3,8 @@
 use serde_json::{Value, json};
 use shardwell::{AnalyzeRequest, AnalyzedToken, Definition, Result};
 
+use crate::naive::Fixture;
+
 fn analyze_in(definition: &Definition, body: &Value) -> Result<Vec<AnalyzedToken>> {
     definition.analyze(&AnalyzeRequest::from_json(&body.to_string())?)
 }
@@ -80,6 +82,15 @@ fn language_analyzers_take_stop_words_and_words_to_leave_unstemmed() {
         let tokens = analyze_in(&definition, &json!({"analyzer": "mine", "text": text})).unwrap();
         assert_eq!(joined(&tokens), expected, "{analyzer}");
     }
+}
+
+#[test]
+fn a_search_finds_other_forms_of_a_word() {
+    let sources = ["Die Häuser an den Straßen", "Ein Haus, eine Strasse", "Bäume"].map(|t| json!({"t": t}));
+    let fixture = Fixture::with(json!({"t": {"type": "text", "analyzer": "german"}}), &sources);
+    assert_eq!(fixture.find(json!({"match": {"t": "Hauses"}})), "0 1");
+    assert_eq!(fixture.find(json!({"match_phrase": {"t": "Haus in der Straße"}})), "0");
+    assert_eq!(fixture.find(json!({"query_string": {"query": "t:BÄU*"}})), "2");
 }
 
 #[test]
