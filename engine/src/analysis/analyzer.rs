@@ -7,7 +7,7 @@ use super::chars::{CharFilter, Edited};
 use super::filter::Filter;
 use super::filters::select::Selection;
 use super::tokenizer::Tokenizer;
-use super::tokens::{Failure, Span, TokenType, Tokens, room_for};
+use super::tokens::{Failure, TokenType, Tokens, room_for};
 use super::words;
 use crate::error::{Error, Result};
 
