@@ -170,6 +170,14 @@ impl Analyzer {
         self.position_gap
     }
 
+    /// Refuses shingles with more sizes than `index.max_shingle_diff` allows.
+    pub fn check_shingle_diff(&self, limit: usize) -> Result<()> {
+        self.filters.iter().try_for_each(|filter| match filter {
+            Filter::Shingle(shingles) => shingles.check_diff(limit),
+            _ => Ok(()),
+        })
+    }
+
     /// Refuses n-grams with more lengths than `index.max_ngram_diff` allows.
     pub fn check_ngram_diff(&self, limit: usize) -> Result<()> {
         if let Tokenizer::Ngram(grams, _) = &self.tokenizer {

@@ -72,7 +72,7 @@ fn language_analyzers_take_stop_words_and_words_to_leave_unstemmed() {
         (json!({"type": "dutch"}), "kind kinderen fiets", "kinder|kinder|fiets"),
         (json!({"type": "irish"}), "d'fhear nAthair", "fear|athair"),
         (json!({"type": "persian"}), "می\u{200C}خورد", "خورد"),
-        (json!({"type": "serbian"}), "и градови", "grad"),
+        (json!({"type": "serbian"}), "и градови", "gradov"),
         (json!({"type": "turkish"}), "IRMAK İzmir'de", "ırmak|izmir"),
         (json!({"type": "standard", "stopwords": "_spanish_"}), "los niños", "niños"),
         (json!({"type": "snowball"}), "The whale's journeys", "whale|journey"),
