@@ -14,6 +14,7 @@ use super::filters::shingle::Shingles;
 use super::filters::stack::Stacking;
 use super::filters::synonyms::Synonyms;
 use super::filters::terms::{TermFilter, uppercase_char};
+use super::language::LanguageFilter;
 use super::ngram::{self, Grams};
 use super::porter::Stemmer;
 use super::tokenizer::is_whitespace;
@@ -54,6 +55,7 @@ pub(super) enum Filter {
     },
     CjkWidth,
     CjkBigram,
+    Language(LanguageFilter),
 }
 
 impl Filter {
@@ -83,6 +85,10 @@ impl Filter {
             Self::Ngram { grams, keep_original } => ngram::filter(grams, *keep_original, tokens),
             Self::CjkWidth => tokens.rewrite(cjk::fold_width),
             Self::CjkBigram => cjk::pair(text, tokens),
+            Self::Language(filter) if filter.spares_keywords() => {
+                tokens.stem(|term, out| filter.rewrite(term, out))
+            }
+            Self::Language(filter) => tokens.rewrite(|term, out| filter.rewrite(term, out)),
         }
         Ok(())
     }
@@ -99,6 +105,7 @@ impl Filter {
             Self::Multiplexer(multiplexer) => multiplexer.growth(),
             Self::Ngram { grams, .. } => grams.growth(),
             Self::AsciiFolding { keep_original: true } => 2,
+            Self::Language(filter) => filter.growth(),
             _ => 1,
         }
     }
@@ -134,7 +141,7 @@ impl Filter {
                 | Self::Lowercase
                 | Self::AsciiFolding { .. }
                 | Self::CjkWidth
-        )
+        ) || matches!(self, Self::Language(filter) if filter.normalizes())
     }
 
     /// The text after a filter that [normalizes](Self::normalizes); `None` leaves it as it is.
@@ -146,6 +153,7 @@ impl Filter {
             Self::Lowercase => Some(lowercase(text)),
             Self::AsciiFolding { .. } => folding::fold(text, &mut out).then_some(out),
             Self::CjkWidth => cjk::fold_width(text, &mut out).then_some(out),
+            Self::Language(filter) if filter.normalizes() => filter.rewrite(text, &mut out).then_some(out),
             _ => None,
         }
     }

@@ -11,6 +11,8 @@ mod files;
 mod filter;
 mod filters;
 mod folding;
+mod language;
+mod language_parts;
 mod lists;
 mod ngram;
 mod offsets;

@@ -12,6 +12,8 @@ use super::filters::select::Selection;
 use super::filters::shingle::Shingles;
 use super::filters::stack::Stacking;
 use super::filters::terms::TermFilter;
+use super::language::{self, LanguageFilter};
+use super::language_parts;
 use super::lists::{WordSet, flag};
 use super::ngram::{CharClass, Grams, TokenChars};
 use super::pattern::{Longest, Pattern};
@@ -46,14 +48,11 @@ const FILTERS: &[&str] = &[
 ];
 
 // What Elasticsearch has besides, so that an error can tell a missing feature from a slip.
-const OTHER_ANALYZERS: &str = "arabic armenian basque bengali brazilian bulgarian catalan czech danish dutch \
-    estonian finnish french galician german greek hindi hungarian icu_analyzer ik_max_word ik_smart \
-    indonesian irish italian kuromoji latvian lithuanian nori norwegian persian portuguese romanian \
-    russian smartcn snowball sorani spanish swedish thai turkish";
+const OTHER_ANALYZERS: &str = "icu_analyzer ik_max_word ik_smart kuromoji nori smartcn thai";
 const OTHER_TOKENIZERS: &str =
     "icu_tokenizer ik_max_word ik_smart kuromoji_tokenizer nori_tokenizer smartcn_tokenizer thai";
-const OTHER_FILTERS: &str = "apostrophe concatenate_graph condition decimal_digit delimited_term_freq elision hunspell \
-    hyphenation_decompounder icu_folding kstem min_hash phonetic predicate_token_filter snowball";
+const OTHER_FILTERS: &str = "concatenate_graph condition delimited_term_freq hunspell hyphenation_decompounder \
+    icu_collation icu_transform min_hash phonetic predicate_token_filter";
 
 // Lucene's lists.
 const ENGLISH_STOP_WORDS: &str = "a an and are as at be but by for if in into is it no not of on or such that \
@@ -72,6 +71,9 @@ pub(super) fn standard_analyzer() -> Analyzer {
 
 pub(super) fn analyzer(kind: &str, options: &mut Object<'_>) -> Result<Analyzer> {
     use Filter::{CjkBigram, CjkWidth, Lowercase, Possessive};
+    if let Some(analyzer) = language_parts::analyzer(kind, options)? {
+        return Ok(analyzer);
+    }
     let (tokenizer, mut filters) = match kind {
         "standard" => {
             (Tokenizer::Standard { max_length: max_length(options)? }, vec![Lowercase, stop(options, "")?])
@@ -103,7 +105,14 @@ pub(super) fn analyzer(kind: &str, options: &mut Object<'_>) -> Result<Analyzer>
         }
         "cjk" => (Tokenizer::STANDARD, vec![CjkWidth, Lowercase, CjkBigram, stop(options, CJK_STOP_WORDS)?]),
         "chinese" => (chinese()?, vec![CjkWidth, Lowercase, stop(options, "")?]),
-        _ => return Err(refuse("analyzer", kind, ANALYZERS, OTHER_ANALYZERS)),
+        _ => {
+            return Err(refuse(
+                "analyzer",
+                kind,
+                &[ANALYZERS, language_parts::ANALYZERS].concat(),
+                OTHER_ANALYZERS,
+            ));
+        }
     };
     filters.retain(|filter| !matches!(filter, Filter::Stop { words, .. } if words.is_empty()));
     Ok(Analyzer::new(tokenizer, filters))
@@ -151,6 +160,9 @@ pub(super) fn filter(kind: &str, options: &mut Object<'_>) -> Result<Filter> {
     if let Some(stacking) = Stacking::read(kind, options)? {
         return Ok(Filter::Stack(stacking));
     }
+    if let Some(filter) = language_parts::filter(kind, options)? {
+        return Ok(Filter::Language(filter));
+    }
     let keep_original = |options: &mut Object<'_>| Ok(options.boolean("preserve_original")?.unwrap_or(false));
     Ok(match kind {
         "classic" => Filter::Classic,
@@ -182,7 +194,9 @@ pub(super) fn filter(kind: &str, options: &mut Object<'_>) -> Result<Filter> {
         }
         "cjk_width" => Filter::CjkWidth,
         "cjk_bigram" => Filter::CjkBigram,
-        _ => return Err(refuse("filter", kind, FILTERS, OTHER_FILTERS)),
+        _ => {
+            return Err(refuse("filter", kind, &[FILTERS, &LanguageFilter::types()].concat(), OTHER_FILTERS));
+        }
     })
 }
 
@@ -205,13 +219,12 @@ fn chinese() -> Result<Tokenizer> {
 fn stemmer(language: &str) -> Result<Filter> {
     match language.to_ascii_lowercase().as_str() {
         "english" | "porter" => Ok(Filter::Stem { except: Words::default() }),
-        "possessive_english" => Ok(Filter::Possessive),
-        _ => Err(Error::unsupported(format!("the stemmer {language:?} is not supported"))
-            .with_hint("the stemmers are english, porter and possessive_english")),
+        "possessive_english" | "possessiveenglish" => Ok(Filter::Possessive),
+        _ => LanguageFilter::stemmer(language).map(Filter::Language),
     }
 }
 
-fn stop(options: &mut Object<'_>, default: &str) -> Result<Filter> {
+pub(super) fn stop(options: &mut Object<'_>, default: &str) -> Result<Filter> {
     Ok(Filter::Stop { words: stop_words(options, "stopwords", default)?, ignore_case: false })
 }
 
@@ -222,9 +235,12 @@ pub(super) fn stop_words(options: &mut Object<'_>, key: &'static str, default: &
         match word.strip_prefix('_').and_then(|name| name.strip_suffix('_')) {
             Some("english") => words.extend(ENGLISH_STOP_WORDS.split(' ').map(Into::into)),
             Some("none") => {}
+            Some(name) if let Some(list) = language::stop_words(name) => words.extend(list.map(Into::into)),
             Some(_) => {
                 return Err(Error::unsupported(format!("the stop word list {word:?} is not supported"))
-                    .with_hint("use \"_english_\" or \"_none_\", or list the words"));
+                    .with_hint(
+                        "use a language's list, such as \"_french_\", or \"_none_\", or list the words",
+                    ));
             }
             None => _ = words.insert(word.into()),
         }

@@ -11,6 +11,7 @@ use std::sync::Arc;
 
 pub(super) use self::edit::{Edited, Editor};
 use self::mapping::Mapping;
+use super::language::Normalizer;
 use super::lists::WordSet;
 use super::parts::{refuse, word_list};
 use super::pattern::Replacement;
@@ -18,14 +19,15 @@ use super::tokens::Failure;
 use crate::error::Result;
 use crate::json::Object;
 
-const CHAR_FILTERS: &[&str] = &["html_strip", "mapping", "pattern_replace"];
-const OTHER_CHAR_FILTERS: &str = "icu_normalizer kuromoji_iteration_mark stconvert";
+const CHAR_FILTERS: &[&str] = &["html_strip", "icu_normalizer", "mapping", "pattern_replace"];
+const OTHER_CHAR_FILTERS: &str = "kuromoji_iteration_mark stconvert";
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum CharFilter {
     HtmlStrip { kept_tags: WordSet },
     Mapping(Arc<Mapping>),
     Replace(Replacement),
+    Normalize(Normalizer),
 }
 
 impl CharFilter {
@@ -37,6 +39,7 @@ impl CharFilter {
             }
             "mapping" => Self::Mapping(Arc::new(Mapping::read(options)?)),
             "pattern_replace" => Self::Replace(Replacement::read(options)?),
+            "icu_normalizer" => Self::Normalize(Normalizer::read(options)?),
             _ => return Err(refuse("char_filter", kind, CHAR_FILTERS, OTHER_CHAR_FILTERS)),
         })
     }
@@ -47,6 +50,9 @@ impl CharFilter {
         match self {
             Self::HtmlStrip { kept_tags } => html::strip(text, kept_tags, &mut editor)?,
             Self::Mapping(mapping) => mapping.apply(text, &mut editor)?,
+            Self::Normalize(form) => {
+                form.for_each_change(text, |piece, normal| editor.replace(piece, normal))?
+            }
             Self::Replace(replacement) => {
                 let mut expanded = String::new();
                 replacement.pattern.each_match(text, |whole, groups| {
@@ -69,6 +75,7 @@ impl CharFilter {
         match self {
             Self::HtmlStrip { .. } => 1,
             Self::Mapping(mapping) => mapping.growth(),
+            Self::Normalize(_) => Normalizer::GROWTH,
             Self::Replace(replacement) => replacement.growth(),
         }
     }
