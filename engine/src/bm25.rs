@@ -73,12 +73,47 @@ pub(crate) struct Weight {
     pub boost: f32,
     pub idf: f32,
     weight: f32,
+    /// Under a scripted similarity: how many documents have each of its terms.
+    doc_freqs: Vec<u64>,
 }
 
 impl Weight {
+    /// For a model with scripts. Nothing bounds their scores, so only [`Self::any_score`] can give them.
+    pub fn scripted(model: Arc<FieldModel>, boost: f32, doc_freqs: Vec<u64>) -> Self {
+        Self { model, boost, idf: 1.0, weight: f32::MAX, doc_freqs }
+    }
+
+    pub fn is_scripted(&self) -> bool {
+        self.model.similarity.scripts.is_some()
+    }
+
+    /// [`Self::score`], or the sum of what the script gives each term. What is not above zero counts as zero.
+    pub fn any_score(&self, freq: f32, norm: u8) -> f32 {
+        let Some(scripts) = &self.model.similarity.scripts else { return self.score(freq, norm) };
+        let (FieldTotals { docs, tokens }, length) = (self.model.totals, LENGTHS[usize::from(norm)]);
+        let of_term = |&doc_freq: &u64| {
+            let inputs = |weight| {
+                [
+                    self.boost.into(),
+                    docs as f64,
+                    tokens as f64,
+                    doc_freq as f64,
+                    freq.into(),
+                    length.into(),
+                    weight,
+                ]
+            };
+            let weight = scripts.weight.as_ref().map_or(1.0, |script| script.evaluate(inputs(1.0)));
+            scripts.score.evaluate(inputs(weight))
+        };
+        let score = self.doc_freqs.iter().map(of_term).sum::<f64>() as f32;
+        if score > 0.0 { score.min(f32::MAX) } else { 0.0 }
+    }
+
     pub fn new(model: Arc<FieldModel>, boost: f32, idf: f32) -> Self {
         let boost = if model.similarity.legacy { boost * (1.0 + model.similarity.k1) } else { boost };
-        Self { model, boost, idf, weight: (boost * idf).abs().min(f32::MAX) }
+        let idf = if model.similarity.boolean { 1.0 } else { idf };
+        Self { model, boost, idf, weight: (boost * idf).abs().min(f32::MAX), doc_freqs: Vec::new() }
     }
 
     /// What no score exceeds.
@@ -187,9 +222,9 @@ mod tests {
     fn bounds_enclose_the_score_whatever_the_two_averages() {
         let mut random = fastrand::Rng::with_seed(7);
         for _ in 0..3000 {
-            let similarity = Similarity { k1: random.f32() * 3.0, b: random.f32(), legacy: false };
+            let similarity = Similarity { k1: random.f32() * 3.0, b: random.f32(), ..Similarity::default() };
             let totals = FieldTotals { docs: 100, tokens: random.u64(100..100_000) };
-            let weight = Weight::new(Arc::new(FieldModel::new(similarity, totals)), 1.0, 2.5);
+            let weight = Weight::new(Arc::new(FieldModel::new(similarity.clone(), totals)), 1.0, 2.5);
             let own = if random.bool() { totals.average_length() } else { 1.0 + random.f32() * 900.0 };
             let basis = ImpactBasis { b: similarity.b, average_length: own };
             let (freq, norm) = (random.u32(1..300) as f32, random.u8(1..));

@@ -119,6 +119,15 @@ pub(crate) fn one_or_many(value: &Value) -> &[Value] {
     value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
 }
 
+/// How many levels of objects and arrays a value has.
+pub(crate) fn depth(value: &Value) -> usize {
+    match value {
+        Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
+        Value::Object(entries) => 1 + entries.values().map(depth).max().unwrap_or(0),
+        _ => 0,
+    }
+}
+
 /// A value, shortened to fit in a message.
 pub(crate) fn brief(value: &impl ToString) -> String {
     const SHOWN_CHARS: usize = 60;

@@ -141,29 +141,6 @@ impl Snapshot {
         self.segments().iter().any(|view| view.live_totals(ROUTING_FIELD).docs > 0)
     }
 
-    /// The document with this id and routing key. It reads one shard.
-    pub fn get(&self, id: &str, routing: Option<&str>) -> Result<Option<Document>> {
-        let Some((segment, doc)) = self.find(id, routing)? else { return Ok(None) };
-        Ok(Some(Document::new(&self.segments()[segment].documents().get(doc)?)))
-    }
-
-    /// [`Self::get`] for each id and routing key, in their order. Each stored block is read once.
-    pub fn get_many(&self, keys: &[(&str, Option<&str>)]) -> Result<Vec<Option<Document>>> {
-        let mut found = Vec::new();
-        for (slot, &(id, routing)) in keys.iter().enumerate() {
-            found.extend(self.find(id, routing)?.map(|(segment, doc)| (segment, doc, slot)));
-        }
-        found.sort_unstable();
-        let mut documents = vec![None; keys.len()];
-        for group in found.chunk_by(|a, b| a.0 == b.0) {
-            let mut reader = self.segments()[group[0].0].documents();
-            for &(_, doc, slot) in group {
-                documents[slot] = Some(Document::new(&reader.get(doc)?));
-            }
-        }
-        Ok(documents)
-    }
-
     /// A live document's place in [`Self::segments`], and in its segment.
     pub(crate) fn find(&self, id: &str, routing: Option<&str>) -> Result<Option<(usize, DocId)>> {
         let (router, routing) = (self.definition().router(), routing.filter(|key| !key.is_empty()));

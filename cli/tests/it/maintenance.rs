@@ -41,9 +41,9 @@ fn data_directory_is_the_flag_then_the_variable() {
 }
 
 #[test]
-fn mapping_that_trims_the_source_is_refused() {
-    let body = r#"{"mappings": {"_source": {"enabled": false}}}"#;
-    Sandbox::new().feed(&["create", "lossy", "--body", "-"], body).exits(1).says("_source").says("reindex");
+fn mapping_that_rebuilds_the_source_is_refused() {
+    let body = r#"{"mappings": {"_source": {"mode": "synthetic"}}}"#;
+    Sandbox::new().feed(&["create", "lossy", "--body", "-"], body).exits(1).says("synthetic");
 }
 
 #[test]

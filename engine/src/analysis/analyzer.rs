@@ -6,8 +6,9 @@ use std::sync::Arc;
 use super::chars::{CharFilter, Edited};
 use super::filter::Filter;
 use super::filters::select::Selection;
+use super::filters::shingle::Shingles;
 use super::tokenizer::Tokenizer;
-use super::tokens::{Failure, Span, TokenType, Tokens, room_for};
+use super::tokens::{Failure, TokenType, Tokens, room_for};
 use super::words;
 use crate::error::{Error, Result};
 
@@ -29,6 +30,13 @@ impl Analyzer {
     /// Makes one token of the whole text, as a keyword field does.
     pub fn verbatim() -> Arc<Self> {
         Arc::new(Self::new(Tokenizer::Keyword, Vec::new()))
+    }
+
+    /// This analyzer, with each run of `size` tokens joined into one.
+    pub fn with_shingles(&self, size: usize) -> Self {
+        let mut analyzer = self.clone();
+        analyzer.filters.push(Filter::Shingle(Shingles::of_size(size)));
+        analyzer
     }
 
     /// Replaces `out` by the tokens of `text`. [`Tokens::check`] tells whether that was past a limit.

@@ -41,6 +41,18 @@ impl SegmentSearch<'_> {
                 .filter_map(|plan| SegmentSearch { plan, ..*self }.explain(doc).transpose())
                 .collect::<Result<Vec<_>>>()
         };
+        let is_bm25 = |weight: &Weight| !weight.is_scripted() && !weight.model.similarity.boolean;
+        let weight = match self.plan {
+            Plan::Term(term) => term.weight.as_ref(),
+            Plan::Phrase(phrase) => phrase.weight.as_ref(),
+            _ => None,
+        };
+        if weight.is_some_and(|weight| !is_bm25(weight)) {
+            return Ok(Some(leaf(
+                score,
+                format!("weight({}), by the field's similarity", describe(self.plan)),
+            )));
+        }
         Ok(Some(match self.plan {
             Plan::Term(term) if let Some(weight) = &term.weight => {
                 let postings = self.context(true).postings(term.field, &term.lookup)?;
@@ -76,6 +88,7 @@ impl SegmentSearch<'_> {
             }
             Plan::MinScore(plan, _) => return SegmentSearch { plan, ..*self }.explain(doc),
             Plan::Constant(inner, _) => leaf(score, format!("ConstantScore({})", describe(inner))),
+            Plan::Feature(_) => leaf(score, describe(self.plan)),
             filter => leaf(score, format!("match on filter {}", describe(filter))),
         }))
     }
@@ -88,7 +101,7 @@ impl SegmentSearch<'_> {
         freq: f32,
         terms: &[&Lookup],
     ) -> Result<Vec<Explanation>> {
-        let (model, similarity) = (&weight.model, weight.model.similarity);
+        let (model, similarity) = (&weight.model, &weight.model.similarity);
         let norm = self
             .context(true)
             .scoring(field, Some(weight), None)?
@@ -136,6 +149,7 @@ fn describe(plan: &Plan) -> String {
             paths.collect::<Vec<_>>().join(" or ")
         }
         Plan::Numbers { field, .. } => format!("{}:(in range)", field.name),
+        Plan::Feature(feature) => format!("{}:(rank feature)", feature.field.name),
         Plan::Set(set, _) => set.describe(),
         Plan::Bool { required, optional, excluded, .. } => {
             format!(

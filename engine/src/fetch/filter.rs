@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 
 use super::raw;
 use crate::error::Result;
+use crate::mapping::Definition;
 use crate::query::SourceFilter;
 
 impl SourceFilter {
@@ -20,14 +21,26 @@ pub(crate) fn filter_source<'a>(source: &'a str, filter: &SourceFilter) -> Resul
     if filter.disabled {
         return Ok(None);
     }
-    if filter.includes.is_empty() && filter.excludes.is_empty() {
-        return Ok(Some(source.into()));
+    select(source, &filter.includes, &filter.excludes).map(Some)
+}
+
+/// The part of `source` that the mapping lets searches and gets return; `None` if it disables `_source`.
+pub(crate) fn shown_source<'a>(source: &'a str, definition: &Definition) -> Result<Option<Cow<'a, str>>> {
+    match definition.shown_source() {
+        None => Ok(Some(source.into())),
+        Some(shown) if shown.disabled => Ok(None),
+        Some(shown) => select(source, &shown.includes, &shown.excludes).map(Some),
     }
-    let (mut includes, excludes) = (Patterns::new(&filter.includes), Patterns::new(&filter.excludes));
-    includes.matched = filter.includes.is_empty();
+}
+
+fn select<'a>(source: &'a str, includes: &[String], excludes: &[String]) -> Result<Cow<'a, str>> {
+    if includes.is_empty() && excludes.is_empty() {
+        return Ok(source.into());
+    }
+    let includes = Patterns { matched: includes.is_empty(), ..Patterns::new(includes) };
     let mut out = String::new();
-    write_object(source, &PathState { includes, excludes }, &mut out)?;
-    Ok(Some(out.into()))
+    write_object(source, &PathState { includes, excludes: Patterns::new(excludes) }, &mut out)?;
+    Ok(out.into())
 }
 
 /// Writes what is kept of an object, and tells whether that is anything.

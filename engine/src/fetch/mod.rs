@@ -6,4 +6,8 @@ mod merge;
 mod patch;
 mod raw;
 
-pub(crate) use {filter::filter_source, highlight::Highlighter, patch::Patch};
+pub(crate) use {
+    filter::{filter_source, shown_source},
+    highlight::Highlighter,
+    patch::Patch,
+};

@@ -3,8 +3,8 @@
 //!
 //! | Kind | Holds | Serves the types |
 //! |---|---|---|
-//! | [`text`] | Postings with positions, and each document's length | `text` |
-//! | [`terms`] | Postings, and a column of the terms' ordinals | `keyword`, `ip`, `binary` |
+//! | [`text`] | Postings with positions, and each document's length | `text`, `match_only_text`, `search_as_you_type` |
+//! | [`terms`] | Postings, and a column of the terms' ordinals | `keyword`, `ip`, ranges and the other types |
 //! | [`numbers`] | A column of keys that sort as the numbers do | Numbers, `boolean`, `date`, `date_nanos` |
 //!
 //! This file is the only place that chooses among them, once for each field or value and never for each posting.
@@ -119,7 +119,7 @@ pub(crate) enum FieldBuilder {
 }
 
 /// A document in one of the segments that are being made.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) struct NewDoc {
     pub output: usize,
     pub doc: DocId,

@@ -7,9 +7,10 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 use wildmatch::WildMatchPattern;
 
-use super::field::{Field, Origin};
+use super::field::{Field, Origin, Role};
 use super::properties::Overlap;
-use super::schema::Schema;
+use super::root::ShownSource;
+use super::schema::{MAX_DEPTH, Schema};
 use super::settings::{Options, Settings};
 use super::types::Meaning;
 use crate::analysis::Analyzers;
@@ -50,7 +51,9 @@ impl fmt::Debug for Definition {
 impl Definition {
     fn new(settings: Arc<Settings>, schema: Arc<Schema>) -> Result<Self> {
         schema.check_size(settings.max_fields)?;
-        let router = settings.router(schema.routing_required == Some(true))?;
+        schema.check_names(&settings)?;
+        check_index_sort(&settings, &schema)?;
+        let router = settings.router(schema.root.routing_required == Some(true))?;
         Ok(Self { settings, schema, router })
     }
 
@@ -122,7 +125,7 @@ impl Definition {
         let declared = schema.fields.len();
         schema.extend(&self.mappings(), &settings, Overlap::KeepExisting).map_err(in_mapping)?;
         for field in &mut schema.fields[declared..] {
-            field.origin = self.field(&field.name).map_or(field.origin, |old| old.origin);
+            field.origin = self.schema.named(&field.name).map_or(field.origin, |old| old.origin);
         }
         self.check_new_dates(&schema)?;
         Self::new(settings, Arc::new(schema))
@@ -163,12 +166,12 @@ impl Definition {
 
     /// The dotted names of all fields and multi-fields, without objects.
     pub fn field_names(&self) -> impl Iterator<Item = &str> {
-        self.fields().iter().map(|field| field.name.as_str())
+        self.fields().iter().filter(|field| field.role == Role::Mapped).map(|field| field.name.as_str())
     }
 
     /// A field's type as a mapping names it: `text`, `keyword`, `long` and so on.
     pub fn field_type(&self, name: &str) -> Option<&'static str> {
-        self.field(name).map(Field::type_name)
+        self.schema.named(name).filter(|field| field.role != Role::Hidden).map(Field::type_name)
     }
 
     /// The form in the manifest, which also says which fields dynamic mapping added.
@@ -192,25 +195,53 @@ impl Definition {
         Self::new(Arc::new(settings), Arc::new(schema))
     }
 
+    /// All that a segment may hold, by id: parts and metadata too.
     pub(crate) fn fields(&self) -> &[Field] {
         &self.schema.fields
     }
 
+    /// The field that a request means by a name, which may be an alias.
     pub(crate) fn field(&self, name: &str) -> Option<&Field> {
-        self.schema.named(name)
+        let field = self.schema.named(name).filter(|field| field.role != Role::Hidden)?;
+        Some(self.schema.behind_alias(field))
+    }
+
+    /// The field and the key, for a name that leads into a field whose values have keys.
+    pub(crate) fn field_with_key<'n>(&self, name: &'n str) -> Option<(&Field, &'n str)> {
+        name.match_indices('.').take(MAX_DEPTH).find_map(|(dot, _)| {
+            let field = self.field(&name[..dot]).filter(|field| field.has_keys)?;
+            Some((field, &name[dot + 1..]))
+        })
+    }
+
+    /// The second form of a field's values, if its type keeps one.
+    pub(crate) fn hidden_part(&self, field: &Field) -> Option<&Field> {
+        field.hidden_part.map(|id| self.schema.field(id))
+    }
+
+    /// `None` if the mapping says nothing of `_source`.
+    pub(crate) fn shown_source(&self) -> Option<&ShownSource> {
+        self.schema.root.source.as_deref()
     }
 
     /// The fields whose names match a pattern in which `*` stands for anything.
     pub(crate) fn fields_matching(&self, pattern: &str) -> Vec<&Field> {
         // Only `*` is special in field names; NUL takes the place of the one-character wildcard.
         let pattern = WildMatchPattern::<'*', '\0'>::new(pattern);
-        self.fields().iter().filter(|field| pattern.matches(&field.name)).collect()
+        let is_found =
+            |field: &&Field| matches!(field.role, Role::Mapped | Role::Part) && pattern.matches(&field.name);
+        let mut found: Vec<_> =
+            self.fields().iter().filter(is_found).map(|field| self.schema.behind_alias(field)).collect();
+        found.sort_by_key(|field| field.id);
+        found.dedup_by_key(|field| field.id);
+        found
     }
 
     pub(crate) fn fields_under(&self, object: &str) -> Vec<&Field> {
         let is_under =
             |field: &&Field| field.source_path.strip_prefix(object).is_some_and(|rest| rest.starts_with('.'));
-        self.fields().iter().filter(is_under).collect()
+        let mapped = self.fields().iter().filter(|field| field.role == Role::Mapped);
+        mapped.filter(is_under).map(|field| self.schema.behind_alias(field)).collect()
     }
 
     pub(crate) fn analyzers(&self) -> &Analyzers {
@@ -228,8 +259,18 @@ impl Definition {
 
     pub(crate) fn without_required_routing(&self) -> Result<Self> {
         let mut schema = Schema::clone(&self.schema);
-        schema.routing_required = None;
+        schema.root.routing_required = None;
         Self::new(self.settings.clone(), Arc::new(schema))
+    }
+}
+
+/// Settings may be read before the mapping that goes with them, so a field that is unmapped passes.
+fn check_index_sort(settings: &Settings, schema: &Schema) -> Result<()> {
+    match settings.sorted_by.iter().filter_map(|name| schema.named(name)).find(|field| !field.doc_values) {
+        Some(field) => {
+            Err(Error::mapping(format!("index.sort.field cannot name the {field}, which does not sort")))
+        }
+        None => Ok(()),
     }
 }
 

@@ -9,16 +9,19 @@ use hashbrown::HashSet;
 use jiter::{Jiter, Peek};
 use xxhash_rust::xxh3::xxh3_128_with_seed;
 
-use super::dynamic::{self, Change};
-use super::field::{FieldId, Origin};
-use super::scan::{Scalar, ScalarKind, check_nesting, in_source, not_json, open_document, read_scalar};
-use super::schema::{Dynamic, Located, Node, ObjectId, ROOT, Schema};
+use super::dynamic::{self, Change, First, Guess};
+use super::field::{Declared, FieldId, Origin};
+use super::scan::{
+    Scalar, ScalarKind, check_nesting, in_source, not_json, open_document, read_scalar, repeated_key,
+};
+use super::schema::{Dynamic, IGNORED_FIELD, Located, Node, ObjectId, ROOT, Schema};
 use super::settings::Settings;
 use super::survey::{Revision, Survey};
-use super::types::FieldKind;
+use super::types::{FieldKind, Meaning};
 use super::values::{FieldValue, Stored, Values, refused_by};
+use super::whole::Whole;
 use crate::codec::number::widen;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::json::brief;
 
 /// Finds a key that one JSON object has twice. Each object read gets a number that is never reused.
@@ -87,9 +90,31 @@ impl<'a> Walk<'a> {
         open_document(json)?;
         self.object(json, self.schema.object(ROOT).is_enabled().then_some(ROOT), 1)?;
         json.finish().map_err(not_json)?;
+        self.emit_constants()?;
+        self.check_timestamp()?;
         let Cow::Owned(mut schema) = self.schema else { return Ok(None) };
-        schema.link_copies()?;
+        schema.link()?;
+        schema.check_names(self.settings)?;
         Ok(Some(Arc::new(schema)))
+    }
+
+    fn emit_constants(&mut self) -> Result<()> {
+        for field in self.schema.constants.iter().map(|&id| self.schema.field(id)) {
+            let text = field.constant.as_deref().unwrap_or_default();
+            self.out.push(field, Scalar { kind: ScalarKind::String, text }, true, &mut None)?;
+        }
+        Ok(())
+    }
+
+    fn check_timestamp(&self) -> Result<()> {
+        let Some(name) = self.schema.root.timestamp_field() else { return Ok(()) };
+        let id = self.schema.named(name).map(|field| field.id);
+        match self.out.entries[self.first_entry..].iter().filter(|entry| Some(entry.0) == id).count() {
+            1 => Ok(()),
+            count => Err(Error::document(format!(
+                "_data_stream_timestamp asks for one value in the field {name:?}, and the document has {count}"
+            ))),
+        }
     }
 
     fn object(&mut self, json: &mut Jiter<'_>, mapped: Option<ObjectId>, depth: usize) -> Result<()> {
@@ -120,7 +145,7 @@ impl<'a> Walk<'a> {
         if node.is_some_and(|node| self.keys.repeats_node(number, node))
             || (needs_hash && self.keys.repeats_key(number, key))
         {
-            return Err(Error::document(format!("the key {:?} appears twice in one object", brief(&key))));
+            return Err(repeated_key(key));
         }
         Ok(())
     }
@@ -158,16 +183,55 @@ impl<'a> Walk<'a> {
         depth: usize,
     ) -> Result<()> {
         match peek {
-            Peek::Array => self.array(json, target, depth + 1),
-            Peek::Object => {
-                let mapped = self.object_at(target)?;
-                self.object(json, mapped, depth + 1)
-            }
+            Peek::Array | Peek::Object => self.compound(json, peek, target, depth),
             _ => {
                 let value = read_scalar(json, self.source, peek)?;
                 self.field_at(target, value)?.map_or(Ok(()), |id| self.emit_with_copies(id, value))
             }
         }
+    }
+
+    /// An array or an object, which is one value to some types.
+    fn compound(
+        &mut self,
+        json: &mut Jiter<'_>,
+        peek: Peek,
+        target: &mut Receiver<'a>,
+        depth: usize,
+    ) -> Result<()> {
+        if peek == Peek::Object || self.has_template_for_array(target) {
+            self.map_new(target, First::Object)?;
+        }
+        match *target {
+            Receiver::Field(id) if self.schema.field(id).takes_whole_values() => {
+                let (value, field) = (Whole::read(json, self.source, peek, depth)?, self.schema.field(id));
+                let mut takers = [id].into_iter().chain(field.followers.iter().copied());
+                takers.try_for_each(|id| self.out.push_whole(self.schema.field(id), &value))
+            }
+            _ if peek == Peek::Array => self.array(json, target, depth + 1),
+            _ => {
+                let mapped = self.object_at(target)?;
+                self.object(json, mapped, depth + 1)
+            }
+        }
+    }
+
+    /// Whether a template takes a new key's array as one value, as a vector does. Otherwise its first element decides.
+    fn has_template_for_array(&self, target: &Receiver) -> bool {
+        let Receiver::New(parent, key) = target else { return false };
+        self.schema.templated(*parent, key, Guess::OBJECT).is_some_and(|mapping| {
+            Declared::read(key, &mapping, self.settings)
+                .is_ok_and(|declared| matches!(declared.field.meaning(), Meaning::Opaque))
+        })
+    }
+
+    /// Maps a new key, name by name: a template for an object may bring fields of its own, or take no new ones.
+    fn map_new(&mut self, target: &mut Receiver<'a>, first: First) -> Result<()> {
+        while let Receiver::New(parent, key) = target {
+            self.schema.to_mut().add_dynamic(*parent, key, first, self.settings)?;
+            *target = self.follow(*parent, key)?;
+        }
+        Ok(())
     }
 
     fn array(&mut self, json: &mut Jiter<'_>, target: &mut Receiver<'a>, depth: usize) -> Result<()> {
@@ -180,21 +244,16 @@ impl<'a> Walk<'a> {
         Ok(())
     }
 
-    fn object_at(&mut self, target: &mut Receiver<'a>) -> Result<Option<ObjectId>> {
+    fn object_at(&mut self, target: &Receiver) -> Result<Option<ObjectId>> {
         match *target {
             Receiver::Object(id) => Ok(Some(id)),
             Receiver::Field(id) => {
                 let field = self.schema.field(id);
-                *self.wanted = self.is_blank(id).then(|| Revision::after_blanks(field, "object"));
-                Err(refused_by(field, Error::document("an object is not a value of this type")))
+                *self.wanted = self.is_blank(id).then(|| Revision::after_blanks(field, Guess::OBJECT));
+                let error = refused_by(field, Error::document("an object is not a value of this type"));
+                self.ignore_malformed(id, error).map(|()| None)
             }
-            Receiver::Skipped => Ok(None),
-            Receiver::New(parent, ref key) => {
-                let id = self.schema.to_mut().add_object(parent, key)?;
-                self.schema.check_size(self.settings.max_fields)?;
-                *target = Receiver::Object(id);
-                Ok(Some(id))
-            }
+            Receiver::Skipped | Receiver::New(..) => Ok(None),
         }
     }
 
@@ -206,12 +265,14 @@ impl<'a> Walk<'a> {
             _ if value.kind == ScalarKind::Null => Ok(None),
             Receiver::Object(_) if value.text.is_empty() && !self.refuses_blanks => Ok(None),
             Receiver::Object(id) => Err(self.schema.not_a_field(id)),
-            Receiver::New(parent, ref key) => {
-                let id = self.schema.to_mut().add_dynamic(parent, key, value, self.settings)?;
-                *target = Receiver::Field(id);
-                Ok(Some(id))
-            }
+            Receiver::New(..) => self.new_field_at(target, value),
         }
+    }
+
+    #[cold]
+    fn new_field_at(&mut self, target: &mut Receiver<'a>, value: Scalar<'_>) -> Result<Option<FieldId>> {
+        self.map_new(target, First::Scalar(value))?;
+        self.field_at(target, value)
     }
 
     #[inline(always)]
@@ -227,17 +288,35 @@ impl<'a> Walk<'a> {
         Ok(())
     }
 
-    /// Gives a value to a field and its multi-fields.
+    /// Gives a value to a field and its followers.
     #[inline(always)]
     fn emit(&mut self, id: FieldId, value: Scalar<'_>, stored: &mut Stored) -> Result<()> {
         if self.is_blank(id) {
             self.end_blanks(id, value)?;
         }
-        self.emit_own(id, value, stored).inspect_err(|_| self.want_text(id, value))?;
-        for &id in &self.schema.field(id).multi_fields {
-            self.out.push(self.schema.field(id), value, self.refuses_blanks, stored)?;
+        if let Err(error) = self.emit_own(id, value, stored) {
+            self.ignore_malformed(id, error).inspect_err(|_| self.want_text(id, value))?;
+        }
+        for place in 0..self.schema.field(id).followers.len() {
+            let follower = self.schema.field(id).followers[place];
+            if let Err(error) = self.out.push(self.schema.field(follower), value, self.refuses_blanks, stored)
+            {
+                self.ignore_malformed(follower, error)?;
+            }
         }
         Ok(())
+    }
+
+    /// Lists the field in `_ignored` if it may go without a value that it refused. Otherwise the error stands.
+    #[cold]
+    fn ignore_malformed(&mut self, id: FieldId, error: Error) -> Result<()> {
+        let field = self.schema.field(id);
+        match self.schema.named(IGNORED_FIELD) {
+            Some(ignored) if field.ignore_malformed && error.kind() != ErrorKind::LimitExceeded => self
+                .out
+                .push(ignored, Scalar { kind: ScalarKind::String, text: &field.name }, true, &mut None),
+            _ => Err(error),
+        }
     }
 
     #[inline(always)]
@@ -256,18 +335,19 @@ impl<'a> Walk<'a> {
     /// Asks for the type of a value that follows nothing but empty strings. A boolean stays text, since a
     /// boolean field would take those as false.
     fn end_blanks(&mut self, id: FieldId, value: Scalar<'_>) -> Result<()> {
-        let (field, type_name) = (self.schema.field(id), self.schema.guess_type(value));
-        if matches!(type_name, "text" | "boolean") {
+        let (field, guess) = (self.schema.field(id), self.schema.guess(value));
+        if matches!(guess.type_name, "text" | "boolean") {
             return Ok(());
         }
-        *self.wanted = Some(Revision::after_blanks(field, type_name));
-        Err(Error::document(format!("{field} must become {type_name}")))
+        *self.wanted = Some(Revision::after_blanks(field, guess));
+        Err(Error::document(format!("{field} must become {}", guess.type_name)))
     }
 
     #[cold]
     fn want_text(&mut self, id: FieldId, misfit: Scalar<'_>) {
         let field = self.schema.field(id);
-        if field.number_kind().is_some() && self.survey.is_some_and(|survey| survey.is_open(id)) {
+        let is_guessed_number = field.number_kind().is_some() && field.origin != Origin::Declared;
+        if is_guessed_number && self.survey.is_some_and(|survey| survey.is_open(id)) {
             *self.wanted = Some(Revision::to_text(field, misfit.text));
         }
     }

@@ -1,10 +1,12 @@
-//! Dynamic mapping: the type that a first value suggests, and how later values may change it.
+//! Dynamic mapping: the mapping that a template or a first value gives a new key, and how later values may change it.
 
+use jiff::tz::TimeZone;
 use serde_json::{Value, json};
 
 use super::date::DateFormat;
 use super::decimal::Decimal;
-use super::field::{Field, FieldId, Origin};
+use super::field::{Declared, Field, Origin};
+use super::properties::Overlap;
 use super::scan::{Scalar, ScalarKind};
 use super::schema::{self, ObjectId, Schema};
 use super::settings::Settings;
@@ -27,38 +29,119 @@ pub(super) fn keyword_multi_field() -> Value {
     json!({"type": "keyword", "ignore_above": 256})
 }
 
+/// The type that a first value suggests.
+#[derive(Clone, Copy)]
+pub(super) struct Guess<'a> {
+    pub type_name: &'static str,
+    /// The one of `dynamic_date_formats` that it is written in.
+    pub format: Option<&'a str>,
+}
+
+impl Guess<'_> {
+    pub const OBJECT: Self = Self::of("object");
+
+    const fn of(type_name: &'static str) -> Self {
+        Self { type_name, format: None }
+    }
+
+    pub fn mapping(self) -> Value {
+        match self.format {
+            Some(format) => json!({"type": self.type_name, "format": format}),
+            None => json!({"type": self.type_name}),
+        }
+    }
+}
+
+/// What a new key holds first.
+#[derive(Clone, Copy)]
+pub(super) enum First<'a> {
+    Scalar(Scalar<'a>),
+    Object,
+}
+
 impl Schema {
-    pub fn guess_type(&self, value: Scalar<'_>) -> &'static str {
+    pub fn guess(&self, value: Scalar<'_>) -> Guess<'_> {
+        let is_number = || Decimal::parse(value.text).is_some();
         match value.kind {
-            ScalarKind::Boolean => "boolean",
-            ScalarKind::Number if value.text.parse::<i64>().is_ok() => "long",
-            ScalarKind::Number if value.text.parse::<u64>().is_ok() => "unsigned_long",
-            ScalarKind::Number => "double",
-            _ if self.date_detection != Some(false) && DateFormat::is_full_iso_date(value.text) => "date",
-            _ => "text",
+            ScalarKind::Boolean => Guess::of("boolean"),
+            ScalarKind::Number => Guess::of(number_type(value.text)),
+            _ if self.root.numeric_detection == Some(true) && is_number() => {
+                Guess::of(number_type(value.text))
+            }
+            _ if self.root.date_detection == Some(false) || is_number() => Guess::of("text"),
+            _ => self.guess_date(value.text).unwrap_or(Guess::of("text")),
         }
     }
 
-    /// Maps an unmapped key by its first value.
+    fn guess_date(&self, text: &str) -> Option<Guess<'_>> {
+        let Some(formats) = &self.root.date_formats else {
+            return DateFormat::is_full_iso_date(text).then_some(Guess::of("date"));
+        };
+        let (format, _) =
+            formats.iter().find(|(_, format)| format.parse(text, &TimeZone::UTC, false).is_ok())?;
+        Some(Guess { type_name: "date", format: Some(format) })
+    }
+
+    /// The mapping that a template gives to a key of an object.
+    pub fn templated(&self, parent: ObjectId, key: &str, guess: Guess) -> Option<Value> {
+        let mut mapping =
+            self.root.templates()?.mapping_for(&self.object(parent).path_of(key), guess.type_name)?;
+        let is_date = mapping["type"] == "date" || mapping["type"] == "date_nanos";
+        if let Some(format) = guess.format.filter(|_| is_date && mapping.get("format").is_none()) {
+            mapping["format"] = format.into();
+        }
+        Some(mapping)
+    }
+
+    /// Maps the first name of an unmapped key. If more names follow, it is an object.
     pub fn add_dynamic(
         &mut self,
         parent: ObjectId,
         key: &str,
-        value: Scalar<'_>,
+        first: First,
         settings: &Settings,
-    ) -> Result<FieldId> {
-        let name = self.object(parent).path_of(key);
-        schema::check_length(&name)?;
-        let type_name = self.guess_type(value);
-        let field = Field::read(&name, &json!({"type": type_name}), settings)?;
-        let id = self.add_field(parent, key, Field { origin: Origin::Dynamic, ..field })?;
-        if type_name == "text" {
-            let (name, keyword) = (format!("{name}.keyword"), keyword_multi_field());
-            schema::check_length(&name)?;
-            self.add_multi_field(id, Field::read(&name, &keyword, settings)?);
+    ) -> Result<()> {
+        self.check_name(parent, key)?;
+        let (key, first, is_last) =
+            key.split_once('.').map_or((key, first, true), |(outer, _)| (outer, First::Object, false));
+        let guess = match first {
+            First::Scalar(value) => self.guess(value),
+            First::Object => Guess::OBJECT,
+        };
+        let templated = self.templated(parent, key, guess);
+        match (templated.filter(|mapping| is_last || mapping["type"] == "object"), first) {
+            (Some(mapping), _) => self.declare(parent, key, &mapping, settings, Overlap::MustAgree)?,
+            (None, First::Object) => _ = self.add_object(parent, key)?,
+            (None, First::Scalar(_)) => self.add_guessed(parent, key, &guess.mapping(), settings)?,
         }
-        self.check_size(settings.max_fields)?;
-        Ok(id)
+        self.check_size(settings.max_fields)
+    }
+
+    fn add_guessed(
+        &mut self,
+        parent: ObjectId,
+        key: &str,
+        mapping: &Value,
+        settings: &Settings,
+    ) -> Result<()> {
+        let name = self.object(parent).path_of(key);
+        let mut declared = Declared::read(&name, mapping, settings)?;
+        declared.field.origin = Origin::Dynamic;
+        let id = self.add_field(parent, key, declared)?;
+        if self.field(id).is_text() {
+            let name = format!("{name}.keyword");
+            schema::check_length(&name)?;
+            self.add_multi_field(id, Declared::read(&name, &keyword_multi_field(), settings)?)?;
+        }
+        Ok(())
+    }
+}
+
+fn number_type(text: &str) -> &'static str {
+    match text {
+        _ if text.parse::<i64>().is_ok() => "long",
+        _ if text.parse::<u64>().is_ok() => "unsigned_long",
+        _ => "double",
     }
 }
 

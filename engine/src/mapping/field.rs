@@ -17,7 +17,7 @@ use crate::error::{Error, Result};
 pub(crate) type FieldId = u32;
 
 /// Options that only searches read: changing them leaves the terms and columns as they are.
-const SEARCH_OPTIONS: &[&str] = &["meta", "search_analyzer", "print_format"];
+const SEARCH_OPTIONS: &[&str] = &["meta", "search_analyzer", "print_format", "path", "eager_global_ordinals"];
 
 #[derive(Clone, Debug)]
 pub(crate) struct Field {
@@ -32,11 +32,37 @@ pub(crate) struct Field {
     /// The source paths that `copy_to` it.
     pub copied_from: Vec<String>,
     pub(super) copy_to: Vec<String>,
-    pub(super) multi_fields: Vec<FieldId>,
+    /// The fields that get its values too: its multi-fields, its parts and theirs.
+    pub(super) followers: Vec<FieldId>,
+    pub(super) role: Role,
+    pub(super) hidden_part: Option<FieldId>,
+    pub(super) alias_of: Option<String>,
+    pub(super) has_keys: bool,
+    pub(super) constant: Option<String>,
+    pub(super) ignore_malformed: bool,
     pub(super) null_value: Option<String>,
     pub(super) origin: Origin,
     /// The options that are not at their defaults, as a mapping spells them; no `type` or `fields`.
     pub(super) options: Arc<Map<String, Value>>,
+}
+
+/// Who can see a field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Role {
+    /// It is in the mapping.
+    Mapped,
+    /// A part of another field, which requests can name, and their patterns find.
+    Part,
+    /// A part of another field, which only the engine reads.
+    Hidden,
+    /// The engine fills it, and requests can name it.
+    Metadata,
+}
+
+/// A field as its mapping declares it, before a schema gives it an id.
+pub(super) struct Declared {
+    pub field: Field,
+    pub parts: Vec<Field>,
 }
 
 /// Who chose a field's type.
@@ -58,16 +84,16 @@ pub(crate) enum Storage<'a> {
     Numbers(NumberKind),
 }
 
-impl Field {
-    /// Reads a field's mapping, apart from its `fields`. The schema gives it an id.
-    pub(super) fn read(name: &str, mapping: &Value, settings: &Settings) -> Result<Self> {
+impl Declared {
+    /// Reads a field's mapping, apart from its `fields`.
+    pub fn read(name: &str, mapping: &Value, settings: &Settings) -> Result<Self> {
         let mut reader = OptionReader::new(name, mapping, settings)?;
         reader.object.required("type")?;
         let type_name = reader.object.string("type")?.unwrap_or_default();
         let kind = FieldKind::read(type_name, &mut reader)?;
         let copy_to = reader.copy_to()?;
         let (common, options) = reader.finish()?;
-        let field = Self {
+        let field = Field {
             id: 0,
             name: name.to_owned(),
             kind,
@@ -76,24 +102,45 @@ impl Field {
             source_path: name.to_owned(),
             copied_from: Vec::new(),
             copy_to,
-            multi_fields: Vec::new(),
+            followers: Vec::new(),
+            role: Role::Mapped,
+            hidden_part: None,
+            alias_of: common.alias_of,
+            has_keys: common.has_keys,
+            constant: common.constant,
+            ignore_malformed: common.ignore_malformed,
             null_value: common.null_value,
             origin: Origin::Declared,
             options: Arc::new(options),
         };
         field.check_null_value().map_err(|error| Error::mapping(format!("the null_value of {error}")))?;
-        Ok(field)
+        let has_multi_fields = mapping["fields"].as_object().is_some_and(|fields| !fields.is_empty());
+        if field.takes_whole_values() && (has_multi_fields || !field.copy_to.is_empty()) {
+            return Err(Error::unsupported(format!("the {field} cannot have copy_to or fields")));
+        }
+        let parts = common.parts.into_iter().map(|part| Field {
+            name: format!("{name}{}", part.suffix),
+            kind: part.kind,
+            role: part.role,
+            doc_values: part.role == Role::Hidden && field.is_kept(),
+            copy_to: Vec::new(),
+            has_keys: false,
+            ..field.clone()
+        });
+        Ok(Self { parts: parts.collect(), field })
     }
+}
 
+impl Field {
     /// A field of this type, with every option at its default.
     pub fn of_type(name: &str, type_name: &str) -> Result<Self> {
-        Self::read(name, &serde_json::json!({"type": type_name}), &Settings::default())
+        Ok(Declared::read(name, &serde_json::json!({"type": type_name}), &Settings::default())?.field)
     }
 
     pub fn storage(&self) -> Storage<'_> {
         match &self.kind {
             FieldKind::Text(text) => Storage::Text(text),
-            FieldKind::Terms(_) => Storage::Terms,
+            FieldKind::Terms(_) | FieldKind::Whole(_) => Storage::Terms,
             FieldKind::Numbers(numbers) => Storage::Numbers(numbers.kind()),
         }
     }
@@ -103,12 +150,14 @@ impl Field {
             FieldKind::Text(text) => Meaning::Text(text),
             FieldKind::Terms(terms) => terms.as_keyword().map_or(Meaning::Coded(terms), Meaning::Keyword),
             FieldKind::Numbers(numbers) => numbers.meaning(),
+            FieldKind::Whole(whole) => whole.meaning(),
         }
     }
 
     pub fn type_name(&self) -> &'static str {
         match &self.kind {
-            FieldKind::Text(_) => "text",
+            FieldKind::Text(text) => text.name,
+            FieldKind::Whole(whole) => whole.name(),
             FieldKind::Terms(terms) => terms.name(),
             FieldKind::Numbers(numbers) => numbers.name(),
         }
@@ -126,7 +175,17 @@ impl Field {
     }
 
     pub fn is_keyword(&self) -> bool {
-        matches!(self.meaning(), Meaning::Keyword(_))
+        matches!(self.meaning(), Meaning::Keyword(_)) && self.role == Role::Mapped
+    }
+
+    #[inline]
+    pub(super) fn takes_whole_values(&self) -> bool {
+        matches!(self.kind, FieldKind::Whole(_))
+    }
+
+    /// Whether its mapping has `"store": true`.
+    pub fn is_stored(&self) -> bool {
+        self.options.contains_key("store")
     }
 
     /// Whether its values are anywhere but in `_source`. If so it can be searched, with an index or without.
@@ -145,7 +204,9 @@ impl Field {
     ) -> Result<Option<(u64, u64)>> {
         let keys = match &self.kind {
             FieldKind::Numbers(numbers) => numbers.keys_between(lower, upper, dates),
-            FieldKind::Text(_) | FieldKind::Terms(_) => Err(Error::argument("it holds no numbers")),
+            FieldKind::Text(_) | FieldKind::Terms(_) | FieldKind::Whole(_) => {
+                Err(Error::argument("it holds no numbers"))
+            }
         };
         Ok(Some(keys.map_err(|error| error.within(self))?).filter(|(first, last)| first <= last))
     }
@@ -164,6 +225,7 @@ impl Field {
 
 impl fmt::Display for Field {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} field {:?}", self.type_name(), self.name)
+        let name = if self.role == Role::Hidden { &self.source_path } else { &self.name };
+        write!(f, "{} field {name:?}", self.type_name())
     }
 }

@@ -10,16 +10,19 @@ mod dynamic;
 mod field;
 mod parser;
 mod properties;
+mod root;
 mod scan;
 mod schema;
 mod settings;
 mod source_key;
 mod surrogates;
 mod survey;
+mod templates;
 #[cfg(test)]
 mod tests;
 mod types;
 mod values;
+mod whole;
 
 pub use analyze::{AnalyzeRequest, AnalyzedToken};
 pub use builder::{DefinitionBuilder, FieldMapping};
@@ -31,8 +34,12 @@ pub(crate) use {
     date::{DateContext, DateFormat, Instant, Period, Rounding, time_zone},
     field::{Field, FieldId, Storage},
     parser::DocumentParser,
+    schema::IGNORED_FIELD,
     settings::Similarity,
     survey::Survey,
-    types::{Meaning, NumberType, Resolution, TermType, TextField},
+    types::{
+        Detail, Features, Meaning, NumberType, RangeType, Resolution, TermType, TextField, key_prefix,
+        network_ends,
+    },
     values::{FieldValue, Values},
 };

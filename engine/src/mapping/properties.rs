@@ -1,11 +1,9 @@
 //! Elasticsearch's mapping JSON: read into a schema, and written from one.
 
-use std::sync::Arc;
+use serde_json::{Map, Value};
 
-use serde_json::{Map, Value, json};
-
-use super::field::{Field, FieldId};
-use super::schema::{self, Dynamic, Located, MAX_DEPTH, Node, ObjectId, ROOT, Schema};
+use super::field::{Declared, FieldId, Role};
+use super::schema::{self, Dynamic, Located, Node, ObjectId, ROOT, Schema};
 use super::settings::Settings;
 use super::types::only_defaults;
 use crate::error::{Error, Result};
@@ -29,16 +27,24 @@ impl Schema {
         let is_wrapped = json::entries("mappings", mappings)?.len() == 1;
         let mappings = mappings.get("_doc").filter(|_| is_wrapped).unwrap_or(mappings);
         Reader { schema: self, settings, overlap }.root(mappings)?;
-        self.link_copies()
+        self.link()
+    }
+
+    /// Adds the field or the object that a mapping describes, under a key of an object.
+    pub fn declare(
+        &mut self,
+        parent: ObjectId,
+        key: &str,
+        mapping: &Value,
+        settings: &Settings,
+        overlap: Overlap,
+    ) -> Result<()> {
+        Reader { schema: self, settings, overlap }.property(parent, key, mapping)?;
+        self.check_size(settings.max_fields)
     }
 
     pub fn to_json(&self) -> Value {
-        let mut root = Map::new();
-        let mut set =
-            |key: &str, value: Option<Value>| root.extend(value.map(|value| (key.to_owned(), value)));
-        set("_meta", self.meta.as_deref().cloned());
-        set("_routing", (self.routing_required == Some(true)).then(|| json!({"required": true})));
-        set("date_detection", self.date_detection.map(Value::from));
+        let mut root = self.root.to_json();
         root.extend(self.object_json(ROOT));
         root.into()
     }
@@ -68,11 +74,8 @@ impl Schema {
         let mut mapping = Map::from_iter([("type".to_owned(), field.type_name().into())]);
         mapping.extend(Map::clone(&field.options));
         let key = |id| self.field(id).name.rsplit('.').next().unwrap_or_default();
-        insert_sorted(
-            &mut mapping,
-            "fields",
-            field.multi_fields.iter().map(|&id| (key(id), self.field_json(id))),
-        );
+        let multi_fields = field.followers.iter().filter(|&&id| self.field(id).role == Role::Mapped);
+        insert_sorted(&mut mapping, "fields", multi_fields.map(|&id| (key(id), self.field_json(id))));
         mapping
     }
 }
@@ -108,7 +111,7 @@ impl Dynamic {
 }
 
 impl Overlap {
-    fn set<T>(self, slot: &mut Option<T>, value: Option<T>) {
+    pub fn set<T>(self, slot: &mut Option<T>, value: Option<T>) {
         if value.is_some() && (slot.is_none() || self == Self::MustAgree) {
             *slot = value;
         }
@@ -124,32 +127,10 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn root(&mut self, mappings: &Value) -> Result<()> {
         let mut root = Object::new("mappings", mappings)?;
-        only_defaults(&mut root, &[("dynamic_templates", "[]"), ("numeric_detection", "false")])?;
-        if let Some(source) = root.get("_source") {
-            check_source(source)?;
-        }
-        if let Some(routing) = root.get("_routing") {
-            let mut routing = Object::new("_routing", routing)?;
-            self.overlap.set(&mut self.schema.routing_required, routing.boolean("required")?);
-            routing.finish(&[])?;
-        }
-        let meta = root.read("_meta", "an object at most 20 levels deep", |meta| {
-            (meta.is_object() && depth(meta) <= MAX_DEPTH).then(|| Arc::new(meta.clone()))
-        })?;
-        self.overlap.set(&mut self.schema.meta, meta);
-        self.overlap.set(&mut self.schema.date_detection, root.boolean("date_detection")?);
+        self.schema.root.read(&mut root, self.settings, self.overlap)?;
         let is_new = self.schema.object(ROOT).children.is_empty();
         self.object(ROOT, &mut root, is_new)?;
-        let unsupported = [
-            "_all",
-            "_data_stream_timestamp",
-            "_field_names",
-            "_size",
-            "derived",
-            "dynamic_date_formats",
-            "runtime",
-        ];
-        root.finish(&unsupported)
+        root.finish(&["_all", "_field_names", "_size", "derived", "runtime"])
     }
 
     fn object(&mut self, id: ObjectId, mapping: &mut Object<'_>, is_new: bool) -> Result<()> {
@@ -182,12 +163,13 @@ impl Reader<'_> {
             (Located::Unmapped(parent, key), true) => (self.schema.add_object(parent, key)?, true),
             (Located::Mapped(Node::Object(id)), true) => (id, false),
             (Located::Unmapped(parent, key), false) => {
-                let id = self.schema.add_field(parent, key, Field::read(&path, mapping, self.settings)?)?;
+                let id =
+                    self.schema.add_field(parent, key, Declared::read(&path, mapping, self.settings)?)?;
                 return self.multi_fields(id, mapping);
             }
             (Located::Mapped(_), _) if keep => return Ok(()),
             (Located::Mapped(Node::Field(id)), false) => {
-                self.restate(id, Field::read(&path, mapping, self.settings)?)?;
+                self.restate(id, Declared::read(&path, mapping, self.settings)?)?;
                 return self.multi_fields(id, mapping);
             }
             (Located::Mapped(Node::Field(id)), true) => {
@@ -207,19 +189,23 @@ impl Reader<'_> {
         for (key, mapping) in json::entries("fields", fields)? {
             let name = format!("{}.{key}", self.schema.field(parent).name);
             schema::check_length(&name)?;
-            let field = Field::read(&name, mapping, self.settings)?;
+            let declared = Declared::read(&name, mapping, self.settings)?;
             if key.is_empty() || key.contains('.') {
                 return Err(Error::mapping(format!("the multi-field {name:?} needs a name without dots")));
             }
-            if !field.copy_to.is_empty() || mapping["fields"].as_object().is_some_and(|more| !more.is_empty())
+            if !declared.field.copy_to.is_empty()
+                || mapping["fields"].as_object().is_some_and(|more| !more.is_empty())
             {
                 return Err(Error::unsupported(format!(
                     "the multi-field {name:?} cannot have copy_to or fields"
                 )));
             }
             match self.schema.named(&name) {
-                Some(existing) => self.restate(existing.id, field)?,
-                None => self.schema.add_multi_field(parent, field),
+                Some(part) if part.role != Role::Mapped => {
+                    return Err(Error::mapping(format!("the name {name:?} is taken by a part of its field")));
+                }
+                Some(existing) => self.restate(existing.id, declared)?,
+                None => self.schema.add_multi_field(parent, declared)?,
             }
             self.schema.check_size(self.settings.max_fields)?;
         }
@@ -227,37 +213,17 @@ impl Reader<'_> {
     }
 
     /// Takes a second description of a field, if its documents would be indexed as they were.
-    fn restate(&mut self, id: FieldId, stated: Field) -> Result<()> {
-        let field = self.schema.field_mut(id);
-        if let Some(option) = field.difference(&stated) {
+    fn restate(&mut self, id: FieldId, stated: Declared) -> Result<()> {
+        let field = self.schema.field(id);
+        if let Some(option) = field.difference(&stated.field) {
             let message = format!("{option:?} of {field} cannot change in place");
             return Err(Error::mapping(message).with_hint(REINDEX_HINT));
         }
-        (field.kind, field.options) = (stated.kind, stated.options);
+        // A field's parts have the ids after its own.
+        for (id, stated) in (id..).zip([stated.field].into_iter().chain(stated.parts)) {
+            let field = self.schema.field_mut(id);
+            (field.kind, field.options, field.alias_of) = (stated.kind, stated.options, stated.alias_of);
+        }
         Ok(())
-    }
-}
-
-fn check_source(source: &Value) -> Result<()> {
-    let mut source = Object::new("_source", source)?;
-    let trims = |patterns: Option<Vec<&str>>| patterns.is_some_and(|patterns| !patterns.is_empty());
-    if source.boolean("enabled")? == Some(false)
-        || trims(source.strings("includes")?)
-        || trims(source.strings("excludes")?)
-    {
-        return Err(Error::unsupported(
-            "_source cannot be disabled or trimmed: the fields left out would vanish at the next update or reindex",
-        )
-        .with_hint("remove \"_source\" from the mapping, and filter _source in searches"));
-    }
-    only_defaults(&mut source, &[("mode", "stored")])?;
-    source.finish(&["recovery_source_enabled", "recovery_source_excludes", "recovery_source_includes"])
-}
-
-fn depth(value: &Value) -> usize {
-    match value {
-        Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
-        Value::Object(entries) => 1 + entries.values().map(depth).max().unwrap_or(0),
-        _ => 0,
     }
 }

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use jiter::{Jiter, JiterError, Peek};
 
 use crate::error::{Error, Result};
+use crate::json::brief;
 
 /// Objects and arrays are read by recursion, and a stack overflow cannot be caught.
 const MAX_NESTING: usize = 128;
@@ -75,4 +76,9 @@ pub(super) fn not_json(cause: JiterError) -> Error {
         cause.error_type,
         cause.index + 1
     ))
+}
+
+#[cold]
+pub(super) fn repeated_key(key: &str) -> Error {
+    Error::document(format!("the key {:?} appears twice in one object", brief(&key)))
 }

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use hashbrown::HashMap;
-use serde_json::Value;
 
-use super::field::{Field, FieldId};
+use super::field::{Declared, Field, FieldId, Role};
+use super::root::RootOptions;
+use super::settings::Settings;
 use crate::error::{Error, Result};
 use crate::json::brief;
 
@@ -14,6 +15,9 @@ pub(super) const MAX_DEPTH: usize = 20;
 
 /// Names are copied with the mapping and written into every segment.
 const MAX_NAME_BYTES: usize = 4096;
+
+/// Lists the fields whose malformed values a document was indexed without.
+pub(crate) const IGNORED_FIELD: &str = "_ignored";
 
 /// Names that belong to a document's envelope, and cannot be keys of its source.
 const METADATA: &[&str] = &[
@@ -81,9 +85,11 @@ pub(super) struct Schema {
     objects: Vec<ObjectNode>,
     pub fields: Vec<Field>,
     by_name: HashMap<Arc<str>, FieldId>,
-    pub routing_required: Option<bool>,
-    pub date_detection: Option<bool>,
-    pub meta: Option<Arc<Value>>,
+    /// How many of the fields the mapping shows.
+    mapped_fields: usize,
+    /// The fields that have a value in every document.
+    pub constants: Vec<FieldId>,
+    pub root: RootOptions,
 }
 
 impl Default for Schema {
@@ -92,9 +98,9 @@ impl Default for Schema {
             objects: vec![ObjectNode::default()],
             fields: Vec::new(),
             by_name: HashMap::new(),
-            routing_required: None,
-            date_detection: None,
-            meta: None,
+            mapped_fields: 0,
+            constants: Vec::new(),
+            root: RootOptions::default(),
         }
     }
 }
@@ -184,30 +190,56 @@ impl Schema {
     }
 
     /// Adds a field at an unmapped key, and the objects on the way to it.
-    pub fn add_field(&mut self, parent: ObjectId, key: &str, field: Field) -> Result<FieldId> {
+    pub fn add_field(&mut self, parent: ObjectId, key: &str, declared: Declared) -> Result<FieldId> {
         self.check_name(parent, key)?;
         let (parent, key) = match key.rsplit_once('.') {
             Some((objects, key)) => (self.add_object(parent, objects)?, key),
             None => (parent, key),
         };
-        let id = self.push(field);
+        let id = self.push_declared(declared, None)?;
         self.object_mut(parent).children.insert(key.into(), Node::Field(id));
         Ok(id)
     }
 
-    pub fn add_multi_field(&mut self, parent: FieldId, field: Field) {
-        let id = self.push(Field { source_path: self.field(parent).name.clone(), ..field });
-        self.field_mut(parent).multi_fields.push(id);
+    pub fn add_multi_field(&mut self, parent: FieldId, declared: Declared) -> Result<()> {
+        self.push_declared(declared, Some(parent)).map(drop)
     }
 
-    fn push(&mut self, field: Field) -> FieldId {
+    /// Adds a field and its parts. They follow `parent`, if it is a multi-field.
+    fn push_declared(
+        &mut self,
+        Declared { field, parts }: Declared,
+        parent: Option<FieldId>,
+    ) -> Result<FieldId> {
+        // Only an index that can have ignored values has the field for them.
+        if field.ignore_malformed && self.named(IGNORED_FIELD).is_none() {
+            self.push(Field { role: Role::Metadata, ..Field::of_type(IGNORED_FIELD, "keyword")? }, None);
+        }
+        let id = self.push(field, parent);
+        for part in parts {
+            let is_hidden = part.role == Role::Hidden;
+            let part = self.push(part, parent.or(Some(id)));
+            if is_hidden {
+                self.field_mut(id).hidden_part = Some(part);
+            }
+        }
+        Ok(id)
+    }
+
+    fn push(&mut self, mut field: Field, leader: Option<FieldId>) -> FieldId {
         let id = self.fields.len() as FieldId;
+        if let Some(leader) = leader {
+            field.source_path.clone_from(&self.field(leader).name);
+            self.field_mut(leader).followers.push(id);
+        }
+        self.mapped_fields += usize::from(field.role == Role::Mapped);
+        self.constants.extend(field.constant.is_some().then_some(id));
         self.by_name.insert(field.name.as_str().into(), id);
         self.fields.push(Field { id, ..field });
         id
     }
 
-    fn check_name(&self, parent: ObjectId, key: &str) -> Result<()> {
+    pub fn check_name(&self, parent: ObjectId, key: &str) -> Result<()> {
         let path = self.object(parent).path_of(key);
         check_length(&path)?;
         if key.is_empty() || (key.contains('.') && key.split('.').any(|part| part.trim().is_empty())) {
@@ -228,7 +260,7 @@ impl Schema {
 
     /// Fields, multi-fields and objects all count, as in Elasticsearch.
     pub fn check_size(&self, max_fields: usize) -> Result<()> {
-        if self.fields.len() + self.objects.len() - 1 <= max_fields {
+        if self.mapped_fields + self.objects.len() - 1 <= max_fields {
             return Ok(());
         }
         Err(Error::limit(format!("the mapping would be past the limit of {max_fields} fields")).with_hint(
@@ -236,8 +268,50 @@ impl Schema {
         ))
     }
 
+    /// Checks the limits that an index may set on its names.
+    pub fn check_names(&self, settings: &Settings) -> Result<()> {
+        let limits = &settings.options.limits;
+        let fields = self.fields.iter().filter(|field| field.role == Role::Mapped);
+        let objects = self.objects[1..].iter().map(|object| &*object.path);
+        for path in objects.clone() {
+            limits.depth.check(format_args!("the depth of {path:?}"), || path.split('.').count() + 1)?;
+        }
+        objects.chain(fields.map(|field| field.name.as_str())).try_for_each(|path| {
+            let length = || path.rsplit('.').next().unwrap_or(path).chars().count();
+            limits.name_length.check(format_args!("the name of {path:?}"), length)
+        })
+    }
+
+    /// Checks and records what fields say of each other.
+    pub fn link(&mut self) -> Result<()> {
+        self.check_aliases()?;
+        self.link_copies()
+    }
+
+    fn check_aliases(&self) -> Result<()> {
+        for alias in &self.fields {
+            let Some(path) = &alias.alias_of else { continue };
+            let is_target = |target: &Field| target.alias_of.is_none() && target.role == Role::Mapped;
+            if alias.name != alias.source_path {
+                return Err(Error::mapping(format!("the {alias} cannot be a multi-field")));
+            }
+            if !self.named(path).is_some_and(is_target) {
+                return Err(Error::mapping(format!(
+                    "the path of the {alias} must be a field that is no alias, and {:?} is not",
+                    brief(path)
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    /// The field that a request means by this one.
+    pub fn behind_alias<'a>(&'a self, field: &'a Field) -> &'a Field {
+        field.alias_of.as_ref().and_then(|path| self.named(path)).unwrap_or(field)
+    }
+
     /// Tells each field which others `copy_to` it. A target that is unmapped is mapped by its first value.
-    pub fn link_copies(&mut self) -> Result<()> {
+    fn link_copies(&mut self) -> Result<()> {
         let mut copies = Vec::new();
         for source in &self.fields {
             for target in &source.copy_to {
@@ -255,7 +329,7 @@ impl Schema {
         self.fields.iter_mut().for_each(|field| field.copied_from.clear());
         for (source, target) in copies {
             let path = self.field(source).source_path.clone();
-            for id in self.field(target).multi_fields.clone().into_iter().chain([target]) {
+            for id in self.field(target).followers.clone().into_iter().chain([target]) {
                 self.field_mut(id).copied_from.push(path.clone());
             }
         }
@@ -272,7 +346,7 @@ impl Schema {
         };
         self.fields.len() == other.fields.len()
             && self.fields.iter().all(same_field)
-            && self.date_detection.unwrap_or(true) == other.date_detection.unwrap_or(true)
+            && self.root.indexes_like(&other.root)
             && self.object_rules() == other.object_rules()
     }
 

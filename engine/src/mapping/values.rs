@@ -4,11 +4,15 @@ use std::borrow::Cow;
 
 use super::field::{Field, FieldId, Origin};
 use super::scan::{Scalar, ScalarKind};
-use super::types::{FieldKind, Loss, NumericType, TermType};
+use super::types::{FieldKind, Loss, NumericType, TermType, WholeType};
+use super::whole::Whole;
 use crate::error::{Error, Result};
 
 /// Lucene's limit on a term.
 const MAX_TERM_BYTES: usize = 32_766;
+
+/// A flattened object repeats a key for each leaf under it, so its terms can be far larger than its document.
+const MAX_WHOLE_BYTES: usize = 256 << 20;
 
 /// The values of many documents, in order.
 #[derive(Debug, Default)]
@@ -63,7 +67,33 @@ impl Values {
             FieldKind::Terms(terms) if terms.always_checks() => terms.term(value.text).map(drop),
             FieldKind::Terms(_) => Ok(()),
             FieldKind::Numbers(numbers) => self.number(field, &**numbers, value),
+            FieldKind::Whole(whole) => {
+                self.terms(field, &**whole, &Whole::Scalar(value.kind, value.text.into()))
+            }
         }
+    }
+
+    /// Adds an object or an array, to a field that takes those.
+    pub(super) fn push_whole(&mut self, field: &Field, value: &Whole) -> Result<()> {
+        let pushed = match &field.kind {
+            FieldKind::Whole(whole) => self.terms(field, &**whole, value),
+            FieldKind::Text(_) | FieldKind::Terms(_) | FieldKind::Numbers(_) => {
+                Err(value.is_not("a value of this type"))
+            }
+        };
+        pushed.map_err(|error| refused_by(field, error))
+    }
+
+    fn terms(&mut self, field: &Field, whole: &dyn WholeType, value: &Whole) -> Result<()> {
+        let start = self.text.len();
+        whole.terms(value, &mut |term| match term.len() {
+            _ if self.text.len() - start > MAX_WHOLE_BYTES => {
+                Err(Error::limit("the terms of one value are past the limit of 256 MiB"))
+            }
+            _ if !field.is_kept() => Ok(()),
+            0..=MAX_TERM_BYTES => self.text(field.id, term, &mut None),
+            bytes => Err(term_too_long(bytes)),
+        })
     }
 
     #[inline]

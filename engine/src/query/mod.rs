@@ -6,6 +6,7 @@
 pub(crate) mod aggregation;
 mod builder;
 mod diagnose;
+mod feature;
 mod highlight;
 mod limits;
 mod node;
@@ -31,8 +32,9 @@ pub use string::to_lucene_syntax;
 pub use tree::Query;
 pub(crate) use {
     diagnose::{Examiner, Vocabulary},
+    feature::FeatureFunction,
     highlight::{HighlightOptions, HighlightRequest},
-    node::{Bool, Fuzzy, Node, Phrase},
+    node::{Bool, Fuzzy, Intervals, Node, Phrase},
     pattern::Pattern,
     sort::{Missing, SortBy, SortKey, SortMode, SortValue},
 };

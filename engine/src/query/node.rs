@@ -1,8 +1,9 @@
 //! A query against one mapping: analysed, typed, and with Lucene's semantics.
 
-use std::ops::Bound;
+use std::ops::{Bound, RangeInclusive};
 use std::sync::Arc;
 
+use super::feature::FeatureFunction;
 use super::pattern::Pattern;
 use crate::mapping::FieldId;
 
@@ -51,6 +52,13 @@ pub(crate) enum Node {
         field: FieldId,
         key: [(u64, u64); 1],
     },
+    Intervals(Box<Intervals>),
+    /// Scores by the value of the rank feature whose terms start with `prefix`.
+    Feature {
+        field: FieldId,
+        prefix: String,
+        function: FeatureFunction,
+    },
     Exists(FieldId),
     /// Sorted and distinct.
     Ids(Vec<String>),
@@ -94,6 +102,14 @@ pub(crate) struct Fuzzy {
     pub prefix_length: usize,
     pub transpositions: bool,
     pub max_expansions: usize,
+}
+
+/// The intervals of a range field that start and end within these points, as its terms spell them.
+#[derive(Clone, Debug)]
+pub(crate) struct Intervals {
+    pub field: FieldId,
+    pub starts: RangeInclusive<String>,
+    pub ends: RangeInclusive<String>,
 }
 
 impl Node {

@@ -1,6 +1,7 @@
 //! Byte automata over whole terms: prefixes, wildcards, regular expressions and edit distance.
 
 use std::fmt::{self, Write};
+use std::sync::Arc;
 use std::sync::OnceLock;
 
 use levenshtein_automata::{LevenshteinAutomatonBuilder, SINK_STATE};
@@ -22,16 +23,18 @@ const MAX_FUZZY_CHARS: usize = 255;
 /// A set of terms: a literal prefix, then an automaton for the rest.
 ///
 /// States below the prefix's length are offsets in it; the rest's states follow.
+#[derive(Clone)]
 pub(crate) struct Pattern {
     prefix: Vec<u8>,
     rest: Rest,
     description: String,
 }
 
+#[derive(Clone)]
 enum Rest {
     Anything,
     Regex { dfa: Box<dense::DFA<Vec<u32>>>, start: StateID },
-    Edits(levenshtein_automata::DFA),
+    Edits(Arc<levenshtein_automata::DFA>),
 }
 
 /// One unit of a wildcard pattern.
@@ -99,6 +102,11 @@ impl Pattern {
         Self::regex(&regex, description)
     }
 
+    /// The same terms, each with `prefix` before it.
+    pub(super) fn behind(self, prefix: &str) -> Self {
+        Self { prefix: [prefix.as_bytes(), &self.prefix].concat(), ..self }
+    }
+
     /// Compiles an expression in the `regex` crate's syntax.
     pub(super) fn regex(regex: &str, description: String) -> Result<Self> {
         let too_complex = || {
@@ -135,7 +143,7 @@ impl Pattern {
         let builder = BUILDERS[usize::from(edits)][usize::from(fuzzy.transpositions)]
             .get_or_init(|| LevenshteinAutomatonBuilder::new(edits, fuzzy.transpositions));
         let description = format!("{}~{edits}", fuzzy.term);
-        Ok(Self { prefix: prefix.into(), rest: Rest::Edits(builder.build_dfa(rest)), description })
+        Ok(Self { prefix: prefix.into(), rest: Rest::Edits(Arc::new(builder.build_dfa(rest))), description })
     }
 
     pub(super) fn check_fuzzy(term: &str) -> Result<()> {

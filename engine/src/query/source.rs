@@ -22,7 +22,7 @@ pub struct SourceFilter {
 
 impl SourceFilter {
     /// Reads a search's `_source`: a boolean, a path, a list of paths, or an object with `includes` and
-    /// `excludes`. The object may have `exclude_vectors`, which changes nothing: no field is a vector.
+    /// `excludes`. The object may have `exclude_vectors`, which changes nothing: vectors stay in `_source`.
     pub fn from_json(filter: &str) -> Result<Self> {
         Self::from_value(&json::parse(filter, "the source filter")?)
     }

@@ -4,6 +4,7 @@ use std::ops::Bound;
 
 use jiff::tz::TimeZone;
 
+use super::feature::FeatureFunction;
 use super::options::{Expansion, Fuzziness, MinimumMatch, Operator, WeightedField};
 use super::pattern::Piece;
 use super::regexp::RegexpFlags;
@@ -51,6 +52,10 @@ pub(super) enum Kind {
         test: Test,
     },
     Exists(String),
+    Feature {
+        field: String,
+        function: FeatureFunction,
+    },
     Bool(Box<Clauses>),
     DisMax {
         queries: Vec<Query>,
@@ -90,6 +95,16 @@ pub(super) struct Range {
     pub upper: Bound<String>,
     pub format: Option<DateFormat>,
     pub zone: Option<TimeZone>,
+    pub relation: Relation,
+}
+
+/// How a document's range must lie to a query's. A field of single values has no use for it.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) enum Relation {
+    #[default]
+    Intersects,
+    Within,
+    Contains,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -167,6 +182,6 @@ impl Test {
 
 impl Range {
     pub fn new(lower: Bound<String>, upper: Bound<String>) -> Self {
-        Self { lower, upper, format: None, zone: None }
+        Self { lower, upper, format: None, zone: None, relation: Relation::default() }
     }
 }

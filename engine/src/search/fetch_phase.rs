@@ -6,12 +6,13 @@ use std::time::{Duration, Instant};
 use super::order::Order;
 use super::response::Hit;
 use super::scope::Scope;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::exec::{Candidate, SegmentSearch};
-use crate::fetch::{Highlighter, filter_source};
+use crate::fetch::{Highlighter, filter_source, shown_source};
+use crate::mapping::{Definition, IGNORED_FIELD};
 use crate::numbering::DocId;
 use crate::query::SearchRequest;
-use crate::segment::DocumentReader;
+use crate::segment::{DocumentReader, SegmentView};
 
 /// For a profile: each target that had hits, and the time spent on it.
 type Times = Vec<(usize, Duration)>;
@@ -23,6 +24,9 @@ pub(super) fn fetch_phase(
     page: &[Candidate],
 ) -> Result<(Vec<Hit>, Times)> {
     let request = scope.request;
+    if request.all_stored {
+        scope.indexes.iter().try_for_each(|searched| check_nothing_stored(searched.snapshot.definition()))?;
+    }
     let highlighters = request.highlight.iter().flat_map(|highlight| {
         scope
             .indexes
@@ -50,9 +54,18 @@ pub(super) fn fetch_phase(
     for group in stored.chunk_by_mut(|a, b| a.0.target == b.0.target) {
         let (place, started) = (group[0].0.target, request.profile.then(Instant::now));
         let (target, mut reader) = (&targets[place], targets[place].view.documents());
+        let definition = scope.indexes[target.index].snapshot.definition();
         for (candidate, hit) in group {
             scope.deadline.check()?;
-            read(hit, target, &mut reader, candidate.doc, request, highlighters.get(target.index))?;
+            read(
+                hit,
+                target,
+                &mut reader,
+                candidate.doc,
+                request,
+                definition,
+                highlighters.get(target.index),
+            )?;
         }
         times.extend(started.map(|started| (place, started.elapsed())));
     }
@@ -65,15 +78,21 @@ fn read(
     reader: &mut DocumentReader,
     doc: DocId,
     request: &SearchRequest,
+    definition: &Definition,
     highlighter: Option<&Highlighter>,
 ) -> Result<()> {
     if request.stored_fields {
         let (id, routing) = reader.key(doc)?;
         (hit.id, hit.routing) = (Some(id.to_owned()), routing.map(str::to_owned));
+        if definition.field(IGNORED_FIELD).is_some() {
+            hit.ignored = ignored_fields(target.view, doc)?;
+        }
     }
     if !request.source.disabled || highlighter.is_some() {
         let source = reader.source(doc)?;
-        hit.source = filter_source(source, &request.source)?.map(Into::into);
+        if let Some(shown) = shown_source(source, definition)? {
+            hit.source = filter_source(&shown, &request.source)?.map(Into::into);
+        }
         hit.highlight =
             highlighter.map(|highlighter| highlighter.highlight(source)).transpose()?.unwrap_or_default();
     }
@@ -83,4 +102,22 @@ fn read(
         hit.explanation = target.explain(doc)?.map(Box::new);
     }
     Ok(())
+}
+
+fn ignored_fields(view: &SegmentView, doc: DocId) -> Result<Vec<String>> {
+    let Some((column, names)) = view.ordinals(IGNORED_FIELD)?.zip(view.dictionary(IGNORED_FIELD)) else {
+        return Ok(Vec::new());
+    };
+    column.values(doc).map(|ordinal| names.term(ordinal as u32)).collect()
+}
+
+/// Hits have no `fields`, which is the right answer to `"stored_fields": "*"` only if none is stored.
+fn check_nothing_stored(definition: &Definition) -> Result<()> {
+    match definition.fields().iter().find(|field| field.is_stored()) {
+        Some(field) => {
+            Err(Error::unsupported(format!("\"stored_fields\" is not supported, and the {field} is stored"))
+                .with_hint("to return some fields, name them in \"_source\""))
+        }
+        None => Ok(()),
+    }
 }

@@ -5,6 +5,7 @@ mod cursor;
 mod diagnosis;
 mod export;
 mod fetch_phase;
+mod get;
 mod order;
 mod profile;
 mod query_phase;

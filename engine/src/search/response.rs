@@ -85,6 +85,8 @@ pub struct Hit {
     pub id: Option<String>,
     /// The routing key that it was written with.
     pub routing: Option<String>,
+    /// The fields whose malformed values it was indexed without: `_ignored`.
+    pub ignored: Vec<String>,
     /// Its score, unless hits are sorted by fields alone.
     pub score: Option<f32>,
     /// Its `_version`.
@@ -103,8 +105,8 @@ pub struct Hit {
 
 impl Hit {
     pub(super) fn bare(index: Arc<str>, score: Option<f32>, sort: Vec<Value>) -> Self {
-        let (id, routing, version, seq_no, source, highlight, explanation) = Default::default();
-        Self { index, id, routing, score, version, seq_no, source, highlight, sort, explanation }
+        let (id, routing, ignored, version, seq_no, source, highlight, explanation) = Default::default();
+        Self { index, id, routing, ignored, score, version, seq_no, source, highlight, sort, explanation }
     }
 }
 
@@ -179,6 +181,7 @@ impl Serialize for Hit {
         optional(&mut map, "_primary_term", self.seq_no.and(Some(1)))?;
         map.serialize_entry("_score", &self.score)?;
         optional(&mut map, "_routing", self.routing.as_ref())?;
+        optional(&mut map, "_ignored", (!self.ignored.is_empty()).then_some(&self.ignored))?;
         optional(&mut map, "_source", source)?;
         optional(&mut map, "highlight", (!self.highlight.is_empty()).then_some(Highlights(&self.highlight)))?;
         optional(&mut map, "sort", (!self.sort.is_empty()).then_some(&self.sort))?;

@@ -105,7 +105,7 @@ impl Writer {
     pub fn get(&mut self, id: &str, routing: Option<&str>) -> Result<Option<Document>> {
         let routing = routing.filter(|key| !key.is_empty());
         let mut found = self.find(id, routing, true)?;
-        self.read(id, routing, &mut found)
+        self.read(id, routing, &mut found)?.map(|document| document.shown(self.definition())).transpose()
     }
 
     #[inline]

@@ -153,14 +153,13 @@ fn new_field_works_at_once_and_reaches_older_documents_by_a_reindex() {
 fn what_a_mapping_cannot_have_is_refused_by_name() {
     let field = |options: Value| json!({"mappings": {"properties": {"a": options}}});
     for (body, named) in [
-        (json!({"mappings": {"_source": {"enabled": false}}}), "reindex"),
-        (json!({"mappings": {"_source": {"excludes": ["a"]}}}), "reindex"),
-        (json!({"mappings": {"dynamic_templates": [{"a": {}}]}}), "dynamic_templates"),
+        (json!({"mappings": {"_source": {"mode": "synthetic"}}}), "synthetic"),
+        (json!({"mappings": {"dynamic_templates": [{"a": {"runtime": {}}}]}}), "runtime"),
         (json!({"settings": {"number_of_shard": 2}}), "number_of_shards"),
         (field(json!({"type": "nested"})), "nested"),
         (field(json!({"type": "keywrod"})), "keyword"),
         (field(json!({"type": "text", "analyzer": "french"})), "french"),
-        (field(json!({"type": "text", "fielddata": true})), "fielddata"),
+        (field(json!({"type": "text", "index_phrases": true})), "index_phrases"),
     ] {
         let error = Definition::from_json(&body.to_string()).unwrap_err();
         assert!(format!("{error:?}").contains(named), "{error:?}");

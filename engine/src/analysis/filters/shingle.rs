@@ -57,6 +57,12 @@ impl Shingles {
         Ok(Self { min, max, keep_words, keep_words_if_too_few, separator, filler })
     }
 
+    /// Runs of just this many words.
+    pub fn of_size(size: usize) -> Self {
+        let (separator, filler) = (" ".to_owned(), String::new());
+        Self { min: size, max: size, keep_words: false, keep_words_if_too_few: false, separator, filler }
+    }
+
     /// Whether tokens of several sizes start at one position. Their graph has too many paths for a query.
     pub fn mixes_sizes(&self) -> bool {
         self.keep_words || self.min < self.max

@@ -103,6 +103,8 @@ impl Serialize for Json<(&Bucket, &Style)> {
         for (name, end) in ["from", "to"].into_iter().zip(bucket.range.iter().flat_map(|ends| ends.iter())) {
             if end.number.is_some() {
                 write_values(&mut map, &[(name, end)])?;
+            } else {
+                optional(&mut map, name, end.text.as_ref())?;
             }
         }
         map.serialize_entry("doc_count", &bucket.docs)?;
@@ -174,6 +176,7 @@ pub(super) fn type_name(kind: &AggregationKind) -> &'static str {
         AggregationKind::Histogram(_) => "date_histogram",
         AggregationKind::Ranges(Ranges { of_dates: true, .. }) => "date_range",
         AggregationKind::Ranges(_) => "range",
+        AggregationKind::AddressRanges(_) => "ip_range",
         AggregationKind::Filter(_) => "filter",
         AggregationKind::Filters(_) => "filters",
         AggregationKind::Missing(_) => "missing",

@@ -27,8 +27,8 @@ use crate::codec::doc_set::DocSet;
 use crate::error::{Error, Result};
 use crate::query::Node;
 use crate::query::aggregation::{
-    AggregationKind as Kind, Filters, MAX_BUCKETS, Metric, Ranges, ResolvedAggregation, Statistic,
-    too_many_buckets,
+    AddressRanges, AggregationKind as Kind, Filters, MAX_BUCKETS, Metric, Ranges, ResolvedAggregation,
+    Statistic, too_many_buckets,
 };
 use crate::segment::SegmentView;
 
@@ -115,7 +115,8 @@ impl Run<'_> {
             Kind::Terms(terms) => self.terms(terms, children, members),
             Kind::Histogram(histogram) => self.histogram(histogram, children, members),
             Kind::Ranges(ranges) => self.ranges(ranges, children, members),
-            Kind::Filters(filters) => self.filters(filters, children, members),
+            Kind::AddressRanges(ranges) => self.address_ranges(ranges, children, members),
+            Kind::Filters(filters) => self.filters(filters, children, members, &Style::Filters, |_| None),
             Kind::Filter(query) => single(&Filtered::by(members, self.searched.matching(query)?)),
             Kind::Missing(source) => single(&Valueless { parent: members, source }),
             Kind::Global => single(&Matching::everything(self.searched)?),
@@ -135,20 +136,37 @@ impl Run<'_> {
         Ok(for_each_parent(buckets, each, &Style::Ranges { keyed: ranges.keyed }))
     }
 
+    fn address_ranges(
+        &self,
+        ranges: &AddressRanges,
+        children: &[ResolvedAggregation],
+        parent: &dyn Members,
+    ) -> Result<Vec<AggregationResult>> {
+        let ends = |place: usize| {
+            Some(Box::new(ranges.ends[place].clone().map(|text| MetricValue { number: None, text })))
+        };
+        self.filters(&ranges.filters, children, parent, &Style::Ranges { keyed: ranges.keyed }, ends)
+    }
+
+    /// `range` gives the ends that the bucket at a place shows, if any.
     fn filters(
         &self,
         filters: &Filters<Vec<Node>>,
         children: &[ResolvedAggregation],
         parent: &dyn Members,
+        style: &Style,
+        range: impl Fn(usize) -> Option<Box<[MetricValue; 2]>>,
     ) -> Result<Vec<AggregationResult>> {
         let each = filters.queries.len() + usize::from(filters.with_rest);
         self.spend_on_each(parent, each, filters.names.iter().flatten().map(String::len).sum())?;
         let sets =
             filters.queries.iter().map(|query| self.searched.matching(query)).collect::<Result<_>>()?;
         let members = Filtered { parent, sets, with_rest: filters.with_rest };
-        let empty =
-            |bucket: usize| Bucket::named(filters.names.as_ref().and_then(|names| names.get(bucket % each)));
-        Ok(for_each_parent(self.fill(children, &members, empty)?, each, &Style::Filters))
+        let empty = |bucket: usize| Bucket {
+            range: range(bucket % each),
+            ..Bucket::named(filters.names.as_ref().and_then(|names| names.get(bucket % each)))
+        };
+        Ok(for_each_parent(self.fill(children, &members, empty)?, each, style))
     }
 
     /// The buckets of `members`: what `empty` gives for each, with its count and its children.

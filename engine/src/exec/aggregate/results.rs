@@ -104,7 +104,7 @@ pub struct Bucket {
     pub key: Option<BucketKey>,
     /// The key as a date or a boolean, for a field of that type.
     pub key_text: Option<String>,
-    /// Where a range starts and ends. An open end has no number.
+    /// Where a range starts and ends. An open end has no number, and an address has only a text.
     pub range: Option<Box<[MetricValue; 2]>>,
     /// How many documents it has.
     pub docs: u64,

@@ -139,8 +139,11 @@ impl<'a> Tally<'a> {
 
     /// Gives a keyword the same key in every segment. Each segment's cells come in the order of its terms.
     fn join_keywords(&mut self) -> Result<()> {
-        let (segments, source) = (self.members.root().searched.segments(), self.source);
-        let dictionary = |cell: &Cell| segments[cell.segment as usize].dictionary(&source.field);
+        let (searched, source) = (self.members.root().searched, self.source);
+        let dictionary = |cell: &Cell| {
+            let segment = cell.segment as usize;
+            searched.segments()[segment].dictionary(&source.fields[searched.index_of(segment)])
+        };
         let Some(first) = self.cells.first() else { return Ok(()) };
         if source.missing.is_none() && self.cells.iter().all(|cell| cell.segment == first.segment) {
             self.texts = dictionary(first).map_or(Texts::None, |terms| Texts::Ordinals(terms.cursor()));

@@ -30,17 +30,19 @@ pub(super) struct Values<'a> {
 impl<'a> Values<'a> {
     pub fn open(source: &'a ValueSource, members: &'a dyn Members, segment: usize) -> Result<Self> {
         let view = members.root().searched.segments()[segment];
-        let stored = view.field(&source.field).and_then(FieldData::as_numbers).map(|numbers| numbers.kind);
+        let index = members.root().searched.index_of(segment);
+        let field = &source.fields[index];
+        let stored = view.field(field).and_then(FieldData::as_numbers).map(|numbers| numbers.kind);
         let column = match stored {
-            Some(kind) => view.numbers(&source.field, kind)?,
-            None => view.ordinals(&source.field)?,
+            Some(kind) => view.numbers(field, kind)?,
+            None => view.ordinals(field)?,
         };
         let missing = source.missing.as_ref().map(|missing| match missing {
             Key::Number(key) => *key,
-            Key::Text(_) => view.dictionary(&source.field).map_or(0, |terms| terms.len().into()),
+            Key::Text(_) => view.dictionary(field).map_or(0, |terms| terms.len().into()),
         });
         let converted = stored.filter(|_| stored != source.kind);
-        let in_nanos = source.in_nanos[members.root().searched.index_of(segment)];
+        let in_nanos = source.in_nanos[index];
         Ok(Self { members, segment, column, missing, converted, in_nanos, steps: None, distinct: false })
     }
 

@@ -1,6 +1,7 @@
 //! A query whose terms have been looked up once in each segment, and weighted.
 
 mod expand;
+mod feature;
 mod planner;
 mod sets;
 
@@ -9,6 +10,7 @@ use std::sync::OnceLock;
 use smallvec::SmallVec;
 
 pub(crate) use self::expand::closest as closest_terms;
+pub(crate) use self::feature::{FeaturePlan, ScoreTable};
 pub(crate) use self::planner::Planner;
 pub(super) use self::sets::SetPlan;
 use crate::bm25::Weight;
@@ -26,6 +28,7 @@ pub(crate) enum Plan<'a> {
         field: &'a Field,
         ranges: &'a [(u64, u64)],
     },
+    Feature(FeaturePlan<'a>),
     /// Matches that are found for a whole segment at once, and kept for the search's other passes.
     Set(SetPlan<'a>, Vec<OnceLock<DocSet>>),
     /// With no `required` clause, `minimum` is at least 1.

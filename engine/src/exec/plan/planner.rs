@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
 use super::sets::SetPlan;
-use super::{Lookup, PhrasePlan, Plan, TermPlan, expand};
+use super::{FeaturePlan, Lookup, PhrasePlan, Plan, TermPlan, expand};
 use crate::bm25::{FieldModel, FieldTotals, Weight};
 use crate::codec::number::NumberKind;
 use crate::error::Result;
@@ -54,6 +54,11 @@ impl<'a> Planner<'a> {
             Node::Paths(paths) => return self.paths(paths, boost),
             Node::Fuzzy(fuzzy) => return self.fuzzy(fuzzy, boost),
             Node::Flag { field, key } => return self.flag(self.field(*field), key, boost),
+            Node::Feature { field, prefix, function } => {
+                let plan =
+                    FeaturePlan::new(self.scope, self.field(*field), prefix, *function, boost.unwrap_or(0.0));
+                return plan.map(Plan::Feature);
+            }
             Node::Bool(clauses) => return self.boolean(clauses, boost),
             Node::Boost(inner, factor) => {
                 return self.plan(inner, boost.map(|boost| (boost * factor).min(f32::MAX)));
@@ -72,6 +77,9 @@ impl<'a> Planner<'a> {
                 set(SetPlan::Range(&self.field(*field).name, lower, upper))
             }
             Node::Pattern { field, pattern } => set(SetPlan::Pattern(&self.field(*field).name, pattern)),
+            Node::Intervals(intervals) => {
+                set(SetPlan::Intervals(&self.field(intervals.field).name, intervals))
+            }
             Node::Exists(field) => set(SetPlan::Exists(self.field(*field))),
             Node::Ids(ids) => set(SetPlan::Ids(ids)),
             Node::Routing(keys) => set(SetPlan::Terms(ROUTING_FIELD, keys)),
@@ -100,7 +108,7 @@ impl<'a> Planner<'a> {
         let field = self.field(field);
         let lookup = self.look_up(field, term, boost)?;
         let weight = self.weight(field, boost, [lookup.doc_freq]);
-        Ok(Plan::Term(Box::new(TermPlan { field, lookup, weight })))
+        Ok(term_plan(field, lookup, weight))
     }
 
     fn synonyms(&mut self, field: FieldId, terms: &[String], boost: Boost) -> Result<Plan<'a>> {
@@ -167,7 +175,7 @@ impl<'a> Planner<'a> {
         let doc_freq = close.iter().map(|(lookup, _)| lookup.doc_freq).max();
         let plans = close.into_iter().map(|(lookup, likeness)| {
             let weight = self.weight(field, boost.map(|boost| boost * likeness.max(0.0)), doc_freq);
-            Plan::Term(Box::new(TermPlan { field, lookup, weight }))
+            term_plan(field, lookup, weight)
         });
         Ok(Plan::any_of(plans.collect()))
     }
@@ -236,6 +244,9 @@ impl<'a> Planner<'a> {
         doc_freqs: impl IntoIterator<Item = u64>,
     ) -> Option<Weight> {
         let (boost, model) = (boost?, self.model(field));
+        if model.similarity.scripts.is_some() {
+            return Some(Weight::scripted(model, boost, doc_freqs.into_iter().collect()));
+        }
         let idf: f64 = doc_freqs.into_iter().map(|docs| f64::from(model.totals.idf(docs))).sum();
         Some(Weight::new(model, boost, idf as f32))
     }
@@ -246,7 +257,7 @@ impl<'a> Planner<'a> {
         }
         let totals = self.scope.iter().map(|view| view.live_totals(&field.name));
         let similarity = match field.meaning() {
-            Meaning::Text(text) => text.similarity,
+            Meaning::Text(text) => text.similarity.clone(),
             _ => Similarity::default(),
         };
         let model =
@@ -254,4 +265,18 @@ impl<'a> Planner<'a> {
         self.models.push((field.id, model.clone()));
         model
     }
+}
+
+/// The term scorer computes BM25 a block at a time, so a script needs the scorer of loose phrases.
+fn term_plan(field: &Field, lookup: Lookup, weight: Option<Weight>) -> Plan<'_> {
+    if weight.as_ref().is_some_and(Weight::is_scripted) {
+        return Plan::Phrase(Box::new(PhrasePlan {
+            field,
+            slots: vec![(0, vec![lookup])],
+            slop: 0,
+            weight,
+            other_paths: Vec::new(),
+        }));
+    }
+    Plan::Term(Box::new(TermPlan { field, lookup, weight }))
 }

@@ -7,7 +7,7 @@ use crate::codec::doc_set::DocSet;
 use crate::error::Result;
 use crate::exec::Deadline;
 use crate::mapping::Field;
-use crate::query::Pattern;
+use crate::query::{Intervals, Pattern};
 use crate::segment::Segment;
 use crate::structures::{Dictionary, TermEntry};
 
@@ -15,6 +15,7 @@ pub(crate) enum SetPlan<'a> {
     Terms(&'a str, &'a [String]),
     Range(&'a str, &'a Bound<String>, &'a Bound<String>),
     Pattern(&'a str, &'a Pattern),
+    Intervals(&'a str, &'a Intervals),
     Exists(&'a Field),
     Ids(&'a [String]),
 }
@@ -31,7 +32,10 @@ impl SetPlan<'_> {
             Self::Ids(ids) => {
                 ids.iter().try_for_each(|id| segment.for_each_with_id(id, |doc| docs.insert(doc)))?
             }
-            Self::Terms(field, _) | Self::Range(field, ..) | Self::Pattern(field, _) => {
+            Self::Terms(field, _)
+            | Self::Range(field, ..)
+            | Self::Pattern(field, _)
+            | Self::Intervals(field, _) => {
                 let Some(dictionary) = segment.dictionary(field) else { return Ok(docs) };
                 self.for_each_term(&dictionary, deadline, |entry| {
                     dictionary.postings(entry)?.for_each(|doc| docs.insert(doc));
@@ -71,6 +75,21 @@ impl SetPlan<'_> {
                 }
                 Ok(())
             }
+            Self::Intervals(_, Intervals { starts, ends, .. }) => {
+                let (mut terms, ends) =
+                    (dictionary.cursor(), ends.start().as_bytes()..=ends.end().as_bytes());
+                terms.seek(starts.start().as_bytes())?;
+                while let Some(entry) = terms.advance()? {
+                    let (start, end) = terms.term().split_at(terms.term().len() / 2);
+                    if start > starts.end().as_bytes() {
+                        break;
+                    }
+                    if ends.contains(&end) {
+                        visit(&entry)?;
+                    }
+                }
+                Ok(())
+            }
             Self::Exists(_) | Self::Ids(_) => Ok(()),
         }
     }
@@ -80,6 +99,7 @@ impl SetPlan<'_> {
             Self::Terms(field, terms) => format!("{field}:(any of {} terms)", terms.len()),
             Self::Range(field, lower, upper) => format!("{field}:({lower:?} to {upper:?})"),
             Self::Pattern(field, pattern) => format!("{field}:{pattern:?}"),
+            Self::Intervals(field, _) => format!("{field}:(related to a range)"),
             Self::Exists(field) => format!("{}:*", field.name),
             Self::Ids(ids) => format!("_id:(any of {} ids)", ids.len()),
         }

@@ -4,6 +4,7 @@ use super::Boxed;
 use super::conjunction::Conjunction;
 use super::constant::{All, Bits, Constant, MinScore};
 use super::disjunction::Disjunction;
+use super::feature::Feature;
 use super::loose::{Frequencies, LoosePhrase};
 use super::numbers::Numbers;
 use super::phrase::ExactPhrase;
@@ -43,6 +44,13 @@ impl<'a> Context<'a> {
                 let column =
                     field.number_kind().map(|kind| self.segment.numbers(&field.name, kind)).transpose()?;
                 column.flatten().map(|column| Box::new(Numbers::new(column, ranges, docs)) as Boxed)
+            }
+            Plan::Feature(plan) => {
+                let found = self.segment.ordinals(&plan.field.name)?.zip(plan.tables[self.slot].as_ref());
+                found.map(|(column, table)| match self.scores {
+                    true => Box::new(Feature::new(column, table, docs)) as Boxed,
+                    false => Box::new(Numbers::new(column, &table.ordinals, docs)),
+                })
             }
             Plan::Set(set, gathered) => {
                 let docs = match gathered[self.slot].get() {
@@ -148,7 +156,8 @@ impl<'a> Context<'a> {
         let Some(dictionary) = dictionary.filter(|_| plan.paths().any(|path| is_possible(&path))) else {
             return Ok(None);
         };
-        let is_plain = plan.slop == 0 && plan.other_paths.is_empty();
+        let is_scripted = plan.weight.as_ref().is_some_and(Weight::is_scripted);
+        let is_plain = plan.slop == 0 && plan.other_paths.is_empty() && !is_scripted;
         if is_plain && plan.slots.len() > 1 && plan.slots.iter().all(|slot| slot.1.len() == 1) {
             let entries = plan
                 .slots

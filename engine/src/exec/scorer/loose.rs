@@ -86,7 +86,7 @@ impl LoosePhrase<'_> {
             *score = if freq == 0.0 {
                 NOTHING
             } else {
-                self.scoring.map_or(0.0, |scoring| scoring.score(doc, freq))
+                self.scoring.map_or(0.0, |scoring| scoring.weight.any_score(freq, scoring.norms.get(doc)))
             };
         }
         batch.retain(|_, score| score > NOTHING);

@@ -9,6 +9,7 @@ mod build;
 mod conjunction;
 mod constant;
 mod disjunction;
+mod feature;
 mod loose;
 mod numbers;
 mod phrase;

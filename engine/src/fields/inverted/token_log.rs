@@ -114,6 +114,12 @@ impl TokenLog {
         self.extend_run(self.entries.len() - first_entry, tokens.spans().len(), overlaps);
     }
 
+    /// Adds terms without their positions. The document has the field even if there are none.
+    pub fn push_terms(&mut self, doc: DocId, terms: impl Iterator<Item = TermId>) {
+        self.start(doc);
+        terms.for_each(|term| self.push_term(doc, term));
+    }
+
     pub fn push_term(&mut self, doc: DocId, term: TermId) {
         self.start(doc);
         self.entries.push(term);

@@ -9,7 +9,7 @@ use crate::codec::norm;
 use crate::error::Result;
 use crate::fields::inverted::{self, Inverter, PostingsWriter, TermSink, TermTable, TokenLog, TokenLogs};
 use crate::fields::{DocMap, Merged, NewDoc, Output, Workspace};
-use crate::mapping::TextField;
+use crate::mapping::{Detail, TextField};
 use crate::numbering::DocId;
 use crate::structures::postings::Scoring;
 
@@ -17,22 +17,42 @@ pub(crate) struct TextBuilder {
     options: TextField,
     terms: TermTable,
     logs: TokenLogs,
+    /// Where only a term's presence counts: for each term, the last document that had it.
+    last_seen: Vec<Option<NewDoc>>,
 }
 
 impl TextBuilder {
     pub(in crate::fields) fn new(options: TextField) -> Self {
-        Self { options, terms: TermTable::default(), logs: TokenLogs::default() }
+        Self { options, terms: TermTable::default(), logs: TokenLogs::default(), last_seen: Vec::new() }
     }
 
     pub(in crate::fields) fn heap_bytes(&self) -> usize {
-        self.terms.heap_bytes() + self.logs.heap_bytes()
+        self.terms.heap_bytes() + self.logs.heap_bytes() + size_of_val(&*self.last_seen)
     }
 
     #[inline(always)]
     pub(in crate::fields) fn push(&mut self, at: NewDoc, text: &str, workspace: &mut Workspace) {
         self.options.analyzer.analyze(text, &mut workspace.tokens);
+        if self.options.detail == Detail::Docs {
+            return self.push_distinct(at, workspace);
+        }
         self.logs.change(at.output, workspace, |log, tokens| {
             log.push_text(at.doc, tokens, self.options.position_gap, &mut self.terms);
+        });
+    }
+
+    /// Logs each term once for its document. So every frequency is 1, and a length counts distinct terms, as Lucene's does.
+    fn push_distinct(&mut self, at: NewDoc, workspace: &mut Workspace) {
+        self.logs.change(at.output, workspace, |log, tokens| {
+            let terms = tokens
+                .spans()
+                .iter()
+                .map(|span| self.terms.intern(tokens.buffer(), span.from as usize, span.to as usize));
+            let is_new = |&term: &u32| {
+                self.last_seen.resize(self.last_seen.len().max(term as usize + 1), None);
+                self.last_seen[term as usize].replace(at) != Some(at)
+            };
+            log.push_terms(at.doc, terms.filter(is_new));
         });
     }
 
@@ -40,7 +60,8 @@ impl TextBuilder {
         let mut inverter = Inverter::new(self.terms);
         let write = |(number, output)| {
             let Some(log) = self.logs.take(number) else { return Ok(None) };
-            let mut writer = TextWriter::new(output, lengths_in(&log), self.options.similarity.b);
+            let mut writer =
+                TextWriter::new(output, lengths_in(&log, self.options.norms), self.options.similarity.b);
             inverter.write(log, &mut writer)?;
             writer.finish()
         };
@@ -48,10 +69,12 @@ impl TextBuilder {
     }
 }
 
-fn lengths_in(log: &TokenLog) -> LengthsWriter {
+/// Without `norms` a document scores as if it had one token, and still counts in full towards the average.
+fn lengths_in(log: &TokenLog, norms: bool) -> LengthsWriter {
     let mut lengths = LengthsWriter::default();
     for run in log.runs() {
-        lengths.push(run.doc, Length { norm: norm::encode(run.tokens - run.overlaps), tokens: run.tokens });
+        let scored = if norms { run.tokens - run.overlaps } else { run.tokens.min(1) };
+        lengths.push(run.doc, Length { norm: norm::encode(scored), tokens: run.tokens });
     }
     lengths
 }

@@ -1,14 +1,18 @@
 //! Index settings, in any of the spellings that Elasticsearch takes or gives.
 
 mod flat;
+mod formula;
+mod limits;
 mod options;
 mod similarity;
+mod sorting;
 
 use std::collections::BTreeMap;
 
 use serde_json::{Map, Value};
 
 use self::flat::{Flat, definition_of, flatten, insert_nested, is_in};
+use self::limits::Limits;
 pub(crate) use self::options::Options;
 pub(crate) use self::similarity::Similarity;
 use crate::analysis::Analyzers;
@@ -23,19 +27,28 @@ const CLUSTER_ONLY: &[&str] = &[
     "allocation",
     "auto_expand_replicas",
     "auto_expand_search_replicas",
+    "codec.compression_level",
+    "compound_format",
     "indexing.slowlog",
     "knn",
+    "lifecycle",
+    "load_fixed_bitset_filters_eagerly",
     "merge",
     "number_of_replicas",
     "number_of_search_replicas",
+    "opendistro",
+    "plugins",
     "priority",
     "queries.cache",
     "replication",
     "requests.cache",
     "routing.allocation",
     "routing.rebalance",
+    "search.concurrent",
+    "search.concurrent_segment_search",
     "search.idle",
     "search.slowlog",
+    "shard.check_on_startup",
     "soft_deletes",
     "store",
     "translog",
@@ -57,24 +70,13 @@ const GROUPS: &[&str] = &["analysis", "similarity"];
 
 const UNSUPPORTED: &[&str] = &[
     "blocks",
-    "codec.compression_level",
     "default_pipeline",
     "final_pipeline",
     "gc_deletes",
     "hidden",
-    "highlight",
-    "lifecycle",
-    "mapping",
-    "max_docvalue_fields_search",
-    "max_inner_result_window",
-    "max_regex_length",
-    "max_rescore_window",
-    "max_script_fields",
-    "max_shingle_diff",
-    "max_terms_count",
+    "mapping.source",
+    "mapping.total_fields.ignore_dynamic_beyond_limit",
     "mode",
-    "plugins",
-    "sort",
 ];
 
 /// Elasticsearch's default for `mapping.total_fields.limit`.
@@ -90,6 +92,10 @@ pub(super) struct Settings {
     routing_shards: Option<u32>,
     partition_size: u32,
     pub max_fields: usize,
+    /// The defaults of the field options with these names.
+    pub coerce: bool,
+    pub ignore_malformed: bool,
+    pub sorted_by: Vec<String>,
     pub options: Options,
     pub analyzers: Analyzers,
     similarities: BTreeMap<String, Similarity>,
@@ -103,6 +109,9 @@ impl Default for Settings {
             routing_shards: None,
             partition_size: 1,
             max_fields: DEFAULT_MAX_FIELDS,
+            coerce: true,
+            ignore_malformed: false,
+            sorted_by: Vec::new(),
             options: Options::default(),
             analyzers: Analyzers::default(),
             similarities: BTreeMap::new(),
@@ -132,7 +141,8 @@ impl Settings {
     pub fn updated(&self, changes: &Value) -> Result<Self> {
         let updated = self.overlaid(changes)?;
         let (before, after) = (self.flat(), updated.flat());
-        let is_fixed = |name: &str| !is_in(DYNAMIC, name) && !is_in(CLUSTER_ONLY, name);
+        let is_fixed =
+            |name: &str| !is_in(DYNAMIC, name) && !is_in(CLUSTER_ONLY, name) && !Limits::has_setting(name);
         let mut names = before.keys().chain(after.keys());
         match names.find(|&name| is_fixed(name) && before.get(name) != after.get(name)) {
             Some(name) => Err(Error::argument(format!("the setting index.{name} cannot change in place"))
@@ -144,7 +154,7 @@ impl Settings {
     fn read(given: Flat) -> Result<Self> {
         let mut own = given.clone();
         own.retain(|name, _| !is_in(CLUSTER_ONLY, name) && !is_in(GROUPS, name));
-        if let Some(name) = own.keys().find(|name| is_in(UNSUPPORTED, name) && !is_in(DYNAMIC, name)) {
+        if let Some(name) = own.keys().find(|name| is_in(UNSUPPORTED, name)) {
             return Err(Error::unsupported(format!("the setting index.{name} is not supported")));
         }
         let own = Value::Object(own);
@@ -154,6 +164,9 @@ impl Settings {
             routing_shards: object.count("number_of_routing_shards")?,
             partition_size: object.count("routing_partition_size")?.unwrap_or(1),
             max_fields: object.count("mapping.total_fields.limit")?.unwrap_or(DEFAULT_MAX_FIELDS),
+            coerce: object.boolean("mapping.coerce")?.unwrap_or(true),
+            ignore_malformed: object.boolean("mapping.ignore_malformed")?.unwrap_or(false),
+            sorted_by: sorting::read(&mut object)?,
             options: Options::read(&mut object)?,
             given,
             ..Self::default()
@@ -182,13 +195,14 @@ impl Settings {
     /// The similarity that a field names, or else the index's default.
     pub fn similarity(&self, name: Option<&str>) -> Result<Similarity> {
         match self.similarities.get(name.unwrap_or("default")) {
-            Some(similarity) => Ok(*similarity),
+            Some(similarity) => Ok(similarity.clone()),
             None => Similarity::built_in(name.unwrap_or("BM25")),
         }
     }
 
     pub fn analyzes_like(&self, other: &Self) -> bool {
         self.nested().get("analysis") == other.nested().get("analysis")
+            && (self.coerce, self.ignore_malformed) == (other.coerce, other.ignore_malformed)
     }
 
     pub fn flat(&self) -> Flat {

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::limits::Limits;
 use crate::duration::parse_duration;
 use crate::error::Result;
 use crate::json::Object;
@@ -14,6 +15,7 @@ pub(crate) struct Options {
     /// `None` turns timed refreshes off.
     pub refresh_interval: Option<Duration>,
     pub default_fields: Vec<String>,
+    pub limits: Limits,
 }
 
 impl Default for Options {
@@ -24,6 +26,7 @@ impl Default for Options {
             max_ngram_diff: 1,
             refresh_interval: Some(Duration::from_secs(1)),
             default_fields: vec!["*".to_owned()],
+            limits: Limits::default(),
         }
     }
 }
@@ -49,6 +52,7 @@ impl Options {
         })?;
         let fields = object.strings("query.default_field")?;
         Ok(Self {
+            limits: Limits::read(object)?,
             best_compression: codec.unwrap_or(defaults.best_compression),
             max_result_window: window.unwrap_or(defaults.max_result_window),
             max_ngram_diff: object.count("max_ngram_diff")?.unwrap_or(defaults.max_ngram_diff),

@@ -1,31 +1,47 @@
-//! The parameters of BM25, as `index.similarity` gives them.
+//! How terms are scored, as `index.similarity` says: by BM25, as a constant, or by a script.
+
+use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::formula::Formula;
 use crate::error::{Error, Result};
 use crate::json::{self, Object};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub(crate) struct Similarity {
     pub k1: f32,
     pub b: f32,
     /// Multiplies scores by `k1 + 1`, as Elasticsearch does.
     pub legacy: bool,
+    /// A match scores its boost: no term is rarer than another, and `k1` is 0.
+    pub boolean: bool,
+    /// Takes the place of BM25.
+    pub scripts: Option<Arc<Scripts>>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Scripts {
+    /// Gives the other its `weight`.
+    pub weight: Option<Formula>,
+    pub score: Formula,
 }
 
 impl Default for Similarity {
     fn default() -> Self {
-        Self { k1: 1.2, b: 0.75, legacy: false }
+        Self { k1: 1.2, b: 0.75, legacy: false, boolean: false, scripts: None }
     }
 }
 
 impl Similarity {
     pub(super) fn built_in(name: &str) -> Result<Self> {
-        const TYPES: &[&str] = &["BM25", "LegacyBM25"];
-        const UNSUPPORTED: &[&str] =
-            &["boolean", "classic", "DFI", "DFR", "IB", "LMDirichlet", "LMJelinekMercer", "scripted"];
+        const TYPES: &[&str] = &["BM25", "LegacyBM25", "boolean"];
+        const UNSUPPORTED: &[&str] = &["classic", "DFI", "DFR", "IB", "LMDirichlet", "LMJelinekMercer"];
         if !TYPES.contains(&name) {
             return Err(json::unknown("similarity", name, TYPES, UNSUPPORTED));
+        }
+        if name == "boolean" {
+            return Ok(Self { k1: 0.0, boolean: true, ..Self::default() });
         }
         Ok(Self { legacy: name == "LegacyBM25", ..Self::default() })
     }
@@ -33,7 +49,18 @@ impl Similarity {
     pub(super) fn read(name: &str, value: &Value) -> Result<Self> {
         let name = format!("similarity.{name}");
         let mut object = Object::new(&name, value)?;
-        let base = Self::built_in(object.required("type")?.as_str().unwrap_or_default())?;
+        let type_name = object.required("type")?.as_str().unwrap_or_default();
+        let base = match type_name {
+            "scripted" => {
+                let scripts =
+                    Scripts::read(&mut object).map_err(|error| error.within(format_args!("[{name}]")))?;
+                Self { scripts: Some(Arc::new(scripts)), ..Self::default() }
+            }
+            _ => Self::built_in(type_name)?,
+        };
+        if base.boolean || base.scripts.is_some() {
+            return object.finish(&[]).map(|()| base);
+        }
         let k1 = object.number("k1")?.map_or(base.k1, |k1| k1 as f32);
         let b = object.number("b")?.map_or(base.b, |b| b as f32);
         if !(0.0..=f32::MAX).contains(&k1) || !(0.0..=1.0).contains(&b) {
@@ -47,4 +74,23 @@ impl Similarity {
         object.finish(&[])?;
         Ok(Self { k1, b, ..base })
     }
+}
+
+impl Scripts {
+    fn read(options: &mut Object) -> Result<Self> {
+        let weight = options.get("weight_script").map(read_script).transpose()?;
+        Ok(Self { weight, score: read_script(options.required("script")?)? })
+    }
+}
+
+fn read_script(script: &Value) -> Result<Formula> {
+    if let Some(source) = script.as_str() {
+        return Formula::compile(source);
+    }
+    let mut options = Object::new("script", script)?;
+    options.required("source")?;
+    let source = options.string("source")?.unwrap_or_default();
+    options.read("lang", "painless", |lang| (lang == "painless").then_some(()))?;
+    options.finish(&["id", "params"])?;
+    Formula::compile(source)
 }

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 pub use self::finding::{Finding, FindingKind, Remedy};
 use self::lookalike::Lookalike;
 use super::definition::Definition;
-use super::dynamic::keyword_multi_field;
+use super::dynamic::{Guess, keyword_multi_field};
 use super::field::{Field, FieldId, Origin};
 use super::types::Loss;
 use super::values::FieldValue;
@@ -25,7 +25,7 @@ use crate::json::brief;
 #[derive(Clone)]
 pub(super) struct Revision {
     field: String,
-    type_name: &'static str,
+    mapping: Value,
     /// The type that the field had, and the value that did not fit it.
     conflict: Option<(&'static str, String)>,
 }
@@ -34,21 +34,18 @@ impl Revision {
     /// To text, which takes any value.
     pub fn to_text(field: &Field, misfit: &str) -> Self {
         let conflict = Some((field.type_name(), brief(&misfit)));
-        Self { field: field.name.clone(), type_name: "text", conflict }
+        let mapping = json!({"type": "text", "fields": {"keyword": keyword_multi_field()}});
+        Self { field: field.name.clone(), mapping, conflict }
     }
 
     /// To the type of the first value after nothing but empty strings.
-    pub fn after_blanks(field: &Field, type_name: &'static str) -> Self {
-        Self { field: field.name.clone(), type_name, conflict: None }
+    pub fn after_blanks(field: &Field, guess: Guess) -> Self {
+        Self { field: field.name.clone(), mapping: guess.mapping(), conflict: None }
     }
 
     /// The definition with this change. Its fields have other ids.
     pub fn apply(&self, definition: &Definition) -> Result<Definition> {
-        let mut mapping = json!({"type": self.type_name});
-        if self.type_name == "text" {
-            mapping["fields"] = json!({"keyword": keyword_multi_field()});
-        }
-        let revised = definition.overlaid_value(&body_with(&self.field, mapping))?;
+        let revised = definition.overlaid_value(&body_with(&self.field, self.mapping.clone()))?;
         let Some(field) = revised.field(&self.field) else { return Ok(revised) };
         let mut schema = (*revised.schema).clone();
         schema.field_mut(field.id).origin = Origin::Dynamic;
@@ -128,7 +125,8 @@ impl Survey {
         // The misfit may be a date too, in a spelling that another format reads.
         let lookalike = matches!(conflict, Some(("date", _))).then(|| Box::new(Lookalike::new()));
         old.insert(field.clone(), Watch { conflict, lookalike, ..fresh(&field) });
-        self.fields.extend(revised.field_names().map(|name| old.remove(name).unwrap_or_else(|| fresh(name))));
+        let names = revised.fields().iter().map(|field| field.name.as_str());
+        self.fields.extend(names.map(|name| old.remove(name).unwrap_or_else(|| fresh(name))));
     }
 
     /// Looks at the values of a document that was taken. `text` holds their strings.

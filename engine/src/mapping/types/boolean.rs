@@ -15,6 +15,7 @@ struct Boolean;
 
 pub(super) fn read(options: &mut OptionReader) -> Result<FieldKind> {
     options.read_common()?;
+    options.read_ignore_malformed()?;
     Ok(FieldKind::Numbers(Arc::new(Boolean)))
 }
 

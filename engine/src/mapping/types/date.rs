@@ -22,18 +22,28 @@ pub(crate) enum Resolution {
 struct Date(DateFormat);
 
 pub(super) fn read(options: &mut OptionReader) -> Result<FieldKind> {
-    Ok(FieldKind::Numbers(Arc::new(Date(read_options(options)?))))
+    Ok(FieldKind::Numbers(in_format(read_options(options)?)))
+}
+
+pub(super) fn in_format(format: DateFormat) -> Arc<dyn NumericType> {
+    Arc::new(Date(format))
 }
 
 /// The options that both kinds of date have.
 pub(super) fn read_options(options: &mut OptionReader) -> Result<DateFormat> {
+    let format = read_format(options)?;
+    options.read_common()?;
+    options.read_ignore_malformed().map(|()| format)
+}
+
+pub(super) fn read_format(options: &mut OptionReader) -> Result<DateFormat> {
     options.only_defaults(&[("locale", "")])?;
     let format = options.string("format", DateFormat::DEFAULT)?;
     let mut format = options.placed(format.map_or_else(|| Ok(DateFormat::default()), DateFormat::new))?;
     if let Some(printed) = options.string("print_format", "")? {
         format = options.placed(format.printed_as(printed))?;
     }
-    options.read_common().map(|()| format)
+    Ok(format)
 }
 
 impl NumericType for Date {

@@ -16,6 +16,7 @@ struct Ip;
 
 pub(super) fn read(options: &mut OptionReader) -> Result<FieldKind> {
     options.read_common()?;
+    options.read_ignore_malformed()?;
     Ok(FieldKind::Terms(Arc::new(Ip)))
 }
 
@@ -25,7 +26,7 @@ impl TermType for Ip {
     }
 
     fn term<'v>(&self, value: &'v str) -> Result<Cow<'v, str>> {
-        address(value).map(|address| term_of(bits(address)).into())
+        address_bits(value).map(|bits| term_of(bits).into())
     }
 
     fn value(&self, term: String) -> String {
@@ -33,24 +34,38 @@ impl TermType for Ip {
     }
 
     fn terms_of(&self, value: &str) -> Result<(String, String)> {
-        let (start, prefix) =
-            value.split_once('/').map_or((value, None), |(start, prefix)| (start, Some(prefix)));
-        let start = address(start)?;
-        let width: u32 = if start.is_ipv4() { 32 } else { 128 };
-        let host_bits =
-            prefix.map_or(Some(0), |prefix| width.checked_sub(prefix.parse().ok()?)).ok_or_else(|| {
-                Error::argument(format!(
-                    "{:?} is not a network: its prefix is from 0 to {width} bits",
-                    brief(&value)
-                ))
-            })?;
-        let hosts = u128::MAX.unbounded_shr(128 - host_bits);
-        Ok((term_of(bits(start) & !hosts), term_of(bits(start) | hosts)))
+        network_bits(value).map(|(first, last)| (term_of(first), term_of(last)))
     }
 
     fn always_checks(&self) -> bool {
         true
     }
+}
+
+pub(super) fn address_bits(text: &str) -> Result<u128> {
+    address(text).map(bits)
+}
+
+/// The first and the last address of a network. An address is a network of one.
+pub(super) fn network_bits(text: &str) -> Result<(u128, u128)> {
+    let (start, prefix) = text.split_once('/').map_or((text, None), |(start, prefix)| (start, Some(prefix)));
+    let start = address(start)?;
+    let width: u32 = if start.is_ipv4() { 32 } else { 128 };
+    let host_bits =
+        prefix.map_or(Some(0), |prefix| width.checked_sub(prefix.parse().ok()?)).ok_or_else(|| {
+            Error::argument(format!(
+                "{:?} is not a network: its prefix is from 0 to {width} bits",
+                brief(&text)
+            ))
+        })?;
+    let hosts = u128::MAX.unbounded_shr(128 - host_bits);
+    Ok((bits(start) & !hosts, bits(start) | hosts))
+}
+
+/// A network's first address and the one after its last, each unless the addresses end there.
+pub(crate) fn network_ends(text: &str) -> Result<[Option<Ipv6Addr>; 2]> {
+    let (first, last) = network_bits(text)?;
+    Ok([Some(first).filter(|&first| first > 0), last.checked_add(1)].map(|end| end.map(Ipv6Addr::from)))
 }
 
 fn address(text: &str) -> Result<IpAddr> {

@@ -1,4 +1,6 @@
 //! `keyword`: strings that are matched, sorted and counted whole.
+//!
+//! `wildcard` is the same: a pattern runs over the dictionary of distinct values, and needs no index of n-grams.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -9,18 +11,21 @@ use crate::error::Result;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Keyword {
+    name: &'static str,
     pub normalizer: Option<Arc<Analyzer>>,
     /// In UTF-16 units.
     pub ignore_above: Option<usize>,
 }
 
-pub(super) fn read(options: &mut OptionReader) -> Result<FieldKind> {
-    options.only_defaults(&[
-        ("index_options", "docs"),
-        ("norms", "false"),
-        ("split_queries_on_whitespace", "false"),
-        ("use_similarity", "false"),
-    ])?;
+pub(super) fn read(options: &mut OptionReader, name: &'static str) -> Result<FieldKind> {
+    Ok(FieldKind::Terms(Arc::new(read_options(options, name)?)))
+}
+
+pub(super) fn read_options(options: &mut OptionReader, name: &'static str) -> Result<Keyword> {
+    options.only_defaults(&[("split_queries_on_whitespace", "false"), ("use_similarity", "false")])?;
+    // A term scores a constant, so neither counts nor lengths could show.
+    options.choice_or("index_options", "docs", &["freqs"])?;
+    options.switch("norms", false)?;
     // As in OpenSearch, a keyword may name a similarity, and scores a constant all the same.
     options.similarity()?;
     let normalizer = options.string("normalizer", "default")?;
@@ -28,10 +33,16 @@ pub(super) fn read(options: &mut OptionReader) -> Result<FieldKind> {
         options.placed(normalizer.map(|name| options.settings.analyzers.normalizer(name)).transpose())?;
     let ignore_above = options.count("ignore_above", i32::MAX.cast_unsigned())?.map(|limit| limit as usize);
     options.read_common()?;
-    Ok(FieldKind::Terms(Arc::new(Keyword { normalizer, ignore_above })))
+    Ok(Keyword { name, normalizer, ignore_above })
 }
 
 impl Keyword {
+    /// With every option at its default.
+    pub(super) fn plain() -> &'static Self {
+        static PLAIN: Keyword = Keyword { name: "keyword", normalizer: None, ignore_above: None };
+        &PLAIN
+    }
+
     pub fn normalized<'v>(&self, value: &'v str) -> Result<Cow<'v, str>> {
         self.normalizer
             .as_ref()
@@ -41,7 +52,7 @@ impl Keyword {
 
 impl TermType for Keyword {
     fn name(&self) -> &'static str {
-        "keyword"
+        self.name
     }
 
     fn term<'v>(&self, value: &'v str) -> Result<Cow<'v, str>> {

@@ -3,16 +3,31 @@
 //! A type reads its options, turns a document's value into what its storage holds, turns a query's value into the
 //! same, and prints that back. It knows nothing of files: `fields` stores text, terms and numbers for all of them.
 //! So a type on an existing storage is one file here, and one line in [`TYPES`].
+//!
+//! Most types are handed scalars, one for each element of an array. A [`WholeType`] is handed an object or an array
+//! as it is. A type that needs its values in a second form asks for *parts*: fields that get the same values as
+//! their owner, and that the mapping does not show.
 
+mod alias;
 mod binary;
 mod boolean;
+mod completion;
+mod constant_keyword;
 mod date;
 mod date_nanos;
+mod flattened;
 mod ip;
 mod keyword;
 mod number;
 mod options;
+mod percolator;
+mod range;
+mod rank_feature;
+mod search_as_you_type;
 mod text;
+mod token_count;
+mod vector;
+mod version;
 
 use std::borrow::Cow;
 use std::fmt::Debug;
@@ -20,12 +35,16 @@ use std::ops::Bound;
 use std::sync::Arc;
 
 pub(crate) use self::date::Resolution;
+pub(crate) use self::ip::network_ends;
 pub(crate) use self::keyword::Keyword;
 pub(crate) use self::number::NumberType;
 pub(super) use self::options::{OptionReader, only_defaults};
-pub(crate) use self::text::TextField;
+pub(crate) use self::range::RangeType;
+pub(crate) use self::rank_feature::Features;
+pub(crate) use self::text::{Detail, TextField};
 use super::date::{DateContext, DateFormat};
 use super::scan::Scalar;
+use super::whole::Whole;
 use crate::codec::number::NumberKind;
 use crate::error::{Error, Result};
 use crate::json;
@@ -35,7 +54,12 @@ type Read = fn(&mut OptionReader) -> Result<FieldKind>;
 
 const TYPES: &[(&str, Read)] = &[
     ("text", text::read),
-    ("keyword", keyword::read),
+    ("match_only_text", text::read_match_only),
+    ("search_as_you_type", search_as_you_type::read),
+    ("keyword", |options| keyword::read(options, "keyword")),
+    ("wildcard", |options| keyword::read(options, "wildcard")),
+    ("constant_keyword", constant_keyword::read),
+    ("version", version::read),
     ("ip", ip::read),
     ("binary", binary::read),
     ("boolean", boolean::read),
@@ -50,16 +74,30 @@ const TYPES: &[(&str, Read)] = &[
     ("float", |options| number::read(options, NumberType::Float)),
     ("double", |options| number::read(options, NumberType::Double)),
     ("scaled_float", number::read_scaled),
+    ("token_count", token_count::read),
+    ("integer_range", |options| range::of_numbers(options, "integer_range", NumberType::Integer)),
+    ("long_range", |options| range::of_numbers(options, "long_range", NumberType::Long)),
+    ("float_range", |options| range::of_numbers(options, "float_range", NumberType::Float)),
+    ("double_range", |options| range::of_numbers(options, "double_range", NumberType::Double)),
+    ("date_range", range::of_dates),
+    ("ip_range", range::of_addresses),
+    ("flattened", |options| flattened::read(options, "flattened")),
+    ("flat_object", |options| flattened::read(options, "flat_object")),
+    ("rank_feature", |options| rank_feature::read(options, false)),
+    ("rank_features", |options| rank_feature::read(options, true)),
+    ("completion", completion::read),
+    ("percolator", percolator::read),
+    ("dense_vector", vector::read_dense),
+    ("knn_vector", vector::read_knn),
+    ("alias", alias::read),
 ];
 
 /// Elasticsearch's and OpenSearch's other types.
 #[rustfmt::skip]
 const UNSUPPORTED_TYPES: &[&str] = &[
-    "aggregate_metric_double", "alias", "annotated_text", "completion", "constant_keyword", "date_range",
-    "dense_vector", "double_range", "flat_object", "flattened", "float_range", "geo_point", "geo_shape", "histogram",
-    "icu_collation_keyword", "integer_range", "ip_range", "join", "knn_vector", "long_range", "match_only_text",
-    "murmur3", "nested", "percolator", "point", "rank_feature", "rank_features", "search_as_you_type", "semantic",
-    "semantic_text", "shape", "sparse_vector", "token_count", "version", "wildcard", "xy_point", "xy_shape",
+    "aggregate_metric_double", "annotated_text", "geo_point", "geo_shape", "histogram", "icu_collation_keyword",
+    "join", "murmur3", "nested", "point", "semantic", "semantic_text", "shape",
+    "sparse_vector", "xy_point", "xy_shape",
 ];
 
 /// A field's type with its options, by the storage that it uses.
@@ -68,6 +106,8 @@ pub(super) enum FieldKind {
     Text(TextField),
     Terms(Arc<dyn TermType>),
     Numbers(Arc<dyn NumericType>),
+    /// Stored as terms.
+    Whole(Arc<dyn WholeType>),
 }
 
 /// What a field's values are, as far as queries, sorts and aggregations need to know.
@@ -81,6 +121,12 @@ pub(crate) enum Meaning<'a> {
     Number(NumberType),
     Boolean,
     Date(&'a DateFormat, Resolution),
+    /// Intervals, which a range query relates to its own.
+    Ranges(&'a RangeType),
+    /// Numbers that only the `rank_feature` query reads.
+    Features(&'a Features),
+    /// Values that are only in `_source`. The field knows which documents have one.
+    Opaque,
 }
 
 /// A type whose values are stored as whole terms. Terms sort as the values do.
@@ -132,6 +178,26 @@ pub(super) trait NumericType: Debug + Send + Sync {
     -> Result<(u64, u64)>;
 }
 
+/// A type that is handed a field's whole JSON value, and makes any number of terms of it.
+pub(super) trait WholeType: Debug + Send + Sync {
+    fn name(&self) -> &'static str;
+
+    fn meaning(&self) -> Meaning<'_>;
+
+    /// The value is not `null`, but may hold some.
+    fn terms(&self, value: &Whole, take: TakeTerm) -> Result<()>;
+}
+
+pub(super) type TakeTerm<'a> = &'a mut dyn FnMut(&str) -> Result<()>;
+
+/// The only term of a field whose meaning is [`Meaning::Opaque`].
+const PRESENT: &str = "present";
+
+/// What the terms under one key start with, in a field whose values have keys. No key holds NUL.
+pub(crate) fn key_prefix(key: &str) -> String {
+    format!("{key}\0")
+}
+
 /// How a field took a value otherwise than it may have been meant.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Loss {
@@ -156,7 +222,7 @@ impl FieldKind {
 
     /// What a guessed integer field becomes when it meets a decimal.
     pub fn double() -> Self {
-        number::coercing(NumberType::Double)
+        Self::Numbers(number::of(NumberType::Double, true))
     }
 }
 
@@ -186,8 +252,6 @@ fn unknown_type(name: &str) -> Error {
         "string" => "use \"text\" to search words, or \"keyword\" for exact values",
         "int" => "did you mean \"integer\"?",
         "bool" => "did you mean \"boolean\"?",
-        "constant_keyword" | "version" | "wildcard" => "\"keyword\" matches its exact values",
-        "match_only_text" | "search_as_you_type" => "use \"text\"",
         "nested" => "\"object\" indexes the same fields, without keeping an array's objects apart",
         _ if UNSUPPORTED_TYPES.contains(&name) => {
             "to keep its values in _source without indexing them, use {\"type\": \"object\", \"enabled\": false}"

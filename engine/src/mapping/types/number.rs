@@ -35,7 +35,15 @@ struct Number {
 
 pub(super) fn read(options: &mut OptionReader, precision: NumberType) -> Result<FieldKind> {
     options.read_common()?;
-    Ok(FieldKind::Numbers(Arc::new(Number { precision, coerce: options.switch("coerce", true)? })))
+    options.read_ignore_malformed()?;
+    read_coercion(options, precision).map(FieldKind::Numbers)
+}
+
+pub(super) fn read_coercion(
+    options: &mut OptionReader,
+    precision: NumberType,
+) -> Result<Arc<dyn NumericType>> {
+    Ok(of(precision, options.switch("coerce", options.settings.coerce)?))
 }
 
 pub(super) fn read_scaled(options: &mut OptionReader) -> Result<FieldKind> {
@@ -47,9 +55,8 @@ pub(super) fn read_scaled(options: &mut OptionReader) -> Result<FieldKind> {
     read(options, NumberType::Scaled(factor))
 }
 
-/// With every option at its default.
-pub(super) fn coercing(precision: NumberType) -> FieldKind {
-    FieldKind::Numbers(Arc::new(Number { precision, coerce: true }))
+pub(super) fn of(precision: NumberType, coerce: bool) -> Arc<dyn NumericType> {
+    Arc::new(Number { precision, coerce })
 }
 
 impl NumericType for Number {
@@ -120,7 +127,7 @@ impl NumberType {
     }
 
     /// The key of a document's value. With `coerce`, an integer type drops a fraction.
-    fn key(self, text: &str, coerce: bool) -> Result<u64> {
+    pub(super) fn key(self, text: &str, coerce: bool) -> Result<u64> {
         let refuse = |problem| Error::document(format!("{} {problem}", brief(&text)));
         let Some((least, greatest)) = self.limits() else {
             let value = self.read_float(text).ok_or_else(|| not_a_number(text))?;
@@ -160,7 +167,7 @@ impl NumberType {
     }
 
     /// The inclusive keys between two bounds; the first is the greater if there are none.
-    fn keys_between(self, lower: Bound<&str>, upper: Bound<&str>) -> Result<(u64, u64)> {
+    pub(super) fn keys_between(self, lower: Bound<&str>, upper: Bound<&str>) -> Result<(u64, u64)> {
         match self.limits() {
             Some(limits) => self.integers_between(lower, upper, limits),
             None => self.floats_between(lower, upper),

@@ -2,12 +2,14 @@
 
 use serde_json::{Map, Value};
 
+use super::FieldKind;
 use crate::error::{Error, Result};
-use crate::json::{Object, brief};
+use crate::json::{self, Object, brief};
+use crate::mapping::field::Role;
+use crate::mapping::schema::MAX_DEPTH;
 use crate::mapping::settings::{Settings, Similarity};
 
-const UNSUPPORTED_OPTIONS: &[&str] =
-    &["fielddata_frequency_filter", "index_prefixes", "on_script_error", "script", "time_series_metric"];
+const UNSUPPORTED_OPTIONS: &[&str] = &["fielddata_frequency_filter", "model_id", "on_script_error", "script"];
 
 /// Takes a field's options one by one, and keeps those that are not at their defaults.
 pub(in crate::mapping) struct OptionReader<'a> {
@@ -24,6 +26,22 @@ pub(in crate::mapping) struct Common {
     pub indexed: bool,
     pub doc_values: bool,
     pub null_value: Option<String>,
+    pub ignore_malformed: bool,
+    /// The value of every document.
+    pub constant: Option<String>,
+    /// The name of the field that this one stands for.
+    pub alias_of: Option<String>,
+    /// Whether a request may name a key of its values, as if that were a field under it.
+    pub has_keys: bool,
+    pub parts: Vec<Part>,
+}
+
+/// A field that gets its owner's values.
+pub(in crate::mapping) struct Part {
+    /// Follows the owner's name.
+    pub suffix: String,
+    pub role: Role,
+    pub kind: FieldKind,
 }
 
 impl<'a> OptionReader<'a> {
@@ -39,13 +57,20 @@ impl<'a> OptionReader<'a> {
 
     /// Takes `index`, `doc_values` and `null_value`, with the defaults that most types have.
     pub fn read_common(&mut self) -> Result<()> {
-        let (indexed, doc_values) = (self.switch("index", true)?, self.switch("doc_values", true)?);
-        let null_value = self.object.read("null_value", "a string, a number or a boolean", |value| {
-            (!value.is_array() && !value.is_object()).then_some(value)
-        })?;
-        let null_value = null_value.inspect(|&value| self.keep("null_value", value.clone())).map(text_of);
-        self.common = Common { indexed, doc_values, null_value };
+        self.common.indexed = self.switch("index", true)?;
+        self.common.doc_values = self.switch("doc_values", true)?;
+        self.common.null_value = self.scalar("null_value")?;
         Ok(())
+    }
+
+    pub fn read_ignore_malformed(&mut self) -> Result<()> {
+        self.common.ignore_malformed = self.switch("ignore_malformed", self.settings.ignore_malformed)?;
+        Ok(())
+    }
+
+    /// Adds the part that only the engine reads. No declared name has two dots in a row.
+    pub fn add_hidden_part(&mut self, kind: FieldKind) {
+        self.common.parts.push(Part { suffix: "..part".to_owned(), role: Role::Hidden, kind });
     }
 
     pub fn similarity(&mut self) -> Result<Similarity> {
@@ -66,13 +91,11 @@ impl<'a> OptionReader<'a> {
 
     /// Takes what any field may have, refuses the rest, and returns the options that were kept.
     pub fn finish(mut self) -> Result<(Common, Map<String, Value>)> {
-        self.only_defaults(&[
-            ("boost", "1"),
-            ("eager_global_ordinals", "false"),
-            ("ignore_malformed", "false"),
-            ("skip_list", "false"),
-            ("store", "false"),
-        ])?;
+        self.only_defaults(&[("boost", "1")])?;
+        if !self.common.ignore_malformed {
+            self.only_defaults(&[("ignore_malformed", "false")])?;
+        }
+        self.read_tuning()?;
         let meta = self.object.read("meta", "an object of strings", |meta| {
             meta.as_object().filter(|meta| meta.values().all(Value::is_string))
         })?;
@@ -82,6 +105,55 @@ impl<'a> OptionReader<'a> {
         self.object.get("fields");
         self.object.finish(UNSUPPORTED_OPTIONS)?;
         Ok((self.common, self.kept))
+    }
+
+    /// Takes the options that change how a cluster stores a field, and no answer.
+    fn read_tuning(&mut self) -> Result<()> {
+        for key in ["store", "eager_global_ordinals", "skip_list", "time_series_dimension"] {
+            self.switch(key, false)?;
+        }
+        self.choice("synthetic_source_keep", &["none", "arrays", "all"])?;
+        self.choice("time_series_metric", &["counter", "gauge", "position"]).map(drop)
+    }
+
+    pub fn choice(&mut self, key: &'static str, choices: &[&str]) -> Result<Option<&'a str>> {
+        self.choice_or(key, "", choices)
+    }
+
+    /// `None` if it is absent or at its default.
+    pub fn choice_or(
+        &mut self,
+        key: &'static str,
+        default: &str,
+        others: &[&str],
+    ) -> Result<Option<&'a str>> {
+        match self.string(key, default)? {
+            Some(given) if !others.contains(&given) => {
+                self.placed(Err(json::unknown(key, given, others, &[])))
+            }
+            given => Ok(given),
+        }
+    }
+
+    /// A value as a document would give it.
+    pub fn scalar(&mut self, key: &'static str) -> Result<Option<String>> {
+        let value = self.object.read(key, "a string, a number or a boolean", |value| {
+            (!value.is_array() && !value.is_object()).then_some(value)
+        })?;
+        Ok(value.inspect(|&value| self.keep(key, value.clone())).map(text_of))
+    }
+
+    /// Keeps an option that nothing here reads, and tells whether it was given.
+    pub fn verbatim(
+        &mut self,
+        key: &'static str,
+        expected: &str,
+        fits: impl Fn(&Value) -> bool,
+    ) -> Result<bool> {
+        let value = self
+            .object
+            .read(key, expected, |value| (fits(value) && json::depth(value) <= MAX_DEPTH).then_some(value))?;
+        Ok(value.inspect(|&value| self.keep(key, value.clone())).is_some())
     }
 
     pub fn switch(&mut self, key: &'static str, default: bool) -> Result<bool> {
@@ -133,14 +205,9 @@ pub(in crate::mapping) fn only_defaults(
 
 fn way_around(option: &str) -> &'static str {
     match option {
-        "store" | "term_vector" => "remove it: values and highlights are read from _source",
-        "eager_global_ordinals" | "index_phrases" | "skip_list" => {
-            "remove it: it only tunes a cluster's speed"
-        }
-        "fielddata" => "sort and aggregate on a keyword multi-field instead",
+        "index_phrases" => "remove it: phrases match the same documents without it",
         "boost" => "remove it, and boost the field in queries",
-        "ignore_malformed" => "remove it: a document with a malformed value is rejected and reported",
-        "dynamic_templates" | "numeric_detection" => "remove it, and list the fields under \"properties\"",
+        "ignore_malformed" => "remove it: only numbers, dates, booleans and addresses have it",
         _ => "remove it to get the default",
     }
 }

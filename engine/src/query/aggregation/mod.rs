@@ -1,5 +1,6 @@
 //! The `aggs` part of a request, as it was asked and against the mappings of the searched indexes.
 
+mod addresses;
 mod builder;
 mod histogram;
 mod order;
@@ -10,6 +11,8 @@ mod values;
 
 use serde_json::Value;
 
+pub(crate) use self::addresses::AddressRanges;
+use self::addresses::AddressRangesRequest;
 pub use self::builder::Aggregation;
 use self::histogram::HistogramRequest;
 pub(crate) use self::histogram::{Histogram, Interval};
@@ -48,6 +51,7 @@ pub(super) enum Asked {
     Terms(Box<TermsRequest>),
     Histogram(Box<HistogramRequest>),
     Ranges(RangesRequest),
+    AddressRanges(AddressRangesRequest),
     Filter(Query),
     Filters(Filters<Query>),
     Missing(SourceRequest),
@@ -61,6 +65,7 @@ pub(crate) enum AggregationKind {
     Terms(Terms),
     Histogram(Histogram),
     Ranges(Ranges),
+    AddressRanges(AddressRanges),
     /// One node for each index.
     Filter(Vec<Node>),
     Filters(Filters<Vec<Node>>),
@@ -105,6 +110,7 @@ impl AggregationRequest {
             Asked::Terms(terms) => fields.push(&terms.0.source.field),
             Asked::Histogram(histogram) => fields.push(&histogram.source.field),
             Asked::Ranges(ranges) => fields.push(&ranges.source.field),
+            Asked::AddressRanges(ranges) => fields.push(&ranges.field),
             Asked::Filter(query) => queries.push(query),
             Asked::Filters(filters) => queries.extend(&filters.queries),
             Asked::Global => {}
@@ -126,6 +132,7 @@ impl AggregationRequest {
             Asked::Terms(terms) => AggregationKind::Terms(terms.resolve(indexes, now)?),
             Asked::Histogram(histogram) => AggregationKind::Histogram(histogram.resolve(indexes, now)?),
             Asked::Ranges(ranges) => AggregationKind::Ranges(ranges.resolve(indexes, now)?),
+            Asked::AddressRanges(ranges) => AggregationKind::AddressRanges(ranges.resolve(indexes, now)?),
             Asked::Filter(query) => AggregationKind::Filter(nodes(query)?),
             Asked::Filters(filters) => AggregationKind::Filters(Filters {
                 queries: filters.queries.iter().map(nodes).collect::<Result<_>>()?,

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::addresses::AddressRangesRequest;
 use super::histogram::HistogramRequest;
 use super::ranges::RangesRequest;
 use super::terms::TermsRequest;
@@ -16,15 +17,15 @@ const MAX_AGGREGATIONS: usize = 1_024;
 
 #[rustfmt::skip]
 const TYPES: &[&str] = &[
-    "avg", "cardinality", "date_histogram", "date_range", "filter", "filters", "global", "histogram", "max",
-    "min", "missing", "range", "stats", "sum", "terms", "value_count",
+    "avg", "cardinality", "date_histogram", "date_range", "filter", "filters", "global", "histogram",
+    "ip_range", "max", "min", "missing", "range", "stats", "sum", "terms", "value_count",
 ];
 #[rustfmt::skip]
 const UNSUPPORTED_TYPES: &[&str] = &[
     "adjacency_matrix", "auto_date_histogram", "avg_bucket", "boxplot", "bucket_script", "bucket_selector",
     "bucket_sort", "children", "composite", "cumulative_sum", "derivative", "diversified_sampler",
     "extended_stats", "extended_stats_bucket", "geo_bounds", "geo_centroid", "geo_distance", "geohash_grid",
-    "geohex_grid", "geotile_grid", "ip_range", "matrix_stats", "max_bucket", "median_absolute_deviation",
+    "geohex_grid", "geotile_grid", "matrix_stats", "max_bucket", "median_absolute_deviation",
     "min_bucket", "moving_avg", "moving_fn", "multi_terms", "nested", "parent", "percentile_ranks",
     "percentiles", "percentiles_bucket", "rare_terms", "rate", "reverse_nested", "sampler", "scripted_metric",
     "serial_diff", "significant_terms", "significant_text", "stats_bucket", "string_stats", "sum_bucket",
@@ -156,6 +157,11 @@ impl Reader {
             "histogram" => Asked::Histogram(Box::new(HistogramRequest::of_numbers(options, children)?)),
             "date_histogram" => Asked::Histogram(Box::new(HistogramRequest::of_dates(options, children)?)),
             "range" | "date_range" => Asked::Ranges(RangesRequest::read(options, name == "date_range")?),
+            "ip_range" => {
+                let request = AddressRangesRequest::read(options)?;
+                self.add(request.ranges.len())?;
+                Asked::AddressRanges(request)
+            }
             "filters" => self.filters(options)?,
             "missing" => Asked::Missing(SourceRequest::read(options)?),
             _ => Asked::Global,

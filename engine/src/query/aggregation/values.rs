@@ -9,7 +9,7 @@ use crate::codec::number::{NumberKind, from_float, from_signed, to_signed};
 use crate::error::{Error, Result};
 use crate::json::{Object, brief};
 use crate::mapping::{DateFormat, Definition, Field, Meaning, Resolution, TermType, time_zone};
-use crate::query::sort::with_column;
+use crate::query::sort::{check_not_a_key, with_column};
 
 #[derive(Clone, Debug)]
 pub(in crate::query) struct SourceRequest {
@@ -33,7 +33,8 @@ pub(super) enum Wanted {
 
 #[derive(Clone, Debug)]
 pub(crate) struct ValueSource {
-    pub field: String,
+    /// For each index, the field with the column. An alias may stand for another in each.
+    pub fields: Vec<String>,
     /// `None` for keywords. Indexes that differ in a numeric field's kind meet as floats.
     pub kind: Option<NumberKind>,
     /// The value of a document that has none.
@@ -79,30 +80,37 @@ impl SourceRequest {
             // Every document has one id, just as it has one stand-in for a field that nothing maps.
             "_id" if wanted == Wanted::Presence => {
                 let (kind, missing) = (Some(NumberKind::Unsigned), Some(Key::Number(0)));
-                let (field, in_nanos) = (self.field.clone(), vec![false; indexes.len()]);
-                return Ok(ValueSource { field, kind, missing, in_nanos, style: Style::Plain });
+                let (fields, in_nanos) =
+                    (vec![self.field.clone(); indexes.len()], vec![false; indexes.len()]);
+                return Ok(ValueSource { fields, kind, missing, in_nanos, style: Style::Plain });
             }
             name @ ("_id" | "_index" | "_routing" | "_seq_no" | "_version") => {
                 return Err(Error::unsupported(format!("aggregating the field {name:?} is not supported")));
             }
             _ => {}
         }
-        let mapped = indexes
-            .iter()
-            .filter_map(|index| Some(with_column(index.field(&self.field)?, index, "aggregated")));
-        let mapped: Vec<&Field> = mapped.collect::<Result<_>>()?;
+        let columns: Vec<_> = indexes.iter().map(|index| self.column_in(index)).collect::<Result<_>>()?;
+        let mapped: Vec<&Field> = columns.iter().copied().flatten().collect();
         let is_in_nanos = |field: &Field| matches!(field.meaning(), Meaning::Date(_, Resolution::Nanos));
         let mut source = ValueSource {
-            field: self.field.clone(),
+            fields: columns
+                .iter()
+                .map(|field| field.map_or(&self.field, |field| &field.name).clone())
+                .collect(),
             kind: common_kind(&mapped, wanted)?,
             missing: None,
-            in_nanos: indexes.iter().map(|index| index.field(&self.field).is_some_and(is_in_nanos)).collect(),
+            in_nanos: columns.iter().map(|field| field.is_some_and(is_in_nanos)).collect(),
             style: self.style(mapped.first().copied(), wanted)?,
         };
         if let Some(text) = &self.missing {
             source.set_missing(text, now).map_err(|error| error.within("\"missing\""))?;
         }
         Ok(source)
+    }
+
+    fn column_in<'a>(&self, index: &'a Definition) -> Result<Option<&'a Field>> {
+        check_not_a_key(&self.field, index, "aggregated")?;
+        index.field(&self.field).map(|field| with_column(field, index, "aggregated")).transpose()
     }
 
     fn style(&self, field: Option<&Field>, wanted: Wanted) -> Result<Style> {
@@ -134,6 +142,9 @@ fn common_kind(fields: &[&Field], wanted: Wanted) -> Result<Option<NumberKind>> 
     let kind = first.number_kind();
     let differs = |other: &&&Field| match kind {
         Some(_) => other.number_kind().is_none(),
+        None if matches!(first.meaning(), Meaning::Keyword(_)) => {
+            !matches!(other.meaning(), Meaning::Keyword(_))
+        }
         None => other.type_name() != first.type_name(),
     };
     if let Some(other) = fields.iter().find(differs) {

@@ -11,7 +11,7 @@ use crate::mapping::{DateFormat, time_zone};
 use crate::query::options::{Expansion, Fuzziness, check_boost, required_scalar};
 use crate::query::pattern::wildcard_pieces;
 use crate::query::regexp::RegexpFlags;
-use crate::query::tree::{Kind, Query, Range, Test};
+use crate::query::tree::{Kind, Query, Range, Relation, Test};
 
 /// The values of `rewrite` that give every match a score of 1, which is the default.
 pub(super) const CONSTANT_REWRITES: &[&str] =
@@ -72,9 +72,13 @@ pub(super) fn range(body: &Value) -> Result<Query> {
     with_options("range", body, |options| {
         let lower = bound(options, body, ["from", "include_lower", "gte", "gt"])?;
         let upper = bound(options, body, ["to", "include_upper", "lte", "lt"])?;
-        // These differ only on fields that hold ranges themselves.
-        options.choice("relation", &[("intersects", ()), ("within", ()), ("contains", ())])?;
+        let relations = [
+            ("intersects", Relation::Intersects),
+            ("within", Relation::Within),
+            ("contains", Relation::Contains),
+        ];
         let range = Range {
+            relation: options.choice("relation", &relations)?.unwrap_or_default(),
             format: options.string("format")?.map(DateFormat::requested).transpose()?,
             zone: options.string("time_zone")?.map(time_zone).transpose()?,
             ..Range::new(lower, upper)

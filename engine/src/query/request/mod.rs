@@ -52,6 +52,8 @@ pub struct SearchRequest {
     pub(crate) source: SourceFilter,
     /// False for `"_none_"`: hits have neither id nor source.
     pub(crate) stored_fields: bool,
+    /// Whether `stored_fields` is `*`.
+    pub(crate) all_stored: bool,
     pub(crate) highlight: Option<HighlightRequest>,
     pub(super) aggregations: Vec<AggregationRequest>,
     pub(crate) typed_keys: bool,
@@ -91,6 +93,7 @@ impl SearchRequest {
             track_scores: false,
             source: SourceFilter::default(),
             stored_fields: true,
+            all_stored: false,
             highlight: None,
             aggregations: Vec::new(),
             typed_keys: false,

@@ -80,8 +80,11 @@ impl SearchRequest {
         let source = body.get("_source").map(SourceFilter::from_value).transpose()?;
         let by_default = match body.strings("stored_fields")?.as_deref() {
             None | Some(["_source"]) => true,
-            // No field is stored apart from the source.
-            Some([] | ["*"]) => false,
+            Some([]) => false,
+            Some(["*"]) => {
+                self.all_stored = true;
+                false
+            }
             Some(["_none_"]) if source.as_ref().is_some_and(|source| !source.disabled) => {
                 return Err(Error::argument(
                     "\"_source\" cannot be asked for when \"stored_fields\" is \"_none_\"",

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use jiff::tz::TimeZone;
 
+use super::compound::under_key;
 use super::fields::Queried;
 use super::{Resolver, sorted_set};
 use crate::analysis::Analyzer;
@@ -22,9 +23,7 @@ const MAX_QUERY_AUTOMATON_BYTES: usize = 64 << 20;
 impl Resolver<'_> {
     /// `folding` normalizes the test's text first, as a query string does for text fields.
     pub(super) fn test(&mut self, target: Queried, test: &Test, folding: Option<&Analyzer>) -> Result<Node> {
-        if let Test::Terms(terms) = test {
-            limits::check_terms(terms.len())?;
-        }
+        self.check_size(test)?;
         let node = match (target, test) {
             (_, Test::Term(term)) => return self.term(target, term),
             (Queried::Id, Test::Terms(ids)) => Node::Ids(sorted_set(ids.clone())),
@@ -35,12 +34,21 @@ impl Resolver<'_> {
                     target.name()
                 )));
             }
+            (Queried::Key(part, key), _) => self.test_key(part, key, test)?,
             (Queried::Field(field), _) => match searchable(field)?.meaning() {
                 Meaning::Text(_) => self.test_terms(field, test, folding)?,
                 Meaning::Keyword(keyword) => {
                     self.test_terms(field, test, folding.or(keyword.normalizer.as_deref()))?
                 }
-                Meaning::Coded(coding) => test_coded(field, &**coding, test)?,
+                Meaning::Coded(coding) => match (test, self.definition.hidden_part(field)) {
+                    (
+                        Test::Wildcard { .. } | Test::Regexp { .. } | Test::Fuzzy { .. } | Test::AnyCase(_),
+                        Some(spellings),
+                    ) => self.test_terms(spellings, test, None)?,
+                    _ => test_coded(field, &**coding, test)?,
+                },
+                Meaning::Ranges(ranges) => self.test_ranges(field, ranges, test)?,
+                Meaning::Features(_) | Meaning::Opaque => return Err(takes_no_values(field)),
                 Meaning::Number(_) | Meaning::Boolean | Meaning::Date(..) => {
                     self.test_numbers(field, test)?
                 }
@@ -53,18 +61,40 @@ impl Resolver<'_> {
         let node = match target {
             Queried::Id => Node::Ids(vec![term.into()]),
             Queried::Routing => Node::Routing(vec![term.into()]),
+            Queried::Key(part, key) => self.test_key(part, key, &Test::Term(term.into()))?,
             Queried::Field(field) => match searchable(field)?.meaning() {
                 Meaning::Text(_) => Node::Term { field: field.id, term: term.into() },
                 Meaning::Keyword(keyword) => {
                     Node::Terms { field: field.id, terms: vec![keyword.normalized(term)?.into()] }
                 }
                 Meaning::Coded(coding) => any_coded(field, &**coding, [term])?,
+                Meaning::Ranges(ranges) => self.test_ranges(field, ranges, &Test::Term(term.into()))?,
+                Meaning::Features(_) | Meaning::Opaque => return Err(takes_no_values(field)),
                 Meaning::Number(_) | Meaning::Boolean | Meaning::Date(..) => {
                     self.any_number(field, [term])?
                 }
             },
         };
         self.leaf(node)
+    }
+
+    fn check_size(&self, test: &Test) -> Result<()> {
+        let own = &self.definition.options().limits;
+        match test {
+            Test::Terms(terms) => {
+                limits::check_terms(terms.len())?;
+                own.terms.check("the number of terms", || terms.len())
+            }
+            Test::Regexp { source, .. } => {
+                own.regex_length.check("the regular expression", || source.chars().count())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn test_key(&mut self, part: &Field, key: usize, test: &Test) -> Result<Node> {
+        let Meaning::Keyword(leaves) = searchable(part)?.meaning() else { return Err(takes_no_values(part)) };
+        under_key(self.test_terms(part, test, leaves.normalizer.as_deref())?, &self.keys[key])
     }
 
     fn test_terms(&mut self, mapped: &Field, test: &Test, folding: Option<&Analyzer>) -> Result<Node> {
@@ -209,7 +239,16 @@ fn any_coded<'t>(
     })
 }
 
-fn takes_no_patterns(field: &Field) -> Error {
+fn takes_no_values(field: &Field) -> Error {
+    match field.meaning() {
+        Meaning::Features(_) => {
+            Error::argument(format!("the {field} takes only \"rank_feature\" and \"exists\" queries"))
+        }
+        _ => Error::unsupported(format!("of the queries on the {field}, only \"exists\" is supported")),
+    }
+}
+
+pub(super) fn takes_no_patterns(field: &Field) -> Error {
     Error::argument(format!(
         "prefix, wildcard, regexp and fuzzy queries need a text or keyword field, and {:?} is of type {}",
         field.name,

@@ -3,19 +3,22 @@
 use std::collections::BTreeMap;
 
 use super::Resolver;
+use super::compound::has_key;
 use crate::error::{Error, ErrorKind, Result};
-use crate::mapping::Field;
+use crate::mapping::{Field, IGNORED_FIELD, Meaning};
 use crate::query::node::Node;
 use crate::query::options::WeightedField;
 
-/// Elasticsearch's metadata fields, other than `_id` and `_routing`.
+/// Elasticsearch's metadata fields, other than `_id`, `_routing` and `_ignored`.
 const UNSUPPORTED_FIELDS: &[&str] =
-    &["_index", "_seq_no", "_version", "_primary_term", "_source", "_field_names", "_ignored", "_type"];
+    &["_index", "_seq_no", "_version", "_primary_term", "_source", "_field_names", "_type"];
 
 /// Something that a query can test.
 #[derive(Clone, Copy)]
 pub(super) enum Queried<'a> {
     Field(&'a Field),
+    /// The field that holds a flattened field's keyed leaves, and a place in [`Resolver::keys`].
+    Key(&'a Field, usize),
     Id,
     Routing,
 }
@@ -24,6 +27,7 @@ impl<'a> Queried<'a> {
     pub fn name(self) -> &'a str {
         match self {
             Self::Field(field) => &field.name,
+            Self::Key(part, _) => &part.source_path,
             Self::Id => "_id",
             Self::Routing => "_routing",
         }
@@ -42,7 +46,16 @@ impl<'a> Resolver<'a> {
         if let Some(field) = self.definition.field(name) {
             return Ok(Some(Queried::Field(field)));
         }
+        if let Some((field, key)) = self.definition.field_with_key(name) {
+            self.keys.push(key.to_owned());
+            return Ok(Some(Queried::Key(
+                self.definition.hidden_part(field).unwrap_or(field),
+                self.keys.len() - 1,
+            )));
+        }
         match name {
+            // No field of this index ignores values.
+            IGNORED_FIELD => Ok(None),
             "_id" => Ok(Some(Queried::Id)),
             "_routing" => Ok(Some(Queried::Routing)),
             _ if UNSUPPORTED_FIELDS.contains(&name) => {
@@ -72,12 +85,14 @@ impl<'a> Resolver<'a> {
         let mut found = BTreeMap::new();
         for WeightedField { name, boost } in fields {
             let mut add =
-                |target: Queried<'a>| found.entry(target.name()).or_insert((target, 1.0)).1 *= boost;
+                |name: &str, target| found.entry(name.to_owned()).or_insert((target, 1.0)).1 *= boost;
             if name.contains('*') {
                 let matching = self.definition.fields_matching(name).into_iter();
-                matching.filter(|field| field.is_kept()).map(Queried::Field).for_each(add);
+                matching
+                    .filter(|field| takes_values(field))
+                    .for_each(|field| add(&field.name, Queried::Field(field)));
             } else if let Some(target) = self.target(name)? {
-                add(target);
+                add(if let Queried::Key(..) = target { name } else { target.name() }, target);
             }
         }
         let lenient = lenient.unwrap_or_else(|| fields.iter().any(|field| field.name == "*"));
@@ -119,12 +134,18 @@ impl<'a> Resolver<'a> {
         match target {
             Queried::Field(field) if field.is_kept() => self.leaf(Node::Exists(field.id)),
             Queried::Field(_) => Ok(Node::None),
+            Queried::Key(part, key) => self.leaf(has_key(part.id, &self.keys[key])),
             Queried::Id => self.leaf(Node::All),
             Queried::Routing => {
                 Err(Error::unsupported("an \"exists\" query on \"_routing\" is not supported"))
             }
         }
     }
+}
+
+/// Whether a query can look for a value in it.
+fn takes_values(field: &Field) -> bool {
+    field.is_kept() && !matches!(field.meaning(), Meaning::Features(_) | Meaning::Opaque)
 }
 
 /// Under `lenient`, a query that does not suit a field's type matches nothing there.

@@ -1,8 +1,10 @@
 //! From a [`Query`] to a [`Node`], by the rules of one mapping.
 
+mod compound;
 mod exact;
 mod fields;
 mod graph;
+mod scoring;
 mod string;
 mod text;
 
@@ -37,6 +39,8 @@ struct Resolver<'a> {
     automaton_bytes: usize,
     tokens: Tokens,
     unmapped: Vec<String>,
+    /// The key of each [`fields::Queried::Key`].
+    keys: Vec<String>,
 }
 
 impl<'a> Resolver<'a> {
@@ -48,6 +52,7 @@ impl<'a> Resolver<'a> {
             automaton_bytes: 0,
             tokens: Tokens::default(),
             unmapped: Vec::new(),
+            keys: Vec::new(),
         }
     }
 
@@ -64,6 +69,7 @@ impl<'a> Resolver<'a> {
                 None => Node::None,
             },
             Kind::Exists(field) => self.exists(field)?,
+            Kind::Feature { field, function } => self.feature(field, *function)?,
             Kind::Bool(clauses) => self.boolean(clauses)?,
             Kind::DisMax { queries, tie_breaker } => {
                 Node::DisMax { clauses: self.queries(queries)?, tie_breaker: *tie_breaker }
@@ -91,10 +97,11 @@ impl<'a> Resolver<'a> {
         Ok(if self.clauses == before { Node::All } else { Node::Bool(resolved.or_all_the_rest()) })
     }
 
-    /// Counts a leaf against the clause limit.
+    /// Counts a leaf against the clause limit, and applies its field's options.
     fn leaf(&mut self, node: Node) -> Result<Node> {
         self.clauses += 1;
-        limits::check_clauses(self.clauses).map(|()| node)
+        limits::check_clauses(self.clauses)?;
+        self.by_text_options(node)
     }
 }
 

@@ -173,6 +173,7 @@ impl NumberStyle {
         use NumberType::*;
         Some(match meaning {
             Meaning::Text(_) | Meaning::Keyword(_) | Meaning::Coded(_) => return None,
+            Meaning::Ranges(_) | Meaning::Features(_) | Meaning::Opaque => return None,
             Meaning::Boolean | Meaning::Number(Byte | Short | Integer) => Self::Int,
             Meaning::Number(Long) => Self::Long,
             Meaning::Number(UnsignedLong) => Self::Unsigned,

@@ -131,7 +131,8 @@ impl Sort {
             ("_doc" | "_shard_doc", _) => self.key(SortBy::Doc, None),
             ("_id", _) => self.key(SortBy::Id, None),
             (_, Some(field)) => {
-                self.by_value(Some(field.id), with_column(field, definition, "sorted by")?)?
+                let field = with_column(field, definition, "sorted by")?;
+                self.by_value(Some(field.id), field)?
             }
             (_, None) => self.by_value(None, &self.stand_in(definition)?)?,
         };
@@ -178,6 +179,7 @@ impl Sort {
 
     /// A field of the type that the request says to assume.
     fn stand_in(&self, definition: &Definition) -> Result<Field> {
+        check_not_a_key(&self.field, definition, "sorted by")?;
         let Some(name) = &self.unmapped_type else {
             let error =
                 Error::argument(format!("there is no field {:?} to sort by", json::brief(&self.field)))
@@ -201,10 +203,24 @@ fn check_count(keys: usize) -> Result<()> {
     Err(Error::limit(format!("the sort has more keys than the limit of {MAX_KEYS}")))
 }
 
-/// Refuses a field without a column of values. `used` says what it was wanted for.
-pub(super) fn with_column<'a>(field: &'a Field, definition: &Definition, used: &str) -> Result<&'a Field> {
+/// A key of a field has no column of its own, and must not pass for a field that is unmapped.
+pub(super) fn check_not_a_key(name: &str, definition: &Definition, used: &str) -> Result<()> {
+    match definition.field_with_key(name) {
+        Some((field, key)) => Err(Error::unsupported(format!(
+            "the key {:?} of the {field} cannot be {used}",
+            json::brief(&key)
+        ))
+        .with_hint("map it as a field of its own")),
+        None => Ok(()),
+    }
+}
+
+/// The field that has a field's values in a column, or a refusal. `used` says what it was wanted for.
+pub(super) fn with_column<'a>(field: &'a Field, definition: &'a Definition, used: &str) -> Result<&'a Field> {
     let refusal = Error::argument(format!("the {field} cannot be {used}"));
     match field.meaning() {
+        Meaning::Text(_) if let Some(words) = definition.hidden_part(field) => Ok(words),
+        Meaning::Ranges(_) | Meaning::Features(_) | Meaning::Opaque => Err(refusal),
         Meaning::Text(_) => {
             let mut fields = definition.fields().iter();
             let exact = fields.find(|other| {

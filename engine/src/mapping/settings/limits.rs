@@ -1,0 +1,59 @@
+//! The limits that an index sets for itself. They can only be tighter than the engine's own.
+
+use crate::error::{Error, Result};
+use crate::json::Object;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Limits {
+    pub depth: Limit,
+    pub name_length: Limit,
+    pub terms: Limit,
+    pub regex_length: Limit,
+}
+
+/// The name and the value of a setting, if the index has it.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Limit(Option<(&'static str, usize)>);
+
+/// Limits on things that are refused, or whose cost here gives no cause for one.
+const IDLE: &[&str] = &[
+    "highlight.max_analyzed_offset",
+    "mapping.nested_fields.limit",
+    "mapping.nested_objects.limit",
+    "max_adjacency_matrix_filters",
+    "max_docvalue_fields_search",
+    "max_inner_result_window",
+    "max_refresh_listeners",
+    "max_rescore_window",
+    "max_script_fields",
+    "max_shingle_diff",
+    "max_slices_per_scroll",
+];
+
+const ENFORCED: [&str; 4] =
+    ["mapping.depth.limit", "mapping.field_name_length.limit", "max_terms_count", "max_regex_length"];
+
+impl Limits {
+    pub(super) fn read(settings: &mut Object) -> Result<Self> {
+        IDLE.iter().try_for_each(|name| settings.count::<u64>(name).map(drop))?;
+        let [depth, name_length, terms, regex_length] =
+            ENFORCED.map(|name| settings.count(name).map(|most| Limit(most.map(|most| (name, most)))));
+        Ok(Self { depth: depth?, name_length: name_length?, terms: terms?, regex_length: regex_length? })
+    }
+
+    pub(super) fn has_setting(name: &str) -> bool {
+        IDLE.contains(&name) || ENFORCED.contains(&name)
+    }
+}
+
+impl Limit {
+    /// `what` names the thing measured, and `size` is asked only if there is a limit.
+    pub fn check(self, what: impl std::fmt::Display, size: impl FnOnce() -> usize) -> Result<()> {
+        match self.0 {
+            Some((name, most)) if size() > most => {
+                Err(Error::limit(format!("{what} is past the limit of {most} (index.{name})")))
+            }
+            _ => Ok(()),
+        }
+    }
+}

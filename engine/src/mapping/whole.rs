@@ -1,0 +1,99 @@
+//! A JSON value read as a tree, for the types to which an object or an array is one value.
+//!
+//! Unlike `serde_json::Value`, it keeps each number as it was spelt, and borrows from the document.
+
+use std::borrow::Cow;
+
+use hashbrown::HashSet;
+use jiter::{Jiter, Peek};
+
+use super::scan::{Scalar, ScalarKind, check_nesting, in_source, not_json, read_scalar, repeated_key};
+use crate::error::{Error, Result};
+use crate::json::brief;
+
+pub(super) enum Whole<'a> {
+    Scalar(ScalarKind, Cow<'a, str>),
+    Array(Vec<Self>),
+    /// No key is there twice.
+    Object(Vec<Member<'a>>),
+}
+
+pub(super) type Member<'a> = (Cow<'a, str>, Whole<'a>);
+
+impl<'a> Whole<'a> {
+    /// Reads the value at `peek`, which lies inside `depth` objects and arrays.
+    pub fn read(json: &mut Jiter<'_>, source: &'a str, peek: Peek, depth: usize) -> Result<Self> {
+        match peek {
+            Peek::Array => Self::read_array(json, source, depth + 1),
+            Peek::Object => Self::read_object(json, source, depth + 1),
+            _ => read_scalar(json, source, peek)
+                .map(|scalar| Self::Scalar(scalar.kind, in_source(source, scalar.text))),
+        }
+    }
+
+    fn read_array(json: &mut Jiter<'_>, source: &'a str, depth: usize) -> Result<Self> {
+        check_nesting(depth)?;
+        let (mut items, mut next) = (Vec::new(), json.known_array().map_err(not_json)?);
+        while let Some(peek) = next {
+            items.push(Self::read(json, source, peek, depth)?);
+            next = json.array_step().map_err(not_json)?;
+        }
+        Ok(Self::Array(items))
+    }
+
+    fn read_object(json: &mut Jiter<'_>, source: &'a str, depth: usize) -> Result<Self> {
+        check_nesting(depth)?;
+        let (mut members, mut seen) = (Vec::new(), HashSet::new());
+        let mut next = json.known_object().map_err(not_json)?;
+        while let Some(key) = next {
+            let key = in_source(source, key);
+            if !seen.insert(key.clone()) {
+                return Err(repeated_key(&key));
+            }
+            let peek = json.peek().map_err(not_json)?;
+            members.push((key, Self::read(json, source, peek, depth)?));
+            next = json.next_key().map_err(not_json)?;
+        }
+        Ok(Self::Object(members))
+    }
+
+    pub fn is_null(&self) -> bool {
+        matches!(self, Self::Scalar(ScalarKind::Null, _))
+    }
+
+    /// Visits the values that it stands for where an array is a list of values, and `null` is none.
+    pub fn for_each(&self, visit: &mut dyn FnMut(&Self) -> Result<()>) -> Result<()> {
+        match self {
+            Self::Array(items) => items.iter().try_for_each(|item| item.for_each(visit)),
+            _ if self.is_null() => Ok(()),
+            _ => visit(self),
+        }
+    }
+
+    /// `expected` says what belongs here, for the error.
+    pub fn scalar(&self, expected: &str) -> Result<Scalar<'_>> {
+        match self {
+            Self::Scalar(kind, text) => Ok(Scalar { kind: *kind, text }),
+            Self::Array(_) | Self::Object(_) => Err(self.is_not(expected)),
+        }
+    }
+
+    pub fn members(&self, expected: &str) -> Result<&[Member<'a>]> {
+        match self {
+            Self::Object(members) => Ok(members),
+            Self::Scalar(..) | Self::Array(_) => Err(self.is_not(expected)),
+        }
+    }
+
+    /// The error for finding this where something else belongs.
+    pub fn is_not(&self, expected: &str) -> Error {
+        let found = match self {
+            Self::Scalar(ScalarKind::Null, _) => "null".to_owned(),
+            Self::Scalar(ScalarKind::String, text) => format!("{:?}", brief(text)),
+            Self::Scalar(_, text) => brief(text),
+            Self::Array(_) => "an array".to_owned(),
+            Self::Object(_) => "an object".to_owned(),
+        };
+        Error::document(format!("{found} is not {expected}"))
+    }
+}

@@ -1,0 +1,46 @@
+//! Reads documents by their ids.
+
+use std::borrow::Cow;
+
+use crate::error::Result;
+use crate::fetch::shown_source;
+use crate::mapping::Definition;
+use crate::snapshot::{Document, Snapshot};
+
+impl Snapshot {
+    /// The document with this id and routing key. It reads one shard. What the mapping hides of `_source`
+    /// is left out; [`Self::export`] has it.
+    pub fn get(&self, id: &str, routing: Option<&str>) -> Result<Option<Document>> {
+        let Some((segment, doc)) = self.find(id, routing)? else { return Ok(None) };
+        Document::new(&self.segments()[segment].documents().get(doc)?).shown(self.definition()).map(Some)
+    }
+
+    /// [`Self::get`] for each id and routing key, in their order. Each stored block is read once.
+    pub fn get_many(&self, keys: &[(&str, Option<&str>)]) -> Result<Vec<Option<Document>>> {
+        let mut found = Vec::new();
+        for (slot, &(id, routing)) in keys.iter().enumerate() {
+            found.extend(self.find(id, routing)?.map(|(segment, doc)| (segment, doc, slot)));
+        }
+        found.sort_unstable();
+        let mut documents = vec![None; keys.len()];
+        for group in found.chunk_by(|a, b| a.0 == b.0) {
+            let mut reader = self.segments()[group[0].0].documents();
+            for &(_, doc, slot) in group {
+                documents[slot] = Some(Document::new(&reader.get(doc)?).shown(self.definition())?);
+            }
+        }
+        Ok(documents)
+    }
+}
+
+impl Document {
+    /// Without the part of `_source` that the mapping hides.
+    pub(crate) fn shown(mut self, definition: &Definition) -> Result<Self> {
+        match shown_source(&self.source, definition)? {
+            Some(Cow::Borrowed(_)) => {}
+            Some(Cow::Owned(part)) => self.source = part,
+            None => self.source = "{}".to_owned(),
+        }
+        Ok(self)
+    }
+}

@@ -1,0 +1,213 @@
+//! Dynamic templates, and the options of fields, mappings and indexes, as searches see them.
+//!
+//! Expected scores are OpenSearch 3.5's.
+
+use serde_json::{Value, json};
+use shardwell::{Definition, ErrorKind, Op, ReindexOptions, SearchRequest};
+
+use crate::naive::{Fixture, ids};
+
+fn mapped(mappings: Value) -> Fixture {
+    Fixture::new(json!({"settings": {"number_of_shards": 2}, "mappings": mappings}))
+}
+
+fn types<const N: usize>(fixture: &Fixture, fields: [&str; N]) -> [&'static str; N] {
+    fields.map(|field| fixture.snapshot().definition().field_type(field).unwrap_or("-"))
+}
+
+pub fn scores(fixture: &Fixture, query: Value) -> Vec<f32> {
+    let reply = fixture.search(json!({"query": query, "sort": "_doc", "track_scores": true}));
+    reply["hits"]["hits"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|hit| hit["_score"].as_f64().unwrap() as f32)
+        .collect()
+}
+
+fn refusal(body: Value) -> String {
+    Definition::from_value(&body).unwrap_err().to_string()
+}
+
+#[test]
+fn first_template_that_fits_maps_a_new_field() {
+    let mut fixture = mapped(json!({"dynamic_templates": [
+        {"counts": {"match": "*_count", "unmatch": "word_*", "mapping": {"type": "short"}}},
+        {"ids": {"match_pattern": "regex", "match": "id|.+_id", "mapping": {"type": "keyword"}}},
+        {"vectors": {"match": "*_vec", "mapping": {"type": "dense_vector", "dims": 2}}},
+        {"people": {"path_match": "by.*", "match_mapping_type": "object", "mapping": {"dynamic": false, "properties": {"age": {"type": "byte"}}}}},
+        {"named": {"match": ["simple", "whitespace"], "mapping": {"type": "text", "analyzer": "{name}"}}},
+        {"numbers": {"match_mapping_type": "long", "mapping": {"type": "{dynamic_type}", "doc_values": false}}},
+    ]}));
+    fixture.reopen();
+    let source = json!({"a_count": "3", "word_count": 4, "id": 7, "idea": "x", "a_vec": [1, 2], "by.ann.age": 9, "by": {"bo": {"other": 1}}, "whitespace": "A b"});
+    fixture.add(&[source]).unwrap();
+    let fields = ["a_count", "word_count", "id", "idea", "a_vec", "by.ann.age", "by.bo.other"];
+    assert_eq!(types(&fixture, fields), ["short", "long", "keyword", "text", "dense_vector", "byte", "-"]);
+    assert_eq!(fixture.find(json!({"term": {"whitespace": "A"}})), "0");
+    assert!(fixture.try_search(json!({"sort": "word_count"})).is_err());
+    assert!(fixture.add(&[json!({"b_count": "many"})]).unwrap_err().to_string().contains("b_count"));
+    assert_eq!(types(&fixture, ["b_count"]), ["-"]);
+}
+
+#[test]
+fn template_that_could_map_nothing_is_refused_by_name() {
+    for (template, named) in [
+        (json!({"mapping": {"type": "join"}}), "join"),
+        (json!({"mapping": {"type": "keyword", "ignore_abov": 1}}), "ignore_abov"),
+        (json!({"match_mapping_type": "strin", "mapping": {}}), "strin"),
+        (json!({"match_pattern": "regex", "match": "(", "mapping": {}}), "regular expression"),
+    ] {
+        let message = refusal(json!({"mappings": {"dynamic_templates": [{"mine": template}]}}));
+        assert!(message.contains("mine") && message.contains(named), "{message}");
+    }
+}
+
+#[test]
+fn strings_are_detected_as_the_numbers_and_dates_that_the_mapping_allows() {
+    let fixture = mapped(json!({"numeric_detection": true, "dynamic_date_formats": ["dd/MM/yyyy"]}));
+    fixture.add(&[json!({"i": "5", "f": "5.5", "d": "31/12/2030", "iso": "2030-12-31"})]).unwrap();
+    assert_eq!(types(&fixture, ["i", "f", "d", "iso"]), ["long", "double", "date", "text"]);
+    assert_eq!(fixture.find(json!({"range": {"d": {"gt": "30/12/2030"}}})), "0");
+}
+
+#[test]
+fn malformed_values_are_left_out_and_listed() {
+    let properties = json!({"n": {"type": "long"}, "strict": {"type": "long", "ignore_malformed": false},
+        "t": {"type": "keyword", "fields": {"ip": {"type": "ip"}}}});
+    let mut fixture = Fixture::new(
+        json!({"settings": {"mapping.ignore_malformed": true}, "mappings": {"properties": properties}}),
+    );
+    fixture
+        .add(&[json!({"n": [1, "x"], "t": "host"}), json!({"n": {"a": 1}}), json!({"n": 2, "t": "10.0.0.1"})])
+        .unwrap();
+    fixture.reopen();
+    assert!(fixture.add(&[json!({"strict": "x"})]).is_err());
+    assert_eq!(fixture.find(json!({"exists": {"field": "n"}})), "0 2");
+    assert_eq!(fixture.find(json!({"term": {"_ignored": "n"}})), "0 1");
+    assert_eq!(fixture.search(json!({}))["hits"]["hits"][0]["_ignored"], json!(["n", "t.ip"]));
+    assert_eq!(fixture.find(json!({"query_string": {"query": "n"}})), "");
+    assert!(fixture.snapshot().definition().field_names().all(|name| name != "_ignored"));
+}
+
+#[test]
+fn text_options_change_scores_and_phrases() {
+    let fields = json!({"flat": {"type": "text", "norms": false}, "once": {"type": "text", "index_options": "docs"},
+        "counted": {"type": "text", "index_options": "freqs"}, "yes": {"type": "text", "similarity": "boolean"},
+        "only": {"type": "match_only_text"}});
+    let sources = [json!({"t": ["fox fox", "fox"]}), json!({"t": "red fox"}), json!({"t": "a big red fox"})];
+    let fixture = Fixture::with(json!({"t": {"type": "text", "fields": fields}}), &sources);
+    let of = |field: &str, text: &str| scores(&fixture, json!({"match": {field: text}}));
+    assert_eq!(of("t.flat", "fox")[1], of("t.flat", "fox")[2]);
+    assert!(of("t.flat", "fox")[0] > of("t.flat", "fox")[1]);
+    let distinct = Fixture::with(json!({}), &[json!({"t": "fox"}), sources[1].clone(), sources[2].clone()]);
+    assert_eq!(of("t.once", "fox"), scores(&distinct, json!({"match": {"t": "fox"}})));
+    assert_eq!(of("t.counted", "fox"), of("t", "fox"));
+    assert_eq!(of("t.yes", "red fox"), [1.0, 2.0, 2.0]);
+    assert_eq!(of("t.only", "red fox"), [1.0, 2.0, 2.0]);
+    assert_eq!(scores(&fixture, json!({"match_phrase": {"t.only": "big red"}})), [1.0]);
+    for field in ["t.once", "t.counted"] {
+        let error = fixture.try_search(json!({"query": {"match_phrase": {field: "red fox"}}})).unwrap_err();
+        assert!(error.to_string().contains("positions"), "{error}");
+    }
+    crate::support::sample::assert_sound(&fixture.index);
+}
+
+#[test]
+fn scripted_similarity_scores_terms_and_phrases_by_its_formula() {
+    let body = |source: &str| {
+        let script = json!({"type": "scripted", "weight_script": {"source": "field.docCount / term.docFreq"}, "script": {"source": source}});
+        json!({"settings": {"number_of_shards": 2, "similarity": {"default": script}}})
+    };
+    let fixture = Fixture::new(body(
+        "double tf = Math.min(doc.freq, 2); return query.boost * weight * tf - -1.0 / doc.length;",
+    ));
+    fixture.add(&[json!({"t": "red fox fox fox"}), json!({"t": "fox"}), json!({"t": "hen"})]).unwrap();
+    assert_eq!(scores(&fixture, json!({"match": {"t": {"query": "fox", "boost": 2}}})), [4.25, 3.0]);
+    assert_eq!(scores(&fixture, json!({"match_phrase": {"t": "red fox"}})), [4.5]);
+    assert_eq!(ids(&fixture.search(json!({"query": {"match": {"t": "fox hen"}}, "size": 2}))), ["2", "0"]);
+    assert!(refusal(body("return term.totalTermFreq;")).contains("term.totalTermFreq"));
+    assert!(refusal(body(&"(".repeat(99))).contains("nested"));
+}
+
+#[test]
+fn indexed_prefixes_are_not_cut_by_max_expansions() {
+    let properties =
+        json!({"t": {"type": "text", "index_prefixes": {}, "fields": {"plain": {"type": "text"}}}});
+    let fixture = Fixture::with(properties, &[json!({"t": "a brick"}), json!({"t": "a broom"})]);
+    let find = |field: &str| {
+        fixture.find(json!({"match_phrase_prefix": {field: {"query": "a br", "max_expansions": 1}}}))
+    };
+    assert_eq!([find("t"), find("t.plain")], ["0 1", "0"]);
+}
+
+#[test]
+fn fielddata_sorts_and_counts_words() {
+    let sources = [json!({"t": "Red fox fox"}), json!({"t": "a red hen"})];
+    let fixture = Fixture::with(json!({"t": {"type": "text", "fielddata": true}}), &sources);
+    let reply = fixture.search(json!({"sort": "t", "aggs": {"a": {"terms": {"field": "t", "size": 2}}}}));
+    assert_eq!(ids(&reply), ["1", "0"]);
+    assert_eq!(
+        reply["aggregations"]["a"]["buckets"],
+        json!([{"key": "red", "doc_count": 2}, {"key": "a", "doc_count": 1}])
+    );
+}
+
+#[test]
+fn hidden_source_survives_update_and_reindex() {
+    let fixture = mapped(json!({"_source": {"excludes": ["secret"]}}));
+    fixture.add(&[r#"{"secret":"word","n":1.10}"#]).unwrap();
+    let mut writer = fixture.index.writer().unwrap();
+    writer.apply(Op::update("0", r#"{"doc":{"m":2}}"#)).unwrap();
+    assert_eq!(writer.get("0", None).unwrap().unwrap().source, r#"{"n":1.10,"m":2}"#);
+    writer.commit().unwrap();
+    drop(writer);
+    assert_eq!(fixture.snapshot().get("0", None).unwrap().unwrap().source, r#"{"n":1.10,"m":2}"#);
+    let reply = fixture.search(json!({"query": {"match": {"secret": "word"}}, "_source": ["secret", "m"]}));
+    assert_eq!(reply["hits"]["hits"][0]["_source"], json!({"m": 2}));
+
+    let body = r#"{"mappings": {"_source": {"enabled": false}}}"#;
+    fixture.index.reindex(&ReindexOptions::default().body(body), |_| {}).unwrap();
+    assert!(fixture.search(json!({}))["hits"]["hits"][0].get("_source").is_none());
+    let snapshot = fixture.snapshot();
+    let exported = snapshot.export(&SearchRequest::default()).unwrap().next().unwrap().unwrap();
+    assert_eq!(exported.source, r#"{"secret":"word","n":1.10,"m":2}"#);
+}
+
+#[test]
+fn index_sort_is_checked_and_leaves_ties_in_write_order() {
+    let body = |sort: Value| json!({"settings": {"sort": sort}, "mappings": {"properties": {"n": {"type": "long"}, "t": {"type": "text"}}}});
+    let fixture = Fixture::new(body(json!({"field": "n", "order": "desc"})));
+    fixture.add(&[json!({"n": 1}), json!({"n": 2})]).unwrap();
+    assert_eq!(ids(&fixture.search(json!({}))), ["0", "1"]);
+    assert!(refusal(body(json!({"field": "t"}))).contains("index.sort.field"));
+    assert!(refusal(body(json!({"field": "n", "order": ["asc", "desc"]}))).contains("index.sort.order"));
+}
+
+#[test]
+fn limits_of_an_index_are_enforced() {
+    let fixture = Fixture::new(
+        json!({"settings": {"max_terms_count": 1, "mapping.depth.limit": 2, "mapping.field_name_length.limit": 3}}),
+    );
+    fixture.add(&[json!({"a": {"b": 1}})]).unwrap();
+    for source in [json!({"a": {"c": {"d": 1}}}), json!({"long": 1})] {
+        assert_eq!(fixture.add(&[source]).unwrap_err().kind(), ErrorKind::LimitExceeded);
+    }
+    let error = fixture.try_search(json!({"query": {"terms": {"a.b": [1, 2]}}})).unwrap_err();
+    assert!(error.to_string().contains("max_terms_count"), "{error}");
+}
+
+#[test]
+fn data_stream_document_needs_one_timestamp() {
+    let fixture = mapped(
+        json!({"_data_stream_timestamp": {"enabled": true}, "properties": {"@timestamp": {"type": "date"}}}),
+    );
+    fixture.add(&[json!({"@timestamp": 1})]).unwrap();
+    assert!(fixture.add(&[json!({})]).is_err() && fixture.add(&[json!({"@timestamp": [1, 2]})]).is_err());
+}
+
+#[test]
+fn stored_fields_are_refused_where_some_would_be_missing() {
+    let fixture = Fixture::with(json!({"k": {"type": "keyword", "store": true}}), &[json!({"k": "a"})]);
+    assert_eq!(fixture.try_search(json!({"stored_fields": "*"})).unwrap_err().kind(), ErrorKind::Unsupported);
+}
