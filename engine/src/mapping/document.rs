@@ -346,7 +346,7 @@ impl<'a> Walk<'a> {
     #[cold]
     fn want_text(&mut self, id: FieldId, misfit: Scalar<'_>) {
         let field = self.schema.field(id);
-        let is_guessed_number = field.number_kind().is_some() && field.origin != Origin::Declared;
+        let is_guessed_number = field.number_kind().is_some() && !field.is_templated;
         if is_guessed_number && self.survey.is_some_and(|survey| survey.is_open(id)) {
             *self.wanted = Some(Revision::to_text(field, misfit.text));
         }

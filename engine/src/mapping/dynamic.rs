@@ -110,7 +110,11 @@ impl Schema {
         };
         let templated = self.templated(parent, key, guess);
         match (templated.filter(|mapping| is_last || mapping["type"] == "object"), first) {
-            (Some(mapping), _) => self.declare(parent, key, &mapping, settings, Overlap::MustAgree)?,
+            (Some(mapping), _) => {
+                let known = self.fields.len();
+                self.declare(parent, key, &mapping, settings, Overlap::MustAgree)?;
+                self.fields[known..].iter_mut().for_each(|field| field.is_templated = true);
+            }
             (None, First::Object) => _ = self.add_object(parent, key)?,
             (None, First::Scalar(_)) => self.add_guessed(parent, key, &guess.mapping(), settings)?,
         }

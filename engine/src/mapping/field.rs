@@ -42,6 +42,8 @@ pub(crate) struct Field {
     pub(super) ignore_malformed: bool,
     pub(super) null_value: Option<String>,
     pub(super) origin: Origin,
+    /// Whether a template has just mapped it, so that a load must not take its type for a guess. This is not stored.
+    pub(super) is_templated: bool,
     /// The options that are not at their defaults, as a mapping spells them; no `type` or `fields`.
     pub(super) options: Arc<Map<String, Value>>,
 }
@@ -111,6 +113,7 @@ impl Declared {
             ignore_malformed: common.ignore_malformed,
             null_value: common.null_value,
             origin: Origin::Declared,
+            is_templated: false,
             options: Arc::new(options),
         };
         field.check_null_value().map_err(|error| Error::mapping(format!("the null_value of {error}")))?;

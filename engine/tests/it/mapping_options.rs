@@ -51,6 +51,16 @@ fn first_template_that_fits_maps_a_new_field() {
 }
 
 #[test]
+fn load_does_not_revise_the_type_that_a_template_gave() {
+    let fixture = mapped(json!({"dynamic_templates": [{"all": {"mapping": {"type": "short"}}}]}));
+    let mut writer = fixture.index.writer().unwrap();
+    writer.begin_load();
+    let taken =
+        [r#"{"n":"x"}"#, r#"{"n":1}"#, r#"{"n":"x"}"#].map(|source| writer.apply(Op::index(source)).is_ok());
+    assert_eq!(taken, [false, true, false]);
+}
+
+#[test]
 fn template_that_could_map_nothing_is_refused_by_name() {
     for (template, named) in [
         (json!({"mapping": {"type": "join"}}), "join"),

@@ -92,7 +92,7 @@ impl Survey {
             let is_guessed_text = are_guesses && field.origin != Origin::Declared && field.is_text();
             Watch {
                 name: field.name.clone(),
-                is_open: are_guesses,
+                is_open: are_guesses && !field.is_templated,
                 is_blank: is_guessed_text,
                 lookalike: is_guessed_text.then(|| Box::new(Lookalike::new())),
                 ..Watch::default()
