@@ -57,6 +57,12 @@ impl Shingles {
         Ok(Self { min, max, keep_words, keep_words_if_too_few, separator, filler })
     }
 
+    /// Runs of just this many words.
+    pub fn of_size(size: usize) -> Self {
+        let (separator, filler) = (" ".to_owned(), String::new());
+        Self { min: size, max: size, keep_words: false, keep_words_if_too_few: false, separator, filler }
+    }
+
     /// Each further size indexes the whole text once more, so the index's settings must allow it.
     pub fn check_diff(&self, limit: usize) -> Result<()> {
         let diff = self.max - self.min + usize::from(self.keep_words);

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::limits::Limits;
 use crate::duration::parse_duration;
 use crate::error::Result;
 use crate::json::Object;
@@ -15,6 +16,7 @@ pub(crate) struct Options {
     /// `None` turns timed refreshes off.
     pub refresh_interval: Option<Duration>,
     pub default_fields: Vec<String>,
+    pub limits: Limits,
 }
 
 impl Default for Options {
@@ -26,6 +28,7 @@ impl Default for Options {
             max_shingle_diff: 3,
             refresh_interval: Some(Duration::from_secs(1)),
             default_fields: vec!["*".to_owned()],
+            limits: Limits::default(),
         }
     }
 }
@@ -51,6 +54,7 @@ impl Options {
         })?;
         let fields = object.strings("query.default_field")?;
         Ok(Self {
+            limits: Limits::read(object)?,
             best_compression: codec.unwrap_or(defaults.best_compression),
             max_result_window: window.unwrap_or(defaults.max_result_window),
             max_ngram_diff: object.count("max_ngram_diff")?.unwrap_or(defaults.max_ngram_diff),
