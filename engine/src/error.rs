@@ -197,17 +197,24 @@ impl Error {
     }
 }
 
-/// The known name that `given` is most likely a slip for.
-pub(crate) fn closest_name<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+/// The known name that `given` is most likely a slip for, as this library's errors suggest it.
+///
+/// ```
+/// assert_eq!(shardwell::closest_name("Titel", ["author", "title"]), Some("title"));
+/// ```
+pub fn closest_name<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     /// Edit distance is quadratic, and nobody misspells a name this long.
     const LONGEST_NAME: usize = 256;
     if given.len() > LONGEST_NAME {
         return None;
     }
     let given = given.to_lowercase();
-    let distances = known.into_iter().map(|name| (strsim::osa_distance(&given, &name.to_lowercase()), name));
-    let (edits, name) = distances.min()?;
-    (edits <= (given.chars().count() / 3).max(1)).then_some(name)
+    let length = given.chars().count();
+    let allowed_edits = (length / 3).max(1);
+    let candidates = known.into_iter().filter(|name| name.chars().count().abs_diff(length) <= allowed_edits);
+    let (edits, name) =
+        candidates.map(|name| (strsim::osa_distance(&given, &name.to_lowercase()), name)).min()?;
+    (edits <= allowed_edits).then_some(name)
 }
 
 impl fmt::Display for Error {

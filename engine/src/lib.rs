@@ -79,7 +79,7 @@ pub use bulk::{BulkAction, BulkBody, BulkItem, BulkLine, BulkVerb, PRIMARY_TERM,
 pub use catalog::{AliasOptions, Aliases, Catalog, CatalogChange, Leniency, PointInTime, name_matches};
 pub use copy::{AfterReject, Copier, CopyAnswers, CopyCounts, CopyOptions, CopySink};
 pub use duration::parse_duration;
-pub use error::{Error, ErrorKind, Result};
+pub use error::{Error, ErrorKind, Result, closest_name};
 pub use exec::{
     AggregationResult, AggregationResults, Bucket, BucketKey, Buckets, Explanation, MetricStats, MetricValue,
 };

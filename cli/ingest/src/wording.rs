@@ -62,16 +62,3 @@ pub fn number(value: u64) -> String {
 pub fn count(value: u64, noun: &str) -> String {
     format!("{} {noun}{}", number(value), if value == 1 { "" } else { "s" })
 }
-
-/// The known name that `given` is most likely a slip for.
-pub fn closest<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let given = given.to_lowercase();
-    let length = given.chars().count();
-    let allowed = (length / 3).max(1);
-    known
-        .into_iter()
-        .filter(|name| name.chars().count().abs_diff(length) <= allowed)
-        .map(|name| (strsim::osa_distance(&given, &name.to_lowercase()), name))
-        .min()
-        .and_then(|(edits, name)| (edits <= allowed).then_some(name))
-}

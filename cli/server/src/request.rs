@@ -95,7 +95,7 @@ impl<'a> Params<'a> {
         else {
             return Ok(());
         };
-        let meant = closest(name, known).map(|meant| format!(" -> did you mean [{meant}]?"));
+        let meant = shardwell::closest_name(name, known).map(|meant| format!(" -> did you mean [{meant}]?"));
         Err(Error::argument(format_args!(
             "request [{place}] contains unrecognized parameter: [{name}]{}",
             meant.unwrap_or_default()
@@ -149,15 +149,6 @@ impl<'a> Params<'a> {
             .map(|value| convert(value).ok_or_else(|| wrong_value(name, expected, value)))
             .transpose()
     }
-}
-
-/// The known parameter that `given` is most likely a slip for.
-fn closest<'a>(given: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
-    let given = given.to_lowercase();
-    let allowed_edits = (given.len() / 3).max(1);
-    let candidates = known.filter(|name| name.len().abs_diff(given.len()) <= allowed_edits);
-    let (edits, name) = candidates.map(|name| (strsim::osa_distance(&given, name), name)).min()?;
-    (edits <= allowed_edits).then_some(name)
 }
 
 fn wrong_value(name: &str, expected: &str, value: &str) -> Error {

@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 use shardwell::{Definition, Diagnosis, SearchRequest, Severity, Snapshot};
 use shardwell_remote::{RemoteIndex, Search};
 
-use crate::output::{self, closest, hinted};
+use crate::output::{self, hinted};
 
 /// Warns of what may mislead in a search, and refuses a value that no index can read. Returns whether it warned.
 pub fn review(request: &SearchRequest, snapshots: &[Snapshot]) -> Result<bool> {
@@ -72,7 +72,7 @@ pub fn warn_of_misspelt(fields: &[String], definition: &Definition) {
             })
     };
     for field in fields.iter().filter(|field| !is_known(field)) {
-        if let Some(meant) = closest(field, definition.field_names()) {
+        if let Some(meant) = shardwell::closest_name(field, definition.field_names()) {
             output::warn(format_args!(
                 "--fields names {field:?}, which is not mapped; did you mean {meant:?}?"
             ));

@@ -24,4 +24,4 @@ pub use shards::{IndexStats, planned_shards, stats};
 pub use stdout::{pipe_closed, print, print_json, stdout};
 pub use summary::load_summary;
 pub use table::Table;
-pub use text::{bytes, closest, count, duration, number, percent, safe, safe_lines, shell_word};
+pub use text::{bytes, count, duration, number, percent, safe, safe_lines, shell_word};

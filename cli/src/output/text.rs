@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-pub use shardwell_ingest::wording::{closest, count, number, safe, safe_lines, shell_word};
+pub use shardwell_ingest::wording::{count, number, safe, safe_lines, shell_word};
 
 /// `part` of `whole`, as `42%`.
 pub fn percent(part: u64, whole: u64) -> String {

@@ -8,7 +8,6 @@ use shardwell::{BulkLine, BulkVerb, WriteCondition};
 
 use super::members;
 use crate::record::Problem;
-use crate::wording::closest;
 
 /// What an action or a hit says about its document.
 pub struct Metadata {
@@ -71,7 +70,7 @@ impl Slip {
         let (name, inside) =
             line.split_once(':').filter(|(_, inside)| inside.trim_start().starts_with('{'))?;
         let name = name.trim_matches(|c: char| !c.is_alphabetic());
-        let meant = verb_named(closest(name, BulkVerb::ALL.map(BulkVerb::name))?)?;
+        let meant = verb_named(shardwell::closest_name(name, BulkVerb::ALL.map(BulkVerb::name))?)?;
         let is_metadata = |key: &String| key.starts_with('_') || key == "routing";
         let holds_more = members(&line).is_some_and(|outer| {
             let inner = outer.values().next().and_then(|inner| members(inner.get()));

@@ -11,7 +11,6 @@ use crate::error::Result;
 use crate::observer::{Notice, Notify};
 use crate::options::Options;
 use crate::record::{Origin, Problem, Record, Sink, quoted};
-use crate::wording::closest;
 
 /// Where a record's own `_id` is kept when `--id-field` gives the document another.
 const SPARE_ID: &str = "original_id";
@@ -125,7 +124,8 @@ fn no_key(source: &str, flag: &str, field: &str) -> Problem {
         Ok(members) => members,
         Err(cause) => return Problem::invalid_json(&cause),
     };
-    let meant = closest(field, members.keys().map(String::as_str)).filter(|meant| *meant != field);
+    let meant =
+        shardwell::closest_name(field, members.keys().map(String::as_str)).filter(|meant| *meant != field);
     Problem {
         message: format!("the document has no value for {flag} {}", quoted(field)),
         hint: meant.map(|meant| format!("did you mean {}?", quoted(meant))),

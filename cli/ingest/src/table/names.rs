@@ -5,7 +5,6 @@ use std::collections::{HashMap, HashSet};
 use crate::error::{Error, Result};
 use crate::observer::{Notice, Notify};
 use crate::record::quoted;
-use crate::wording::closest;
 
 pub const ID: &str = "_id";
 pub const ROUTING: &str = "_routing";
@@ -119,7 +118,7 @@ pub fn find(given: &str, headers: &[&str], fields: &[&str]) -> Option<usize> {
 
 pub fn missing<T>(file: &str, flag: &str, given: &str, headers: &[&str]) -> Result<T> {
     const SHOWN_COLUMNS: usize = 20;
-    let hint = match closest(given, headers.iter().copied()) {
+    let hint = match shardwell::closest_name(given, headers.iter().copied()) {
         Some(meant) => format!("did you mean {}?", quoted(meant)),
         None => {
             let shown: Vec<_> = headers.iter().take(SHOWN_COLUMNS).map(|header| quoted(header)).collect();

@@ -192,3 +192,14 @@ fn delete_by_query_needs_a_query_and_deletes_its_matches() {
     assert!(old > 0 && reply["deleted"] == old);
     assert_eq!(server.count("books"), 100 - old);
 }
+
+#[test]
+fn delete_by_query_keeps_the_meaning_that_clients_expect() {
+    let sandbox = Sandbox::new();
+    let server = Server::start(&sandbox);
+    server.load_books("books", 2);
+    let either_word = r#"{"query": {"query_string": {"query": "title:emma title:persuasion"}}}"#;
+    assert_eq!(server.send("POST /books/_delete_by_query", either_word).ok()["deleted"], 2);
+    let unknown_field = r#"{"query": {"term": {"titel": "emma"}}}"#;
+    assert_eq!(server.send("POST /books/_delete_by_query", unknown_field).ok()["deleted"], 0);
+}
