@@ -26,7 +26,6 @@ const IDLE: &[&str] = &[
     "max_refresh_listeners",
     "max_rescore_window",
     "max_script_fields",
-    "max_shingle_diff",
     "max_slices_per_scroll",
 ];
 
