@@ -9,7 +9,10 @@ use shardwell::Definition;
 
 use super::Blueprint;
 use super::blueprint::{PLACEMENT, group_of, joined};
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
+
+/// The options without which a field's values could not be read at all.
+const ESSENTIALS: [&str; 5] = ["type", "format", "scaling_factor", "dims", "dimension"];
 
 pub struct Import {
     pub definition: Definition,
@@ -22,7 +25,7 @@ impl Import {
         let mut gaps = Vec::new();
         let base = fit_settings(blueprint, &mut gaps)?;
         if let Some(source) = blueprint.mappings.get("_source") {
-            // What the cluster did not store cannot be kept in any form.
+            refuse_trimmed(source)?;
             base.with_mapping_value(&json!({"_source": source}))?;
         }
         let mut fitter = Fitter { base: &base, gaps, unindexed: Vec::new() };
@@ -34,6 +37,19 @@ impl Import {
         }
         Ok(Self { definition: base.with_mapping_value(&mappings)?, gaps: fitter.gaps })
     }
+}
+
+/// What the cluster did not store cannot be kept in any form.
+fn refuse_trimmed(source: &Value) -> Result<()> {
+    let is_disabled = source["enabled"] == false || source["enabled"] == "false";
+    let has_patterns = |key: &str| source.get(key).is_some_and(|patterns| *patterns != json!([]));
+    if is_disabled || has_patterns("includes") || has_patterns("excludes") {
+        let message =
+            format!("the index does not store its whole _source ({source}), so a copy would lose values");
+        return Err(Error::new(ErrorKind::Unsupported, message)
+            .with_hint("load the documents from where they came from"));
+    }
+    Ok(())
 }
 
 fn has_semantic_text(blueprint: &Blueprint) -> bool {
@@ -138,9 +154,10 @@ impl Fitter<'_> {
     }
 
     fn field(&mut self, path: &str, mapping: &Map<String, Value>) -> Option<Value> {
-        // Without one of these, the values could not be read at all.
         let mut essentials = mapping.clone();
-        essentials.retain(|key, _| ["type", "format", "scaling_factor"].contains(&key.as_str()));
+        let counts_tokens = mapping.get("type").is_some_and(|kind| kind == "token_count");
+        essentials
+            .retain(|key, _| ESSENTIALS.contains(&key.as_str()) || (counts_tokens && key == "analyzer"));
         let essentials = Value::from(essentials);
         if !self.takes(path, &essentials) {
             let format = essentials.get("format").map(|format| format!(" and the format {format}"));

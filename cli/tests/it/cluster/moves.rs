@@ -132,9 +132,9 @@ fn what_shardwell_lacks_is_listed_and_can_stay_in_the_source() {
     let (sandbox, remote) = (Sandbox::new(), Remote::new());
     let analysis = json!({"analyzer": {"pairs": {"tokenizer": "standard", "filter": ["min_hash"]}}});
     let properties = json!({
-        "at": {"type": "geo_point"}, "host": {"properties": {"ip": {"type": "completion"}}}, "parts": {"type": "nested"},
+        "at": {"type": "geo_point"}, "host": {"properties": {"ip": {"type": "geo_shape", "ignore_malformed": true}}}, "parts": {"type": "nested"},
         "typed": {"type": "search_as_you_type"},
-        "name": {"type": "text", "analyzer": "pairs", "copy_to": "typed", "fields": {"n": {"type": "token_count", "analyzer": "simple"}}},
+        "name": {"type": "text", "analyzer": "pairs", "copy_to": "typed", "fields": {"n": {"type": "token_count", "analyzer": "thai"}}},
     });
     let body = json!({"settings": {"number_of_shards": 3, "analysis": analysis}, "mappings": {"properties": properties}});
     remote.ask("PUT", "", &body.to_string());
