@@ -1,6 +1,5 @@
 //! An index's analyzers and normalizers by name: those of its `analysis` settings, then the built-in ones.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
@@ -209,8 +208,7 @@ impl Analyzers {
     }
 
     fn read_analyzer(&self, body: &Value) -> Result<Analyzer> {
-        let body = without_spaced_keys(body);
-        let mut options = Object::new("analyzer", &body)?;
+        let mut options = Object::new("analyzer", body)?;
         refuse_paths(&mut options)?;
         let analyzer = match options.string("type")? {
             None | Some("custom") => {
@@ -285,25 +283,12 @@ fn part<T: Clone>(what: &str, given: &Value, defined: &BTreeMap<String, T>, read
 }
 
 fn typed<T>(what: &str, body: &Value, read: Read<T>) -> Result<T> {
-    let body = without_spaced_keys(body);
-    let mut options = Object::new(what, &body)?;
+    let mut options = Object::new(what, body)?;
     options.required("type")?;
     refuse_paths(&mut options)?;
     let part = read(options.string("type")?.unwrap_or_default(), &mut options)?;
     options.finish(UNSUPPORTED_OPTIONS)?;
     Ok(part)
-}
-
-/// OpenSearch stores a key such as `" stopwords"` and never reads it. An index that was made with one has its terms
-/// without that parameter, and must get the same terms here.
-fn without_spaced_keys(body: &Value) -> Cow<'_, Value> {
-    let is_spaced = |key: &str| key.trim() != key;
-    match body.as_object() {
-        Some(entries) if entries.keys().any(|key| is_spaced(key)) => {
-            Cow::Owned(entries.clone().into_iter().filter(|(key, _)| !is_spaced(key)).collect())
-        }
-        _ => Cow::Borrowed(body),
-    }
 }
 
 /// A type with its default parameters. If there is none, the name may be a slip for one of `defined`.

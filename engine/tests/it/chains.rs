@@ -210,8 +210,7 @@ fn wrong_parameters_are_refused_by_name() {
 }
 
 #[test]
-fn parameters_that_opensearch_never_reads_change_nothing() {
-    assert_eq!(placed(json!("standard"), json!({"type": "stop", " stopwords": ["oak"]}), "the oak"), "oak:1");
+fn token_chars_of_a_filter_changes_nothing() {
     let grams = json!({"type": "edge_ngram", "min_gram": 2, "token_chars": ["digit"]});
     assert_eq!(placed(json!("standard"), grams, "oak"), "oa:0");
 }
