@@ -10,6 +10,7 @@ pub(super) struct Decimal {
 }
 
 impl Decimal {
+    #[inline]
     pub fn parse(text: &str) -> Option<Self> {
         match text.parse::<i64>() {
             Ok(whole) => Some(Self { whole: whole.into(), rest: 0 }),

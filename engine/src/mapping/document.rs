@@ -186,7 +186,11 @@ impl<'a> Walk<'a> {
             Peek::Array | Peek::Object => self.compound(json, peek, target, depth),
             _ => {
                 let value = read_scalar(json, self.source, peek)?;
-                self.field_at(target, value)?.map_or(Ok(()), |id| self.emit_with_copies(id, value))
+                match self.field_at(target, value)? {
+                    Some(id) if self.stands_alone(id) => self.emit_alone(id, value),
+                    Some(id) => self.emit_with_copies(id, value),
+                    None => Ok(()),
+                }
             }
         }
     }
@@ -275,7 +279,23 @@ impl<'a> Walk<'a> {
         self.field_at(target, value)
     }
 
+    /// Whether a field's values go to it alone and cannot change its type, as most of a table's do.
     #[inline(always)]
+    fn stands_alone(&self, id: FieldId) -> bool {
+        let field = self.schema.field(id);
+        let is_settled = field.origin == Origin::Declared && !self.is_blank(id);
+        is_settled && field.followers.is_empty() && field.copy_to.is_empty()
+    }
+
+    #[inline(always)]
+    fn emit_alone(&mut self, id: FieldId, value: Scalar<'_>) -> Result<()> {
+        match self.out.push(self.schema.field(id), value, self.refuses_blanks, &mut None) {
+            Ok(()) => Ok(()),
+            Err(error) => self.misfit(id, value, error),
+        }
+    }
+
+    #[inline(never)]
     fn emit_with_copies(&mut self, id: FieldId, value: Scalar<'_>) -> Result<()> {
         let mut stored = None;
         self.emit(id, value, &mut stored)?;
@@ -295,7 +315,7 @@ impl<'a> Walk<'a> {
             self.end_blanks(id, value)?;
         }
         if let Err(error) = self.emit_own(id, value, stored) {
-            self.ignore_malformed(id, error).inspect_err(|_| self.want_text(id, value))?;
+            self.misfit(id, value, error)?;
         }
         for place in 0..self.schema.field(id).followers.len() {
             let follower = self.schema.field(id).followers[place];
@@ -305,6 +325,11 @@ impl<'a> Walk<'a> {
             }
         }
         Ok(())
+    }
+
+    #[cold]
+    fn misfit(&mut self, id: FieldId, value: Scalar<'_>, error: Error) -> Result<()> {
+        self.ignore_malformed(id, error).inspect_err(|_| self.want_text(id, value))
     }
 
     /// Lists the field in `_ignored` if it may go without a value that it refused. Otherwise the error stands.

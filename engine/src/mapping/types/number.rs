@@ -127,6 +127,7 @@ impl NumberType {
     }
 
     /// The key of a document's value. With `coerce`, an integer type drops a fraction.
+    #[inline(always)]
     pub(super) fn key(self, text: &str, coerce: bool) -> Result<u64> {
         let refuse = |problem| Error::document(format!("{} {problem}", brief(&text)));
         let Some((least, greatest)) = self.limits() else {
