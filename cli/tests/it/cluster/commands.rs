@@ -61,12 +61,12 @@ fn commands_print_on_a_cluster_what_they_print_locally() {
 fn delete_refuses_a_slip_and_a_dry_run_deletes_nothing() {
     let remote = Remote::new();
     remote.run(&["index", BOOKS, "--id-field", "id"], "").ok();
-    remote.run(&["delete", "--query", "title:emma title:persuasion"], "").exits(1).says("--loose");
+    remote.run(&["delete", "--query", "title:emma id:11"], "").exits(1).says("--loose");
     remote.run(&["delete", "--query", "NOT titel:emma"], "").exits(1).says("titel");
     remote.run(&["delete", "--query", "title:emma", "--dry-run"], "").ok().prints("Emma");
     assert_eq!(remote.run(&["count", "--json"], "").ok().json()["count"], 100);
 
-    remote.run(&["delete", "--query", "title:emma title:persuasion", "--loose"], "").ok();
+    remote.run(&["delete", "--query", "title:emma id:11", "--loose"], "").ok();
     assert_eq!(remote.run(&["count", "--json"], "").ok().json()["count"], 98);
 }
 
