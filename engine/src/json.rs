@@ -63,6 +63,11 @@ impl<'a> Object<'a> {
         self.read(key, "a string", Value::as_str)
     }
 
+    pub fn required_string(&mut self, key: &'static str) -> Result<&'a str> {
+        self.required(key)?;
+        Ok(self.string(key)?.unwrap_or_default())
+    }
+
     /// One string or a list of them.
     pub fn strings(&mut self, key: &'static str) -> Result<Option<Vec<&'a str>>> {
         self.read(key, "a string or a list of strings", |value| {

@@ -89,12 +89,13 @@ pub use live::LiveIndex;
 pub use mapping::{AnalyzeRequest, AnalyzedToken, Definition, DefinitionBuilder, FieldMapping, source_key};
 pub use mapping::{Finding, FindingKind, Remedy, mend_surrogates};
 pub use query::{
-    Aggregation, BoolQuery, Diagnosis, Doubt, DoubtKind, Highlight, Query, QueryString, SearchRequest,
-    SearchType, Severity, Sort, SortOrder, SourceFilter, to_lucene_syntax,
+    Aggregation, BoolQuery, Diagnosis, Doubt, DoubtKind, Highlight, InnerHits, NestedQuery, Query,
+    QueryString, ScoreMode, SearchRequest, SearchType, Severity, Sort, SortOrder, SourceFilter,
+    to_lucene_syntax,
 };
 pub use reindex::{Progress, ReindexOptions, ReindexPlan, ReindexReport};
 pub use routing::{MAX_SHARDS, Router, ShardId};
-pub use search::{Export, Hit, Profile, Scroll, SearchResponse, ShardProfile, Total};
+pub use search::{Export, Hit, InnerPage, NestedPlace, Profile, Scroll, SearchResponse, ShardProfile, Total};
 pub use snapshot::{Document, Snapshot};
 pub use stats::{HotKey, ShardStats, SharedId, Stats};
 pub use typed::to_source;

@@ -1,6 +1,7 @@
 //! Reads a whole commit and checks it: checksums, structure, placement, and that no key is live twice.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::manifest::{Layout, MANIFEST, Manifest, SegmentEntry, shard_dir};
@@ -95,11 +96,10 @@ impl Verification {
         entry: &SegmentEntry,
     ) -> Result<Option<SegmentView>> {
         let segment = self.note(&dir.file(&entry.segment.file.name), Segment::open(dir, &entry.segment))?;
-        let Some(mut view) = segment.map(|segment| SegmentView::new(segment, shard)) else { return Ok(None) };
-        let Some(entry) = &entry.deletions else { return Ok(Some(view)) };
-        view.deletions =
-            self.note(&dir.file(&entry.file.name), Deletions::open(dir, entry, &view))?.map(Into::into);
-        Ok(view.deletions.is_some().then_some(view))
+        let Some(segment) = segment.map(Arc::new) else { return Ok(None) };
+        let Some(entry) = &entry.deletions else { return Ok(Some(SegmentView::new(segment, None, shard))) };
+        let deletions = self.note(&dir.file(&entry.file.name), Deletions::open(dir, entry, &segment))?;
+        Ok(deletions.map(|deletions| SegmentView::new(segment, Some(Arc::new(deletions)), shard)))
     }
 
     /// Returns the sound segments.

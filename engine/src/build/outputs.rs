@@ -5,7 +5,7 @@
 
 use crate::codec::compress::Codec;
 use crate::error::Result;
-use crate::fields::{NewDoc, Output, Written};
+use crate::fields::{LevelWriter, NewDoc};
 use crate::manifest::shard_dir;
 use crate::mapping::Definition;
 use crate::routing::ShardId;
@@ -57,39 +57,21 @@ impl Outputs {
         Ok(NewDoc { output, doc: self.writers[output].1.push(document)? })
     }
 
-    pub fn end_documents(self) -> Result<FieldOutputs> {
+    /// Ends the documents, and has `write` add the fields. Then it syncs each segment's content, but not its
+    /// directory, and opens it. They come by shard.
+    pub fn finish(self, write: impl FnOnce(&mut LevelWriter) -> Result<()>) -> Result<Vec<SegmentView>> {
         let writers = self.writers.into_iter().map(|(shard, writer)| Ok((shard, writer.end_documents()?)));
-        Ok(FieldOutputs { layout_dir: self.destination.layout_dir, writers: writers.collect::<Result<_>>()? })
-    }
-}
+        let mut writers = writers.collect::<Result<Vec<_>>>()?;
+        let mut top = LevelWriter::new(writers.iter_mut().map(|(_, writer)| writer.output()).collect());
+        write(&mut top)?;
 
-/// Segments that are taking fields.
-pub(crate) struct FieldOutputs {
-    layout_dir: Dir,
-    writers: Vec<(ShardId, FieldsWriter)>,
-}
-
-impl FieldOutputs {
-    pub fn write_field(
-        &mut self,
-        name: &str,
-        write: impl FnOnce(&mut [Output]) -> Result<Written>,
-    ) -> Result<()> {
-        let written =
-            write(&mut self.writers.iter_mut().map(|(_, writer)| writer.output()).collect::<Vec<_>>())?;
-        for ((_, writer), data) in self.writers.iter_mut().zip(written) {
-            data.into_iter().for_each(|data| writer.add(name, data));
-        }
-        Ok(())
-    }
-
-    /// Syncs each segment's content, but not its directory, and opens it. They come by shard.
-    pub fn finish(mut self) -> Result<Vec<SegmentView>> {
-        self.writers.sort_by_key(|(shard, _)| *shard);
-        let open = |(shard, writer): (ShardId, FieldsWriter)| {
-            let segment = Segment::open(&shard_dir(&self.layout_dir, shard), &writer.finish()?)?;
-            Ok(SegmentView::new(segment, shard))
+        let mut written: Vec<_> = top.finish().into_iter().zip(writers).collect();
+        written.sort_by_key(|(_, (shard, _))| *shard);
+        let open = |(top, (shard, writer)): (_, (ShardId, FieldsWriter))| {
+            let segment =
+                Segment::open(&shard_dir(&self.destination.layout_dir, shard), &writer.finish(top)?)?;
+            Ok(SegmentView::new(segment.into(), None, shard))
         };
-        self.writers.into_iter().map(open).collect()
+        written.into_iter().map(open).collect()
     }
 }

@@ -5,8 +5,9 @@ use std::cell::RefCell;
 use lzzzz::lz4;
 use zstd::zstd_safe::{CCtx, DCtx, compress_bound};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Codec {
+    #[default]
     Lz4,
     Zstd,
 }

@@ -9,7 +9,7 @@ use crate::bm25::Weight;
 use crate::codec::norm;
 use crate::error::Result;
 use crate::mapping::Field;
-use crate::numbering::DocId;
+use crate::numbering::{DocId, DocRange};
 use crate::structures::Cursor;
 
 /// A number, what it is, and the numbers that it came from.
@@ -88,6 +88,16 @@ impl SegmentSearch<'_> {
             }
             Plan::MinScore(plan, _) => return SegmentSearch { plan, ..*self }.explain(doc),
             Plan::Constant(inner, _) => leaf(score, format!("ConstantScore({})", describe(inner))),
+            Plan::Nested(nested) if let Some((below, descent)) = self.below(nested) => {
+                let objects = descent.objects_of(doc.alone()).docs();
+                let details = objects.filter_map(|object| below.explain(object).transpose());
+                let (mode, path) = (nested.score_mode, nested.path);
+                node(
+                    score,
+                    format!("score mode {mode:?} of the matching objects in {path:?}:"),
+                    details.collect::<Result<_>>()?,
+                )
+            }
             Plan::Feature(_) => leaf(score, describe(self.plan)),
             filter => leaf(score, format!("match on filter {}", describe(filter))),
         }))
@@ -150,6 +160,7 @@ fn describe(plan: &Plan) -> String {
         }
         Plan::Numbers { field, .. } => format!("{}:(in range)", field.name),
         Plan::Feature(feature) => format!("{}:(rank feature)", feature.field.name),
+        Plan::Nested(nested) => format!("{}:{{{}}}", nested.path, describe(&nested.objects)),
         Plan::Set(set, _) => set.describe(),
         Plan::Bool { required, optional, excluded, .. } => {
             format!(

@@ -15,9 +15,9 @@ pub(crate) use aggregate::{Aggregated, AggregationsJson, aggregate};
 pub use aggregate::{
     AggregationResult, AggregationResults, Bucket, BucketKey, Buckets, MetricStats, MetricValue,
 };
-pub(crate) use collect::{Candidate, Position, SortedHits, count, top_by_score};
+pub(crate) use collect::{Candidate, ObjectRanking, PlannedKey, Position, SortedHits, count, top_by_score};
 pub(crate) use deadline::Deadline;
 pub use explain::Explanation;
-pub(crate) use plan::{Plan, Planner, closest_terms};
+pub(crate) use plan::{NestedPlan, Plan, Planner, closest_terms};
 pub(crate) use scorer::Work;
 pub(crate) use target::SegmentSearch;

@@ -5,15 +5,15 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::Deadline;
-use super::plan::Plan;
+use super::plan::{NestedPlan, Plan};
 use super::scorer::{
-    ALIGNMENT, Batch, Boxed, Context, Marks, NOTHING, Probed, Scorer, WINDOW, Window, Work, used,
+    Batch, Boxed, Context, Marks, NOTHING, Probed, Scorer, WINDOW, Window, Work, next_window, used,
 };
 use crate::codec::doc_set::{DocSet, within};
 use crate::error::Result;
 use crate::manifest::SEQ_BITS;
 use crate::numbering::{DocId, SeqNo};
-use crate::segment::SegmentView;
+use crate::segment::{Descent, SegmentView};
 
 #[derive(Clone, Copy)]
 pub(crate) struct SegmentSearch<'a> {
@@ -28,21 +28,6 @@ pub(crate) struct SegmentSearch<'a> {
     pub meter: Option<&'a Mutex<(Work, Duration)>>,
 }
 
-/// The next window from `start` on, of up to `len` documents, in which a match may reach `floor`.
-pub(super) fn next_window(
-    scorer: &mut dyn Scorer,
-    docs: Range<DocId>,
-    len: usize,
-    floor: f32,
-) -> Option<Window> {
-    if docs.is_empty() {
-        return None;
-    }
-    let first = Some(scorer.next_possible(docs.start, floor)).filter(|&first| first < docs.end)?;
-    let start = first.max(docs.start).round_down(ALIGNMENT);
-    Some(start..docs.end.min(start + len as u32))
-}
-
 impl<'a> SegmentSearch<'a> {
     pub(super) fn context(&self, scores: bool) -> Context<'a> {
         Context { segment: self.view, slot: self.slot, scores, deadline: self.deadline }
@@ -50,6 +35,23 @@ impl<'a> SegmentSearch<'a> {
 
     pub(super) fn scorer(&self, scores: bool) -> Result<Option<Boxed<'a>>> {
         self.context(scores).scorer(self.plan)
+    }
+
+    /// The search for a plan's objects in this segment, and the way to them. `None` if it has none.
+    pub fn below<'p>(&self, plan: &'p NestedPlan<'p>) -> Option<(SegmentSearch<'p>, &'p Descent<'p>)> {
+        let (descent, slot) = plan.descents[self.slot].as_ref()?;
+        let (index, deadline) = (self.index, self.deadline);
+        Some((
+            SegmentSearch {
+                view: descent.objects,
+                plan: &plan.objects,
+                slot: *slot,
+                index,
+                deadline,
+                meter: None,
+            },
+            descent,
+        ))
     }
 
     /// What orders documents that tie in all else: their index, then when they were written.

@@ -6,11 +6,13 @@
 mod filter;
 mod highlight;
 mod merge;
+mod nested;
 mod patch;
 mod raw;
 
 pub(crate) use {
     filter::{filter_source, shown_source},
     highlight::Highlighter,
+    nested::{alone_at, objects_in, shown_object},
     patch::Patch,
 };

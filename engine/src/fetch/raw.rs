@@ -68,6 +68,31 @@ pub(super) fn elements(array: &str) -> Result<Vec<&str>> {
     Ok(elements)
 }
 
+/// The values at a dotted path, in order, whether its dots are in keys or stand for objects. Arrays are opened, and
+/// `null` is no value.
+pub(super) fn values_at<'a>(members: &[Member<'a>], path: &str, found: &mut Vec<&'a str>) -> Result<()> {
+    for member in members {
+        match path.strip_prefix(member.key.trim_end_matches('.')) {
+            Some("") => values_in(member.value, None, found)?,
+            Some(rest) if rest.starts_with('.') => values_in(member.value, Some(&rest[1..]), found)?,
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+fn values_in<'a>(value: &'a str, path: Option<&str>, found: &mut Vec<&'a str>) -> Result<()> {
+    match path {
+        _ if is_array(value) => {
+            elements(value)?.into_iter().try_for_each(|element| values_in(element, path, found))?
+        }
+        Some(path) if is_object(value) => values_at(&members(value)?, path, found)?,
+        None if value != "null" => found.push(value),
+        _ => {}
+    }
+    Ok(())
+}
+
 /// A string without its quotes and escapes; any other value as it is spelt.
 pub(super) fn text(value: &str) -> Result<Cow<'_, str>> {
     match value.strip_prefix('"').and_then(|value| value.strip_suffix('"')) {

@@ -5,8 +5,10 @@
 
 use std::ops::Range;
 
-use super::NewDoc;
+use super::{NewDoc, NewObjects};
+use crate::error::Result;
 use crate::numbering::{DocId, DocRange};
+use crate::structures::Links;
 
 /// The documents whose postings are gathered and ordered at once, for a term that has many.
 pub(super) const WINDOW: usize = 32768;
@@ -88,6 +90,21 @@ impl DocMap {
         map.places.resize((old - map.first) as usize, Ranked::NOWHERE);
         map.places.push(Ranked { rank: self.sources.len() as u32, output: new.output as u32, doc: new.doc });
         self.sources.push(input as u32);
+    }
+
+    /// Where the objects nested in these documents go. Each input's links must have passed their check.
+    pub fn below(&self, links: &[Option<Links>]) -> Result<(Self, NewObjects)> {
+        let objects_of =
+            |input: usize, docs| links[input].map(|links| links.objects_of(docs)).unwrap_or_default();
+        let mut map =
+            Self::new(self.inputs.iter().enumerate().map(|(input, map)| objects_of(input, map.docs())));
+        let mut objects = NewObjects::default();
+        for (input, old, parent) in self.in_order() {
+            for object in objects_of(input, old.alone()).docs() {
+                map.push(input, object, objects.push(parent)?);
+            }
+        }
+        Ok((map, objects))
     }
 
     /// Each document's input, its number there, and its new place.

@@ -12,11 +12,13 @@
 
 mod doc_map;
 mod inverted;
+mod level;
 pub(crate) mod numbers;
 pub(crate) mod terms;
 pub(crate) mod text;
 
 pub(crate) use self::doc_map::DocMap;
+pub(crate) use self::level::{LevelData, LevelWriter, NestedData, NewObjects};
 use self::numbers::{NumbersBuilder, NumbersData};
 use self::terms::{TermsBuilder, TermsData};
 use self::text::{TextBuilder, TextData};
@@ -119,7 +121,7 @@ pub(crate) enum FieldBuilder {
 }
 
 /// A document in one of the segments that are being made.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) struct NewDoc {
     pub output: usize,
     pub doc: DocId,
@@ -185,7 +187,8 @@ impl FieldBuilder {
             }
             (Self::Numbers(numbers), FieldValue::Number(key)) => numbers.push(at, key, workspace),
             (Self::Text(_) | Self::Terms(_), FieldValue::Number(_))
-            | (Self::Numbers(_), FieldValue::Text { .. }) => {
+            | (Self::Numbers(_), FieldValue::Text { .. })
+            | (_, FieldValue::Object(_)) => {
                 return Err(Error::mapping("a field changed its type while documents were being indexed"));
             }
         }

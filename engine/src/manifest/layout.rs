@@ -72,7 +72,7 @@ impl SegmentEntry {
             (Some(entry), Some(known)) if known.entry == *entry => Some(known.clone()),
             (Some(entry), _) => Some(Arc::new(Deletions::open(dir, entry, &segment)?)),
         };
-        Ok(SegmentView { segment, deletions, shard })
+        Ok(SegmentView::new(segment, deletions, shard))
     }
 }
 

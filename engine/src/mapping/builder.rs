@@ -94,6 +94,12 @@ impl FieldMapping {
         Self::of_type("keyword")
     }
 
+    /// Objects whose values stay together, for [`Query::nested`](crate::Query::nested). Map it before the fields
+    /// in it, which have dotted names.
+    pub fn nested() -> Self {
+        Self::of_type("nested")
+    }
+
     /// Names a text field's analyzer.
     pub fn analyzer(self, name: &str) -> Self {
         self.option("analyzer", name)

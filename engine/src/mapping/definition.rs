@@ -5,9 +5,11 @@ use std::fmt;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
+use smallvec::SmallVec;
 use wildmatch::WildMatchPattern;
 
 use super::field::{Field, Origin, Role};
+use super::level::{Level, LevelId};
 use super::properties::Overlap;
 use super::root::ShownSource;
 use super::schema::{MAX_DEPTH, Schema};
@@ -198,6 +200,31 @@ impl Definition {
     /// All that a segment may hold, by id: parts and metadata too.
     pub(crate) fn fields(&self) -> &[Field] {
         &self.schema.fields
+    }
+
+    /// The top, and then those of the nested objects, by id.
+    pub(crate) fn levels(&self) -> &[Level] {
+        &self.schema.levels
+    }
+
+    /// The level that a request names. `None` if nothing is mapped at its path.
+    pub(crate) fn level_at(&self, path: &str) -> Result<Option<&Level>> {
+        self.schema.level_at(path)
+    }
+
+    /// The path of the innermost nested object around a field. Empty if there is none.
+    pub(crate) fn nested_path(&self, field: &Field) -> &str {
+        &self.schema.level(field.level).path
+    }
+
+    /// The levels that hold a field's values: its own, and those that include it.
+    pub(crate) fn levels_of(&self, field: &Field) -> SmallVec<[LevelId; 1]> {
+        self.schema.levels_fed_by(field.level)
+    }
+
+    /// Whether the level with this path holds a field's values.
+    pub(crate) fn is_at_level(&self, field: &Field, path: &str) -> bool {
+        self.levels_of(field).into_iter().any(|id| *self.schema.level(id).path == *path)
     }
 
     /// The field that a request means by a name, which may be an alias.

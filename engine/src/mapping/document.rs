@@ -5,61 +5,24 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use hashbrown::HashSet;
 use jiter::{Jiter, Peek};
-use xxhash_rust::xxh3::xxh3_128_with_seed;
 
 use super::dynamic::{self, Change, First, Guess};
 use super::field::{Declared, FieldId, Origin};
+use super::level::LevelId;
 use super::scan::{
     Scalar, ScalarKind, check_nesting, in_source, not_json, open_document, read_scalar, repeated_key,
 };
 use super::schema::{Dynamic, IGNORED_FIELD, Located, Node, ObjectId, ROOT, Schema};
+use super::seen_keys::SeenKeys;
 use super::settings::Settings;
 use super::survey::{Revision, Survey};
 use super::types::{FieldKind, Meaning};
-use super::values::{FieldValue, Stored, Values, refused_by};
+use super::values::{FieldValue, NO_FIELD, Stored, Values, refused_by};
 use super::whole::Whole;
 use crate::codec::number::widen;
 use crate::error::{Error, ErrorKind, Result};
 use crate::json::brief;
-
-/// Finds a key that one JSON object has twice. Each object read gets a number that is never reused.
-#[derive(Default)]
-pub(super) struct SeenKeys {
-    objects_read: u64,
-    /// For each field and object of the mapping, the last JSON object that had its key.
-    last_seen: Vec<u64>,
-    /// Other keys of this document, hashed with their object's number. 128 bits do not collide by chance.
-    hashes: HashSet<u128>,
-}
-
-impl SeenKeys {
-    pub fn start_document(&mut self) {
-        /// Clearing takes time in proportion to capacity, so one huge document must not set it for all.
-        const KEPT_CAPACITY: usize = 1024;
-        if !self.hashes.is_empty() {
-            self.hashes.clear();
-            self.hashes.shrink_to(KEPT_CAPACITY);
-        }
-    }
-
-    #[inline]
-    fn repeats_node(&mut self, object: u64, node: Node) -> bool {
-        let slot = match node {
-            Node::Field(id) => 2 * id as usize,
-            Node::Object(id) => 2 * id as usize + 1,
-        };
-        if slot >= self.last_seen.len() {
-            self.last_seen.resize(slot + 1, 0);
-        }
-        std::mem::replace(&mut self.last_seen[slot], object) == object
-    }
-
-    fn repeats_key(&mut self, object: u64, key: &str) -> bool {
-        !self.hashes.insert(xxh3_128_with_seed(key.as_bytes(), object))
-    }
-}
 
 /// Where the values under a key go.
 enum Receiver<'a> {
@@ -83,6 +46,9 @@ pub(super) struct Walk<'a> {
     pub keys: &'a mut SeenKeys,
     pub out: &'a mut Values,
     pub first_entry: usize,
+    /// That of the innermost nested object that is being read.
+    pub level: LevelId,
+    pub nested_objects: usize,
 }
 
 impl<'a> Walk<'a> {
@@ -99,7 +65,8 @@ impl<'a> Walk<'a> {
     }
 
     fn emit_constants(&mut self) -> Result<()> {
-        for field in self.schema.constants.iter().map(|&id| self.schema.field(id)) {
+        let constants = self.schema.constants.iter().map(|&id| self.schema.field(id));
+        for field in constants.filter(|field| field.level == self.level) {
             let text = field.constant.as_deref().unwrap_or_default();
             self.out.push(field, Scalar { kind: ScalarKind::String, text }, true, &mut None)?;
         }
@@ -119,8 +86,7 @@ impl<'a> Walk<'a> {
 
     fn object(&mut self, json: &mut Jiter<'_>, mapped: Option<ObjectId>, depth: usize) -> Result<()> {
         check_nesting(depth)?;
-        self.keys.objects_read += 1;
-        let number = self.keys.objects_read;
+        let number = self.keys.start_object();
         let mut next = json.known_object().map_err(not_json)?;
         while let Some(key) = next {
             let node = mapped.and_then(|object| self.schema.object(object).children.get(key).copied());
@@ -155,7 +121,9 @@ impl<'a> Walk<'a> {
         if !self.schema.is_reachable(object, key) {
             return Ok(Receiver::Skipped);
         }
-        match self.schema.locate(object, key)? {
+        let place = self.schema.locate(object, key)?;
+        self.schema.check_within_reach(self.level, key, &place)?;
+        match place {
             Located::Mapped(Node::Field(id)) => Ok(Receiver::Field(id)),
             Located::Mapped(Node::Object(id)) => Ok(Receiver::Object(id)),
             Located::Unmapped(parent, rest) => match self.schema.dynamic(parent) {
@@ -186,10 +154,13 @@ impl<'a> Walk<'a> {
             Peek::Array | Peek::Object => self.compound(json, peek, target, depth),
             _ => {
                 let value = read_scalar(json, self.source, peek)?;
-                match self.field_at(target, value)? {
-                    Some(id) if self.stands_alone(id) => self.emit_alone(id, value),
-                    Some(id) => self.emit_with_copies(id, value),
-                    None => Ok(()),
+                let Some(id) = self.field_at(target, value)? else { return Ok(()) };
+                let mut stored = None;
+                self.emit(id, value, &mut stored)?;
+                if self.schema.field(id).copy_to.is_empty() {
+                    Ok(())
+                } else {
+                    self.copy(id, value, &mut stored)
                 }
             }
         }
@@ -213,11 +184,25 @@ impl<'a> Walk<'a> {
                 takers.try_for_each(|id| self.out.push_whole(self.schema.field(id), &value))
             }
             _ if peek == Peek::Array => self.array(json, target, depth + 1),
-            _ => {
-                let mapped = self.object_at(target)?;
-                self.object(json, mapped, depth + 1)
-            }
+            _ => match self.object_at(target)? {
+                Some(id) if self.schema.object(id).is_nested == Some(true) => {
+                    self.nested_object(json, id, depth + 1)
+                }
+                mapped => self.object(json, mapped, depth + 1),
+            },
         }
+    }
+
+    fn nested_object(&mut self, json: &mut Jiter<'_>, id: ObjectId, depth: usize) -> Result<()> {
+        self.nested_objects += 1;
+        let limit = self.settings.options.limits.nested_objects;
+        limit.check("the number of the document's nested objects", || self.nested_objects)?;
+        let outer = std::mem::replace(&mut self.level, self.schema.object(id).level);
+        self.out.entries.push((NO_FIELD, FieldValue::Object(self.level)));
+        self.object(json, Some(id), depth)?;
+        self.emit_constants()?;
+        self.level = outer;
+        Ok(())
     }
 
     /// Whether a template takes a new key's array as one value, as a vector does. Otherwise its first element decides.
@@ -279,30 +264,13 @@ impl<'a> Walk<'a> {
         self.field_at(target, value)
     }
 
-    /// Whether a field's values go to it alone and cannot change its type, as most of a table's do.
-    #[inline(always)]
-    fn stands_alone(&self, id: FieldId) -> bool {
-        let field = self.schema.field(id);
-        let is_settled = field.origin == Origin::Declared && !self.is_blank(id);
-        is_settled && field.followers.is_empty() && field.copy_to.is_empty()
-    }
-
-    #[inline(always)]
-    fn emit_alone(&mut self, id: FieldId, value: Scalar<'_>) -> Result<()> {
-        match self.out.push(self.schema.field(id), value, self.refuses_blanks, &mut None) {
-            Ok(()) => Ok(()),
-            Err(error) => self.misfit(id, value, error),
-        }
-    }
-
+    /// Gives a field's value to those that it names in `copy_to`.
     #[inline(never)]
-    fn emit_with_copies(&mut self, id: FieldId, value: Scalar<'_>) -> Result<()> {
-        let mut stored = None;
-        self.emit(id, value, &mut stored)?;
+    fn copy(&mut self, id: FieldId, value: Scalar<'_>, stored: &mut Stored) -> Result<()> {
         for copy in 0..self.schema.field(id).copy_to.len() {
             let mut target = self.follow(ROOT, &self.schema.field(id).copy_to[copy])?;
             if let Some(id) = self.field_at(&mut target, value)? {
-                self.emit(id, value, &mut stored)?;
+                self.emit(id, value, stored)?;
             }
         }
         Ok(())
@@ -359,6 +327,7 @@ impl<'a> Walk<'a> {
 
     /// Asks for the type of a value that follows nothing but empty strings. A boolean stays text, since a
     /// boolean field would take those as false.
+    #[cold]
     fn end_blanks(&mut self, id: FieldId, value: Scalar<'_>) -> Result<()> {
         let (field, guess) = (self.schema.field(id), self.schema.guess(value));
         if matches!(guess.type_name, "text" | "boolean") {

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::date::DateFormat;
 use super::decimal::Decimal;
 use super::field::{Declared, Field, Origin};
-use super::properties::Overlap;
+use super::properties::{Overlap, describes_object};
 use super::scan::{Scalar, ScalarKind};
 use super::schema::{self, ObjectId, Schema};
 use super::settings::Settings;
@@ -109,7 +109,7 @@ impl Schema {
             First::Object => Guess::OBJECT,
         };
         let templated = self.templated(parent, key, guess);
-        match (templated.filter(|mapping| is_last || mapping["type"] == "object"), first) {
+        match (templated.filter(|mapping| is_last || describes_object(mapping)), first) {
             (Some(mapping), _) => {
                 let known = self.fields.len();
                 self.declare(parent, key, &mapping, settings, Overlap::MustAgree)?;
@@ -151,21 +151,26 @@ fn number_type(text: &str) -> &'static str {
 
 /// What must change before a field takes a value. A declared field truncates and rounds as its type
 /// says; one whose type was guessed must do neither.
-#[inline]
+#[inline(always)]
 pub(super) fn change_for(field: &Field, text: &str) -> Result<Option<Change>> {
     let (FieldKind::Numbers(numbers), Origin::Dynamic | Origin::DynamicExact) = (&field.kind, field.origin)
     else {
         return Ok(None);
     };
-    let Meaning::Number(number) = numbers.meaning() else { return Ok(None) };
-    let is_decimal = text.bytes().any(|byte| matches!(byte, b'.' | b'e' | b'E'));
-    match number {
-        NumberType::Double if is_decimal => Ok(None),
-        _ if !is_decimal && text.len() <= EXACT_DIGITS => Ok(None),
-        _ => unusual_change(field, number, text, is_decimal).map_err(|error| refused_by(field, error)),
+    let is_decimal = || text.bytes().any(|byte| matches!(byte, b'.' | b'e' | b'E'));
+    if text.len() <= EXACT_DIGITS && !is_decimal() {
+        return Ok(None);
+    }
+    match numbers.meaning() {
+        Meaning::Number(NumberType::Double) if is_decimal() => Ok(None),
+        Meaning::Number(number) => {
+            unusual_change(field, number, text, is_decimal()).map_err(|error| refused_by(field, error))
+        }
+        _ => Ok(None),
     }
 }
 
+#[cold]
 fn unusual_change(field: &Field, number: NumberType, text: &str, is_decimal: bool) -> Result<Option<Change>> {
     let Some(value) = Decimal::parse(text) else { return Ok(None) };
     let may_widen = number == NumberType::Long && field.origin == Origin::Dynamic;

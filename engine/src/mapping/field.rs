@@ -7,6 +7,7 @@ use std::sync::Arc;
 use serde_json::{Map, Value};
 
 use super::date::DateContext;
+use super::level::LevelId;
 use super::settings::Settings;
 use super::types::{FieldKind, Meaning, OptionReader, TextField};
 use crate::codec::number::NumberKind;
@@ -24,6 +25,8 @@ pub(crate) struct Field {
     pub id: FieldId,
     pub name: String,
     pub(super) kind: FieldKind,
+    /// That of the innermost nested object around it.
+    pub level: LevelId,
     /// The `index` option.
     pub indexed: bool,
     pub doc_values: bool,
@@ -90,8 +93,7 @@ impl Declared {
     /// Reads a field's mapping, apart from its `fields`.
     pub fn read(name: &str, mapping: &Value, settings: &Settings) -> Result<Self> {
         let mut reader = OptionReader::new(name, mapping, settings)?;
-        reader.object.required("type")?;
-        let type_name = reader.object.string("type")?.unwrap_or_default();
+        let type_name = reader.object.required_string("type")?;
         let kind = FieldKind::read(type_name, &mut reader)?;
         let copy_to = reader.copy_to()?;
         let (common, options) = reader.finish()?;
@@ -99,6 +101,7 @@ impl Declared {
             id: 0,
             name: name.to_owned(),
             kind,
+            level: LevelId::TOP,
             indexed: common.indexed,
             doc_values: common.doc_values,
             source_path: name.to_owned(),

@@ -12,11 +12,13 @@ mod definition;
 mod document;
 mod dynamic;
 mod field;
+mod level;
 mod parser;
 mod properties;
 mod root;
 mod scan;
 mod schema;
+mod seen_keys;
 mod settings;
 mod source_key;
 mod surrogates;
@@ -37,8 +39,9 @@ pub use survey::{Finding, FindingKind, Remedy};
 pub(crate) use {
     date::{DateContext, DateFormat, Instant, Period, Rounding, time_zone},
     field::{Field, FieldId, Storage},
+    level::{Level, LevelId, is_inside},
     parser::DocumentParser,
-    schema::IGNORED_FIELD,
+    schema::{IGNORED_FIELD, MAX_DEPTH},
     settings::Similarity,
     survey::Survey,
     types::{

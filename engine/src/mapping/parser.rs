@@ -5,7 +5,9 @@ use std::borrow::Cow;
 use jiter::Jiter;
 
 use super::definition::Definition;
-use super::document::{SeenKeys, Walk};
+use super::document::Walk;
+use super::level::LevelId;
+use super::seen_keys::SeenKeys;
 use super::surrogates::mend_surrogates;
 use super::survey::{Finding, Revision, Survey};
 use super::values::Values;
@@ -115,6 +117,8 @@ impl DocumentParser {
             keys: &mut self.keys,
             out,
             first_entry,
+            level: LevelId::TOP,
+            nested_objects: 0,
         };
         let changed = walk.document(&mut json);
         self.unescaped = json.into_tape();

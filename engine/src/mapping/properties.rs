@@ -52,7 +52,10 @@ impl Schema {
     fn object_json(&self, id: ObjectId) -> Map<String, Value> {
         let object = self.object(id);
         let mut mapping = Map::new();
-        if object.children.is_empty() && id != ROOT {
+        if let Some(level) = self.level_opened_by(id) {
+            mapping.insert("type".to_owned(), "nested".into());
+            mapping.extend(level.inclusion.options().map(|name| (name.to_owned(), true.into())));
+        } else if object.children.is_empty() && id != ROOT {
             mapping.insert("type".to_owned(), "object".into());
         }
         if let Some(dynamic) = object.dynamic {
@@ -118,6 +121,11 @@ impl Overlap {
     }
 }
 
+/// Whether a property's mapping is that of an object, nested or not.
+pub(super) fn describes_object(mapping: &Value) -> bool {
+    mapping.get("type").is_none_or(|name| name == "object" || name == "nested")
+}
+
 struct Reader<'a> {
     schema: &'a mut Schema,
     settings: &'a Settings,
@@ -157,7 +165,8 @@ impl Reader<'_> {
     fn property(&mut self, parent: ObjectId, key: &str, mapping: &Value) -> Result<()> {
         let path = self.schema.object(parent).path_of(key.trim_end_matches('.'));
         schema::check_length(&path)?;
-        let is_object = json::entries(&path, mapping)?.get("type").is_none_or(|name| name == "object");
+        json::entries(&path, mapping)?;
+        let is_object = describes_object(mapping);
         let keep = self.overlap == Overlap::KeepExisting;
         let (id, is_new) = match (self.schema.locate(parent, key)?, is_object) {
             (Located::Unmapped(parent, key), true) => (self.schema.add_object(parent, key)?, true),
@@ -179,9 +188,29 @@ impl Reader<'_> {
             (Located::Mapped(Node::Object(id)), false) => return Err(self.schema.not_a_field(id)),
         };
         let mut object = Object::new(&path, mapping)?;
-        object.get("type");
+        self.nesting(id, &mut object, is_new)?;
         self.object(id, &mut object, is_new)?;
         object.finish(&[])
+    }
+
+    /// Reads whether an object is nested, and how. Without a type, one that exists stays what it is.
+    fn nesting(&mut self, id: ObjectId, mapping: &mut Object<'_>, is_new: bool) -> Result<()> {
+        let known = self.schema.level_opened_by(id).map(|level| level.inclusion);
+        let Some(is_nested) = mapping.string("type")?.map(|name| name == "nested") else { return Ok(()) };
+        let stated = is_nested.then(|| known.unwrap_or_default().restated(mapping)).transpose()?;
+        let keep = self.overlap == Overlap::KeepExisting;
+        let is_undecided = is_new || (keep && self.schema.object(id).is_nested.is_none());
+        match stated {
+            Some(inclusion) if is_undecided => self.schema.nest(id, inclusion),
+            None if is_undecided => self.schema.object_mut(id).is_nested = Some(false),
+            _ if keep || stated == known => {}
+            _ => {
+                let path = &self.schema.object(id).path;
+                let message = format!("whether and how the object {path:?} is nested cannot change in place");
+                return Err(Error::mapping(message).with_hint(REINDEX_HINT));
+            }
+        }
+        Ok(())
     }
 
     fn multi_fields(&mut self, parent: FieldId, mapping: &Value) -> Result<()> {

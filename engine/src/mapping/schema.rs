@@ -5,13 +5,14 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 
 use super::field::{Declared, Field, FieldId, Role};
+use super::level::{Inclusion, Level, LevelId};
 use super::root::RootOptions;
 use super::settings::Settings;
 use crate::error::{Error, Result};
 use crate::json::brief;
 
 /// Elasticsearch's limit: a field of the root is at depth 1.
-pub(super) const MAX_DEPTH: usize = 20;
+pub(crate) const MAX_DEPTH: usize = 20;
 
 /// Names are copied with the mapping and written into every segment.
 const MAX_NAME_BYTES: usize = 4096;
@@ -60,6 +61,10 @@ pub(super) struct ObjectNode {
     /// `None` follows the parent.
     pub dynamic: Option<Dynamic>,
     pub enabled: Option<bool>,
+    /// That of its fields.
+    pub level: LevelId,
+    /// Whether that level is its own. `None` if no mapping has given it a type.
+    pub is_nested: Option<bool>,
     pub children: HashMap<Arc<str>, Node>,
 }
 
@@ -82,8 +87,10 @@ pub(super) enum Located<'a> {
 
 #[derive(Clone, Debug)]
 pub(super) struct Schema {
-    objects: Vec<ObjectNode>,
+    pub objects: Vec<ObjectNode>,
     pub fields: Vec<Field>,
+    /// The top comes first.
+    pub levels: Vec<Level>,
     by_name: HashMap<Arc<str>, FieldId>,
     /// How many of the fields the mapping shows.
     mapped_fields: usize,
@@ -97,6 +104,7 @@ impl Default for Schema {
         Self {
             objects: vec![ObjectNode::default()],
             fields: Vec::new(),
+            levels: vec![Level::default()],
             by_name: HashMap::new(),
             mapped_fields: 0,
             constants: Vec::new(),
@@ -182,6 +190,7 @@ impl Schema {
             self.objects.push(ObjectNode {
                 path: path.into(),
                 parent: Some(parent),
+                level: self.object(parent).level,
                 ..ObjectNode::default()
             });
             self.object_mut(parent).children.insert(part.into(), Node::Object(id));
@@ -196,29 +205,30 @@ impl Schema {
             Some((objects, key)) => (self.add_object(parent, objects)?, key),
             None => (parent, key),
         };
-        let id = self.push_declared(declared, None)?;
+        let id = self.push_declared(declared, self.object(parent).level, None)?;
         self.object_mut(parent).children.insert(key.into(), Node::Field(id));
         Ok(id)
     }
 
     pub fn add_multi_field(&mut self, parent: FieldId, declared: Declared) -> Result<()> {
-        self.push_declared(declared, Some(parent)).map(drop)
+        self.push_declared(declared, self.field(parent).level, Some(parent)).map(drop)
     }
 
     /// Adds a field and its parts. They follow `parent`, if it is a multi-field.
     fn push_declared(
         &mut self,
         Declared { field, parts }: Declared,
+        level: LevelId,
         parent: Option<FieldId>,
     ) -> Result<FieldId> {
         // Only an index that can have ignored values has the field for them.
         if field.ignore_malformed && self.named(IGNORED_FIELD).is_none() {
             self.push(Field { role: Role::Metadata, ..Field::of_type(IGNORED_FIELD, "keyword")? }, None);
         }
-        let id = self.push(field, parent);
+        let id = self.push(Field { level, ..field }, parent);
         for part in parts {
             let is_hidden = part.role == Role::Hidden;
-            let part = self.push(part, parent.or(Some(id)));
+            let part = self.push(Field { level, ..part }, parent.or(Some(id)));
             if is_hidden {
                 self.field_mut(id).hidden_part = Some(part);
             }
@@ -271,6 +281,7 @@ impl Schema {
     /// Checks the limits that an index may set on its names.
     pub fn check_names(&self, settings: &Settings) -> Result<()> {
         let limits = &settings.options.limits;
+        limits.nested_fields.check("the number of nested fields", || self.levels.len() - 1)?;
         let fields = self.fields.iter().filter(|field| field.role == Role::Mapped);
         let objects = self.objects[1..].iter().map(|object| &*object.path);
         for path in objects.clone() {
@@ -315,7 +326,12 @@ impl Schema {
         let mut copies = Vec::new();
         for source in &self.fields {
             for target in &source.copy_to {
-                match self.locate(ROOT, target) {
+                let place = self.locate(ROOT, target);
+                if let Ok(place) = &place {
+                    let in_reach = self.check_within_reach(source.level, target, place);
+                    in_reach.map_err(|error| error.within(format_args!("the copy_to of {source}")))?;
+                }
+                match place {
                     Ok(Located::Mapped(Node::Field(id))) => copies.push((source.id, id)),
                     Ok(Located::Unmapped(..)) => {}
                     _ => {
@@ -350,10 +366,11 @@ impl Schema {
             && self.object_rules() == other.object_rules()
     }
 
-    fn object_rules(&self) -> HashMap<&str, (Dynamic, bool)> {
+    fn object_rules(&self) -> HashMap<&str, (Dynamic, bool, Option<Inclusion>)> {
+        let nesting = |id| self.level_opened_by(id).map(|level| level.inclusion);
         (0..)
             .zip(&self.objects)
-            .map(|(id, object)| (&*object.path, (self.dynamic(id), object.is_enabled())))
+            .map(|(id, object)| (&*object.path, (self.dynamic(id), object.is_enabled(), nesting(id))))
             .collect()
     }
 

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::field::{Field, FieldId, Origin};
+use super::level::LevelId;
 use super::scan::{Scalar, ScalarKind};
 use super::types::{FieldKind, Loss, NumericType, TermType, WholeType};
 use super::whole::Whole;
@@ -30,7 +31,11 @@ pub(crate) enum FieldValue {
     Text { from: u32, to: u32 },
     /// A key, of the kind that the field has once its document is parsed.
     Number(u64),
+    /// No value, and under [`NO_FIELD`]: a nested object begins, which gets the following values of its level.
+    Object(LevelId),
 }
+
+pub(super) const NO_FIELD: FieldId = FieldId::MAX;
 
 /// Where a value's text already is in [`Values::text`], for the next field that takes the value.
 pub(super) type Stored = Option<(u32, u32)>;

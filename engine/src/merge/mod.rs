@@ -9,10 +9,11 @@ pub(crate) mod policy;
 pub(crate) use self::order::{InOrder, Selection};
 use crate::build::{Destination, Outputs};
 use crate::error::Result;
-use crate::fields::{self, DocMap};
-use crate::mapping::{Definition, Storage};
+use crate::fields::{self, DocMap, LevelWriter};
+use crate::mapping::{Definition, Level, LevelId, Storage};
 use crate::routing::ShardId;
 use crate::segment::{ROUTING_FIELD, SegmentView, StoredDocument};
+use crate::structures::Links;
 
 /// The most heap that a merge needs for each document: its place, id, hashes, lengths and keywords.
 pub(crate) const BYTES_PER_DOC: usize = 80;
@@ -32,13 +33,39 @@ pub(crate) fn merge(
     }
     drop(documents);
 
-    let mut segments = outputs.end_documents()?;
+    let views: Vec<_> = inputs.iter().map(|input| &input.view).collect();
+    outputs
+        .finish(|top| merge_level(&definition.levels()[LevelId::TOP.index()], definition, &views, &map, top))
+}
+
+/// Writes the fields of one level, and the levels below it. `segments` are the whole inputs.
+fn merge_level(
+    level: &Level,
+    definition: &Definition,
+    segments: &[&SegmentView],
+    map: &DocMap,
+    out: &mut LevelWriter,
+) -> Result<()> {
+    let inputs: Vec<_> = segments.iter().map(|segment| (segment, segment.level(&level.path))).collect();
     let mapped = definition.fields().iter().map(|field| (field.name.as_str(), field.storage()));
     for (name, storage) in [(ROUTING_FIELD, Storage::Terms)].into_iter().chain(mapped) {
-        let old: Vec<_> = inputs.iter().map(|input| (input.view.input(), input.view.field(name))).collect();
+        let old: Vec<_> = inputs
+            .iter()
+            .map(|&(segment, own)| (own.unwrap_or(segment).input(), own.and_then(|own| own.field(name))))
+            .collect();
         if old.iter().any(|(_, field)| field.is_some()) {
-            segments.write_field(name, |outputs| fields::merge(name, storage, &old, &map, outputs))?;
+            out.field(name, |outputs| fields::merge(name, storage, &old, map, outputs))?;
         }
     }
-    segments.finish()
+    for below in definition.levels().iter().filter(|below| below.parent == Some(level.id)) {
+        let links = segments.iter().map(|segment| segment.level(&below.path).map(checked_links).transpose());
+        let (map, objects) = map.below(&links.collect::<Result<Vec<_>>>()?)?;
+        out.nested(&below.path, objects, |out| merge_level(below, definition, segments, &map, out))?;
+    }
+    Ok(())
+}
+
+fn checked_links(objects: &SegmentView) -> Result<Links<'_>> {
+    let links = objects.links()?;
+    links.check(&objects.file).map(|()| links)
 }

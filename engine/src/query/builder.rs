@@ -98,7 +98,7 @@ impl Query {
         Self::checked(test.map(|test| Kind::Field { field: field.into(), test }))
     }
 
-    fn checked(kind: Result<Kind>) -> Self {
+    pub(super) fn checked(kind: Result<Kind>) -> Self {
         Self::of(kind.unwrap_or_else(Kind::Invalid))
     }
 }

@@ -22,8 +22,7 @@ pub(crate) enum FeatureFunction {
 }
 
 pub(super) fn read(options: &mut Object, _depth: usize) -> Result<Kind> {
-    options.required("field")?;
-    let field = options.string("field")?.unwrap_or_default().to_owned();
+    let field = options.required_string("field")?.to_owned();
     let mut functions = Vec::new();
     for name in ["saturation", "log", "sigmoid", "linear"] {
         if let Some(parameters) = options.get(name) {

@@ -9,6 +9,7 @@ mod diagnose;
 mod feature;
 mod highlight;
 mod limits;
+mod nested;
 mod node;
 mod options;
 mod parse;
@@ -25,6 +26,7 @@ pub use aggregation::Aggregation;
 pub use builder::{BoolQuery, QueryString};
 pub use diagnose::{Diagnosis, Doubt, DoubtKind, Severity};
 pub use highlight::Highlight;
+pub use nested::{InnerHits, NestedQuery, ScoreMode};
 pub use request::{SearchRequest, SearchType};
 pub use sort::{Sort, SortOrder};
 pub use source::SourceFilter;
@@ -34,6 +36,7 @@ pub(crate) use {
     diagnose::{Examiner, Vocabulary},
     feature::FeatureFunction,
     highlight::{HighlightOptions, HighlightRequest},
+    nested::InnerSearch,
     node::{Bool, Fuzzy, Intervals, Node, Phrase},
     pattern::Pattern,
     sort::{Missing, SortBy, SortKey, SortMode, SortValue},

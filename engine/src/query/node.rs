@@ -4,6 +4,7 @@ use std::ops::{Bound, RangeInclusive};
 use std::sync::Arc;
 
 use super::feature::FeatureFunction;
+use super::nested::ScoreMode;
 use super::pattern::Pattern;
 use crate::mapping::FieldId;
 
@@ -71,6 +72,12 @@ pub(crate) enum Node {
     },
     Constant(Box<Node>),
     Boost(Box<Node>, f32),
+    /// Whatever has an object at `path` that matches.
+    Nested {
+        path: String,
+        query: Box<Node>,
+        score_mode: ScoreMode,
+    },
 }
 
 /// Without `must` and `filter`, at least one `should` has to match.
@@ -144,6 +151,7 @@ impl Node {
                 Self::Boost(inner, first) => inner.boosted((first * boost).min(f32::MAX)),
                 inner => inner.boosted(boost),
             },
+            Self::Nested { query, .. } if matches!(*query, Self::None) => Self::None,
             leaf => leaf,
         }
     }

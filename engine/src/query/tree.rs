@@ -5,6 +5,7 @@ use std::ops::Bound;
 use jiff::tz::TimeZone;
 
 use super::feature::FeatureFunction;
+use super::nested::NestedQuery;
 use super::options::{Expansion, Fuzziness, MinimumMatch, Operator, WeightedField};
 use super::pattern::Piece;
 use super::regexp::RegexpFlags;
@@ -62,6 +63,7 @@ pub(super) enum Kind {
         tie_breaker: f32,
     },
     Constant(Box<Query>),
+    Nested(Box<NestedQuery>),
     /// What a constructor that cannot fail was unable to build.
     Invalid(Error),
 }
@@ -169,6 +171,7 @@ impl Query {
             }
             Kind::DisMax { queries, .. } => 1 + below(queries),
             Kind::Constant(inner) => 1 + inner.depth(),
+            Kind::Nested(nested) => 1 + nested.query.depth(),
             _ => 0,
         }
     }

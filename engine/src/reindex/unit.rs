@@ -105,7 +105,7 @@ impl Unit {
         let open = |(shard, entry): &(ShardId, SegmentFile)| {
             let segment = Segment::open(&shard_dir(layout_dir, *shard), entry)?;
             segment.file.whole()?;
-            Ok(SegmentView::new(segment, *shard))
+            Ok(SegmentView::new(segment.into(), None, *shard))
         };
         Ok(Self {
             views: saved.segments.iter().map(open).collect::<Result<_>>()?,

@@ -36,6 +36,7 @@ impl Snapshot {
         Examiner {
             index: self.name(),
             definition: self.definition(),
+            level: "",
             vocabulary: Some(self),
             seeks_near_words,
         }

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::inner_hits::{InnerPlan, Parent};
 use super::order::Order;
 use super::response::Hit;
-use super::scope::Scope;
+use super::scope::{Plans, Scope};
 use crate::error::{Error, Result};
 use crate::exec::{Candidate, SegmentSearch};
 use crate::fetch::{Highlighter, filter_source, shown_source};
@@ -41,7 +42,9 @@ pub(super) fn fetch_phase(
         Hit::bare(names[index].clone(), candidate.score, sort.collect())
     };
     let (mut hits, mut times): (Vec<_>, _) = (page.iter().map(bare).collect(), Vec::new());
+    let inner_plans = plan_inner_hits(scope)?;
     if !(request.stored_fields
+        || inner_plans.is_some()
         || request.version
         || request.seq_no
         || request.explain
@@ -55,7 +58,7 @@ pub(super) fn fetch_phase(
         let (place, started) = (group[0].0.target, request.profile.then(Instant::now));
         let (target, mut reader) = (&targets[place], targets[place].view.documents());
         let definition = scope.indexes[target.index].snapshot.definition();
-        for (candidate, hit) in group {
+        for (candidate, hit) in &mut *group {
             scope.deadline.check()?;
             read(
                 hit,
@@ -66,6 +69,9 @@ pub(super) fn fetch_phase(
                 definition,
                 highlighters.get(target.index),
             )?;
+        }
+        if let Some(plans) = &inner_plans {
+            add_inner_hits(plans.of_view(place), target, &mut reader, group)?;
         }
         times.extend(started.map(|started| (place, started.elapsed())));
     }
@@ -102,6 +108,32 @@ fn read(
         hit.explanation = target.explain(doc)?.map(Box::new);
     }
     Ok(())
+}
+
+/// `None` if the request asks for none.
+fn plan_inner_hits<'a>(scope: &'a Scope) -> Result<Option<Plans<Vec<InnerPlan<'a>>>>> {
+    if scope.indexes.iter().all(|searched| searched.inner_searches.is_empty()) {
+        return Ok(None);
+    }
+    let plans = scope.plan_each(&mut None, |planner, _, searched| {
+        InnerPlan::all(&searched.inner_searches, searched.snapshot.definition(), planner)
+    });
+    plans.map(Some)
+}
+
+fn add_inner_hits(
+    plans: &[InnerPlan],
+    target: &SegmentSearch,
+    reader: &mut DocumentReader,
+    hits: &mut [(&Candidate, &mut Hit)],
+) -> Result<()> {
+    let sources = hits.iter().map(|(candidate, _)| reader.source(candidate.doc).map(str::to_owned));
+    let sources = sources.collect::<Result<Vec<_>>>()?;
+    let mut parents = Vec::new();
+    for ((candidate, hit), source) in hits.iter_mut().zip(&sources) {
+        parents.push(Parent { doc: candidate.doc, source, seq_no: target.view.seq(candidate.doc)?.0, hit });
+    }
+    plans.iter().try_for_each(|plan| plan.add_to(target, &mut parents))
 }
 
 fn ignored_fields(view: &SegmentView, doc: DocId) -> Result<Vec<String>> {

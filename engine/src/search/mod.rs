@@ -10,6 +10,7 @@ mod diagnosis;
 mod export;
 mod fetch_phase;
 mod get;
+mod inner_hits;
 mod order;
 mod profile;
 mod query_phase;
@@ -26,7 +27,7 @@ use self::order::Order;
 use self::profile::Profiler;
 pub use self::profile::{Profile, ShardProfile};
 use self::query_phase::query_phase;
-pub use self::response::{Hit, SearchResponse, Total};
+pub use self::response::{Hit, InnerPage, NestedPlace, SearchResponse, Total};
 use self::scope::Scope;
 pub use self::scroll::Scroll;
 use crate::error::{Error, Result};
@@ -75,13 +76,13 @@ impl Snapshot {
 fn search(snapshots: &[Snapshot], request: &SearchRequest) -> Result<SearchResponse> {
     let started = Instant::now();
     let scope = Scope::new(snapshots, request)?;
-    let order = Order::new(snapshots, request)?;
+    let order = Order::new(snapshots, request, scope.now)?;
     let mut profiler = request.profile.then(|| Profiler::new(&scope));
 
     let plans = scope.plans(order.needs_scores(request), &mut profiler)?;
     let targets = scope.targets(&plans, &profiler);
     let queried = Instant::now();
-    let page = query_phase(&targets, snapshots, &order, request)?;
+    let page = query_phase(&scope, &targets, &order)?;
     let aggregations = aggregations::aggregate(&scope)?;
     let fetched = Instant::now();
     let (hits, fetch_times) = fetch_phase(&scope, &targets, &order, page.shown())?;

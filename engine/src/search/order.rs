@@ -18,10 +18,11 @@ pub(super) struct Order {
 }
 
 impl Order {
-    pub fn new(snapshots: &[Snapshot], request: &SearchRequest) -> Result<Self> {
+    /// `now` is the instant of date math.
+    pub fn new(snapshots: &[Snapshot], request: &SearchRequest, now: i64) -> Result<Self> {
         let (mut keys, mut hasher) = (Vec::new(), Xxh3::new());
         for snapshot in snapshots {
-            let own = request.sort_keys(snapshot.definition())?;
+            let own = request.sort_keys(snapshot.definition(), now)?;
             hasher.update(snapshot.uuid().as_bytes());
             own.iter().for_each(|key| hasher.update(key.describe().as_bytes()));
             keys.extend(Some(own).filter(|own| !own.is_empty()));

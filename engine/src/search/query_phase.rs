@@ -2,10 +2,10 @@
 
 use super::order::Order;
 use super::response::Total;
+use super::scope::Scope;
 use crate::error::Result;
-use crate::exec::{self, Candidate, SegmentSearch, SortedHits};
-use crate::query::{SearchRequest, SortBy};
-use crate::snapshot::Snapshot;
+use crate::exec::{self, Candidate, PlannedKey, SegmentSearch, SortedHits};
+use crate::query::SortBy;
 
 pub(super) struct Page {
     /// The first `from + size` hits: all that is held, whatever the number of shards. Those before
@@ -22,18 +22,14 @@ impl Page {
     }
 }
 
-pub(super) fn query_phase(
-    targets: &[SegmentSearch],
-    snapshots: &[Snapshot],
-    order: &Order,
-    request: &SearchRequest,
-) -> Result<Page> {
+pub(super) fn query_phase(scope: &Scope, targets: &[SegmentSearch], order: &Order) -> Result<Page> {
+    let request = scope.request;
     let wanted = if request.size == 0 { 0 } else { request.from.saturating_add(request.size) };
     let (mut held, counted) = match order.is_by_score() || wanted == 0 {
         true => {
             (exec::top_by_score(targets, request.from..wanted, order.after.as_ref(), request.threads)?, None)
         }
-        false => sort(targets, snapshots, order, wanted)?,
+        false => sort(scope, targets, order, wanted)?,
     };
     let counted = counted.or((held.len() < wanted && order.after.is_none()).then_some(held.len() as u64));
     let total = request.track_total_hits.map(|limit| {
@@ -53,14 +49,17 @@ pub(super) fn query_phase(
 }
 
 fn sort(
+    scope: &Scope,
     targets: &[SegmentSearch],
-    snapshots: &[Snapshot],
     order: &Order,
     wanted: usize,
 ) -> Result<(Vec<Candidate>, Option<u64>)> {
     let mut hits = SortedHits::new(order.keys(0), wanted, order.after.as_ref());
+    let planned =
+        scope.plan_each(&mut None, |planner, index, _| PlannedKey::all(order.keys(index), planner))?;
     for (place, target) in targets.iter().enumerate() {
-        hits.collect(target, place, snapshots[target.index].definition(), order.keys(target.index))?;
+        let definition = scope.indexes[target.index].snapshot.definition();
+        hits.collect(target, place, definition, order.keys(target.index), planned.of_view(place))?;
     }
     let total = hits.total;
     Ok((hits.finish(), total))

@@ -101,17 +101,104 @@ pub struct Hit {
     pub sort: Vec<Value>,
     /// How it came by its score.
     pub explanation: Option<Box<Explanation>>,
+    /// For an inner hit: where it is in its document, from the outermost nested object down.
+    pub nested: Vec<NestedPlace>,
+    /// Its matching objects, under the name of each [`InnerHits`](crate::InnerHits).
+    pub inner_hits: Vec<(String, InnerPage)>,
+}
+
+/// Where a nested object is in its parent.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct NestedPlace {
+    /// Its path from the parent.
+    pub field: String,
+    /// How many objects come before it there.
+    pub offset: usize,
+}
+
+/// The objects of one hit that one `nested` query matched.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct InnerPage {
+    /// How many match.
+    pub total: u64,
+    /// The best score among them, if they are scored.
+    pub max_score: Option<f32>,
+    /// Those that were asked for, in order. Each source is the object alone.
+    pub hits: Vec<Hit>,
 }
 
 impl Hit {
     pub(super) fn bare(index: Arc<str>, score: Option<f32>, sort: Vec<Value>) -> Self {
         let (id, routing, ignored, version, seq_no, source, highlight, explanation) = Default::default();
-        Self { index, id, routing, ignored, score, version, seq_no, source, highlight, sort, explanation }
+        let (nested, inner_hits) = Default::default();
+        Self {
+            index,
+            id,
+            routing,
+            ignored,
+            score,
+            version,
+            seq_no,
+            source,
+            highlight,
+            sort,
+            explanation,
+            nested,
+            inner_hits,
+        }
     }
 }
 
 fn optional<M: SerializeMap>(map: &mut M, key: &str, value: Option<impl Serialize>) -> Result<(), M::Error> {
     value.map_or(Ok(()), |value| map.serialize_entry(key, &value))
+}
+
+#[derive(Serialize)]
+struct Hits<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    total: Option<Total>,
+    max_score: Option<f32>,
+    hits: &'a [Hit],
+}
+
+/// An object, from its keys and values in order. Empty, it is left out.
+struct Entries<'a, Value>(&'a [(String, Value)]);
+
+impl<'a, Value> Entries<'a, Value> {
+    fn of(entries: &'a [(String, Value)]) -> Option<Self> {
+        (!entries.is_empty()).then_some(Self(entries))
+    }
+}
+
+impl<Value: Serialize> Serialize for Entries<'_, Value> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().map(|(key, value)| (key, value)))
+    }
+}
+
+/// A place, with the next one inside it.
+#[derive(Serialize)]
+struct Places<'a> {
+    field: &'a str,
+    offset: usize,
+    #[serde(rename = "_nested", skip_serializing_if = "Option::is_none")]
+    inner: Option<Box<Self>>,
+}
+
+impl<'a> Places<'a> {
+    fn of(places: &'a [NestedPlace]) -> Option<Self> {
+        let (NestedPlace { field, offset }, rest) = places.split_first()?;
+        Some(Self { field, offset: *offset, inner: Self::of(rest).map(Box::new) })
+    }
+}
+
+impl Serialize for InnerPage {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let total = Some(Total { value: self.total, is_exact: true });
+        serializer.collect_map([("hits", Hits { total, max_score: self.max_score, hits: &self.hits })])
+    }
 }
 
 impl Serialize for SearchResponse {
@@ -122,13 +209,6 @@ impl Serialize for SearchResponse {
             successful: u32,
             skipped: u32,
             failed: u32,
-        }
-        #[derive(Serialize)]
-        struct Hits<'a> {
-            #[serde(skip_serializing_if = "Option::is_none")]
-            total: Option<Total>,
-            max_score: Option<f32>,
-            hits: &'a [Hit],
         }
         let mut map = serializer.serialize_map(None)?;
         optional(&mut map, "pit_id", self.pit_id.as_ref())?;
@@ -161,12 +241,6 @@ impl Serialize for Total {
 
 impl Serialize for Hit {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        struct Highlights<'a>(&'a [(String, Vec<String>)]);
-        impl Serialize for Highlights<'_> {
-            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-                serializer.collect_map(self.0.iter().map(|(field, fragments)| (field, fragments)))
-            }
-        }
         let source = self
             .source
             .as_deref()
@@ -176,6 +250,7 @@ impl Serialize for Hit {
         let mut map = serializer.serialize_map(None)?;
         map.serialize_entry("_index", &*self.index)?;
         optional(&mut map, "_id", self.id.as_ref())?;
+        optional(&mut map, "_nested", Places::of(&self.nested))?;
         optional(&mut map, "_version", self.version)?;
         optional(&mut map, "_seq_no", self.seq_no)?;
         optional(&mut map, "_primary_term", self.seq_no.and(Some(1)))?;
@@ -183,9 +258,10 @@ impl Serialize for Hit {
         optional(&mut map, "_routing", self.routing.as_ref())?;
         optional(&mut map, "_ignored", (!self.ignored.is_empty()).then_some(&self.ignored))?;
         optional(&mut map, "_source", source)?;
-        optional(&mut map, "highlight", (!self.highlight.is_empty()).then_some(Highlights(&self.highlight)))?;
+        optional(&mut map, "highlight", Entries::of(&self.highlight))?;
         optional(&mut map, "sort", (!self.sort.is_empty()).then_some(&self.sort))?;
         optional(&mut map, "_explanation", self.explanation.as_ref())?;
+        optional(&mut map, "inner_hits", Entries::of(&self.inner_hits))?;
         map.end()
     }
 }

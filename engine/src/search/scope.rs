@@ -10,7 +10,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::exec::{Deadline, Plan, Planner, SegmentSearch};
 use crate::manifest::SEQ_BITS;
 use crate::mapping::DateContext;
-use crate::query::{Node, SearchRequest, SearchType};
+use crate::query::{InnerSearch, Node, Query, SearchRequest, SearchType};
 use crate::routing::ShardId;
 use crate::segment::SegmentView;
 use crate::snapshot::Snapshot;
@@ -29,18 +29,29 @@ pub(super) struct SearchedIndex<'a> {
     pub snapshot: &'a Snapshot,
     pub query: Node,
     post_filter: Option<Node>,
+    pub inner_searches: Vec<InnerSearch>,
     shards: Vec<ShardId>,
     /// Its part of [`Scope::views`].
     pub views: Range<usize>,
 }
 
-/// The plan of one index, or of one shard if each has its own statistics.
-pub(super) struct Planned<'a> {
-    plan: Plan<'a>,
+/// What was planned for one index, or for one shard if each has its own statistics.
+struct Planned<P> {
+    plan: P,
     index: usize,
     /// The views to search, and where those that the statistics came from begin.
     views: Range<usize>,
     origin: usize,
+}
+
+/// Plans that cover all of [`Scope::views`], in order.
+pub(super) struct Plans<P>(Vec<Planned<P>>);
+
+impl<P> Plans<P> {
+    /// The plan that covers one of [`Scope::views`].
+    pub fn of_view(&self, view: usize) -> &P {
+        &self.0[self.0.partition_point(|planned| planned.views.end <= view)].plan
+    }
 }
 
 impl<'a> Scope<'a> {
@@ -55,10 +66,12 @@ impl<'a> Scope<'a> {
             let (definition, shards, first) =
                 (snapshot.definition(), chosen_shards(snapshot, request)?, views.len());
             views.extend(shards.iter().flat_map(|&shard| snapshot.shard(shard)));
-            let post_filter =
-                request.post_filter.as_ref().map(|filter| filter.resolve(definition, now)).transpose()?;
-            let query = request.query.resolve(definition, now)?;
-            indexes.push(SearchedIndex { snapshot, query, post_filter, shards, views: first..views.len() });
+            let mut inner_searches = Vec::new();
+            let mut resolve = |query: &Query| query.resolve_for_hits(definition, now, &mut inner_searches);
+            let (query, post_filter) =
+                (resolve(&request.query)?, request.post_filter.as_ref().map(resolve).transpose()?);
+            let views = first..views.len();
+            indexes.push(SearchedIndex { snapshot, query, post_filter, inner_searches, shards, views });
         }
         Ok(Self { request, indexes, views, deadline, now })
     }
@@ -72,8 +85,8 @@ impl<'a> Scope<'a> {
     }
 
     /// The statistics phase, for the hits.
-    pub fn plans(&self, scores: bool, profiler: &mut Option<Profiler>) -> Result<Vec<Planned<'_>>> {
-        self.plan_each(profiler, |planner, searched| {
+    pub fn plans(&self, scores: bool, profiler: &mut Option<Profiler>) -> Result<Plans<Plan<'_>>> {
+        self.plan_each(profiler, |planner, _, searched| {
             let plan = self.plan_query(planner, searched, scores)?;
             let filter = searched.post_filter.as_ref().map(|filter| planner.matching(filter)).transpose()?;
             Ok(match filter {
@@ -97,12 +110,12 @@ impl<'a> Scope<'a> {
         }
     }
 
-    /// Calls `plan` once for each set of segments that share statistics and a mapping.
-    pub fn plan_each<'p>(
+    /// Calls `plan` once for each set of segments that share statistics and a mapping, with their index and its place.
+    pub fn plan_each<'p, P>(
         &'p self,
         profiler: &mut Option<Profiler>,
-        plan: impl Fn(&mut Planner<'p>, &'p SearchedIndex) -> Result<Plan<'p>>,
-    ) -> Result<Vec<Planned<'p>>> {
+        plan: impl Fn(&mut Planner<'p>, usize, &'p SearchedIndex) -> Result<P>,
+    ) -> Result<Plans<P>> {
         let mut plans = Vec::new();
         for (index, searched) in self.indexes.iter().enumerate() {
             let is_global = self.request.search_type == SearchType::DfsQueryThenFetch;
@@ -113,6 +126,7 @@ impl<'a> Scope<'a> {
                 let (origin, sources) = if is_global { (0, &self.views[..]) } else { (start, group) };
                 let plan = plan(
                     &mut Planner::new(searched.snapshot.definition(), sources, self.deadline),
+                    index,
                     searched,
                 )?;
                 if let Some((profiler, started)) = profiler.as_mut().zip(started) {
@@ -122,17 +136,17 @@ impl<'a> Scope<'a> {
                 plans.push(Planned { plan, index, views, origin });
             }
         }
-        Ok(plans)
+        Ok(Plans(plans))
     }
 
     /// One for each of [`Self::views`].
     pub fn targets<'p>(
         &'p self,
-        plans: &'p [Planned<'p>],
+        plans: &'p Plans<Plan<'p>>,
         profiler: &'p Option<Profiler>,
     ) -> Vec<SegmentSearch<'p>> {
         let mut targets = Vec::with_capacity(self.views.len());
-        for Planned { plan, index, views, origin } in plans {
+        for Planned { plan, index, views, origin } in &plans.0 {
             targets.extend(views.clone().map(|at| SegmentSearch {
                 view: self.views[at],
                 plan,

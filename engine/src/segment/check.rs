@@ -12,7 +12,15 @@ impl Segment {
     pub fn check(&self, visit: impl FnMut(DocId, &StoredDocument) -> Result<()>) -> Result<()> {
         self.file.whole()?;
         self.check_documents(visit)?;
-        let fields = &self.contents.fields;
+        self.check_fields()
+    }
+
+    fn check_fields(&self) -> Result<()> {
+        for below in &self.nested {
+            below.links()?.check(&self.file)?;
+            below.check_fields()?;
+        }
+        let fields = &self.fields;
         self.file.ensure(fields.is_sorted_by(|a, b| a.0 < b.0), "its fields are out of order")?;
         let counted = totals_of(self, &self.all().docs().collect::<Vec<_>>())?;
         self.file.ensure(
@@ -29,7 +37,7 @@ impl Segment {
             self.file.ensure(previous_seq < Some(document.seq), "its documents are out of order")?;
             previous_seq = Some(document.seq);
             let hash = key_hash(document.id, document.routing);
-            let candidates = self.contents.documents.by_key.candidates(&self.file, hash)?;
+            let candidates = self.documents.by_key.candidates(&self.file, hash)?;
             self.file.ensure(candidates.contains(&doc), "its id table misses a document")?;
             visit(doc, &document)?;
         }
@@ -44,6 +52,15 @@ impl Deletions {
         let deleted: Vec<_> = segment.all().docs().filter(|&doc| bits.contains(doc)).collect();
         let agrees =
             deleted.len() == self.entry.docs as usize && totals_of(segment, &deleted)? == self.totals();
-        self.file.ensure(agrees, "its totals disagree with its documents")
+        self.file.ensure(agrees, "its totals disagree with its documents")?;
+        self.nested.iter().zip(&segment.nested).try_for_each(|(deletions, below)| {
+            let (links, gone) = (below.links()?, deletions.bits()?);
+            let follows = below
+                .all()
+                .docs()
+                .all(|object| gone.contains(object) == bits.contains(links.parent_of(object)));
+            self.file.ensure(follows, "its nested objects disagree with their documents")?;
+            deletions.check(below)
+        })
     }
 }

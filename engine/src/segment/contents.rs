@@ -4,7 +4,7 @@ use super::id_table::IdTable;
 use super::ids::IdsData;
 use super::stored::StoredData;
 use crate::bm25::FieldTotals;
-use crate::fields::FieldData;
+use crate::fields::LevelData;
 use crate::storage::Span;
 use crate::structures::packed::PackedArray;
 
@@ -13,13 +13,12 @@ pub(crate) const ROUTING_FIELD: &str = "_routing";
 
 #[derive(Debug)]
 pub(super) struct Contents {
-    pub docs: u32,
     pub documents: DocumentsData,
-    /// Sorted by name. A field that no document has is left out.
-    pub fields: Vec<(String, FieldData)>,
+    pub top: LevelData,
 }
 
-#[derive(Debug)]
+/// The default is empty, so reading from it is an error.
+#[derive(Debug, Default)]
 pub(super) struct DocumentsData {
     pub stored: StoredData,
     pub ids: IdsData,
@@ -29,6 +28,14 @@ pub(super) struct DocumentsData {
     /// Each sequence number less its document's number, which leaves little or nothing.
     pub seqs: PackedArray,
     pub versions: PackedArray,
+}
+
+/// The deletions of one level, and of each level just below it in the segment's order.
+#[derive(Debug)]
+pub(super) struct DeletedLevel {
+    pub own: DeletedDocs,
+    /// Each after the number of its deleted objects.
+    pub nested: Vec<(u32, Self)>,
 }
 
 #[derive(Debug)]

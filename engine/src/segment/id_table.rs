@@ -26,7 +26,7 @@ fn bucket(hash: u32, buckets: u64) -> u64 {
     u64::from(hash).wrapping_mul(buckets) >> 32
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct IdTable {
     pub starts: PackedArray,
     pub entries: PackedArray,

@@ -34,7 +34,7 @@ impl IdsWriter {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct IdsData {
     pub bytes: Span,
     pub offsets: PackedArray,

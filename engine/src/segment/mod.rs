@@ -6,6 +6,7 @@
 mod check;
 mod contents;
 mod deletions;
+mod descent;
 mod format;
 mod id_table;
 mod ids;
@@ -16,6 +17,7 @@ mod writer;
 
 pub(crate) use contents::ROUTING_FIELD;
 pub(crate) use deletions::{Deletions, DeletionsFile};
+pub(crate) use descent::Descent;
 pub(crate) use id_table::key_hash;
 pub(crate) use reader::{DocumentReader, Segment};
 pub(crate) use view::SegmentView;

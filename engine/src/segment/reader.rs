@@ -1,8 +1,9 @@
 //! An open segment file. It knows nothing of deletions.
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use super::contents::{Contents, ROUTING_FIELD};
+use super::contents::{Contents, DocumentsData, ROUTING_FIELD};
 use super::format::decode_segment;
 use super::id_table::key_hash;
 use super::ids::IdsReader;
@@ -11,29 +12,61 @@ use super::writer::{SegmentFile, StoredDocument};
 use crate::codec::number::NumberKind;
 use crate::error::Result;
 use crate::fields::text::TextData;
-use crate::fields::{FieldData, Input};
+use crate::fields::{FieldData, Input, LevelData, NestedData};
 use crate::numbering::{DocId, MAX_DOCS, SeqNo};
 use crate::storage::{CheckedFile, Dir};
-use crate::structures::{Column, Dictionary, TermCursor};
+use crate::structures::links::LinksData;
+use crate::structures::{Column, Dictionary, Links, TermCursor};
 
+/// A segment, or one level of the objects that are nested in its documents. Those are read as documents are, by
+/// their fields, but have no ids, sequence numbers or sources.
 pub(crate) struct Segment {
     pub entry: SegmentFile,
-    pub file: CheckedFile,
-    pub(super) contents: Contents,
+    pub file: Arc<CheckedFile>,
+    /// Of the nested objects. Empty for the documents.
+    pub path: String,
+    docs: u32,
+    /// To the level above.
+    links: LinksData,
+    pub(super) documents: DocumentsData,
+    /// Sorted by name.
+    pub(super) fields: Vec<(String, FieldData)>,
+    /// The levels just below.
+    pub(super) nested: Vec<Arc<Self>>,
 }
 
 impl Segment {
     /// Maps the file. The work does not grow with its size.
     pub fn open(shard_dir: &Dir, entry: &SegmentFile) -> Result<Self> {
-        let file = CheckedFile::open(shard_dir, &entry.file)?;
-        let contents = decode_segment(&file)?;
-        let input = Input { file: &file, docs: contents.docs };
-        let is_whole = input.docs == entry.docs
-            && (1..=MAX_DOCS).contains(&input.docs)
-            && contents.documents.seqs.holds(input.docs.into(), &file)
-            && contents.fields.iter().all(|(_, field)| field.fits(input));
+        let file = Arc::new(CheckedFile::open(shard_dir, &entry.file)?);
+        let Contents { documents, top } = decode_segment(&file)?;
+        let top = NestedData { path: String::new(), links: LinksData::default(), level: top };
+        let segment = Self { documents, ..Self::of_level(entry, &file, top) };
+        let is_whole = segment.docs == entry.docs
+            && segment.documents.seqs.holds(entry.docs.into(), &file)
+            && segment.fits();
         file.ensure(is_whole, "its parts disagree on the number of documents")?;
-        Ok(Self { entry: entry.clone(), file, contents })
+        Ok(segment)
+    }
+
+    fn of_level(entry: &SegmentFile, file: &Arc<CheckedFile>, data: NestedData) -> Self {
+        let NestedData { path, links, level: LevelData { docs, fields, nested } } = data;
+        let nested = nested.into_iter().map(|below| Arc::new(Self::of_level(entry, file, below))).collect();
+        let (entry, file, documents) = (entry.clone(), file.clone(), DocumentsData::default());
+        Self { entry, file, path, docs, links, documents, fields, nested }
+    }
+
+    fn fits(&self) -> bool {
+        let fits_below =
+            |below: &Arc<Self>| below.links.fits(self.docs, below.docs, &self.file) && below.fits();
+        (1..=MAX_DOCS).contains(&self.docs)
+            && self.fields.iter().all(|(_, field)| field.fits(self.input()))
+            && self.nested.iter().all(fits_below)
+    }
+
+    /// Between a level of nested objects and the one above it.
+    pub fn links(&self) -> Result<Links<'_>> {
+        self.links.load(&self.file)
     }
 
     pub fn name(&self) -> &str {
@@ -42,7 +75,7 @@ impl Segment {
 
     /// Deleted documents count.
     pub fn docs(&self) -> u32 {
-        self.contents.docs
+        self.docs
     }
 
     pub fn all(&self) -> Range<DocId> {
@@ -58,16 +91,16 @@ impl Segment {
     #[inline]
     pub fn seq(&self, doc: DocId) -> Result<SeqNo> {
         let index = doc.0.into();
-        Ok(SeqNo(self.contents.documents.seqs.get(&self.file, index)?.wrapping_add(index)))
+        Ok(SeqNo(self.documents.seqs.get(&self.file, index)?.wrapping_add(index)))
     }
 
     pub fn version(&self, doc: DocId) -> Result<u64> {
-        self.contents.documents.versions.get(&self.file, doc.0.into())
+        self.documents.versions.get(&self.file, doc.0.into())
     }
 
     /// The first document that was not written before `seq`.
     pub fn first_from(&self, seq: SeqNo) -> Result<DocId> {
-        let seqs = &self.contents.documents.seqs;
+        let seqs = &self.documents.seqs;
         Ok(DocId(
             seqs.partition_point(&self.file, |index, rest| SeqNo(rest.wrapping_add(index)) < seq)? as u32
         ))
@@ -78,7 +111,7 @@ impl Segment {
     }
 
     pub fn field(&self, name: &str) -> Option<&FieldData> {
-        let fields = &self.contents.fields;
+        let fields = &self.fields;
         fields.binary_search_by(|field| field.0.as_str().cmp(name)).ok().map(|at| &fields[at].1)
     }
 
@@ -103,7 +136,7 @@ impl Segment {
     }
 
     pub fn documents(&self) -> DocumentReader<'_> {
-        let (file, data) = (&self.file, &self.contents.documents);
+        let (file, data) = (&self.file, &self.documents);
         let keys = self.dictionary(ROUTING_FIELD).map(|keys| keys.cursor());
         DocumentReader {
             segment: self,
@@ -121,7 +154,7 @@ impl Segment {
         hash: u32,
         accept: impl Fn(DocId) -> bool,
     ) -> Result<Option<DocId>> {
-        for doc in self.contents.documents.by_key.candidates(&self.file, hash)? {
+        for doc in self.documents.by_key.candidates(&self.file, hash)? {
             if accept(doc) {
                 let mut documents = self.documents();
                 let (found_id, found_routing) = documents.key(doc)?;
@@ -135,7 +168,7 @@ impl Segment {
 
     /// Visits the documents with this id, under any routing key, deleted or not.
     pub fn for_each_with_id(&self, id: &str, mut visit: impl FnMut(DocId)) -> Result<()> {
-        let data = &self.contents.documents;
+        let data = &self.documents;
         let mut ids = IdsReader::new(&self.file, &data.ids);
         for doc in data.by_id.as_ref().unwrap_or(&data.by_key).candidates(&self.file, key_hash(id, None))? {
             if ids.get(doc)? == id {

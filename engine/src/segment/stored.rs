@@ -81,7 +81,7 @@ impl StoredWriter {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct StoredData {
     pub codec: Codec,
     pub first_docs: PackedArray,

@@ -8,6 +8,7 @@ use super::reader::Segment;
 use crate::bm25::FieldTotals;
 use crate::codec::doc_set::{DocSet, StoredDocSet};
 use crate::error::Result;
+use crate::mapping::is_inside;
 use crate::numbering::{DocId, DocRange};
 use crate::routing::ShardId;
 use crate::storage::Dir;
@@ -18,6 +19,8 @@ pub(crate) struct SegmentView {
     pub segment: Arc<Segment>,
     pub deletions: Option<Arc<Deletions>>,
     pub shard: ShardId,
+    /// The levels just below.
+    levels: Vec<Self>,
 }
 
 impl Deref for SegmentView {
@@ -29,14 +32,32 @@ impl Deref for SegmentView {
 }
 
 impl SegmentView {
-    pub fn new(segment: Segment, shard: ShardId) -> Self {
-        Self { segment: Arc::new(segment), deletions: None, shard }
+    pub fn new(segment: Arc<Segment>, deletions: Option<Arc<Deletions>>, shard: ShardId) -> Self {
+        let levels = segment.nested.iter().enumerate().map(|(place, below)| {
+            Self::new(
+                below.clone(),
+                deletions.as_ref().map(|deletions| deletions.nested[place].clone()),
+                shard,
+            )
+        });
+        Self { levels: levels.collect(), segment, deletions, shard }
+    }
+
+    /// The level just below this one that is at `path`, or that has it inside.
+    pub fn toward(&self, path: &str) -> Option<&Self> {
+        let mut below = self.levels.iter().filter(|level| is_inside(&level.path, &self.path));
+        below.find(|level| level.path == path || is_inside(path, &level.path))
+    }
+
+    /// This level or one below it. `None` if the segment has no objects there.
+    pub fn level(&self, path: &str) -> Option<&Self> {
+        std::iter::successors(Some(self), |level| level.toward(path)).find(|level| level.path == path)
     }
 
     /// This segment once the documents in `more` are gone too. It writes the file that says so.
     pub fn without(&self, more: &DocSet, shard_dir: &Dir) -> Result<Self> {
         let deletions = Deletions::write(shard_dir, &self.segment, self.deletions.as_deref(), more)?;
-        Ok(Self { deletions: Some(Arc::new(deletions)), ..self.clone() })
+        Ok(Self::new(self.segment.clone(), Some(Arc::new(deletions)), self.shard))
     }
 
     /// Empty if no document is deleted.
@@ -62,7 +83,7 @@ impl SegmentView {
     }
 
     pub fn live_totals(&self, field: &str) -> FieldTotals {
-        let fields = &self.contents.fields;
+        let fields = &self.fields;
         let Ok(at) = fields.binary_search_by(|other| other.0.as_str().cmp(field)) else {
             return FieldTotals::default();
         };

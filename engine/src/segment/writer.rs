@@ -9,7 +9,7 @@ use super::ids::IdsWriter;
 use super::stored::StoredWriter;
 use crate::codec::compress::Codec;
 use crate::error::{Error, Result};
-use crate::fields::{FieldData, Output};
+use crate::fields::{LevelData, Output};
 use crate::numbering::{DocId, MAX_DOCS, SeqNo};
 use crate::storage::{Buffering, Dir, FileWriter, Written};
 use crate::structures::packed::PackedWriter;
@@ -87,28 +87,24 @@ impl SegmentWriter {
             seqs: self.seqs.finish(&mut file)?,
             versions: self.versions.finish(&mut file)?,
         };
-        let contents = Contents { docs: self.key_hashes.len() as u32, documents, fields: Vec::new() };
-        Ok(FieldsWriter { file, contents })
+        Ok(FieldsWriter { file, docs: self.key_hashes.len() as u32, documents })
     }
 }
 
 pub(crate) struct FieldsWriter {
     file: FileWriter,
-    contents: Contents,
+    docs: u32,
+    documents: DocumentsData,
 }
 
 impl FieldsWriter {
     /// Where a field's structures go.
     pub fn output(&mut self) -> Output<'_> {
-        Output { file: &mut self.file, docs: self.contents.docs }
+        Output { file: &mut self.file, docs: self.docs }
     }
 
-    pub fn add(&mut self, name: &str, field: FieldData) {
-        self.contents.fields.push((name.to_owned(), field));
-    }
-
-    pub fn finish(mut self) -> Result<SegmentFile> {
-        self.contents.fields.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-        Ok(SegmentFile { file: self.file.finish(encode_segment(&self.contents))?, docs: self.contents.docs })
+    pub fn finish(self, top: LevelData) -> Result<SegmentFile> {
+        let record = encode_segment(&Contents { documents: self.documents, top });
+        Ok(SegmentFile { file: self.file.finish(record)?, docs: self.docs })
     }
 }

@@ -70,7 +70,7 @@ impl FromIterator<u64> for PackedWriter {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct PackedArray {
     pub len: u64,
     pub headers: Span,

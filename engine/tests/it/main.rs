@@ -21,6 +21,7 @@ mod mappings;
 mod model;
 mod more_types;
 mod naive;
+mod nested;
 mod paging;
 mod points_in_time;
 mod queries;

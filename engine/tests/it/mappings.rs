@@ -156,7 +156,7 @@ fn what_a_mapping_cannot_have_is_refused_by_name() {
         (json!({"mappings": {"_source": {"mode": "synthetic"}}}), "synthetic"),
         (json!({"mappings": {"dynamic_templates": [{"a": {"runtime": {}}}]}}), "runtime"),
         (json!({"settings": {"number_of_shard": 2}}), "number_of_shards"),
-        (field(json!({"type": "nested"})), "nested"),
+        (field(json!({"type": "join"})), "join"),
         (field(json!({"type": "keywrod"})), "keyword"),
         (field(json!({"type": "text", "analyzer": "thai"})), "thai"),
         (field(json!({"type": "text", "index_phrases": true})), "index_phrases"),

@@ -13,7 +13,7 @@ use crate::query::aggregation::{Histogram, Key, Order, OrderBy, ResolvedAggregat
 /// An entry that is shown, with what is nested in it.
 type Shown = (Entry, AggregationResults);
 
-impl Run<'_> {
+impl Run {
     pub(super) fn terms(
         &self,
         terms: &Terms,
@@ -21,7 +21,7 @@ impl Run<'_> {
         members: &dyn Members,
     ) -> Result<Vec<AggregationResult>> {
         let everything =
-            (terms.min_doc_count == 0).then(|| Matching::everything(self.searched)).transpose()?;
+            (terms.min_doc_count == 0).then(|| Matching::everything(members.root().searched)).transpose()?;
         let mut tally = Tally::new(&terms.source, None, members, everything.as_ref())?;
         let mut entries: Vec<Entry> =
             tally.entries().filter(|entry| entry.count >= terms.min_doc_count).collect();

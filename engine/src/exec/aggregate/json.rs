@@ -181,5 +181,7 @@ pub(super) fn type_name(kind: &AggregationKind) -> &'static str {
         AggregationKind::Filters(_) => "filters",
         AggregationKind::Missing(_) => "missing",
         AggregationKind::Global => "global",
+        AggregationKind::Nested(_) => "nested",
+        AggregationKind::ReverseNested(_) => "reverse_nested",
     }
 }

@@ -60,7 +60,7 @@ impl Batcher<'_> {
         }
     }
 
-    fn flush(&mut self) {
+    pub fn flush(&mut self) {
         (self.visitor)(&self.docs, &self.buckets);
         self.docs.clear();
         self.buckets.clear();
@@ -69,17 +69,17 @@ impl Batcher<'_> {
 
 /// One bucket with a given set of documents.
 pub(super) struct Matching<'a> {
-    pub searched: &'a dyn Aggregated,
+    pub searched: &'a Aggregated<'a>,
     /// Each after its size.
     sets: Vec<(u32, DocSet)>,
 }
 
 impl<'a> Matching<'a> {
-    pub fn new(searched: &'a dyn Aggregated, sets: Vec<DocSet>) -> Self {
+    pub fn new(searched: &'a Aggregated<'a>, sets: Vec<DocSet>) -> Self {
         Self { searched, sets: sets.into_iter().map(|set| (set.count(), set)).collect() }
     }
 
-    pub fn everything(searched: &'a dyn Aggregated) -> Result<Self> {
+    pub fn everything(searched: &'a Aggregated<'a>) -> Result<Self> {
         let live = searched.segments().iter().map(|segment| {
             let (mut live, deleted, all) = (DocSet::new(segment.docs()), segment.deleted()?, segment.all());
             for (index, word) in live.words_mut().iter_mut().enumerate() {

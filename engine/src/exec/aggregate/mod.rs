@@ -6,9 +6,11 @@
 
 mod buckets;
 mod json;
+mod levels;
 mod members;
 mod metric;
 mod results;
+mod searched;
 mod table;
 mod tally;
 mod values;
@@ -17,11 +19,13 @@ use std::cell::Cell;
 use std::sync::Arc;
 
 pub(crate) use self::json::Json as AggregationsJson;
+use self::levels::AtLevel;
 use self::members::{Filtered, InRanges, Matching, Members, Valueless};
 pub use self::results::{
     AggregationResult, AggregationResults, Bucket, BucketKey, Buckets, MetricStats, MetricValue,
 };
 use self::results::{Heading, Named, Style};
+pub(crate) use self::searched::Aggregated;
 use self::tally::Tally;
 use crate::codec::doc_set::DocSet;
 use crate::error::{Error, Result};
@@ -30,45 +34,29 @@ use crate::query::aggregation::{
     AddressRanges, AggregationKind as Kind, Filters, MAX_BUCKETS, Metric, Ranges, ResolvedAggregation,
     Statistic, too_many_buckets,
 };
-use crate::segment::SegmentView;
 
 /// Names, `meta` and metrics repeat in every bucket, so the bucket limit alone does not bound a response.
 const MAX_ANSWER_BYTES: usize = 256 << 20;
 /// About what one answer or bucket takes in memory, apart from its texts.
 const ENTRY_BYTES: usize = 160;
 
-/// What aggregations need of a search. A set of documents has one [`DocSet`] for each segment.
-pub(crate) trait Aggregated {
-    fn segments(&self) -> &[&SegmentView];
-
-    /// The place of a segment's index among those that are searched.
-    fn index_of(&self, segment: usize) -> usize;
-
-    /// The live documents that match a query, which has one node for each index.
-    fn matching(&self, query: &[Node]) -> Result<Vec<DocSet>>;
-
-    /// Fails once the search has run out of time.
-    fn check_time(&self) -> Result<()>;
-}
-
 /// Aggregates the documents in `matches`.
 pub(crate) fn aggregate(
     aggregations: &[ResolvedAggregation],
-    searched: &dyn Aggregated,
+    searched: &Aggregated,
     matches: Vec<DocSet>,
 ) -> Result<AggregationResults> {
-    let run = Run { searched, buckets: Cell::new(0), bytes: Cell::new(0) };
+    let run = Run { buckets: Cell::new(0), bytes: Cell::new(0) };
     Ok(run.level(aggregations, &Matching::new(searched, matches))?.pop().unwrap_or_default())
 }
 
 /// One search's aggregations under way. Its methods give one result for each bucket of their `members`.
-struct Run<'a> {
-    searched: &'a dyn Aggregated,
+struct Run {
     buckets: Cell<usize>,
     bytes: Cell<usize>,
 }
 
-impl Run<'_> {
+impl Run {
     fn level(
         &self,
         aggregations: &[ResolvedAggregation],
@@ -117,9 +105,9 @@ impl Run<'_> {
             Kind::Ranges(ranges) => self.ranges(ranges, children, members),
             Kind::AddressRanges(ranges) => self.address_ranges(ranges, children, members),
             Kind::Filters(filters) => self.filters(filters, children, members, &Style::Filters, |_| None),
-            Kind::Filter(query) => single(&Filtered::by(members, self.searched.matching(query)?)),
-            Kind::Missing(source) => single(&Valueless { parent: members, source }),
-            Kind::Global => single(&Matching::everything(self.searched)?),
+            Kind::Filter(_) | Kind::Missing(_) | Kind::Global | Kind::Nested(_) | Kind::ReverseNested(_) => {
+                in_one_bucket(&aggregation.kind, members, single)
+            }
         }
     }
 
@@ -159,8 +147,11 @@ impl Run<'_> {
     ) -> Result<Vec<AggregationResult>> {
         let each = filters.queries.len() + usize::from(filters.with_rest);
         self.spend_on_each(parent, each, filters.names.iter().flatten().map(String::len).sum())?;
-        let sets =
-            filters.queries.iter().map(|query| self.searched.matching(query)).collect::<Result<_>>()?;
+        let sets = filters
+            .queries
+            .iter()
+            .map(|query| parent.root().searched.matching(query))
+            .collect::<Result<_>>()?;
         let members = Filtered { parent, sets, with_rest: filters.with_rest };
         let empty = |bucket: usize| Bucket {
             range: range(bucket % each),
@@ -199,9 +190,7 @@ impl Run<'_> {
                 Ok(summaries.iter().map(|summary| summary.get(statistic)).collect())
             }
             Kind::Cardinality(source) => Tally::distinct(source, members).map(as_floats),
-            Kind::Filter(query) => inside(&Filtered::by(members, self.searched.matching(query)?)),
-            Kind::Missing(source) => inside(&Valueless { parent: members, source }),
-            _ => Err(Error::argument("[order] does not name one number for each bucket")),
+            kind => in_one_bucket(kind, members, inside),
         }
     }
 
@@ -223,6 +212,24 @@ impl Run<'_> {
 
     fn check_room(&self, buckets: usize) -> Result<()> {
         if buckets <= MAX_BUCKETS - self.buckets.get() { Ok(()) } else { Err(too_many_buckets()) }
+    }
+}
+
+/// Hands `read` the members of an aggregation that has one bucket in each of its parent's.
+fn in_one_bucket<T>(
+    kind: &Kind,
+    parent: &dyn Members,
+    read: impl FnOnce(&dyn Members) -> Result<T>,
+) -> Result<T> {
+    let searched = parent.root().searched;
+    match kind {
+        Kind::Filter(query) => read(&Filtered::by(parent, searched.matching(query)?)),
+        Kind::Missing(source) => read(&Valueless { parent, source }),
+        Kind::Global => read(&Matching::everything(searched)?),
+        Kind::Nested(path) | Kind::ReverseNested(path) => {
+            read(&AtLevel { parent, level: Matching::everything(&searched.at(path))? })
+        }
+        _ => Err(Error::argument("[order] does not name one number for each bucket")),
     }
 }
 

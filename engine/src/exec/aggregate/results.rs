@@ -37,7 +37,7 @@ pub enum AggregationResult {
     Value(MetricValue),
     /// Of `stats`.
     Stats(Box<MetricStats>),
-    /// Of `filter`, `missing` and `global`.
+    /// Of `filter`, `missing`, `global`, `nested` and `reverse_nested`.
     Bucket(Box<Bucket>),
     /// Of `terms`, `filters`, histograms and ranges.
     Buckets(Buckets),

@@ -7,8 +7,7 @@ use super::top::{Scored, Threshold, Top};
 use super::{Candidate, Position, floor_guess, tasks};
 use crate::error::Result;
 use crate::exec::SegmentSearch;
-use crate::exec::scorer::{ALIGNMENT, Batch, NOTHING, Scorer, WINDOW};
-use crate::exec::target::next_window;
+use crate::exec::scorer::{ALIGNMENT, Batch, NOTHING, Scorer, WINDOW, next_window};
 use crate::numbering::DocId;
 use crate::query::SortValue;
 

@@ -6,6 +6,8 @@
 mod by_score;
 mod count;
 mod floor_guess;
+mod inner;
+mod objects;
 mod order;
 mod ranks;
 mod sorted;
@@ -14,6 +16,8 @@ mod top;
 
 pub(crate) use by_score::top_by_score;
 pub(crate) use count::count;
+pub(crate) use inner::ObjectRanking;
+pub(crate) use objects::PlannedKey;
 pub(crate) use sorted::SortedHits;
 
 use crate::numbering::DocId;

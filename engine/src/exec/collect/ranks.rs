@@ -6,18 +6,21 @@
 
 use std::ops::Range;
 
+use super::objects::{Objects, PlannedKey};
 use super::order::score_rank;
 use crate::codec::number::NumberKind;
 use crate::error::Result;
 use crate::exec::SegmentSearch;
 use crate::mapping::Definition;
 use crate::numbering::{DocId, DocRange};
-use crate::query::{Missing, SortBy, SortKey, SortMode, SortValue};
+use crate::query::{Missing, SortBy, SortMode, SortValue};
 use crate::structures::{COLUMN_BLOCK, Column, Dictionary};
 
 pub(super) struct Ranker<'a> {
     target: &'a SegmentSearch<'a>,
     source: Source<'a>,
+    /// Present if the values are those of nested objects.
+    objects: Option<Objects<'a>>,
     /// All ones if the order is descending.
     flip: u64,
 }
@@ -55,20 +58,27 @@ fn keyword_rank(dictionary: Option<&Dictionary>, text: &str, missing: &Missing) 
 }
 
 impl<'a> Ranker<'a> {
-    pub fn new(target: &'a SegmentSearch<'a>, definition: &Definition, key: &'a SortKey) -> Result<Self> {
-        let (view, flip) = (target.view, if key.descending { u64::MAX } else { 0 });
-        let name = |field: &Option<u32>| field.map(|id| definition.fields()[id as usize].name.as_str());
+    pub fn new(
+        target: &'a SegmentSearch<'a>,
+        definition: &Definition,
+        planned: &'a PlannedKey,
+    ) -> Result<Self> {
+        let (key, (view, objects)) = (planned.key, planned.open(target)?);
+        let flip = if key.descending { u64::MAX } else { 0 };
+        let stored =
+            |field: &Option<u32>| view.zip(field.map(|id| definition.fields()[id as usize].name.as_str()));
         let source = match &key.by {
             SortBy::Score => Source::Score,
             SortBy::Doc => Source::Doc,
             SortBy::Id => Source::Id,
             SortBy::Number { field, kind, mode, missing } => {
-                let column = name(field).map(|name| view.numbers(name, *kind)).transpose()?.flatten();
+                let column =
+                    stored(field).map(|(view, name)| view.numbers(name, *kind)).transpose()?.flatten();
                 Source::Number { column, kind: *kind, mode: *mode, missing: *missing }
             }
             SortBy::Keyword { field, mode, missing } => {
-                let column = name(field).map(|name| view.ordinals(name)).transpose()?.flatten();
-                let field = column.zip(name(field).and_then(|name| view.dictionary(name)));
+                let column = stored(field).map(|(view, name)| view.ordinals(name)).transpose()?.flatten();
+                let field = column.zip(stored(field).and_then(|(view, name)| view.dictionary(name)));
                 let missing_rank = match missing {
                     Missing::First => flip,
                     Missing::Last => !flip,
@@ -79,7 +89,7 @@ impl<'a> Ranker<'a> {
                 Source::Keyword { field, mode: *mode, missing, missing_rank }
             }
         };
-        Ok(Self { target, source, flip })
+        Ok(Self { target, source, objects, flip })
     }
 
     pub fn has_ranks(&self) -> bool {
@@ -93,11 +103,12 @@ impl<'a> Ranker<'a> {
             Source::Doc => self.target.tie(doc)?,
             Source::Id => 0,
             Source::Number { column, kind, mode, missing } => {
-                column.as_ref().and_then(|column| pick(column, doc, *kind, *mode)).unwrap_or(*missing)
+                column.as_ref().and_then(|column| self.pick(column, doc, *kind, *mode)).unwrap_or(*missing)
             }
             Source::Keyword { field, mode, missing_rank, .. } => {
-                let ord =
-                    field.as_ref().and_then(|(column, _)| pick(column, doc, NumberKind::Unsigned, *mode));
+                let ord = field
+                    .as_ref()
+                    .and_then(|(column, _)| self.pick(column, doc, NumberKind::Unsigned, *mode));
                 ord.map_or(*missing_rank, ordinal_rank)
             }
         };
@@ -142,6 +153,7 @@ impl<'a> Ranker<'a> {
             None => (missing, missing),
         };
         let (least, greatest) = match &self.source {
+            _ if self.objects.is_some() => (0, u64::MAX),
             Source::Doc => (self.target.tie(docs.start)?, self.target.tie(docs.last())?),
             Source::Number { column, mode, missing, .. } if *mode != SortMode::Sum => with_missing(
                 column.as_ref(),
@@ -166,6 +178,7 @@ impl<'a> Ranker<'a> {
     #[inline(always)]
     pub fn decode(&self, block: usize, out: &mut [u64; COLUMN_BLOCK]) -> bool {
         match &self.source {
+            _ if self.objects.is_some() => return false,
             Source::Number { column: Some(column), .. } if column.is_single() => {
                 column.decode(block, out);
                 out.iter_mut().for_each(|key| *key ^= self.flip);
@@ -178,14 +191,18 @@ impl<'a> Ranker<'a> {
         }
         true
     }
-}
 
-#[inline(always)]
-fn pick(column: &Column, doc: DocId, kind: NumberKind, mode: SortMode) -> Option<u64> {
-    let mut values = column.values(doc);
-    match mode {
-        SortMode::Max => values.next_back(),
-        _ if mode == SortMode::Min || values.len() <= 1 => values.next(),
-        _ => Some(mode.pick(kind, &values.collect::<smallvec::SmallVec<[u64; 8]>>())),
+    #[inline(always)]
+    fn pick(&self, column: &Column, doc: DocId, kind: NumberKind, mode: SortMode) -> Option<u64> {
+        if let Some(objects) = &self.objects {
+            let values = objects.values(column, doc);
+            return (!values.is_empty()).then(|| mode.pick(kind, &values));
+        }
+        let mut values = column.values(doc);
+        match mode {
+            SortMode::Max => values.next_back(),
+            _ if mode == SortMode::Min || values.len() <= 1 => values.next(),
+            _ => Some(mode.pick(kind, &values.collect::<smallvec::SmallVec<[u64; 8]>>())),
+        }
     }
 }

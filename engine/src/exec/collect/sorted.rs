@@ -6,14 +6,14 @@
 use std::cmp::{Ordering, Reverse};
 use std::collections::BinaryHeap;
 
+use super::objects::PlannedKey;
 use super::order::{Placed, SortPosition};
 use super::ranks::Ranker;
 use super::{Candidate, Position};
 use crate::codec::doc_set::{self, DocSet};
 use crate::error::Result;
 use crate::exec::SegmentSearch;
-use crate::exec::scorer::{Batch, NOTHING, WINDOW};
-use crate::exec::target::next_window;
+use crate::exec::scorer::{Batch, NOTHING, WINDOW, next_window};
 use crate::mapping::Definition;
 use crate::numbering::{DocId, DocRange};
 use crate::query::{SortBy, SortKey, SortValue};
@@ -65,10 +65,11 @@ impl<'a> SortedHits<'a> {
         index: usize,
         definition: &Definition,
         keys: &[SortKey],
+        planned: &[PlannedKey],
     ) -> Result<()> {
         target.timed(|| {
             let rankers =
-                keys.iter().map(|key| Ranker::new(target, definition, key)).collect::<Result<_>>()?;
+                planned.iter().map(|key| Ranker::new(target, definition, key)).collect::<Result<_>>()?;
             let mut pass = Pass { sorted: self, target, index, keys, rankers, after: None, last: None };
             pass.after = pass
                 .sorted

@@ -5,6 +5,7 @@
 
 mod expand;
 mod feature;
+mod nested;
 mod planner;
 mod sets;
 
@@ -14,6 +15,7 @@ use smallvec::SmallVec;
 
 pub(crate) use self::expand::closest as closest_terms;
 pub(crate) use self::feature::{FeaturePlan, ScoreTable};
+pub(crate) use self::nested::NestedPlan;
 pub(crate) use self::planner::Planner;
 pub(super) use self::sets::SetPlan;
 use crate::bm25::Weight;
@@ -47,6 +49,7 @@ pub(crate) enum Plan<'a> {
     },
     Constant(Box<Plan<'a>>, f32),
     MinScore(Box<Plan<'a>>, f32),
+    Nested(Box<NestedPlan<'a>>),
 }
 
 /// A term in every segment that the statistics come from.

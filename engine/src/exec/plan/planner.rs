@@ -1,19 +1,18 @@
 //! The statistics phase: sums each term's live documents over the segments in scope.
 
 use std::borrow::Cow;
-
 use std::sync::{Arc, OnceLock};
 
 use super::sets::SetPlan;
-use super::{FeaturePlan, Lookup, PhrasePlan, Plan, TermPlan, expand};
+use super::{FeaturePlan, Lookup, NestedPlan, PhrasePlan, Plan, TermPlan, expand};
 use crate::bm25::{FieldModel, FieldTotals, Weight};
 use crate::codec::number::NumberKind;
 use crate::error::Result;
 use crate::exec::Deadline;
 use crate::mapping::{Definition, Field, FieldId, Meaning, Similarity};
 use crate::numbering::DocRange;
-use crate::query::{Bool, Fuzzy, Node, Phrase};
-use crate::segment::{ROUTING_FIELD, SegmentView};
+use crate::query::{Bool, Fuzzy, Node, Phrase, ScoreMode};
+use crate::segment::{Descent, ROUTING_FIELD, SegmentView};
 use crate::structures::COLUMN_BLOCK;
 
 /// Up to this many exact terms are read as they are needed. More are first gathered in a bit set.
@@ -24,15 +23,19 @@ type Boost = Option<f32>;
 
 pub(crate) struct Planner<'a> {
     definition: &'a Definition,
-    scope: &'a [&'a SegmentView],
+    scope: Vec<&'a SegmentView>,
     deadline: Deadline,
     models: Vec<(FieldId, Arc<FieldModel>)>,
 }
 
 impl<'a> Planner<'a> {
     /// A plan refers to a segment by its place in `scope`.
-    pub fn new(definition: &'a Definition, scope: &'a [&'a SegmentView], deadline: Deadline) -> Self {
-        Self { definition, scope, deadline, models: Vec::new() }
+    pub fn new(
+        definition: &'a Definition,
+        scope: impl Into<Vec<&'a SegmentView>>,
+        deadline: Deadline,
+    ) -> Self {
+        Self { definition, scope: scope.into(), deadline, models: Vec::new() }
     }
 
     pub fn scoring(&mut self, node: &'a Node) -> Result<Plan<'a>> {
@@ -41,6 +44,19 @@ impl<'a> Planner<'a> {
 
     pub fn matching(&mut self, node: &'a Node) -> Result<Plan<'a>> {
         self.plan(node, None)
+    }
+
+    /// Plans a query on the objects at `path`, and gives a planner for further ones there.
+    pub fn objects(&self, path: &'a str, node: &'a Node, boost: Boost) -> Result<(NestedPlan<'a>, Self)> {
+        let (mut scope, mut descents) = (Vec::new(), Vec::new());
+        for view in &self.scope {
+            let descent = Descent::new(view, path)?.map(|descent| (descent, scope.len()));
+            scope.extend(descent.iter().map(|(descent, _)| descent.objects));
+            descents.push(descent);
+        }
+        let mut below = Self::new(self.definition, scope, self.deadline);
+        let objects = below.plan(node, boost)?;
+        Ok((NestedPlan { path, objects, score_mode: ScoreMode::None, descents }, below))
     }
 
     fn plan(&mut self, node: &'a Node, boost: Boost) -> Result<Plan<'a>> {
@@ -55,8 +71,13 @@ impl<'a> Planner<'a> {
             Node::Fuzzy(fuzzy) => return self.fuzzy(fuzzy, boost),
             Node::Flag { field, key } => return self.flag(self.field(*field), key, boost),
             Node::Feature { field, prefix, function } => {
-                let plan =
-                    FeaturePlan::new(self.scope, self.field(*field), prefix, *function, boost.unwrap_or(0.0));
+                let plan = FeaturePlan::new(
+                    &self.scope,
+                    self.field(*field),
+                    prefix,
+                    *function,
+                    boost.unwrap_or(0.0),
+                );
                 return plan.map(Plan::Feature);
             }
             Node::Bool(clauses) => return self.boolean(clauses, boost),
@@ -66,6 +87,11 @@ impl<'a> Planner<'a> {
             Node::DisMax { clauses, .. } if boost.is_none() => Plan::any_of(self.each(clauses, None)?),
             Node::DisMax { clauses, tie_breaker } => {
                 return Ok(Plan::DisMax { clauses: self.each(clauses, boost)?, tie_breaker: *tie_breaker });
+            }
+            Node::Nested { path, query, score_mode } => {
+                let boost = boost.filter(|_| *score_mode != ScoreMode::None);
+                let plan = NestedPlan { score_mode: *score_mode, ..self.objects(path, query, boost)?.0 };
+                return Ok(Plan::Nested(Box::new(plan)));
             }
             Node::All => Plan::All,
             Node::Constant(inner) => self.matching(inner)?,
@@ -159,7 +185,7 @@ impl<'a> Planner<'a> {
         let terms = &phrase.slots[index].1;
         match phrase.prefix_expansions.filter(|_| index + 1 == phrase.slots.len()) {
             Some(limit) => {
-                Ok(expand::prefixes(self.scope, &self.field(phrase.field).name, terms, limit)?.into())
+                Ok(expand::prefixes(&self.scope, &self.field(phrase.field).name, terms, limit)?.into())
             }
             None => Ok(terms.into()),
         }
@@ -169,7 +195,7 @@ impl<'a> Planner<'a> {
     fn fuzzy(&mut self, fuzzy: &Fuzzy, boost: Boost) -> Result<Plan<'a>> {
         let field = self.field(fuzzy.field);
         let mut close = Vec::new();
-        for (term, likeness) in expand::closest(self.scope, &field.name, fuzzy, self.deadline)? {
+        for (term, likeness) in expand::closest(&self.scope, &field.name, fuzzy, self.deadline)? {
             close.push((self.look_up(field, &term, boost)?, likeness));
         }
         let doc_freq = close.iter().map(|(lookup, _)| lookup.doc_freq).max();
@@ -185,7 +211,7 @@ impl<'a> Planner<'a> {
         let plan = Plan::Numbers { field, ranges };
         let Some(boost) = boost else { return Ok(plan) };
         let (mut totals, mut doc_freq) = (FieldTotals::default(), 0);
-        for view in self.scope {
+        for view in &self.scope {
             let Some(column) = view.numbers(&field.name, NumberKind::Signed)? else { continue };
             let (deleted, mut block) = (view.deleted()?, [0; COLUMN_BLOCK]);
             if column.is_single() {
@@ -226,7 +252,7 @@ impl<'a> Planner<'a> {
     fn look_up(&self, field: &Field, term: &str, boost: Boost) -> Result<Lookup> {
         let mut lookup = Lookup { term: term.to_owned(), entries: Default::default(), doc_freq: 0 };
         lookup.entries.reserve(self.scope.len());
-        for view in self.scope {
+        for view in &self.scope {
             let dictionary = view.dictionary(&field.name);
             let entry = dictionary.map(|dictionary| dictionary.get(term.as_bytes())).transpose()?.flatten();
             if let (Some(dictionary), Some(entry), Some(_)) = (dictionary, entry, boost) {

@@ -6,6 +6,7 @@ use super::constant::{All, Bits, Constant, MinScore};
 use super::disjunction::Disjunction;
 use super::feature::Feature;
 use super::loose::{Frequencies, LoosePhrase};
+use super::nested::Nested;
 use super::numbers::Numbers;
 use super::phrase::ExactPhrase;
 use super::term::{Scoring, TermScorer};
@@ -13,9 +14,10 @@ use super::union::Union;
 use crate::bm25::Weight;
 use crate::error::Result;
 use crate::exec::Deadline;
-use crate::exec::plan::{Lookup, PhrasePlan, Plan};
+use crate::exec::plan::{Lookup, NestedPlan, PhrasePlan, Plan};
 use crate::fields::text::Norms;
 use crate::mapping::Field;
+use crate::query::ScoreMode;
 use crate::segment::Segment;
 use crate::structures::Postings;
 
@@ -79,7 +81,15 @@ impl<'a> Context<'a> {
             Plan::MinScore(inner, least) => Self { scores: true, ..self }
                 .scorer(inner)?
                 .map(|inner| Box::new(MinScore(inner, *least)) as Boxed),
+            Plan::Nested(nested) => self.nested(nested)?,
         })
+    }
+
+    fn nested(self, plan: &'a NestedPlan) -> Built<'a> {
+        let Some((descent, slot)) = &plan.descents[self.slot] else { return Ok(None) };
+        let mode = if self.scores { plan.score_mode } else { ScoreMode::None };
+        let below = Self { segment: descent.objects, slot: *slot, scores: mode != ScoreMode::None, ..self };
+        Ok(below.scorer(&plan.objects)?.map(|objects| Box::new(Nested::new(objects, descent, mode)) as Boxed))
     }
 
     fn each(self, plans: &'a [Plan]) -> Result<Vec<Boxed<'a>>> {

@@ -11,6 +11,7 @@ mod constant;
 mod disjunction;
 mod feature;
 mod loose;
+mod nested;
 mod numbers;
 mod phrase;
 mod slop;
@@ -81,6 +82,21 @@ pub(crate) struct Work {
     pub docs_scored: u64,
     pub blocks: u64,
     pub blocks_read: u64,
+}
+
+/// The next window from `start` on, of up to `len` documents, in which a match may reach `floor`.
+pub(super) fn next_window(
+    scorer: &mut dyn Scorer,
+    docs: Range<DocId>,
+    len: usize,
+    floor: f32,
+) -> Option<Window> {
+    if docs.is_empty() {
+        return None;
+    }
+    let first = Some(scorer.next_possible(docs.start, floor)).filter(|&first| first < docs.end)?;
+    let start = first.max(docs.start).round_down(ALIGNMENT);
+    Some(start..docs.end.min(start + len as u32))
 }
 
 /// The words of `marks` that a window uses.

@@ -93,7 +93,9 @@ impl Matcher {
                     .try_for_each(|node| self.add(node, only))?;
             }
             Node::DisMax { clauses, .. } => clauses.iter().try_for_each(|node| self.add(node, only))?,
-            Node::Constant(inner) | Node::Boost(inner, _) => self.add(inner, only)?,
+            Node::Constant(inner) | Node::Boost(inner, _) | Node::Nested { query: inner, .. } => {
+                self.add(inner, only)?
+            }
             _ => {}
         }
         Ok(())

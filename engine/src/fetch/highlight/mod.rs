@@ -99,10 +99,12 @@ impl HighlightedField {
 
     /// The field's values as they were indexed.
     fn texts<'a>(&self, document: &[Member<'a>]) -> Result<Vec<Cow<'a, str>>> {
-        let mut texts = Vec::new();
+        let mut values = Vec::new();
         for path in self.field.copied_from.iter().chain([&self.field.source_path]) {
-            collect_members(document, path, &mut texts)?;
+            raw::values_at(document, path, &mut values)?;
         }
+        let texts = values.into_iter().filter(|value| !raw::is_object(value)).map(raw::text);
+        let mut texts = texts.collect::<Result<Vec<_>>>()?;
         if let Meaning::Keyword(keyword) = self.field.meaning() {
             texts.retain(|text| keyword.ignore_above.is_none_or(|limit| utf16_length(text) <= limit));
             if let Some(normalizer) = &keyword.normalizer {
@@ -151,28 +153,4 @@ impl HighlightedField {
             }
         }
     }
-}
-
-/// Collects the values at a dotted path, whether its dots are in keys or stand for nested objects.
-fn collect_members<'a>(members: &[Member<'a>], path: &str, texts: &mut Vec<Cow<'a, str>>) -> Result<()> {
-    for member in members {
-        match path.strip_prefix(&*member.key) {
-            Some("") => collect(member.value, None, texts)?,
-            Some(rest) if rest.starts_with('.') => collect(member.value, Some(&rest[1..]), texts)?,
-            _ => {}
-        }
-    }
-    Ok(())
-}
-
-fn collect<'a>(value: &'a str, path: Option<&str>, texts: &mut Vec<Cow<'a, str>>) -> Result<()> {
-    match path {
-        _ if raw::is_array(value) => {
-            raw::elements(value)?.into_iter().try_for_each(|element| collect(element, path, texts))?;
-        }
-        Some(path) if raw::is_object(value) => collect_members(&raw::members(value)?, path, texts)?,
-        None if !raw::is_object(value) && value != "null" => texts.push(raw::text(value)?),
-        _ => {}
-    }
-    Ok(())
 }

@@ -9,6 +9,9 @@ pub(crate) struct Limits {
     pub name_length: Limit,
     pub terms: Limit,
     pub regex_length: Limit,
+    pub nested_fields: Limit,
+    pub nested_objects: Limit,
+    pub inner_window: Limit,
 }
 
 /// The name and the value of a setting, if the index has it.
@@ -18,26 +21,38 @@ pub(crate) struct Limit(Option<(&'static str, usize)>);
 /// Limits on things that are refused, or whose cost here gives no cause for one.
 const IDLE: &[&str] = &[
     "highlight.max_analyzed_offset",
-    "mapping.nested_fields.limit",
-    "mapping.nested_objects.limit",
     "max_adjacency_matrix_filters",
     "max_docvalue_fields_search",
-    "max_inner_result_window",
     "max_refresh_listeners",
     "max_rescore_window",
     "max_script_fields",
     "max_slices_per_scroll",
 ];
 
-const ENFORCED: [&str; 4] =
-    ["mapping.depth.limit", "mapping.field_name_length.limit", "max_terms_count", "max_regex_length"];
+const ENFORCED: [&str; 7] = [
+    "mapping.depth.limit",
+    "mapping.field_name_length.limit",
+    "max_terms_count",
+    "max_regex_length",
+    "mapping.nested_fields.limit",
+    "mapping.nested_objects.limit",
+    "max_inner_result_window",
+];
 
 impl Limits {
     pub(super) fn read(settings: &mut Object) -> Result<Self> {
         IDLE.iter().try_for_each(|name| settings.count::<u64>(name).map(drop))?;
-        let [depth, name_length, terms, regex_length] =
+        let [depth, name_length, terms, regex_length, nested_fields, nested_objects, inner_window] =
             ENFORCED.map(|name| settings.count(name).map(|most| Limit(most.map(|most| (name, most)))));
-        Ok(Self { depth: depth?, name_length: name_length?, terms: terms?, regex_length: regex_length? })
+        Ok(Self {
+            depth: depth?,
+            name_length: name_length?,
+            terms: terms?,
+            regex_length: regex_length?,
+            nested_fields: nested_fields?,
+            nested_objects: nested_objects?,
+            inner_window: inner_window?,
+        })
     }
 
     pub(super) fn has_setting(name: &str) -> bool {

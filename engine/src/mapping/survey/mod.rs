@@ -141,10 +141,9 @@ impl Survey {
             self.fields[id as usize].losses[loss as usize] += 1;
         }
         for &(id, value) in values {
+            let FieldValue::Text { from, to } = value else { continue };
             let watch = &mut self.fields[id as usize];
-            if let (Some(lookalike), FieldValue::Text { from, to }) = (&mut watch.lookalike, value)
-                && from < to
-            {
+            if let Some(lookalike) = watch.lookalike.as_mut().filter(|_| from < to) {
                 watch.is_blank = false;
                 lookalike.add(&text[from as usize..to as usize]);
                 watch.lookalike.take_if(|lookalike| lookalike.is_plain_text());

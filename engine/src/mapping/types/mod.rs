@@ -96,7 +96,7 @@ const TYPES: &[(&str, Read)] = &[
 #[rustfmt::skip]
 const UNSUPPORTED_TYPES: &[&str] = &[
     "aggregate_metric_double", "annotated_text", "geo_point", "geo_shape", "histogram", "icu_collation_keyword",
-    "join", "murmur3", "nested", "point", "semantic", "semantic_text", "shape",
+    "join", "murmur3", "point", "semantic", "semantic_text", "shape",
     "sparse_vector", "xy_point", "xy_shape",
 ];
 
@@ -246,13 +246,12 @@ fn keys_of_spans(
 }
 
 fn unknown_type(name: &str) -> Error {
-    let known: Vec<_> = TYPES.iter().map(|(name, _)| *name).chain(["object"]).collect();
+    let known: Vec<_> = TYPES.iter().map(|(name, _)| *name).chain(["object", "nested"]).collect();
     let error = json::unknown("field type", name, &known, UNSUPPORTED_TYPES);
     let hint = match name {
         "string" => "use \"text\" to search words, or \"keyword\" for exact values",
         "int" => "did you mean \"integer\"?",
         "bool" => "did you mean \"boolean\"?",
-        "nested" => "\"object\" indexes the same fields, without keeping an array's objects apart",
         _ if UNSUPPORTED_TYPES.contains(&name) => {
             "to keep its values in _source without indexing them, use {\"type\": \"object\", \"enabled\": false}"
         }

@@ -72,6 +72,17 @@ impl Aggregation {
         Self::new("global")
     }
 
+    /// One bucket, of the objects that are nested in the documents at a path.
+    pub fn nested(path: impl Into<String>) -> Self {
+        Self::new("nested").option("path", path.into())
+    }
+
+    /// Inside [`Self::nested`]: one bucket, of the documents that hold the objects. The option `path` stops at a
+    /// level between.
+    pub fn reverse_nested() -> Self {
+        Self::new("reverse_nested")
+    }
+
     /// The least value.
     pub fn min(field: impl Into<String>) -> Self {
         Self::on("min", field)

@@ -26,10 +26,12 @@ pub(crate) use self::terms::Terms;
 use self::terms::TermsRequest;
 pub(crate) use self::values::{Key, ValueSource};
 use self::values::{SourceRequest, Wanted};
+use super::nested::has_level;
 use super::node::Node;
 use super::tree::Query;
 use crate::error::{Error, Result};
-use crate::mapping::Definition;
+use crate::json::brief;
+use crate::mapping::{Definition, is_inside};
 
 /// Buckets in one response, on all levels: Elasticsearch's `search.max_buckets`.
 pub(crate) const MAX_BUCKETS: usize = 65_535;
@@ -59,6 +61,9 @@ pub(super) enum Asked {
     Filters(Filters<Query>),
     Missing(SourceRequest),
     Global,
+    Nested(String),
+    /// The path is empty for the documents.
+    ReverseNested(String),
 }
 
 #[derive(Debug)]
@@ -76,6 +81,10 @@ pub(crate) enum AggregationKind {
     Missing(ValueSource),
     /// All documents, whatever the query.
     Global,
+    /// The objects at a path that are nested in the members.
+    Nested(String),
+    /// Those at a path, or the documents, that the members are nested in.
+    ReverseNested(String),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -95,16 +104,17 @@ pub(crate) struct Filters<Q> {
 }
 
 impl AggregationRequest {
-    /// `now` is the instant of date math, in milliseconds.
+    /// For documents, or for the nested objects at `level`. `now` is the instant of date math, in milliseconds.
     pub(super) fn resolve_all(
         asked: &[Self],
         indexes: &[&Definition],
+        level: &str,
         now: i64,
     ) -> Result<Vec<ResolvedAggregation>> {
-        asked.iter().map(|asked| asked.resolve(indexes, now).map_err(within(&asked.name))).collect()
+        asked.iter().map(|asked| asked.resolve(indexes, level, now).map_err(within(&asked.name))).collect()
     }
 
-    /// Adds the fields and the queries that this aggregation and those in it read.
+    /// Adds the fields and the queries that this aggregation itself reads.
     pub(super) fn collect_inputs<'a>(&'a self, fields: &mut Vec<&'a str>, queries: &mut Vec<&'a Query>) {
         match &self.kind {
             Asked::Metric(_, source) | Asked::Cardinality(source) | Asked::Missing(source) => {
@@ -116,13 +126,17 @@ impl AggregationRequest {
             Asked::AddressRanges(ranges) => fields.push(&ranges.field),
             Asked::Filter(query) => queries.push(query),
             Asked::Filters(filters) => queries.extend(&filters.queries),
-            Asked::Global => {}
+            Asked::Global | Asked::Nested(_) | Asked::ReverseNested(_) => {}
         }
-        self.children.iter().for_each(|child| child.collect_inputs(fields, queries));
     }
 
-    fn resolve(&self, indexes: &[&Definition], now: i64) -> Result<ResolvedAggregation> {
-        let nodes = |query: &Query| indexes.iter().map(|index| query.resolve(index, now)).collect();
+    /// The level of its children's members, if its own are at `level`.
+    pub(super) fn level_inside<'a>(&'a self, level: &'a str) -> &'a str {
+        if let Asked::Nested(path) | Asked::ReverseNested(path) = &self.kind { path } else { level }
+    }
+
+    fn resolve(&self, indexes: &[&Definition], level: &str, now: i64) -> Result<ResolvedAggregation> {
+        let nodes = |query: &Query| indexes.iter().map(|index| query.resolve(index, level, now)).collect();
         let kind = match &self.kind {
             Asked::Metric(metric, source) => {
                 let counts = *metric == Metric::One(Statistic::Count);
@@ -135,7 +149,9 @@ impl AggregationRequest {
             Asked::Terms(terms) => AggregationKind::Terms(terms.resolve(indexes, now)?),
             Asked::Histogram(histogram) => AggregationKind::Histogram(histogram.resolve(indexes, now)?),
             Asked::Ranges(ranges) => AggregationKind::Ranges(ranges.resolve(indexes, now)?),
-            Asked::AddressRanges(ranges) => AggregationKind::AddressRanges(ranges.resolve(indexes, now)?),
+            Asked::AddressRanges(ranges) => {
+                AggregationKind::AddressRanges(ranges.resolve(indexes, level, now)?)
+            }
             Asked::Filter(query) => AggregationKind::Filter(nodes(query)?),
             Asked::Filters(filters) => AggregationKind::Filters(Filters {
                 queries: filters.queries.iter().map(nodes).collect::<Result<_>>()?,
@@ -146,14 +162,36 @@ impl AggregationRequest {
                 AggregationKind::Missing(source.resolve(indexes, Wanted::Presence, now)?)
             }
             Asked::Global => AggregationKind::Global,
+            Asked::Nested(path) => {
+                indexes.iter().try_for_each(|index| has_level(index, level, path).map(drop))?;
+                AggregationKind::Nested(path.clone())
+            }
+            Asked::ReverseNested(path) => {
+                check_way_up(indexes, level, path)?;
+                AggregationKind::ReverseNested(path.clone())
+            }
         };
-        let children = Self::resolve_all(&self.children, indexes, now)?;
+        let children = Self::resolve_all(&self.children, indexes, self.level_inside(level), now)?;
         Ok(Named { name: self.name.clone(), meta: self.meta.clone(), kind, children })
     }
 }
 
+fn check_way_up(indexes: &[&Definition], from: &str, path: &str) -> Result<()> {
+    if from.is_empty() {
+        return Err(Error::argument("[reverse_nested] must be inside a \"nested\" aggregation"));
+    }
+    if path != from && !is_inside(from, path) {
+        return Err(Error::argument(format!(
+            "[reverse_nested] {:?} is not around {:?}",
+            brief(&path),
+            brief(&from)
+        )));
+    }
+    indexes.iter().filter(|_| !path.is_empty()).try_for_each(|index| index.level_at(path).map(drop))
+}
+
 fn within(name: &str) -> impl Fn(Error) -> Error {
-    move |error| error.within(format_args!("aggregation {:?}", crate::json::brief(&name)))
+    move |error| error.within(format_args!("aggregation {:?}", brief(&name)))
 }
 
 pub(crate) fn too_many_buckets() -> Error {

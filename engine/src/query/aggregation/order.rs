@@ -85,13 +85,16 @@ fn nested(path: &str, mut level: &[AggregationRequest]) -> Result<OrderBy> {
                 .suggesting(name, known)
         })?;
         places.push(place);
-        let statistic = match (&level[place].kind, number, steps.peek()) {
-            (Asked::Filter(_) | Asked::Missing(_), "", Some(_)) => {
+        let kind = &level[place].kind;
+        let has_one_bucket =
+            matches!(kind, Asked::Filter(_) | Asked::Missing(_) | Asked::Nested(_) | Asked::ReverseNested(_));
+        let statistic = match (kind, number, steps.peek()) {
+            (_, "", Some(_)) if has_one_bucket => {
                 level = &level[place].children;
                 continue;
             }
-            (Asked::Filter(_) | Asked::Missing(_), "" | "doc_count", None)
-            | (Asked::Cardinality(_), "" | "value", None) => Statistic::Count,
+            (_, "" | "doc_count", None) if has_one_bucket => Statistic::Count,
+            (Asked::Cardinality(_), "" | "value", None) => Statistic::Count,
             (Asked::Metric(Metric::One(statistic), _), "" | "value", None) => *statistic,
             (Asked::Metric(Metric::Stats, _), _, None) => {
                 choose("statistic", number, &Statistic::NAMED, &[])?

@@ -18,7 +18,7 @@ const MAX_AGGREGATIONS: usize = 1_024;
 #[rustfmt::skip]
 const TYPES: &[&str] = &[
     "avg", "cardinality", "date_histogram", "date_range", "filter", "filters", "global", "histogram",
-    "ip_range", "max", "min", "missing", "range", "stats", "sum", "terms", "value_count",
+    "ip_range", "max", "min", "missing", "nested", "range", "reverse_nested", "stats", "sum", "terms", "value_count",
 ];
 #[rustfmt::skip]
 const UNSUPPORTED_TYPES: &[&str] = &[
@@ -26,8 +26,8 @@ const UNSUPPORTED_TYPES: &[&str] = &[
     "bucket_sort", "children", "composite", "cumulative_sum", "derivative", "diversified_sampler",
     "extended_stats", "extended_stats_bucket", "geo_bounds", "geo_centroid", "geo_distance", "geohash_grid",
     "geohex_grid", "geotile_grid", "matrix_stats", "max_bucket", "median_absolute_deviation",
-    "min_bucket", "moving_avg", "moving_fn", "multi_terms", "nested", "parent", "percentile_ranks",
-    "percentiles", "percentiles_bucket", "rare_terms", "rate", "reverse_nested", "sampler", "scripted_metric",
+    "min_bucket", "moving_avg", "moving_fn", "multi_terms", "parent", "percentile_ranks",
+    "percentiles", "percentiles_bucket", "rare_terms", "rate", "sampler", "scripted_metric",
     "serial_diff", "significant_terms", "significant_text", "stats_bucket", "string_stats", "sum_bucket",
     "top_hits", "top_metrics", "variable_width_histogram", "weighted_avg",
 ];
@@ -164,6 +164,8 @@ impl Reader {
             }
             "filters" => self.filters(options)?,
             "missing" => Asked::Missing(SourceRequest::read(options)?),
+            "nested" => Asked::Nested(options.required_string("path")?.to_owned()),
+            "reverse_nested" => Asked::ReverseNested(options.string("path")?.unwrap_or_default().to_owned()),
             _ => Asked::Global,
         };
         object.finish(UNSUPPORTED_OPTIONS).map(|()| kind)

@@ -61,9 +61,8 @@ enum Style {
 impl SourceRequest {
     pub(super) fn read(options: &mut Object) -> Result<Self> {
         options.only("script", &[])?;
-        options.required("field")?;
         Ok(Self {
-            field: options.string("field")?.unwrap_or_default().into(),
+            field: options.required_string("field")?.into(),
             missing: options.scalar("missing")?,
             format: options.string("format")?.map(Into::into),
             zone: None,

@@ -28,6 +28,8 @@ pub enum DoubtKind {
     OtherRoutingKeys,
     /// No document has a word, and some have one like it.
     NearWord,
+    /// A field of nested objects is used outside them, or another field among them.
+    OtherLevel,
 }
 
 /// How much a doubt weighs in a search. Any doubt refuses a removal.

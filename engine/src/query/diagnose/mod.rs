@@ -18,11 +18,10 @@ mod string;
 mod values;
 mod words;
 
-use std::collections::BTreeSet;
-
 pub use self::doubt::{Diagnosis, Doubt, DoubtKind, Severity};
 use self::string::StringCheck;
 use self::values::Subject;
+use super::aggregation::AggregationRequest;
 use super::options::Operator;
 use super::pattern::Piece;
 use super::request::SearchRequest;
@@ -30,7 +29,7 @@ use super::string::{Leaf, StringQuery};
 use super::tree::{Kind, MatchOptions, MatchType, Query, Test};
 use crate::error::{Result, closest_name};
 use crate::json::brief;
-use crate::mapping::{Definition, Field, Meaning};
+use crate::mapping::{Definition, Field, Meaning, is_inside};
 
 /// The terms of an index's live documents. Some doubts are settled by them, and some advice needs them.
 pub(crate) trait Vocabulary {
@@ -51,6 +50,8 @@ pub(crate) trait Vocabulary {
 pub(crate) struct Examiner<'a> {
     pub index: &'a str,
     pub definition: &'a Definition,
+    /// The path of the nested objects that are being matched. Empty for documents.
+    pub level: &'a str,
     /// Absent where only the mapping is known.
     pub vocabulary: Option<&'a dyn Vocabulary>,
     /// Whether a word that no document has is a doubt. Finding the one that was meant reads the dictionary.
@@ -61,25 +62,41 @@ impl SearchRequest {
     /// The doubts that a mapping alone raises, for an index that is elsewhere. For a local one, use
     /// [`Snapshot::diagnose`](crate::Snapshot::diagnose).
     pub fn diagnose(&self, index: &str, definition: &Definition) -> Result<Diagnosis> {
-        Examiner { index, definition, vocabulary: None, seeks_near_words: false }.request(self)
+        Examiner { index, definition, level: "", vocabulary: None, seeks_near_words: false }.request(self)
     }
 }
 
-impl Examiner<'_> {
+impl<'a> Examiner<'a> {
     pub fn request(self, request: &SearchRequest) -> Result<Diagnosis> {
-        let mut queries: Vec<&Query> = [&request.query].into_iter().chain(&request.post_filter).collect();
-        let mut aggregated = Vec::new();
-        request.aggregations.iter().for_each(|asked| asked.collect_inputs(&mut aggregated, &mut queries));
-
         let mut diagnosis = Diagnosis::default();
-        for query in queries {
+        for query in [&request.query].into_iter().chain(&request.post_filter) {
             self.query(query, &mut diagnosis)?;
         }
-        let is_unmapped = |name: &&str| *name != "_id" && self.definition.field(name).is_none();
-        for name in aggregated.into_iter().filter(is_unmapped).collect::<BTreeSet<_>>() {
-            diagnosis.add(self.unmapped(name, "an aggregation finds no value in it"));
-        }
+        request.aggregations.iter().try_for_each(|asked| self.aggregation(asked, &mut diagnosis))?;
         Ok(diagnosis)
+    }
+
+    /// The vocabulary is that of the documents, so nested objects are judged by their mapping alone.
+    fn at<'l>(self, level: &'l str) -> Examiner<'l>
+    where
+        'a: 'l,
+    {
+        Examiner { level, vocabulary: self.vocabulary.filter(|_| level.is_empty()), ..self }
+    }
+
+    fn aggregation(self, asked: &AggregationRequest, diagnosis: &mut Diagnosis) -> Result<()> {
+        const CONSEQUENCE: &str = "an aggregation finds no value in it";
+        let (mut fields, mut queries) = (Vec::new(), Vec::new());
+        asked.collect_inputs(&mut fields, &mut queries);
+        queries.into_iter().try_for_each(|query| self.query(query, diagnosis))?;
+        for name in fields {
+            if name != "_id" && self.definition.field(name).is_none() {
+                diagnosis.add(self.unmapped(name, CONSEQUENCE));
+            }
+            self.check_level(name, CONSEQUENCE, diagnosis);
+        }
+        let inside = self.at(asked.level_inside(self.level));
+        asked.children.iter().try_for_each(|child| inside.aggregation(child, diagnosis))
     }
 
     fn query(self, query: &Query, diagnosis: &mut Diagnosis) -> Result<()> {
@@ -90,6 +107,7 @@ impl Examiner<'_> {
             }
             Kind::DisMax { queries, .. } => queries.iter().try_for_each(|each| self.query(each, diagnosis)),
             Kind::Constant(inner) => self.query(inner, diagnosis),
+            Kind::Nested(nested) => self.at(&nested.path).query(&nested.query, diagnosis),
             Kind::String(string) => self.string(string, diagnosis),
             Kind::Match { field, text, options } => {
                 self.unmapped_in(query, diagnosis);
@@ -148,9 +166,28 @@ impl Examiner<'_> {
 
     /// Returns whether the query names any field that the mapping lacks.
     fn unmapped_in(self, query: &Query, diagnosis: &mut Diagnosis) -> bool {
-        let names = query.unmapped_fields(self.definition);
+        let (names, misplaced) = query.absent_fields(self.definition, self.level);
+        misplaced.iter().for_each(|name| self.check_level(name, "nothing matches in it", diagnosis));
         names.iter().for_each(|name| diagnosis.add(self.unmapped(name, "nothing matches in it")));
         !names.is_empty()
+    }
+
+    fn check_level(self, name: &str, consequence: &str, diagnosis: &mut Diagnosis) {
+        let field =
+            self.definition.field(name).filter(|field| !self.definition.is_at_level(field, self.level));
+        let Some(home) = field.map(|field| self.definition.nested_path(field)) else { return };
+        let (place, advice) = match is_inside(home, self.level) {
+            true => (
+                format!("in the nested objects {home:?}"),
+                format!("use it inside \"nested\", with the path {home:?}"),
+            ),
+            false => (
+                format!("outside the nested objects {:?}", self.level),
+                "use it outside their \"nested\"".to_owned(),
+            ),
+        };
+        let message = format!("the field {name:?} is {place}, so {consequence} here");
+        diagnosis.add(Doubt::new(DoubtKind::OtherLevel, Severity::Warning, message).advising(advice));
     }
 
     fn unmapped(self, name: &str, consequence: &str) -> Doubt {

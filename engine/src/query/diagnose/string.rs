@@ -174,7 +174,9 @@ impl<'a> StringCheck<'a> {
         let syntax = Syntax::Leaf { field: Some(field.into()), leaf: leaf.clone() };
         let alone = StringQuery { text: String::new(), dialect: self.query.dialect, syntax, options };
         // Any other error is one that the search itself reports.
-        let error = Query::of(Kind::String(Box::new(alone))).resolve(self.examiner.definition, 0).err()?;
+        let error = Query::of(Kind::String(Box::new(alone)))
+            .resolve(self.examiner.definition, self.examiner.level, 0)
+            .err()?;
         (error.kind() == ErrorKind::InvalidArgument).then(|| error.to_string())
     }
 

@@ -50,6 +50,7 @@ const QUERIES: &[(&str, Shape)] = &[
     ("regexp", Shape::Valued("value", exact::regexp)),
     ("fuzzy", Shape::Valued("value", exact::fuzzy)),
     ("rank_feature", Shape::Options(super::feature::read)),
+    ("nested", Shape::Options(super::nested::read)),
     ("dis_max", Shape::Options(dis_max)),
     ("constant_score", Shape::Options(constant_score)),
     ("match_all", Shape::Options(|_, _| Ok(Kind::All))),
@@ -60,7 +61,7 @@ const QUERIES: &[(&str, Shape)] = &[
 const UNSUPPORTED_QUERIES: &[&str] = &[
     "boosting", "combined_fields", "common", "distance_feature", "field_masking_span", "function_score",
     "geo_bounding_box", "geo_distance", "geo_grid", "geo_polygon", "geo_shape", "has_child", "has_parent",
-    "hybrid", "intervals", "knn", "more_like_this", "nested", "neural", "neural_sparse", "parent_id",
+    "hybrid", "intervals", "knn", "more_like_this", "neural", "neural_sparse", "parent_id",
     "percolate", "pinned", "rule", "script", "script_score", "semantic", "shape",
     "span_containing", "span_first", "span_multi", "span_near", "span_not", "span_or", "span_term",
     "span_within", "sparse_vector", "terms_set", "text_expansion", "wrapper", "xy_shape",

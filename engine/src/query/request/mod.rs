@@ -277,8 +277,8 @@ impl SearchRequest {
     }
 
     /// Empty for the default order, by score, in which hits carry no sort values.
-    pub(crate) fn sort_keys(&self, definition: &Definition) -> Result<Vec<SortKey>> {
-        Sort::resolve_all(&self.sort, definition)
+    pub(crate) fn sort_keys(&self, definition: &Definition, now: i64) -> Result<Vec<SortKey>> {
+        Sort::resolve_all(&self.sort, definition, "", now)
     }
 
     /// For the matches on the routing keys' shards that have other keys.
@@ -300,7 +300,7 @@ impl SearchRequest {
 
     /// The aggregations over several indexes at once. `now` is the instant of date math.
     pub(crate) fn aggregations(&self, indexes: &[&Definition], now: i64) -> Result<Vec<ResolvedAggregation>> {
-        AggregationRequest::resolve_all(&self.aggregations, indexes, now)
+        AggregationRequest::resolve_all(&self.aggregations, indexes, "", now)
     }
 }
 

@@ -57,7 +57,7 @@ impl SearchRequest {
     fn read_page(&mut self, body: &mut Object) -> Result<()> {
         self.from = body.count("from")?.unwrap_or(self.from);
         self.size = body.count("size")?.unwrap_or(self.size);
-        self.sort = body.get("sort").map(Sort::read_all).transpose()?.unwrap_or_default();
+        self.sort = body.get("sort").map(|sort| Sort::read_all(sort, 0)).transpose()?.unwrap_or_default();
         self.search_after = body.read("search_after", "a list of the last hit's sort values", |values| {
             values.as_array().cloned()
         })?;

@@ -44,9 +44,11 @@ pub(super) struct QueriedFields<'a> {
 impl<'a> Resolver<'a> {
     pub(super) fn target(&mut self, name: &str) -> Result<Option<Queried<'a>>> {
         if let Some(field) = self.definition.field(name) {
+            self.note_level(field);
             return Ok(Some(Queried::Field(field)));
         }
         if let Some((field, key)) = self.definition.field_with_key(name) {
+            self.note_level(field);
             self.keys.push(key.to_owned());
             return Ok(Some(Queried::Key(
                 self.definition.hidden_part(field).unwrap_or(field),
@@ -56,6 +58,10 @@ impl<'a> Resolver<'a> {
         match name {
             // No field of this index ignores values.
             IGNORED_FIELD => Ok(None),
+            "_id" | "_routing" if !self.level.is_empty() => {
+                Err(Error::unsupported(format!("a query on {name:?} is not supported among nested objects"))
+                    .with_hint("put it beside the \"nested\" query, in a \"bool\""))
+            }
             "_id" => Ok(Some(Queried::Id)),
             "_routing" => Ok(Some(Queried::Routing)),
             _ if UNSUPPORTED_FIELDS.contains(&name) => {
@@ -65,6 +71,12 @@ impl<'a> Resolver<'a> {
                 self.unmapped.push(name.into());
                 Ok(None)
             }
+        }
+    }
+
+    fn note_level(&mut self, field: &Field) {
+        if !self.definition.is_at_level(field, &self.level) {
+            self.misplaced.push(field.name.clone());
         }
     }
 
@@ -124,6 +136,10 @@ impl<'a> Resolver<'a> {
         };
         if fields.is_empty() && !name.contains('*') {
             return self.target(name)?.map_or(Ok(Node::None), |target| self.has_value(target));
+        }
+        if !name.contains('*') && !fields.iter().any(|field| self.definition.is_at_level(field, &self.level))
+        {
+            fields.iter().take(1).for_each(|field| self.note_level(field));
         }
         let each = fields.into_iter().map(|field| self.has_value(Queried::Field(field)));
         let mut each = each.collect::<Result<Vec<_>>>()?;

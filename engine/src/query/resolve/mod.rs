@@ -7,11 +7,13 @@ mod compound;
 mod exact;
 mod fields;
 mod graph;
+mod nested;
 mod scoring;
 mod string;
 mod text;
 
 use super::limits;
+use super::nested::InnerSearch;
 use super::node::{Bool, Node};
 use super::tree::{Clauses, Kind, Query};
 use crate::analysis::Tokens;
@@ -19,42 +21,68 @@ use crate::error::Result;
 use crate::mapping::Definition;
 
 impl Query {
-    /// `now` is the instant of date math, in milliseconds.
-    pub(crate) fn resolve(&self, definition: &Definition, now: i64) -> Result<Node> {
-        Resolver::new(definition, now).query(self).map(Node::simplified)
+    /// For the documents, or for the nested objects at `level`. `now` is the instant of date math, in milliseconds.
+    pub(crate) fn resolve(&self, definition: &Definition, level: &str, now: i64) -> Result<Node> {
+        Resolver::new(definition, level, now).query(self).map(Node::simplified)
+    }
+
+    /// For the hits of a search, adding the inner hits that it asks for to those of the search's other queries.
+    pub(crate) fn resolve_for_hits(
+        &self,
+        definition: &Definition,
+        now: i64,
+        inner_searches: &mut Vec<InnerSearch>,
+    ) -> Result<Node> {
+        let mut resolver =
+            Resolver { inner_searches: std::mem::take(inner_searches), ..Resolver::new(definition, "", now) };
+        let node = resolver.query(self)?;
+        *inner_searches = resolver.inner_searches;
+        Ok(node.simplified())
     }
 
     /// The fields that this query names and the mapping does not have. They match nothing, which is
     /// no error, but often a slip.
     pub fn unmapped_fields(&self, definition: &Definition) -> Vec<String> {
-        let mut resolver = Resolver::new(definition, 0);
+        self.absent_fields(definition, "").0
+    }
+
+    /// The unmapped fields, and those that are mapped at another level than the one where they are asked for.
+    pub(super) fn absent_fields(&self, definition: &Definition, level: &str) -> (Vec<String>, Vec<String>) {
+        let mut resolver = Resolver::new(definition, level, 0);
         // A query that cannot be resolved is reported by the search itself.
         let _ = resolver.query(self);
-        sorted_set(resolver.unmapped)
+        (sorted_set(resolver.unmapped), sorted_set(resolver.misplaced))
     }
 }
 
 struct Resolver<'a> {
     definition: &'a Definition,
+    /// The path of the nested objects that are being matched. Empty for documents.
+    level: String,
     now: i64,
     /// The leaves made so far. Counting as they are made stops a huge query early.
     clauses: usize,
     automaton_bytes: usize,
     tokens: Tokens,
     unmapped: Vec<String>,
+    misplaced: Vec<String>,
+    inner_searches: Vec<InnerSearch>,
     /// The key of each [`fields::Queried::Key`].
     keys: Vec<String>,
 }
 
 impl<'a> Resolver<'a> {
-    fn new(definition: &'a Definition, now: i64) -> Self {
+    fn new(definition: &'a Definition, level: &str, now: i64) -> Self {
         Self {
             definition,
+            level: level.to_owned(),
             now,
             clauses: 0,
             automaton_bytes: 0,
             tokens: Tokens::default(),
             unmapped: Vec::new(),
+            misplaced: Vec::new(),
+            inner_searches: Vec::new(),
             keys: Vec::new(),
         }
     }
@@ -78,6 +106,7 @@ impl<'a> Resolver<'a> {
                 Node::DisMax { clauses: self.queries(queries)?, tie_breaker: *tie_breaker }
             }
             Kind::Constant(inner) => Node::Constant(Box::new(self.query(inner)?)),
+            Kind::Nested(nested) => self.nested(nested)?,
             Kind::Invalid(error) => return Err(error.clone()),
         };
         let node = if self.clauses == before { self.leaf(node)? } else { node };
@@ -88,13 +117,21 @@ impl<'a> Resolver<'a> {
         queries.iter().map(|query| self.query(query)).collect()
     }
 
+    /// What a hit does not match gives it no inner hits.
+    fn exclusions(&mut self, queries: &[Query]) -> Result<Vec<Node>> {
+        let wanted = std::mem::take(&mut self.inner_searches);
+        let nodes = self.queries(queries);
+        self.inner_searches = wanted;
+        nodes
+    }
+
     fn boolean(&mut self, clauses: &Clauses) -> Result<Node> {
         let before = self.clauses;
         let resolved = Bool {
             must: self.queries(&clauses.must)?,
             filter: self.queries(&clauses.filter)?,
             should: self.queries(&clauses.should)?,
-            must_not: self.queries(&clauses.must_not)?,
+            must_not: self.exclusions(&clauses.must_not)?,
             minimum_should_match: clauses.minimum_should_match.of(clauses.should.len()),
         };
         Ok(if self.clauses == before { Node::All } else { Node::Bool(resolved.or_all_the_rest()) })

@@ -6,16 +6,19 @@ use jiff::tz::TimeZone;
 use serde_json::Value;
 
 use super::mode::SortMode;
+use super::nested::SortObjects;
 use crate::codec::number::{NumberKind, from_float, from_signed, to_float, to_signed};
 use crate::error::{Error, Result};
 use crate::json::brief;
 use crate::mapping::{DateContext, DateFormat, FieldId, Instant, Meaning, NumberType, Resolution, TermType};
+use crate::query::node::Node;
 use crate::query::options::scalar;
 
 #[derive(Clone, Debug)]
 pub(crate) struct SortKey {
     pub by: SortBy,
     pub descending: bool,
+    pub objects: SortObjects<Node>,
     pub(super) name: String,
     /// Present for [`SortBy::Number`].
     pub(super) style: Option<NumberStyle>,
@@ -81,7 +84,14 @@ pub(super) enum NumberStyle {
 impl SortKey {
     /// The key that a point in time adds to a sort, so that no two hits tie.
     pub fn write_order() -> Self {
-        Self { by: SortBy::Doc, descending: false, name: "_shard_doc".into(), style: None, coding: None }
+        Self {
+            by: SortBy::Doc,
+            descending: false,
+            name: "_shard_doc".into(),
+            style: None,
+            coding: None,
+            objects: SortObjects::default(),
+        }
     }
 
     pub fn to_json(&self, value: &SortValue) -> Value {

@@ -5,13 +5,16 @@
 
 mod key;
 mod mode;
+mod nested;
 
 use serde_json::Value;
 
 use self::key::NumberStyle;
 pub(crate) use self::key::{Missing, SortBy, SortKey, SortValue};
 pub(crate) use self::mode::SortMode;
+pub(crate) use self::nested::SortObjects;
 use super::options::choose;
+use super::tree::Query;
 use crate::error::{Error, Result};
 use crate::json::{self, Object};
 use crate::mapping::{DateFormat, Definition, Field, FieldId, Meaning};
@@ -48,6 +51,7 @@ pub struct Sort {
     unmapped_type: Option<String>,
     /// Prints a date's sort value as text, and reads it back.
     format: Option<DateFormat>,
+    objects: SortObjects<Query>,
 }
 
 impl Sort {
@@ -76,20 +80,35 @@ impl Sort {
         Self { unmapped_type: Some(name.into()), ..self }
     }
 
-    fn new(field: String, order: Option<SortOrder>) -> Self {
-        let descending = order.map_or(field == "_score", |order| order == SortOrder::Descending);
-        Self { field, descending, mode: None, missing: Missing::Last, unmapped_type: None, format: None }
+    /// Takes the values from the nested objects at `path`, or from those of them that pass a filter. Calling it again
+    /// goes further down.
+    pub fn nested(mut self, path: impl Into<String>, filter: Option<Query>) -> Self {
+        self.objects.steps.push((path.into(), filter));
+        self
     }
 
-    /// Reads a name, an object from names to orders or options, or a list of either.
-    pub(super) fn read_all(value: &Value) -> Result<Vec<Self>> {
+    fn new(field: String, order: Option<SortOrder>) -> Self {
+        let descending = order.map_or(field == "_score", |order| order == SortOrder::Descending);
+        Self {
+            field,
+            descending,
+            mode: None,
+            missing: Missing::Last,
+            unmapped_type: None,
+            format: None,
+            objects: SortObjects::default(),
+        }
+    }
+
+    /// Reads a name, an object from names to orders or options, or a list of either. It lies inside `depth` queries.
+    pub(super) fn read_all(value: &Value, depth: usize) -> Result<Vec<Self>> {
         let mut clauses = Vec::new();
         for item in json::one_or_many(value) {
             match item {
                 Value::String(field) => clauses.push(Self::new(field.clone(), None)),
                 _ => {
                     for (field, options) in json::entries("sort", item)? {
-                        clauses.push(Self::read(field, options)?);
+                        clauses.push(Self::read(field, options, depth)?);
                     }
                 }
             }
@@ -98,7 +117,7 @@ impl Sort {
         Ok(clauses)
     }
 
-    fn read(field: &str, options: &Value) -> Result<Self> {
+    fn read(field: &str, options: &Value, depth: usize) -> Result<Self> {
         if matches!(field, "_script" | "_geo_distance") {
             return Err(Error::unsupported(format!("sorting by {field:?} is not supported")));
         }
@@ -116,16 +135,32 @@ impl Sort {
             };
             clause.unmapped_type = options.string("unmapped_type")?.map(Into::into);
             clause.format = options.string("format")?.map(DateFormat::requested).transpose()?;
+            clause.objects = SortObjects::read(&mut options, depth)?;
         }
-        options.finish(&["nested", "nested_filter", "nested_path", "numeric_type"]).map(|()| clause)
+        options.finish(&["numeric_type"]).map(|()| clause)
     }
 
-    pub(super) fn resolve_all(clauses: &[Self], definition: &Definition) -> Result<Vec<SortKey>> {
+    /// For hits that are documents, or the nested objects at `level`.
+    pub(super) fn resolve_all(
+        clauses: &[Self],
+        definition: &Definition,
+        level: &str,
+        now: i64,
+    ) -> Result<Vec<SortKey>> {
         check_count(clauses.len())?;
         match clauses {
             [only] if only.field == "_score" && only.descending => Ok(Vec::new()),
-            _ => clauses.iter().map(|clause| clause.resolve(definition)).collect(),
+            _ => clauses.iter().map(|clause| clause.resolve_at(definition, level, now)).collect(),
         }
+    }
+
+    fn resolve_at(&self, definition: &Definition, level: &str, now: i64) -> Result<SortKey> {
+        let key = self.resolve(definition)?;
+        if matches!(key.by, SortBy::Id | SortBy::Doc) && !self.objects.steps.is_empty() {
+            return Err(Error::argument(format!("[sort] {:?} takes no \"nested\"", self.field)));
+        }
+        let objects = self.objects.resolve(definition.field(&self.field), definition, level, now);
+        Ok(SortKey { objects: objects.map_err(|error| error.within("[sort]"))?, ..key })
     }
 
     fn resolve(&self, definition: &Definition) -> Result<SortKey> {
@@ -149,7 +184,14 @@ impl Sort {
     }
 
     fn key(&self, by: SortBy, style: Option<NumberStyle>) -> SortKey {
-        SortKey { by, descending: self.descending, name: self.field.clone(), style, coding: None }
+        SortKey {
+            by,
+            descending: self.descending,
+            name: self.field.clone(),
+            style,
+            coding: None,
+            objects: SortObjects::default(),
+        }
     }
 
     /// `field` is `None` if `typed` only stands in for it.

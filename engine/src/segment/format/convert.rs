@@ -4,10 +4,10 @@ use super::v1;
 use crate::bm25::{FieldTotals, ImpactBasis};
 use crate::codec::compress::Codec;
 use crate::codec::number::NumberKind;
-use crate::fields::FieldData;
 use crate::fields::numbers::NumbersData;
 use crate::fields::terms::TermsData;
 use crate::fields::text::{LengthsData, NormsData, TextData};
+use crate::fields::{FieldData, LevelData};
 use crate::segment::contents::{Contents, DeletedDocs, DocumentsData};
 use crate::segment::id_table::IdTable;
 use crate::segment::ids::IdsData;
@@ -118,7 +118,7 @@ pub(super) fn contents(record: v1::Segment) -> Contents {
         versions: Wire::from_record(record.versions),
     };
     let fields = record.fields.into_iter().map(|(name, record)| (name, field(record))).collect();
-    Contents { docs: record.docs, documents, fields }
+    Contents { documents, top: LevelData { docs: record.docs, fields, nested: Vec::new() } }
 }
 
 impl Wire for u32 {

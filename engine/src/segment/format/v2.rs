@@ -5,6 +5,8 @@
 
 use bincode::{Decode, Encode};
 
+use super::v1::Packed;
+
 /// The record of a segment file, and of a deletions file.
 #[derive(Encode, Decode)]
 pub(super) struct Table {
@@ -25,6 +27,15 @@ pub(super) struct Section {
     pub payload: Vec<u8>,
 }
 
+/// A level of nested objects, whose path is the section's field.
+#[derive(Encode, Decode)]
+pub(super) struct Nested {
+    pub starts: Packed,
+    pub parents: Packed,
+    /// A [`Table`] of its own, left encoded so that a reader can bound how deep it goes.
+    pub table: Vec<u8>,
+}
+
 /// A tag, and the version of it that this build reads and writes.
 pub(super) type Kind = (&'static str, u32);
 
@@ -37,4 +48,7 @@ pub(super) const VERSIONS: Kind = ("versions", 1);
 pub(super) const TEXT: Kind = ("text", 1);
 pub(super) const TERMS: Kind = ("terms", 1);
 pub(super) const NUMBERS: Kind = ("numbers", 1);
+pub(super) const NESTED: Kind = ("nested", 1);
 pub(super) const DELETIONS: Kind = ("deletions", 1);
+/// The payload is a [`Table`] of its own, whose `docs` counts the deleted objects.
+pub(super) const NESTED_DELETIONS: Kind = ("nested_deletions", 1);

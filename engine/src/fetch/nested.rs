@@ -1,0 +1,31 @@
+//! The nested objects of a source, each as it is spelt there.
+
+use super::filter::{filter_source, shown_source};
+use super::raw;
+use crate::error::Result;
+use crate::mapping::Definition;
+use crate::query::SourceFilter;
+
+/// The objects at a path that is relative to `parent`, in the order in which they were indexed.
+pub(crate) fn objects_in<'a>(parent: &'a str, path: &str) -> Result<Vec<&'a str>> {
+    let mut values = Vec::new();
+    raw::values_at(&raw::members(parent)?, path, &mut values)?;
+    values.retain(|value| raw::is_object(value));
+    Ok(values)
+}
+
+/// A document that holds nothing but this object, so that whatever names fields by their full paths can read it.
+pub(crate) fn alone_at(path: &str, object: &str) -> String {
+    format!("{{{}:{object}}}", serde_json::Value::from(path))
+}
+
+/// The part of the object in such a document that the mapping and a filter show.
+pub(crate) fn shown_object(
+    alone: &str,
+    definition: &Definition,
+    filter: &SourceFilter,
+) -> Result<Option<String>> {
+    let Some(shown) = shown_source(alone, definition)? else { return Ok(None) };
+    let Some(kept) = filter_source(&shown, filter)? else { return Ok(None) };
+    Ok(Some(raw::members(&kept)?.first().map_or("{}", |member| member.value).to_owned()))
+}
