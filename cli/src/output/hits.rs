@@ -97,6 +97,15 @@ fn hit_lines(hit: &Hit, with_index: bool) -> Vec<String> {
     if let Some(explanation) = &hit.explanation {
         explain(explanation, 0, &mut lines);
     }
+    for (name, inner) in &hit.inner_hits {
+        for object in &inner.hits.hits {
+            let mut own = hit_lines(object, false).into_iter();
+            lines.extend(
+                own.next().map(|first| format!("{} {first}", style(format!("↳ {}", safe(name))).cyan())),
+            );
+            lines.extend(own.map(|line| format!("  {line}")));
+        }
+    }
     lines
 }
 

@@ -8,6 +8,6 @@ mod search;
 mod stats;
 
 pub use document::{DocumentReply, WriteReply};
-pub use search::{Explanation, Hit, Hits, Phases, Profile, SearchReply, ShardPhases, Total};
+pub use search::{Explanation, Hit, Hits, InnerHits, Phases, Profile, SearchReply, ShardPhases, Total};
 pub use stats::StatsReply;
 pub(crate) use stats::skew;

@@ -85,6 +85,17 @@ pub struct Hit {
     /// How it came by its score.
     #[serde(rename = "_explanation")]
     pub explanation: Option<Explanation>,
+    /// The nested objects that matched, by the name of their `inner_hits`.
+    #[serde(default)]
+    pub inner_hits: BTreeMap<String, InnerHits>,
+}
+
+/// The objects of one hit that one `nested` query matched.
+#[derive(Clone, Debug, Deserialize)]
+#[non_exhaustive]
+pub struct InnerHits {
+    /// Each one's source is the object alone.
+    pub hits: Hits,
 }
 
 /// A number, what it is, and the numbers that it came from.
@@ -178,7 +189,16 @@ fn hit(local: shardwell::Hit) -> Result<Hit> {
         source: local.source.map(verbatim).transpose()?,
         highlight: local.highlight.into_iter().collect(),
         explanation: local.explanation.map(|root| explanation(*root)),
+        inner_hits: local.inner_hits.into_iter().map(inner_hits).collect::<Result<_>>()?,
     })
+}
+
+fn inner_hits((name, page): (String, shardwell::InnerPage)) -> Result<(String, InnerHits)> {
+    let total = Some(Total { value: page.total, relation: Relation::Exact });
+    Ok((
+        name,
+        InnerHits { hits: Hits { total, hits: page.hits.into_iter().map(hit).collect::<Result<_>>()? } },
+    ))
 }
 
 fn explanation(local: shardwell::Explanation) -> Explanation {
