@@ -19,7 +19,7 @@ pub(crate) fn parse(text: &str, what: &str) -> Result<Value> {
 pub(crate) struct Object<'a> {
     name: &'a str,
     entries: &'a Map<String, Value>,
-    asked: Vec<&'static str>,
+    asked: Vec<&'a str>,
 }
 
 impl<'a> Object<'a> {
@@ -85,6 +85,23 @@ impl<'a> Object<'a> {
         self.read(key, "a number", |value| {
             value.as_f64().or_else(|| value.as_str()?.parse().ok()).filter(|number| number.is_finite())
         })
+    }
+
+    /// The one entry whose key names a field: it has not been asked for, and is not among the options still to come.
+    pub fn field_among(&mut self, later: &[&str]) -> Result<(&'a str, &'a Value)> {
+        let is_option = |key: &str| self.asked.contains(&key) || later.contains(&key);
+        let mut fields = self.entries.iter().filter(|(key, _)| !is_option(key));
+        match (fields.next(), fields.next()) {
+            (Some((field, value)), None) => {
+                self.asked.push(field);
+                Ok((field, value))
+            }
+            (Some((first, _)), Some((second, _))) => {
+                let (name, first, second) = (self.name, brief(first), brief(second));
+                Err(Error::syntax(format!("[{name}] takes one field, but has {first:?} and {second:?}")))
+            }
+            (None, _) => Err(Error::syntax(format!("[{}] needs a field", self.name))),
+        }
     }
 
     /// Refuses any key that was not asked for. `unsupported` lists those that Elasticsearch has here.

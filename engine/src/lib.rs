@@ -27,6 +27,7 @@
 //! | Write from many threads, durably write by write | [`LiveIndex`] |
 //! | Search, get, count or export | [`Snapshot`], [`SearchRequest`], [`Query`] |
 //! | Group and measure, or mark the matches | [`Aggregation`], [`AggregationResult`], [`Highlight`] |
+//! | Search by place | [`GeoPoint`], [`Query::geo_distance`], [`Sort::by_distance`] |
 //! | Work without JSON | [`Definition::builder`], [`Writer::index`], [`Snapshot::get_as`], [`Hit::parse`] |
 //! | Learn what a query may get wrong | [`Snapshot::diagnose`] |
 //!
@@ -48,6 +49,7 @@ mod error;
 mod exec;
 mod fetch;
 mod fields;
+mod geo;
 mod index;
 mod json;
 mod live;
@@ -81,8 +83,10 @@ pub use copy::{AfterReject, Copier, CopyAnswers, CopyCounts, CopyOptions, CopySi
 pub use duration::parse_duration;
 pub use error::{Error, ErrorKind, Result, closest_name};
 pub use exec::{
-    AggregationResult, AggregationResults, Bucket, BucketKey, Buckets, Explanation, MetricStats, MetricValue,
+    AggregationResult, AggregationResults, Bucket, BucketKey, Buckets, Explanation, GeoCentroid, MetricStats,
+    MetricValue,
 };
+pub use geo::{GeoBounds, GeoPoint, ShapeRelation};
 pub use index::{Index, check_index_name};
 pub use json::MAX_BODY_BYTES;
 pub use live::LiveIndex;

@@ -149,6 +149,7 @@ fn describe(plan: &Plan) -> String {
             paths.collect::<Vec<_>>().join(" or ")
         }
         Plan::Numbers { field, .. } => format!("{}:(in range)", field.name),
+        Plan::Points { field, .. } => format!("{}:(in an area)", field.name),
         Plan::Feature(feature) => format!("{}:(rank feature)", feature.field.name),
         Plan::Set(set, _) => set.describe(),
         Plan::Bool { required, optional, excluded, .. } => {

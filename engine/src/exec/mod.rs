@@ -13,7 +13,7 @@ mod target;
 
 pub(crate) use aggregate::{Aggregated, AggregationsJson, aggregate};
 pub use aggregate::{
-    AggregationResult, AggregationResults, Bucket, BucketKey, Buckets, MetricStats, MetricValue,
+    AggregationResult, AggregationResults, Bucket, BucketKey, Buckets, GeoCentroid, MetricStats, MetricValue,
 };
 pub(crate) use collect::{Candidate, Position, SortedHits, count, top_by_score};
 pub(crate) use deadline::Deadline;

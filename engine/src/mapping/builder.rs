@@ -94,6 +94,16 @@ impl FieldMapping {
         Self::of_type("keyword")
     }
 
+    /// Places on the Earth, such as [`GeoPoint`](crate::GeoPoint)s.
+    pub fn geo_point() -> Self {
+        Self::of_type("geo_point")
+    }
+
+    /// Points, lines and polygons, in GeoJSON or Well-Known Text.
+    pub fn geo_shape() -> Self {
+        Self::of_type("geo_shape")
+    }
+
     /// Names a text field's analyzer.
     pub fn analyzer(self, name: &str) -> Self {
         self.option("analyzer", name)

@@ -210,7 +210,8 @@ impl<'a> Walk<'a> {
             Receiver::Field(id) if self.schema.field(id).takes_whole_values() => {
                 let (value, field) = (Whole::read(json, self.source, peek, depth)?, self.schema.field(id));
                 let mut takers = [id].into_iter().chain(field.followers.iter().copied());
-                takers.try_for_each(|id| self.out.push_whole(self.schema.field(id), &value))
+                let pushed = takers.try_for_each(|id| self.out.push_whole(self.schema.field(id), &value));
+                pushed.or_else(|error| self.ignore_malformed(id, error))
             }
             _ if peek == Peek::Array => self.array(json, target, depth + 1),
             _ => {
@@ -220,12 +221,13 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// Whether a template takes a new key's array as one value, as a vector does. Otherwise its first element decides.
+    /// Whether a template takes a new key's array as one value, as for a vector or a point. Otherwise its first element decides.
     fn has_template_for_array(&self, target: &Receiver) -> bool {
         let Receiver::New(parent, key) = target else { return false };
         self.schema.templated(*parent, key, Guess::OBJECT).is_some_and(|mapping| {
-            Declared::read(key, &mapping, self.settings)
-                .is_ok_and(|declared| matches!(declared.field.meaning(), Meaning::Opaque))
+            Declared::read(key, &mapping, self.settings).is_ok_and(|declared| {
+                matches!(declared.field.meaning(), Meaning::Opaque | Meaning::Points | Meaning::Shapes)
+            })
         })
     }
 

@@ -145,6 +145,7 @@ impl Field {
             FieldKind::Text(text) => Storage::Text(text),
             FieldKind::Terms(_) | FieldKind::Whole(_) => Storage::Terms,
             FieldKind::Numbers(numbers) => Storage::Numbers(numbers.kind()),
+            FieldKind::Points(_) => Storage::Numbers(NumberKind::Unsigned),
         }
     }
 
@@ -154,6 +155,7 @@ impl Field {
             FieldKind::Terms(terms) => terms.as_keyword().map_or(Meaning::Coded(terms), Meaning::Keyword),
             FieldKind::Numbers(numbers) => numbers.meaning(),
             FieldKind::Whole(whole) => whole.meaning(),
+            FieldKind::Points(_) => Meaning::Points,
         }
     }
 
@@ -163,6 +165,7 @@ impl Field {
             FieldKind::Whole(whole) => whole.name(),
             FieldKind::Terms(terms) => terms.name(),
             FieldKind::Numbers(numbers) => numbers.name(),
+            FieldKind::Points(_) => "geo_point",
         }
     }
 
@@ -183,7 +186,7 @@ impl Field {
 
     #[inline]
     pub(super) fn takes_whole_values(&self) -> bool {
-        matches!(self.kind, FieldKind::Whole(_))
+        matches!(self.kind, FieldKind::Whole(_) | FieldKind::Points(_))
     }
 
     /// Whether its mapping has `"store": true`.
@@ -207,7 +210,7 @@ impl Field {
     ) -> Result<Option<(u64, u64)>> {
         let keys = match &self.kind {
             FieldKind::Numbers(numbers) => numbers.keys_between(lower, upper, dates),
-            FieldKind::Text(_) | FieldKind::Terms(_) | FieldKind::Whole(_) => {
+            FieldKind::Text(_) | FieldKind::Terms(_) | FieldKind::Whole(_) | FieldKind::Points(_) => {
                 Err(Error::argument("it holds no numbers"))
             }
         };

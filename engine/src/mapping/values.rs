@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::field::{Field, FieldId, Origin};
 use super::scan::{Scalar, ScalarKind};
-use super::types::{FieldKind, Loss, NumericType, TermType, WholeType};
+use super::types::{FieldKind, Loss, Meaning, NumericType, PointType, TermType, WholeType};
 use super::whole::Whole;
 use crate::error::{Error, Result};
 
@@ -70,6 +70,11 @@ impl Values {
             FieldKind::Whole(whole) => {
                 self.terms(field, &**whole, &Whole::Scalar(value.kind, value.text.into()))
             }
+            FieldKind::Points(points) => {
+                // The text of a `null` is the field's `null_value`.
+                let kind = if value.kind == ScalarKind::Null { ScalarKind::String } else { value.kind };
+                self.points(field, points, &Whole::Scalar(kind, value.text.into()))
+            }
         }
     }
 
@@ -77,6 +82,7 @@ impl Values {
     pub(super) fn push_whole(&mut self, field: &Field, value: &Whole) -> Result<()> {
         let pushed = match &field.kind {
             FieldKind::Whole(whole) => self.terms(field, &**whole, value),
+            FieldKind::Points(points) => self.points(field, points, value),
             FieldKind::Text(_) | FieldKind::Terms(_) | FieldKind::Numbers(_) => {
                 Err(value.is_not("a value of this type"))
             }
@@ -92,8 +98,20 @@ impl Values {
             }
             _ if !field.is_kept() => Ok(()),
             0..=MAX_TERM_BYTES => self.text(field.id, term, &mut None),
+            // A shape has a limit of its own, on its vertices.
+            _ if matches!(whole.meaning(), Meaning::Shapes) => self.text(field.id, term, &mut None),
             bytes => Err(term_too_long(bytes)),
         })
+    }
+
+    /// Adds all of a value's points or none, since the document may go on without the value.
+    fn points(&mut self, field: &Field, points: &PointType, value: &Whole) -> Result<()> {
+        let before = self.entries.len();
+        let read = points.keys(value, |key| self.entries.push((field.id, FieldValue::Number(key))));
+        if read.is_err() || !field.is_kept() {
+            self.entries.truncate(before);
+        }
+        read
     }
 
     #[inline]

@@ -9,6 +9,7 @@ use jiter::{Jiter, Peek};
 
 use super::scan::{Scalar, ScalarKind, check_nesting, in_source, not_json, read_scalar, repeated_key};
 use crate::error::{Error, Result};
+use crate::geo::Json;
 use crate::json::brief;
 
 pub(super) enum Whole<'a> {
@@ -95,5 +96,32 @@ impl<'a> Whole<'a> {
             Self::Object(_) => "an object".to_owned(),
         };
         Error::document(format!("{found} is not {expected}"))
+    }
+}
+
+impl Json for Whole<'_> {
+    fn is_null(&self) -> bool {
+        self.is_null()
+    }
+
+    fn number(&self) -> Option<f64> {
+        if let Self::Scalar(ScalarKind::Number, text) = self { text.parse().ok() } else { None }
+    }
+
+    fn text(&self) -> Option<&str> {
+        if let Self::Scalar(ScalarKind::String, text) = self { Some(text) } else { None }
+    }
+
+    fn items(&self) -> Option<&[Self]> {
+        if let Self::Array(items) = self { Some(items) } else { None }
+    }
+
+    fn entries(&self) -> Option<impl Iterator<Item = (&str, &Self)>> {
+        let Self::Object(members) = self else { return None };
+        Some(members.iter().map(|(key, value)| (&**key, value)))
+    }
+
+    fn is_not(&self, expected: &str) -> Error {
+        self.is_not(expected)
     }
 }

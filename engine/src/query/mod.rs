@@ -7,6 +7,7 @@ pub(crate) mod aggregation;
 mod builder;
 mod diagnose;
 mod feature;
+mod geo;
 mod highlight;
 mod limits;
 mod node;
@@ -36,5 +37,5 @@ pub(crate) use {
     highlight::{HighlightOptions, HighlightRequest},
     node::{Bool, Fuzzy, Intervals, Node, Phrase},
     pattern::Pattern,
-    sort::{Missing, SortBy, SortKey, SortMode, SortValue},
+    sort::{Distances, Missing, SortBy, SortKey, SortMode, SortValue},
 };

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::feature::FeatureFunction;
 use super::pattern::Pattern;
+use crate::geo::{Area, ShapeSearch};
 use crate::mapping::FieldId;
 
 /// What the scorers run. A leaf scores 1 unless it says BM25.
@@ -53,6 +54,16 @@ pub(crate) enum Node {
         key: [(u64, u64); 1],
     },
     Intervals(Box<Intervals>),
+    /// Any point in the area.
+    Points {
+        field: FieldId,
+        area: Arc<Area>,
+    },
+    /// The shapes that the search selects.
+    Shapes {
+        field: FieldId,
+        search: Arc<ShapeSearch>,
+    },
     /// Scores by the value of the rank feature whose terms start with `prefix`.
     Feature {
         field: FieldId,

@@ -1,10 +1,12 @@
 //! A query as it was asked, before it meets a mapping.
 
 use std::ops::Bound;
+use std::sync::Arc;
 
 use jiff::tz::TimeZone;
 
 use super::feature::FeatureFunction;
+use super::geo::GeoQuery;
 use super::options::{Expansion, Fuzziness, MinimumMatch, Operator, WeightedField};
 use super::pattern::Piece;
 use super::regexp::RegexpFlags;
@@ -52,6 +54,7 @@ pub(super) enum Kind {
         test: Test,
     },
     Exists(String),
+    Geo(Arc<GeoQuery>),
     Feature {
         field: String,
         function: FeatureFunction,

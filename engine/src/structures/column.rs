@@ -6,10 +6,11 @@
 use std::ops::Range;
 
 use super::packed::{self, Packed, PackedArray, PackedWriter};
+use crate::codec::bits;
 use crate::codec::number::widen;
 use crate::error::Result;
 use crate::numbering::{DocId, DocRange};
-use crate::simd::dispatch;
+use crate::simd::{between, dispatch};
 use crate::storage::{CheckedFile, FileWriter};
 
 /// The documents that share a least and a greatest value.
@@ -132,6 +133,56 @@ impl Column<'_> {
         if self.widened {
             *out = out.map(widen);
         }
+    }
+
+    /// Visits a document for each of its values that lies between two keys and passes a test.
+    ///
+    /// It scans the values a block at a time, and works out whose they are only for those that it finds. So it is
+    /// as fast where documents have several values, or none.
+    #[inline(always)]
+    pub fn find(
+        &self,
+        docs: Range<DocId>,
+        (least, greatest): (u64, u64),
+        test: impl Fn(u64) -> bool,
+        mut visit: impl FnMut(DocId),
+    ) {
+        let (indexes, mut doc, mut keys) = (self.indexes(docs.clone()), docs.start, [0; COLUMN_BLOCK]);
+        for block in indexes.start / COLUMN_BLOCK..indexes.end.div_ceil(COLUMN_BLOCK) {
+            let first = block * COLUMN_BLOCK;
+            let bounds = self
+                .values
+                .bounds(first..first + 1)
+                .map(|(low, high)| (self.convert(low), self.convert(high)));
+            if bounds.is_none_or(|(low, high)| low.max(least) > high.min(greatest)) {
+                continue;
+            }
+            self.decode(block, &mut keys);
+            for (keys, first) in keys.as_chunks().0.iter().zip((first..).step_by(64)) {
+                for at in bits::ones(between(keys, least, greatest), 0).map(|at| at as usize) {
+                    if test(keys[at % 64]) && indexes.contains(&(first + at)) {
+                        doc = self.owner(first + at, doc..docs.end);
+                        visit(doc);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Which of these documents has the value at an index. It is found soonest near their start.
+    #[inline(always)]
+    fn owner(&self, index: usize, docs: Range<DocId>) -> DocId {
+        let Some(starts) = &self.starts else { return DocId(index as u32) };
+        let is_reached = |doc: usize| doc < docs.end.index() && starts.get(doc) <= index as u64;
+        let (mut doc, mut step) = (docs.start.index(), 1);
+        while is_reached(doc + step) {
+            (doc, step) = (doc + step, 2 * step);
+        }
+        while step > 1 {
+            step /= 2;
+            doc += if is_reached(doc + step) { step } else { 0 };
+        }
+        DocId(doc as u32)
     }
 
     /// Visits those of a segment's documents that have a value.

@@ -49,7 +49,8 @@ impl Run<'_> {
             });
             let (buckets, style) =
                 (buckets.collect::<Result<_>>()?, Style::Terms { shows_error: terms.shows_error });
-            Ok(AggregationResult::Buckets(Buckets { buckets, other_docs: Some(rest), style }))
+            let other_docs = terms.source.grid().is_none().then_some(rest);
+            Ok(AggregationResult::Buckets(Buckets { buckets, other_docs, style }))
         });
         results.collect()
     }

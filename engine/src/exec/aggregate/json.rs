@@ -7,7 +7,9 @@ use super::results::{
     AggregationResult, AggregationResults, Bucket, BucketKey, Buckets, MetricValue, Named, Style,
 };
 use crate::codec::number::NumberKind;
-use crate::query::aggregation::{AggregationKind, Histogram, Interval, Metric, Ranges, Statistic};
+use crate::query::aggregation::{
+    AggregationKind, GeoMetric, Histogram, Interval, Metric, Ranges, Statistic, Terms,
+};
 
 /// A part of the results, and whether its aggregations' names start with their types.
 pub(crate) struct Json<Part> {
@@ -58,6 +60,11 @@ impl Serialize for Json<&Named> {
                 let values =
                     [("min", &stats.min), ("max", &stats.max), ("avg", &stats.avg), ("sum", &stats.sum)];
                 write_values(&mut map, &values)?;
+            }
+            AggregationResult::GeoBounds(bounds) => optional(&mut map, "bounds", *bounds)?,
+            AggregationResult::GeoCentroid(centroid) => {
+                optional(&mut map, "location", centroid.location)?;
+                map.serialize_entry("count", &centroid.count)?;
             }
             AggregationResult::Bucket(bucket) => {
                 map.serialize_entry("doc_count", &bucket.docs)?;
@@ -166,6 +173,13 @@ pub(super) fn type_name(kind: &AggregationKind) -> &'static str {
             Statistic::Sum => "sum",
         },
         AggregationKind::Cardinality(_) => "cardinality",
+        AggregationKind::GeoMetric(GeoMetric::Bounds { .. }, _) => "geo_bounds",
+        AggregationKind::GeoMetric(GeoMetric::Centroid, _) => "geo_centroid",
+        AggregationKind::Terms(Terms { source, .. }) | AggregationKind::Ranges(Ranges { source, .. })
+            if let Some(projection) = source.projection =>
+        {
+            projection.type_name()
+        }
         AggregationKind::Terms(terms) => match terms.source.kind {
             None => "sterms",
             // OpenSearch has `ulterms` too, which Elastic's clients cannot read.

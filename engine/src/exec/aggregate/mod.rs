@@ -5,6 +5,7 @@
 //! work or memory goes to the children of a bucket that is not shown, and nothing is approximated per shard.
 
 mod buckets;
+mod geo;
 mod json;
 mod members;
 mod metric;
@@ -19,7 +20,7 @@ use std::sync::Arc;
 pub(crate) use self::json::Json as AggregationsJson;
 use self::members::{Filtered, InRanges, Matching, Members, Valueless};
 pub use self::results::{
-    AggregationResult, AggregationResults, Bucket, BucketKey, Buckets, MetricStats, MetricValue,
+    AggregationResult, AggregationResults, Bucket, BucketKey, Buckets, GeoCentroid, MetricStats, MetricValue,
 };
 use self::results::{Heading, Named, Style};
 use self::tally::Tally;
@@ -112,6 +113,7 @@ impl Run<'_> {
             Kind::Cardinality(source) => {
                 Ok(Tally::distinct(source, members)?.into_iter().map(AggregationResult::Count).collect())
             }
+            Kind::GeoMetric(metric, source) => geo::measure(*metric, source, members),
             Kind::Terms(terms) => self.terms(terms, children, members),
             Kind::Histogram(histogram) => self.histogram(histogram, children, members),
             Kind::Ranges(ranges) => self.ranges(ranges, children, members),

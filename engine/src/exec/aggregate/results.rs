@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::metric::Summary;
+use crate::geo::{GeoBounds, GeoPoint};
 use crate::query::aggregation::{Histogram, Interval, Key, Metric, Range, Statistic, ValueSource};
 
 /// The results of sibling aggregations, in the order of the request.
@@ -37,9 +38,13 @@ pub enum AggregationResult {
     Value(MetricValue),
     /// Of `stats`.
     Stats(Box<MetricStats>),
+    /// Of `geo_bounds`; `None` if there is no point.
+    GeoBounds(Option<GeoBounds>),
+    /// Of `geo_centroid`.
+    GeoCentroid(GeoCentroid),
     /// Of `filter`, `missing` and `global`.
     Bucket(Box<Bucket>),
-    /// Of `terms`, `filters`, histograms and ranges.
+    /// Of `terms`, `filters`, histograms, ranges and grids.
     Buckets(Buckets),
 }
 
@@ -67,6 +72,16 @@ pub struct MetricStats {
     pub avg: MetricValue,
     /// Their sum, which is 0 for none.
     pub sum: MetricValue,
+}
+
+/// The result of `geo_centroid`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct GeoCentroid {
+    /// The mean of the latitudes and of the longitudes; `None` if there is no point.
+    pub location: Option<GeoPoint>,
+    /// How many points there are.
+    pub count: u64,
 }
 
 /// The buckets of one aggregation.
@@ -116,7 +131,7 @@ pub struct Bucket {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum BucketKey {
-    /// A keyword, an address or a name.
+    /// A keyword, an address, a cell of a grid or a name.
     Text(String),
     /// An integer, a boolean as 0 or 1, or a date in milliseconds since 1970.
     Integer(i128),
@@ -143,6 +158,7 @@ impl AggregationResult {
             Self::Count(count) => Some(*count as f64),
             Self::Value(value) => value.number,
             Self::Stats(_) | Self::Bucket(_) | Self::Buckets(_) => None,
+            Self::GeoBounds(_) | Self::GeoCentroid(_) => None,
         }
     }
 
@@ -152,6 +168,7 @@ impl AggregationResult {
             Self::Bucket(bucket) => std::slice::from_ref(bucket),
             Self::Buckets(all) => &all.buckets,
             Self::Count(_) | Self::Value(_) | Self::Stats(_) => &[],
+            Self::GeoBounds(_) | Self::GeoCentroid(_) => &[],
         }
     }
 
@@ -188,6 +205,9 @@ impl Bucket {
     pub(super) fn of_term(value: Key, source: &ValueSource) -> Self {
         let (key, key_text) = match value {
             Key::Text(term) => (BucketKey::Text(source.value_of(term)), None),
+            Key::Number(cell) if let Some(grid) = source.grid() => {
+                (BucketKey::Text(grid.name_of(cell)), None)
+            }
             Key::Number(key) => {
                 let number = source.to_f64(key);
                 (

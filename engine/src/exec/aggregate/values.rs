@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::fields::FieldData;
 use crate::mapping::Instant;
 use crate::numbering::DocId;
-use crate::query::aggregation::{Interval, Key, ValueSource};
+use crate::query::aggregation::{Interval, Key, Projection, ValueSource};
 use crate::structures::Column;
 
 /// The key of a keyword is its ordinal in the segment. A `missing` keyword has the one after the last.
@@ -21,6 +21,7 @@ pub(super) struct Values<'a> {
     converted: Option<NumberKind>,
     /// Whether the column has nanoseconds, where the keys are milliseconds.
     in_nanos: bool,
+    projection: Option<&'a Projection>,
     /// Turns each number into the key of its step.
     steps: Option<(&'a Interval, &'a ValueSource)>,
     /// Whether a member's repeated key comes only once.
@@ -41,9 +42,20 @@ impl<'a> Values<'a> {
             Key::Number(key) => *key,
             Key::Text(_) => view.dictionary(field).map_or(0, |terms| terms.len().into()),
         });
-        let converted = stored.filter(|_| stored != source.kind);
+        let projection = source.projection.as_ref();
+        let converted = stored.filter(|_| stored != source.kind && projection.is_none());
         let in_nanos = source.in_nanos[index];
-        Ok(Self { members, segment, column, missing, converted, in_nanos, steps: None, distinct: false })
+        Ok(Self {
+            members,
+            segment,
+            column,
+            missing,
+            converted,
+            in_nanos,
+            projection,
+            steps: None,
+            distinct: false,
+        })
     }
 
     /// Each member's keys once each, or those of the histogram steps that its values are in.
@@ -58,6 +70,9 @@ impl<'a> Values<'a> {
 
     /// No key is outside these, unless the file lies.
     pub fn bounds(&self) -> RangeInclusive<u64> {
+        if let Some(projection) = self.projection {
+            return projection.bounds();
+        }
         let docs = self.members.root().searched.segments()[self.segment].all();
         let stored = self.column.and_then(|column| column.bounds(docs));
         let stored = stored.into_iter().flat_map(|(least, most)| [least, most].map(|key| self.convert(key)));
@@ -70,6 +85,7 @@ impl<'a> Values<'a> {
         let mut keys = Vec::new();
         match self.column {
             None if self.missing.is_none() => Ok(()),
+            _ if let Some(projection) = self.projection => self.visit_projected(projection, visitor),
             Some(column) if column.is_single() => self.members.visit(self.segment, &mut |docs, buckets| {
                 column.gather(docs, &mut keys);
                 if self.converted.is_some() || self.in_nanos || self.steps.is_some() {
@@ -79,6 +95,35 @@ impl<'a> Values<'a> {
             }),
             _ => self.visit_each(visitor),
         }
+    }
+
+    /// A projection does not keep the order of points, so each member's keys are sorted anew.
+    fn visit_projected(
+        &self,
+        projection: &Projection,
+        mut visitor: impl FnMut(&[DocId], &[u32], &[u64]),
+    ) -> Result<()> {
+        let (mut docs, mut buckets, mut keys, mut own) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        self.members.visit(self.segment, &mut |members, parents| {
+            for (&doc, &bucket) in members.iter().zip(parents) {
+                match self.column.as_ref().map(|column| column.values(doc)).filter(|points| points.len() > 0)
+                {
+                    Some(points) => own.extend(points.filter_map(|point| projection.apply(point))),
+                    None => own.extend(self.missing.and_then(|point| projection.apply(point))),
+                }
+                own.sort_unstable();
+                if self.distinct {
+                    own.dedup();
+                }
+                keys.append(&mut own);
+                docs.resize(keys.len(), doc);
+                buckets.resize(keys.len(), bucket);
+            }
+            visitor(&docs, &buckets, &keys);
+            docs.clear();
+            buckets.clear();
+            keys.clear();
+        })
     }
 
     fn visit_each(&self, mut visitor: impl FnMut(&[DocId], &[u32], &[u64])) -> Result<()> {

@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::exec::SegmentSearch;
 use crate::mapping::Definition;
 use crate::numbering::{DocId, DocRange};
-use crate::query::{Missing, SortBy, SortKey, SortMode, SortValue};
+use crate::query::{Distances, Missing, SortBy, SortKey, SortMode, SortValue};
 use crate::structures::{COLUMN_BLOCK, Column, Dictionary};
 
 pub(super) struct Ranker<'a> {
@@ -33,6 +33,7 @@ enum Source<'a> {
         mode: SortMode,
         missing: u64,
     },
+    Distance(Option<Column<'a>>, &'a Distances),
     Keyword {
         field: Option<(Column<'a>, Dictionary<'a>)>,
         mode: SortMode,
@@ -66,6 +67,10 @@ impl<'a> Ranker<'a> {
                 let column = name(field).map(|name| view.numbers(name, *kind)).transpose()?.flatten();
                 Source::Number { column, kind: *kind, mode: *mode, missing: *missing }
             }
+            SortBy::Distance { field, distances } => {
+                let column = name(field).map(|name| view.numbers(name, NumberKind::Unsigned)).transpose()?;
+                Source::Distance(column.flatten(), distances)
+            }
             SortBy::Keyword { field, mode, missing } => {
                 let column = name(field).map(|name| view.ordinals(name)).transpose()?.flatten();
                 let field = column.zip(name(field).and_then(|name| view.dictionary(name)));
@@ -92,6 +97,9 @@ impl<'a> Ranker<'a> {
             Source::Score => score_rank(score),
             Source::Doc => self.target.tie(doc)?,
             Source::Id => 0,
+            Source::Distance(column, distances) => {
+                distances.of(column.iter().flat_map(|column| column.values(doc)))
+            }
             Source::Number { column, kind, mode, missing } => {
                 column.as_ref().and_then(|column| pick(column, doc, *kind, *mode)).unwrap_or(*missing)
             }
@@ -124,7 +132,7 @@ impl<'a> Ranker<'a> {
             Source::Score => SortValue::Score(score),
             Source::Doc => SortValue::Doc(rank),
             Source::Id => SortValue::Text(Some(self.target.view.documents().id(doc)?.to_owned())),
-            Source::Number { .. } => SortValue::Number(rank),
+            Source::Number { .. } | Source::Distance(..) => SortValue::Number(rank),
             Source::Keyword { field: Some((_, dictionary)), missing_rank, .. } if rank != *missing_rank => {
                 SortValue::Text(Some(dictionary.term((rank.wrapping_sub(5) / 4) as u32)?))
             }
@@ -160,6 +168,16 @@ impl<'a> Ranker<'a> {
             _ => (0, u64::MAX),
         };
         Ok(if self.flip == 0 { (least, greatest) } else { (!greatest, !least) })
+    }
+
+    /// For a sort by nearness: the column, and two keys that a document needs a value between to rank `greatest` or less.
+    pub fn needed_values(&self, greatest: u64) -> Option<(Column<'a>, (u64, u64))> {
+        match &self.source {
+            Source::Distance(column, distances) if self.flip == 0 => {
+                column.zip(distances.points_up_to(greatest))
+            }
+            _ => None,
+        }
     }
 
     /// The ranks of a whole column block, if it can decode them at once.

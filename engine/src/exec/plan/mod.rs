@@ -7,6 +7,7 @@ mod expand;
 mod feature;
 mod planner;
 mod sets;
+mod shapes;
 
 use std::sync::OnceLock;
 
@@ -18,6 +19,7 @@ pub(crate) use self::planner::Planner;
 pub(super) use self::sets::SetPlan;
 use crate::bm25::Weight;
 use crate::codec::doc_set::DocSet;
+use crate::geo::Area;
 use crate::mapping::Field;
 use crate::structures::TermEntry;
 
@@ -30,6 +32,10 @@ pub(crate) enum Plan<'a> {
     Numbers {
         field: &'a Field,
         ranges: &'a [(u64, u64)],
+    },
+    Points {
+        field: &'a Field,
+        area: &'a Area,
     },
     Feature(FeaturePlan<'a>),
     /// Matches that are found for a whole segment at once, and kept for the search's other passes.

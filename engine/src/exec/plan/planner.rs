@@ -80,6 +80,8 @@ impl<'a> Planner<'a> {
             Node::Intervals(intervals) => {
                 set(SetPlan::Intervals(&self.field(intervals.field).name, intervals))
             }
+            Node::Points { field, area } => Plan::Points { field: self.field(*field), area },
+            Node::Shapes { field, search } => set(SetPlan::Shapes(&self.field(*field).name, search)),
             Node::Exists(field) => set(SetPlan::Exists(self.field(*field))),
             Node::Ids(ids) => set(SetPlan::Ids(ids)),
             Node::Routing(keys) => set(SetPlan::Terms(ROUTING_FIELD, keys)),

@@ -2,10 +2,11 @@
 
 use std::ops::{Bound, RangeBounds};
 
-use super::expand;
+use super::{expand, shapes};
 use crate::codec::doc_set::DocSet;
 use crate::error::Result;
 use crate::exec::Deadline;
+use crate::geo::ShapeSearch;
 use crate::mapping::Field;
 use crate::query::{Intervals, Pattern};
 use crate::segment::Segment;
@@ -16,6 +17,7 @@ pub(crate) enum SetPlan<'a> {
     Range(&'a str, &'a Bound<String>, &'a Bound<String>),
     Pattern(&'a str, &'a Pattern),
     Intervals(&'a str, &'a Intervals),
+    Shapes(&'a str, &'a ShapeSearch),
     Exists(&'a Field),
     Ids(&'a [String]),
 }
@@ -29,6 +31,7 @@ impl SetPlan<'_> {
                 let Some(stored) = segment.field(&field.name) else { return Ok(docs) };
                 stored.for_each_present(segment.input(), |doc| docs.insert(doc))?;
             }
+            Self::Shapes(field, search) => return shapes::gather(segment, field, search, deadline),
             Self::Ids(ids) => {
                 ids.iter().try_for_each(|id| segment.for_each_with_id(id, |doc| docs.insert(doc)))?
             }
@@ -90,7 +93,7 @@ impl SetPlan<'_> {
                 }
                 Ok(())
             }
-            Self::Exists(_) | Self::Ids(_) => Ok(()),
+            Self::Shapes(..) | Self::Exists(_) | Self::Ids(_) => Ok(()),
         }
     }
 
@@ -100,6 +103,7 @@ impl SetPlan<'_> {
             Self::Range(field, lower, upper) => format!("{field}:({lower:?} to {upper:?})"),
             Self::Pattern(field, pattern) => format!("{field}:{pattern:?}"),
             Self::Intervals(field, _) => format!("{field}:(related to a range)"),
+            Self::Shapes(field, _) => format!("{field}:(related to a shape)"),
             Self::Exists(field) => format!("{}:*", field.name),
             Self::Ids(ids) => format!("_id:(any of {} ids)", ids.len()),
         }

@@ -8,9 +8,11 @@ use super::feature::Feature;
 use super::loose::{Frequencies, LoosePhrase};
 use super::numbers::Numbers;
 use super::phrase::ExactPhrase;
+use super::points::Points;
 use super::term::{Scoring, TermScorer};
 use super::union::Union;
 use crate::bm25::Weight;
+use crate::codec::number::NumberKind;
 use crate::error::Result;
 use crate::exec::Deadline;
 use crate::exec::plan::{Lookup, PhrasePlan, Plan};
@@ -44,6 +46,10 @@ impl<'a> Context<'a> {
                 let column =
                     field.number_kind().map(|kind| self.segment.numbers(&field.name, kind)).transpose()?;
                 column.flatten().map(|column| Box::new(Numbers::new(column, ranges, docs)) as Boxed)
+            }
+            Plan::Points { field, area } => {
+                let column = self.segment.numbers(&field.name, NumberKind::Unsigned)?;
+                column.map(|column| Box::new(Points::new(column, area, docs)) as Boxed)
             }
             Plan::Feature(plan) => {
                 let found = self.segment.ordinals(&plan.field.name)?.zip(plan.tables[self.slot].as_ref());

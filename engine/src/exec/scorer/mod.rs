@@ -13,6 +13,7 @@ mod feature;
 mod loose;
 mod numbers;
 mod phrase;
+mod points;
 mod slop;
 mod term;
 mod union;

@@ -16,6 +16,8 @@ mod constant_keyword;
 mod date;
 mod date_nanos;
 mod flattened;
+mod geo_point;
+mod geo_shape;
 mod ip;
 mod keyword;
 mod number;
@@ -35,6 +37,7 @@ use std::ops::Bound;
 use std::sync::Arc;
 
 pub(crate) use self::date::Resolution;
+pub(super) use self::geo_point::PointType;
 pub(crate) use self::ip::network_ends;
 pub(crate) use self::keyword::Keyword;
 pub(crate) use self::number::NumberType;
@@ -81,6 +84,8 @@ const TYPES: &[(&str, Read)] = &[
     ("double_range", |options| range::of_numbers(options, "double_range", NumberType::Double)),
     ("date_range", range::of_dates),
     ("ip_range", range::of_addresses),
+    ("geo_point", geo_point::read),
+    ("geo_shape", geo_shape::read),
     ("flattened", |options| flattened::read(options, "flattened")),
     ("flat_object", |options| flattened::read(options, "flat_object")),
     ("rank_feature", |options| rank_feature::read(options, false)),
@@ -95,7 +100,7 @@ const TYPES: &[(&str, Read)] = &[
 /// Elasticsearch's and OpenSearch's other types.
 #[rustfmt::skip]
 const UNSUPPORTED_TYPES: &[&str] = &[
-    "aggregate_metric_double", "annotated_text", "geo_point", "geo_shape", "histogram", "icu_collation_keyword",
+    "aggregate_metric_double", "annotated_text", "histogram", "icu_collation_keyword",
     "join", "murmur3", "nested", "point", "semantic", "semantic_text", "shape",
     "sparse_vector", "xy_point", "xy_shape",
 ];
@@ -108,6 +113,8 @@ pub(super) enum FieldKind {
     Numbers(Arc<dyn NumericType>),
     /// Stored as terms.
     Whole(Arc<dyn WholeType>),
+    /// Handed whole values, and stored as numbers.
+    Points(Arc<PointType>),
 }
 
 /// What a field's values are, as far as queries, sorts and aggregations need to know.
@@ -125,6 +132,10 @@ pub(crate) enum Meaning<'a> {
     Ranges(&'a RangeType),
     /// Numbers that only the `rank_feature` query reads.
     Features(&'a Features),
+    /// The keys of places on the Earth.
+    Points,
+    /// Terms that only the geo queries read.
+    Shapes,
     /// Values that are only in `_source`. The field knows which documents have one.
     Opaque,
 }

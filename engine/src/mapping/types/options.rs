@@ -207,7 +207,7 @@ fn way_around(option: &str) -> &'static str {
     match option {
         "index_phrases" => "remove it: phrases match the same documents without it",
         "boost" => "remove it, and boost the field in queries",
-        "ignore_malformed" => "remove it: only numbers, dates, booleans and addresses have it",
+        "ignore_malformed" => "remove it: only numbers, dates, booleans, addresses and geo types have it",
         _ => "remove it to get the default",
     }
 }

@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use serde_json::{Map, Value, json};
 
+use crate::geo::GeoPoint;
 use crate::query::sort::SortOrder;
 use crate::query::tree::Query;
 
@@ -52,9 +53,36 @@ impl Aggregation {
 
     /// A bucket for each range. An infinite end is open.
     pub fn ranges(field: impl Into<String>, ranges: impl IntoIterator<Item = Range<f64>>) -> Self {
-        let ranges: Value =
-            ranges.into_iter().map(|range| json!({"from": range.start, "to": range.end})).collect();
-        Self::on("range", field).option("ranges", ranges)
+        Self::on("range", field).with_ranges(ranges)
+    }
+
+    /// A bucket for each range of distances from `origin`, in meters unless the option `unit` is set.
+    pub fn geo_distance(
+        field: impl Into<String>,
+        origin: GeoPoint,
+        ranges: impl IntoIterator<Item = Range<f64>>,
+    ) -> Self {
+        Self::on("geo_distance", field).option("origin", json!(origin)).with_ranges(ranges)
+    }
+
+    /// A bucket for each geohash of this many digits, from 1 to 12, that has points.
+    pub fn geohash_grid(field: impl Into<String>, digits: u32) -> Self {
+        Self::on("geohash_grid", field).option("precision", digits)
+    }
+
+    /// A bucket for each map tile of this zoom level, from 0 to 29, that has points.
+    pub fn geotile_grid(field: impl Into<String>, zoom: u32) -> Self {
+        Self::on("geotile_grid", field).option("precision", zoom)
+    }
+
+    /// The box around the points.
+    pub fn geo_bounds(field: impl Into<String>) -> Self {
+        Self::on("geo_bounds", field)
+    }
+
+    /// The mean of the points.
+    pub fn geo_centroid(field: impl Into<String>) -> Self {
+        Self::on("geo_centroid", field)
     }
 
     /// One bucket, of the documents that also match `query`.
@@ -107,7 +135,7 @@ impl Aggregation {
         Self::on("cardinality", field)
     }
 
-    /// Shows at most this many terms.
+    /// Shows at most this many terms or cells.
     pub fn size(self, size: usize) -> Self {
         self.option("size", size)
     }
@@ -132,6 +160,11 @@ impl Aggregation {
     pub fn with(mut self, name: impl Into<String>, nested: Self) -> Self {
         self.children.push((name.into(), nested));
         self
+    }
+
+    fn with_ranges(self, ranges: impl IntoIterator<Item = Range<f64>>) -> Self {
+        let ranges = ranges.into_iter().map(|range| json!({"from": range.start, "to": range.end}));
+        self.option("ranges", ranges.collect::<Value>())
     }
 
     fn new(type_name: &'static str) -> Self {

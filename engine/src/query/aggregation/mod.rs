@@ -5,6 +5,7 @@
 
 mod addresses;
 mod builder;
+mod geo;
 mod histogram;
 mod order;
 mod ranges;
@@ -17,6 +18,8 @@ use serde_json::Value;
 pub(crate) use self::addresses::AddressRanges;
 use self::addresses::AddressRangesRequest;
 pub use self::builder::Aggregation;
+use self::geo::GeoRequest;
+pub(crate) use self::geo::{GeoMetric, Projection};
 use self::histogram::HistogramRequest;
 pub(crate) use self::histogram::{Histogram, Interval};
 pub(crate) use self::order::{Order, OrderBy, Statistic};
@@ -55,6 +58,7 @@ pub(super) enum Asked {
     Histogram(Box<HistogramRequest>),
     Ranges(RangesRequest),
     AddressRanges(AddressRangesRequest),
+    Geo(Box<GeoRequest>),
     Filter(Query),
     Filters(Filters<Query>),
     Missing(SourceRequest),
@@ -65,6 +69,7 @@ pub(super) enum Asked {
 pub(crate) enum AggregationKind {
     Metric(Metric, ValueSource),
     Cardinality(ValueSource),
+    GeoMetric(GeoMetric, ValueSource),
     Terms(Terms),
     Histogram(Histogram),
     Ranges(Ranges),
@@ -114,6 +119,7 @@ impl AggregationRequest {
             Asked::Histogram(histogram) => fields.push(&histogram.source.field),
             Asked::Ranges(ranges) => fields.push(&ranges.source.field),
             Asked::AddressRanges(ranges) => fields.push(&ranges.field),
+            Asked::Geo(geo) => fields.push(&geo.source.field),
             Asked::Filter(query) => queries.push(query),
             Asked::Filters(filters) => queries.extend(&filters.queries),
             Asked::Global => {}
@@ -130,12 +136,13 @@ impl AggregationRequest {
                 AggregationKind::Metric(*metric, source.resolve(indexes, wanted, now)?)
             }
             Asked::Cardinality(source) => {
-                AggregationKind::Cardinality(source.resolve(indexes, Wanted::Keys, now)?)
+                AggregationKind::Cardinality(source.resolve(indexes, Wanted::Identities, now)?)
             }
             Asked::Terms(terms) => AggregationKind::Terms(terms.resolve(indexes, now)?),
             Asked::Histogram(histogram) => AggregationKind::Histogram(histogram.resolve(indexes, now)?),
             Asked::Ranges(ranges) => AggregationKind::Ranges(ranges.resolve(indexes, now)?),
             Asked::AddressRanges(ranges) => AggregationKind::AddressRanges(ranges.resolve(indexes, now)?),
+            Asked::Geo(geo) => geo.resolve(indexes, now)?,
             Asked::Filter(query) => AggregationKind::Filter(nodes(query)?),
             Asked::Filters(filters) => AggregationKind::Filters(Filters {
                 queries: filters.queries.iter().map(nodes).collect::<Result<_>>()?,

@@ -39,6 +39,10 @@ impl RangesRequest {
     pub(super) fn read(options: &mut Object, of_dates: bool) -> Result<Self> {
         let source =
             if of_dates { SourceRequest::read_with_zone(options) } else { SourceRequest::read(options) }?;
+        Self::read_on(source, options, of_dates)
+    }
+
+    pub(super) fn read_on(source: SourceRequest, options: &mut Object, of_dates: bool) -> Result<Self> {
         let ranges = json::one_or_many(options.required("ranges")?);
         match ranges.len() {
             0 => return Err(Error::argument("\"ranges\" needs at least one range")),
@@ -56,7 +60,12 @@ impl RangesRequest {
 
     pub(super) fn resolve(&self, indexes: &[&Definition], now: i64) -> Result<Ranges> {
         let wanted = if self.of_dates { Wanted::Dates } else { Wanted::Numbers };
-        let source = self.source.resolve(indexes, wanted, now)?;
+        self.resolve_on(self.source.resolve(indexes, wanted, now)?, now)
+    }
+
+    pub(super) fn resolve_on(&self, source: ValueSource, now: i64) -> Result<Ranges> {
+        // Distances start at zero, and Elasticsearch names that end as if it were open.
+        let least = if source.projection.is_some() { 0.0 } else { f64::NEG_INFINITY };
         let bound = |bound: &Option<Value>, open: f64| match bound {
             None => Ok(open),
             // Here a number is in the date format, so that it can count seconds.
@@ -68,8 +77,13 @@ impl RangesRequest {
             false => "*".into(),
         };
         let ranges = self.ranges.iter().map(|(key, from, to)| {
-            let (from, to) = (bound(from, f64::NEG_INFINITY)?, bound(to, f64::INFINITY)?);
-            Ok(Range { key: key.clone().unwrap_or_else(|| format!("{}-{}", name(from), name(to))), from, to })
+            let (from, to) = (bound(from, least)?, bound(to, f64::INFINITY)?);
+            let start = if from == least { f64::NEG_INFINITY } else { from };
+            Ok(Range {
+                key: key.clone().unwrap_or_else(|| format!("{}-{}", name(start), name(to))),
+                from,
+                to,
+            })
         });
         let mut ranges: Vec<Range> = ranges.collect::<Result<_>>()?;
         ranges.sort_by(|a, b| a.from.total_cmp(&b.from).then(a.to.total_cmp(&b.to)));

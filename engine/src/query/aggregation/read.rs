@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::addresses::AddressRangesRequest;
+use super::geo::GeoRequest;
 use super::histogram::HistogramRequest;
 use super::ranges::RangesRequest;
 use super::terms::TermsRequest;
@@ -18,14 +19,14 @@ const MAX_AGGREGATIONS: usize = 1_024;
 #[rustfmt::skip]
 const TYPES: &[&str] = &[
     "avg", "cardinality", "date_histogram", "date_range", "filter", "filters", "global", "histogram",
+    "geo_bounds", "geo_centroid", "geo_distance", "geohash_grid", "geotile_grid",
     "ip_range", "max", "min", "missing", "range", "stats", "sum", "terms", "value_count",
 ];
 #[rustfmt::skip]
 const UNSUPPORTED_TYPES: &[&str] = &[
     "adjacency_matrix", "auto_date_histogram", "avg_bucket", "boxplot", "bucket_script", "bucket_selector",
     "bucket_sort", "children", "composite", "cumulative_sum", "derivative", "diversified_sampler",
-    "extended_stats", "extended_stats_bucket", "geo_bounds", "geo_centroid", "geo_distance", "geohash_grid",
-    "geohex_grid", "geotile_grid", "matrix_stats", "max_bucket", "median_absolute_deviation",
+    "extended_stats", "extended_stats_bucket", "geohex_grid", "matrix_stats", "max_bucket", "median_absolute_deviation",
     "min_bucket", "moving_avg", "moving_fn", "multi_terms", "nested", "parent", "percentile_ranks",
     "percentiles", "percentiles_bucket", "rare_terms", "rate", "reverse_nested", "sampler", "scripted_metric",
     "serial_diff", "significant_terms", "significant_text", "stats_bucket", "string_stats", "sum_bucket",
@@ -162,6 +163,9 @@ impl Reader {
                 self.add(request.ranges.len())?;
                 Asked::AddressRanges(request)
             }
+            "geo_bounds" | "geo_centroid" | "geo_distance" | "geohash_grid" | "geotile_grid" => {
+                Asked::Geo(Box::new(GeoRequest::read(name, options)?))
+            }
             "filters" => self.filters(options)?,
             "missing" => Asked::Missing(SourceRequest::read(options)?),
             _ => Asked::Global,
@@ -200,8 +204,12 @@ impl Reader {
 }
 
 fn check_nesting(type_name: &str, kind: &Asked, children: &[AggregationRequest], depth: usize) -> Result<()> {
+    let is_metric = match kind {
+        Asked::Geo(geo) => geo.is_metric(),
+        _ => matches!(kind, Asked::Metric(..) | Asked::Cardinality(_)),
+    };
     match kind {
-        Asked::Metric(..) | Asked::Cardinality(_) if !children.is_empty() => {
+        _ if is_metric && !children.is_empty() => {
             Err(Error::argument(format!("[{type_name}] has no buckets to nest aggregations in")))
         }
         Asked::Global if depth > 0 => Err(Error::argument("[global] cannot be nested")),

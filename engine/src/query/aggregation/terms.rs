@@ -65,6 +65,12 @@ impl TermsRequest {
 }
 
 impl Terms {
+    /// The fullest cells of a grid. As in Elasticsearch, ties go to the greater key.
+    pub(super) fn of_cells(source: ValueSource, size: usize) -> Self {
+        let order = [OrderBy::Count, OrderBy::Key].map(|by| Order { by, descending: true }).into();
+        Self { source, size, min_doc_count: 1, order, shows_error: false, include: None, exclude: None }
+    }
+
     /// Whether `include` or `exclude` may leave a value out.
     pub fn is_selective(&self) -> bool {
         self.include.is_some() || self.exclude.is_some()

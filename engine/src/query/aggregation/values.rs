@@ -5,11 +5,13 @@ use std::sync::Arc;
 use jiff::tz::TimeZone;
 use serde_json::Value;
 
+use super::geo::Projection;
 use crate::codec::number::{NumberKind, from_float, from_signed, to_signed};
 use crate::error::{Error, Result};
+use crate::geo;
 use crate::json::{Object, brief};
 use crate::mapping::{DateFormat, Definition, Field, Meaning, Resolution, TermType, time_zone};
-use crate::query::sort::{check_not_a_key, with_column};
+use crate::query::sort::{check_not_a_key, column_of, with_column};
 
 #[derive(Clone, Debug)]
 pub(in crate::query) struct SourceRequest {
@@ -24,6 +26,9 @@ pub(in crate::query) struct SourceRequest {
 pub(super) enum Wanted {
     /// Only how many values a document has.
     Presence,
+    /// Only which values are the same.
+    Identities,
+    Points,
     /// Keywords or numbers.
     Keys,
     Numbers,
@@ -41,6 +46,8 @@ pub(crate) struct ValueSource {
     pub missing: Option<Key>,
     /// For each index, whether its keys are nanoseconds. Aggregations see them as milliseconds.
     pub in_nanos: Vec<bool>,
+    /// Turns stored points, and a `missing` one, into keys of this `kind`.
+    pub projection: Option<Projection>,
     style: Style,
 }
 
@@ -54,6 +61,7 @@ pub(crate) enum Key {
 enum Style {
     Plain,
     Boolean,
+    Points,
     Date(DateFormat, TimeZone),
     Coded(Arc<dyn TermType>),
 }
@@ -70,6 +78,18 @@ impl SourceRequest {
         })
     }
 
+    pub(super) fn of_points(options: &mut Object) -> Result<Self> {
+        options.only("script", &[])?;
+        options.required("field")?;
+        let missing = options.get("missing").map(|point| geo::read_point(point, true)).transpose()?;
+        Ok(Self {
+            field: options.string("field")?.unwrap_or_default().into(),
+            missing: missing.map(|point| format!("{},{}", point.lat, point.lon)),
+            format: None,
+            zone: None,
+        })
+    }
+
     pub(super) fn read_with_zone(options: &mut Object) -> Result<Self> {
         let zone = options.string("time_zone")?.map(time_zone).transpose()?;
         Ok(Self { zone, ..Self::read(options)? })
@@ -82,14 +102,22 @@ impl SourceRequest {
                 let (kind, missing) = (Some(NumberKind::Unsigned), Some(Key::Number(0)));
                 let (fields, in_nanos) =
                     (vec![self.field.clone(); indexes.len()], vec![false; indexes.len()]);
-                return Ok(ValueSource { fields, kind, missing, in_nanos, style: Style::Plain });
+                return Ok(ValueSource {
+                    fields,
+                    kind,
+                    missing,
+                    in_nanos,
+                    projection: None,
+                    style: Style::Plain,
+                });
             }
             name @ ("_id" | "_index" | "_routing" | "_seq_no" | "_version") => {
                 return Err(Error::unsupported(format!("aggregating the field {name:?} is not supported")));
             }
             _ => {}
         }
-        let columns: Vec<_> = indexes.iter().map(|index| self.column_in(index)).collect::<Result<_>>()?;
+        let columns: Vec<_> =
+            indexes.iter().map(|index| self.column_in(index, wanted)).collect::<Result<_>>()?;
         let mapped: Vec<&Field> = columns.iter().copied().flatten().collect();
         let is_in_nanos = |field: &Field| matches!(field.meaning(), Meaning::Date(_, Resolution::Nanos));
         let mut source = ValueSource {
@@ -100,6 +128,7 @@ impl SourceRequest {
             kind: common_kind(&mapped, wanted)?,
             missing: None,
             in_nanos: columns.iter().map(|field| field.is_some_and(is_in_nanos)).collect(),
+            projection: None,
             style: self.style(mapped.first().copied(), wanted)?,
         };
         if let Some(text) = &self.missing {
@@ -108,9 +137,22 @@ impl SourceRequest {
         Ok(source)
     }
 
-    fn column_in<'a>(&self, index: &'a Definition) -> Result<Option<&'a Field>> {
+    fn column_in<'a>(&self, index: &'a Definition, wanted: Wanted) -> Result<Option<&'a Field>> {
         check_not_a_key(&self.field, index, "aggregated")?;
-        index.field(&self.field).map(|field| with_column(field, index, "aggregated")).transpose()
+        let Some(field) = index.field(&self.field) else { return Ok(None) };
+        let column = match (field.meaning(), wanted) {
+            (Meaning::Points, Wanted::Points | Wanted::Presence | Wanted::Identities) => {
+                column_of(field, "aggregated")
+            }
+            (Meaning::Shapes, Wanted::Points) => {
+                Err(Error::unsupported(format!("aggregating the {field} is not supported")))
+            }
+            (_, Wanted::Points) => {
+                Err(Error::argument(format!("it needs a geo_point field, not the {field}")))
+            }
+            _ => with_column(field, index, "aggregated"),
+        };
+        column.map(Some)
     }
 
     fn style(&self, field: Option<&Field>, wanted: Wanted) -> Result<Style> {
@@ -124,6 +166,8 @@ impl SourceRequest {
             (Some(_), Some(_)) => {
                 Err(Error::unsupported("the option \"format\" is supported only for dates"))
             }
+            (Some(Meaning::Points), None) => Ok(Style::Points),
+            (None, _) if wanted == Wanted::Points => Ok(Style::Points),
             (Some(Meaning::Boolean), None) => Ok(Style::Boolean),
             (Some(Meaning::Coded(coding)), None) => Ok(Style::Coded(coding.clone())),
             _ => Ok(Style::Plain),
@@ -134,13 +178,16 @@ impl SourceRequest {
 fn common_kind(fields: &[&Field], wanted: Wanted) -> Result<Option<NumberKind>> {
     let Some(first) = fields.first() else {
         return Ok(match wanted {
-            Wanted::Presence | Wanted::Keys => None,
+            Wanted::Presence | Wanted::Identities | Wanted::Keys => None,
+            Wanted::Points => Some(NumberKind::Unsigned),
             Wanted::Numbers => Some(NumberKind::Float),
             Wanted::Dates => Some(NumberKind::Signed),
         });
     };
     let kind = first.number_kind();
+    let is_of_points = |field: &Field| matches!(field.meaning(), Meaning::Points);
     let differs = |other: &&&Field| match kind {
+        _ if is_of_points(first) != is_of_points(other) => true,
         Some(_) => other.number_kind().is_none(),
         None if matches!(first.meaning(), Meaning::Keyword(_)) => {
             !matches!(other.meaning(), Meaning::Keyword(_))
@@ -167,6 +214,9 @@ impl ValueSource {
 
     /// The key of a value in a request; `None` for a number that the field's kind cannot hold.
     pub(super) fn read_key(&self, text: &str, now: i64) -> Result<Option<Key>> {
+        if let Style::Points = self.style {
+            return Ok(Some(Key::Number(geo::read_point(&Value::from(text), true)?.checked()?.key())));
+        }
         let Some(kind) = self.kind else {
             let term = if let Style::Coded(coding) = &self.style { coding.term(text)? } else { text.into() };
             return Ok(Some(Key::Text(term.into())));
@@ -206,7 +256,7 @@ impl ValueSource {
     /// What goes under `key_as_string` and its like: only dates and booleans have that.
     pub fn as_text(&self, number: f64) -> Option<String> {
         match &self.style {
-            Style::Plain | Style::Coded(_) => None,
+            Style::Plain | Style::Points | Style::Coded(_) => None,
             Style::Boolean => Some((number != 0.0).to_string()),
             Style::Date(format, zone) => Some(format.format_any_year(number as i64, zone)),
         }

@@ -99,7 +99,7 @@ impl Examiner<'_> {
                 self.unmapped_in(query, diagnosis);
                 self.test(field, self.test_leaf(field, test), diagnosis)
             }
-            Kind::MultiMatch { .. } | Kind::Exists(_) | Kind::Feature { .. } => {
+            Kind::MultiMatch { .. } | Kind::Exists(_) | Kind::Geo(_) | Kind::Feature { .. } => {
                 self.unmapped_in(query, diagnosis);
                 Ok(())
             }

@@ -70,6 +70,7 @@ pub(super) fn check(examiner: Examiner, subject: &Subject) -> Result<Option<Verd
     match (subject.named_field().map(|field| (field, field.meaning())), subject.leaf) {
         (Some((field, Meaning::Date(format, _))), _) => Ok(scalars::check_date(subject, field, format)),
         (Some((_, Meaning::Number(_) | Meaning::Boolean | Meaning::Coded(_))), _) => Ok(None),
+        (Some((_, Meaning::Points | Meaning::Shapes)), _) => Ok(None),
         (Some((_, Meaning::Ranges(_) | Meaning::Features(_) | Meaning::Opaque)), _) => Ok(None),
         (_, Leaf::Range(lower, upper)) => ordering::check(examiner, subject, lower, upper),
         _ => words::check(examiner, subject),

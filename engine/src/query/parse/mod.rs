@@ -8,9 +8,9 @@ mod text;
 use serde_json::Value;
 
 pub(super) use self::exact::term;
-use super::limits;
 use super::options::{MinimumMatch, check_boost};
 use super::tree::{Clauses, Kind, MatchType, Query};
+use super::{geo, limits};
 use crate::error::{Error, Result};
 use crate::json::{self, Object};
 
@@ -50,6 +50,10 @@ const QUERIES: &[(&str, Shape)] = &[
     ("regexp", Shape::Valued("value", exact::regexp)),
     ("fuzzy", Shape::Valued("value", exact::fuzzy)),
     ("rank_feature", Shape::Options(super::feature::read)),
+    ("geo_distance", Shape::Options(geo::distance)),
+    ("geo_bounding_box", Shape::Options(geo::bounding_box)),
+    ("geo_polygon", Shape::Options(geo::polygon)),
+    ("geo_shape", Shape::Options(geo::shape)),
     ("dis_max", Shape::Options(dis_max)),
     ("constant_score", Shape::Options(constant_score)),
     ("match_all", Shape::Options(|_, _| Ok(Kind::All))),
@@ -59,7 +63,7 @@ const QUERIES: &[(&str, Shape)] = &[
 #[rustfmt::skip]
 const UNSUPPORTED_QUERIES: &[&str] = &[
     "boosting", "combined_fields", "common", "distance_feature", "field_masking_span", "function_score",
-    "geo_bounding_box", "geo_distance", "geo_grid", "geo_polygon", "geo_shape", "has_child", "has_parent",
+    "geo_grid", "has_child", "has_parent",
     "hybrid", "intervals", "knn", "more_like_this", "nested", "neural", "neural_sparse", "parent_id",
     "percolate", "pinned", "rule", "script", "script_score", "semantic", "shape",
     "span_containing", "span_first", "span_multi", "span_near", "span_not", "span_or", "span_term",

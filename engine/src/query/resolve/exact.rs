@@ -48,7 +48,9 @@ impl Resolver<'_> {
                     _ => test_coded(field, &**coding, test)?,
                 },
                 Meaning::Ranges(ranges) => self.test_ranges(field, ranges, test)?,
-                Meaning::Features(_) | Meaning::Opaque => return Err(takes_no_values(field)),
+                Meaning::Features(_) | Meaning::Points | Meaning::Shapes | Meaning::Opaque => {
+                    return Err(takes_no_values(field));
+                }
                 Meaning::Number(_) | Meaning::Boolean | Meaning::Date(..) => {
                     self.test_numbers(field, test)?
                 }
@@ -69,7 +71,9 @@ impl Resolver<'_> {
                 }
                 Meaning::Coded(coding) => any_coded(field, &**coding, [term])?,
                 Meaning::Ranges(ranges) => self.test_ranges(field, ranges, &Test::Term(term.into()))?,
-                Meaning::Features(_) | Meaning::Opaque => return Err(takes_no_values(field)),
+                Meaning::Features(_) | Meaning::Points | Meaning::Shapes | Meaning::Opaque => {
+                    return Err(takes_no_values(field));
+                }
                 Meaning::Number(_) | Meaning::Boolean | Meaning::Date(..) => {
                     self.any_number(field, [term])?
                 }
@@ -243,6 +247,10 @@ fn takes_no_values(field: &Field) -> Error {
     match field.meaning() {
         Meaning::Features(_) => {
             Error::argument(format!("the {field} takes only \"rank_feature\" and \"exists\" queries"))
+        }
+        Meaning::Points | Meaning::Shapes => {
+            Error::argument(format!("the {field} cannot be searched for values"))
+                .with_hint("use geo_distance, geo_bounding_box, geo_polygon, geo_shape or exists")
         }
         _ => Error::unsupported(format!("of the queries on the {field}, only \"exists\" is supported")),
     }

@@ -145,7 +145,11 @@ impl<'a> Resolver<'a> {
 
 /// Whether a query can look for a value in it.
 fn takes_values(field: &Field) -> bool {
-    field.is_kept() && !matches!(field.meaning(), Meaning::Features(_) | Meaning::Opaque)
+    field.is_kept()
+        && !matches!(
+            field.meaning(),
+            Meaning::Features(_) | Meaning::Points | Meaning::Shapes | Meaning::Opaque
+        )
 }
 
 /// Under `lenient`, a query that does not suit a field's type matches nothing there.

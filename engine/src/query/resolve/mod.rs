@@ -6,6 +6,7 @@
 mod compound;
 mod exact;
 mod fields;
+mod geo;
 mod graph;
 mod scoring;
 mod string;
@@ -72,6 +73,7 @@ impl<'a> Resolver<'a> {
                 None => Node::None,
             },
             Kind::Exists(field) => self.exists(field)?,
+            Kind::Geo(query) => self.geo(query)?,
             Kind::Feature { field, function } => self.feature(field, *function)?,
             Kind::Bool(clauses) => self.boolean(clauses)?,
             Kind::DisMax { queries, tie_breaker } => {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use jiff::tz::TimeZone;
 use serde_json::Value;
 
+use super::distance::Distances;
 use super::mode::SortMode;
 use crate::codec::number::{NumberKind, from_float, from_signed, to_float, to_signed};
 use crate::error::{Error, Result};
@@ -17,7 +18,7 @@ pub(crate) struct SortKey {
     pub by: SortBy,
     pub descending: bool,
     pub(super) name: String,
-    /// Present for [`SortBy::Number`].
+    /// Present for [`SortBy::Number`] and [`SortBy::Distance`].
     pub(super) style: Option<NumberStyle>,
     /// Present for a [`SortBy::Keyword`] whose terms stand for other values.
     pub(super) coding: Option<Arc<dyn TermType>>,
@@ -36,6 +37,11 @@ pub(crate) enum SortBy {
         kind: NumberKind,
         mode: SortMode,
         missing: u64,
+    },
+    /// Its values are the keys of floats.
+    Distance {
+        field: Option<FieldId>,
+        distances: Arc<Distances>,
     },
     /// The mode is `Min` or `Max`.
     Keyword {
@@ -102,6 +108,9 @@ impl SortKey {
         let wrong = || Error::argument(format!("{} cannot be {}", place(), brief(value)));
         match (&self.by, value) {
             (SortBy::Number { missing, .. }, Value::Null) => return Ok(SortValue::Number(*missing)),
+            (SortBy::Distance { .. }, Value::Null) => {
+                return Ok(SortValue::Number(from_float(f64::INFINITY)));
+            }
             (SortBy::Keyword { missing: Missing::Value(text), .. }, Value::Null) => {
                 return Ok(SortValue::Text(Some(text.clone())));
             }
@@ -162,6 +171,7 @@ impl SortKey {
             SortBy::Number { kind, mode, missing, .. } => {
                 format!("{:?} {kind:?} {mode:?} {missing}", self.name)
             }
+            SortBy::Distance { distances, .. } => format!("{:?} {distances:?}", self.name),
             SortBy::Keyword { mode, missing, .. } => format!("{:?} {mode:?} {missing:?}", self.name),
         };
         format!("{by} {}", if self.descending { "desc" } else { "asc" })
@@ -174,6 +184,7 @@ impl NumberStyle {
         Some(match meaning {
             Meaning::Text(_) | Meaning::Keyword(_) | Meaning::Coded(_) => return None,
             Meaning::Ranges(_) | Meaning::Features(_) | Meaning::Opaque => return None,
+            Meaning::Points | Meaning::Shapes => return None,
             Meaning::Boolean | Meaning::Number(Byte | Short | Integer) => Self::Int,
             Meaning::Number(Long) => Self::Long,
             Meaning::Number(UnsignedLong) => Self::Unsigned,

@@ -3,11 +3,14 @@
 //! A [`Sort`] is what was asked. A [`SortKey`] is that in one index, and knows how its values are written in a
 //! reply and read back from `search_after`.
 
+mod distance;
 mod key;
 mod mode;
 
 use serde_json::Value;
 
+use self::distance::DistanceRequest;
+pub(crate) use self::distance::Distances;
 use self::key::NumberStyle;
 pub(crate) use self::key::{Missing, SortBy, SortKey, SortValue};
 pub(crate) use self::mode::SortMode;
@@ -48,6 +51,7 @@ pub struct Sort {
     unmapped_type: Option<String>,
     /// Prints a date's sort value as text, and reads it back.
     format: Option<DateFormat>,
+    distance: Option<DistanceRequest>,
 }
 
 impl Sort {
@@ -78,7 +82,15 @@ impl Sort {
 
     fn new(field: String, order: Option<SortOrder>) -> Self {
         let descending = order.map_or(field == "_score", |order| order == SortOrder::Descending);
-        Self { field, descending, mode: None, missing: Missing::Last, unmapped_type: None, format: None }
+        Self {
+            field,
+            descending,
+            mode: None,
+            missing: Missing::Last,
+            unmapped_type: None,
+            format: None,
+            distance: None,
+        }
     }
 
     /// Reads a name, an object from names to orders or options, or a list of either.
@@ -99,7 +111,10 @@ impl Sort {
     }
 
     fn read(field: &str, options: &Value) -> Result<Self> {
-        if matches!(field, "_script" | "_geo_distance") {
+        if field == "_geo_distance" {
+            return Self::read_distance(options);
+        }
+        if field == "_script" {
             return Err(Error::unsupported(format!("sorting by {field:?} is not supported")));
         }
         if let Value::String(order) = options {
@@ -129,6 +144,9 @@ impl Sort {
     }
 
     fn resolve(&self, definition: &Definition) -> Result<SortKey> {
+        if let Some(distance) = &self.distance {
+            return self.resolve_distance(distance, definition);
+        }
         let key = match (self.field.as_str(), definition.field(&self.field)) {
             ("_score", _) => self.key(SortBy::Score, None),
             ("_doc" | "_shard_doc", _) => self.key(SortBy::Doc, None),
@@ -190,12 +208,14 @@ impl Sort {
             return Err(error.suggesting(&self.field, definition.field_names().chain(["_score", "_doc"])));
         };
         let field = Field::of_type(&self.field, if name == "string" { "keyword" } else { name });
-        field.ok().filter(|field| field.doc_values).ok_or_else(|| {
-            Error::argument(format!(
-                "[sort] \"unmapped_type\" must be a type that sorts, not {:?}",
-                json::brief(name)
-            ))
-        })
+        field.ok().filter(|field| field.doc_values && !matches!(field.meaning(), Meaning::Points)).ok_or_else(
+            || {
+                Error::argument(format!(
+                    "[sort] \"unmapped_type\" must be a type that sorts, not {:?}",
+                    json::brief(name)
+                ))
+            },
+        )
     }
 }
 
@@ -223,7 +243,10 @@ pub(super) fn with_column<'a>(field: &'a Field, definition: &'a Definition, used
     let refusal = Error::argument(format!("the {field} cannot be {used}"));
     match field.meaning() {
         Meaning::Text(_) if let Some(words) = definition.hidden_part(field) => Ok(words),
-        Meaning::Ranges(_) | Meaning::Features(_) | Meaning::Opaque => Err(refusal),
+        Meaning::Ranges(_) | Meaning::Features(_) | Meaning::Shapes | Meaning::Opaque => Err(refusal),
+        Meaning::Points => {
+            Err(refusal.with_hint("points have the sort \"_geo_distance\", and the geo aggregations"))
+        }
         Meaning::Text(_) => {
             let mut fields = definition.fields().iter();
             let exact = fields.find(|other| {
@@ -234,7 +257,15 @@ pub(super) fn with_column<'a>(field: &'a Field, definition: &'a Definition, used
                 None => "give it a keyword field under \"fields\" in the mapping, and reindex".into(),
             }))
         }
-        _ if !field.doc_values => Err(refusal.with_hint("its mapping has \"doc_values\": false")),
-        _ => Ok(field),
+        _ => column_of(field, used),
     }
+}
+
+/// The field itself, if its mapping lets its column be used.
+pub(super) fn column_of<'a>(field: &'a Field, used: &str) -> Result<&'a Field> {
+    if field.doc_values {
+        return Ok(field);
+    }
+    Err(Error::argument(format!("the {field} cannot be {used}"))
+        .with_hint("its mapping has \"doc_values\": false"))
 }

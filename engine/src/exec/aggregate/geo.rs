@@ -1,0 +1,44 @@
+//! The metrics of points: `geo_bounds` and `geo_centroid`.
+
+use super::members::Members;
+use super::results::{AggregationResult, GeoCentroid};
+use super::values::Values;
+use crate::error::Result;
+use crate::geo::{Centroid, Extent};
+use crate::query::aggregation::{GeoMetric, ValueSource};
+
+/// One result for each bucket.
+pub(super) fn measure(
+    metric: GeoMetric,
+    source: &ValueSource,
+    members: &dyn Members,
+) -> Result<Vec<AggregationResult>> {
+    Ok(match metric {
+        GeoMetric::Bounds { may_wrap } => {
+            let extents = summarize(source, members, Extent::add)?;
+            extents.iter().map(|extent| AggregationResult::GeoBounds(extent.bounds(may_wrap))).collect()
+        }
+        GeoMetric::Centroid => {
+            let result = |sums: &Centroid| GeoCentroid { location: sums.location(), count: sums.count };
+            summarize(source, members, Centroid::add)?
+                .iter()
+                .map(result)
+                .map(AggregationResult::GeoCentroid)
+                .collect()
+        }
+    })
+}
+
+fn summarize<Summary: Clone + Default>(
+    source: &ValueSource,
+    members: &dyn Members,
+    add: impl Fn(&mut Summary, u64),
+) -> Result<Vec<Summary>> {
+    let mut summaries = vec![Summary::default(); members.buckets()];
+    for segment in members.segments() {
+        Values::open(source, members, segment)?.visit(|_, buckets, keys| {
+            buckets.iter().zip(keys).for_each(|(&bucket, &key)| add(&mut summaries[bucket as usize], key));
+        })?;
+    }
+    Ok(summaries)
+}
