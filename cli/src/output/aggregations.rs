@@ -102,10 +102,20 @@ fn metrics<'a>(aggregations: impl Iterator<Item = (&'a String, &'a Value)>) -> V
         let parts = metric.as_object().into_iter().flat_map(Map::keys);
         for part in parts.filter(|part| *part != "meta" && !part.ends_with("_as_string")) {
             let label = if part == "value" { name.clone() } else { format!("{name}.{part}") };
-            metrics.push((safe(&label).into_owned(), formatted(metric, part)));
+            add_parts(&label, metric, part, &mut metrics);
         }
     }
     metrics
+}
+
+/// The value under `key`, or each one inside it, as of a point or a box.
+fn add_parts(label: &str, parent: &Value, key: &str, metrics: &mut Vec<(String, String)>) {
+    match parent[key].as_object() {
+        Some(parts) => {
+            parts.keys().for_each(|part| add_parts(&format!("{label}.{part}"), &parent[key], part, metrics))
+        }
+        None => metrics.push((safe(label).into_owned(), formatted(parent, key))),
+    }
 }
 
 /// The value under `key`, in the form that the reply gives for people, if it gives one.

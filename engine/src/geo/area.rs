@@ -3,6 +3,8 @@
 use super::circle::Circle;
 use super::point::{GeoBounds, LAT_STEP, LON_STEP, STEPS, from_middle, join, split};
 use super::shape::Figure;
+use crate::codec::bits;
+use crate::simd::between;
 
 /// The keys of a box, with its sides.
 #[derive(Clone, Copy, Debug)]
@@ -46,6 +48,16 @@ impl KeyBox {
         (join(self.south, 0), join(self.north, u32::MAX))
     }
 
+    /// The bits of the keys that have one of its longitudes.
+    #[inline(always)]
+    fn with_longitudes(&self, keys: &[u64; 64]) -> u64 {
+        let mut eastwards = [0; 64];
+        for (steps, &key) in eastwards.iter_mut().zip(keys) {
+            *steps = split(key).1.wrapping_sub(self.west).into();
+        }
+        between(&eastwards, 0, self.width.into())
+    }
+
     #[inline(always)]
     pub fn holds(&self, key: u64) -> bool {
         let (lat, lon) = split(key);
@@ -69,6 +81,19 @@ impl Area {
             Self::Figure(figure) => figure.around(),
             Self::Outside(_) => KeyBox::EVERYWHERE,
         }
+    }
+
+    /// Those of the `candidates` among 64 keys that it holds. They have the latitudes of the box `around` it.
+    #[inline(always)]
+    pub fn narrow(&self, around: &KeyBox, keys: &[u64; 64], candidates: u64) -> u64 {
+        if candidates == 0 {
+            return 0;
+        }
+        let in_box = candidates & around.with_longitudes(keys);
+        if let Self::Box(_) = self {
+            return in_box;
+        }
+        bits::ones(in_box, 0).fold(0, |held, at| held | u64::from(self.holds(keys[at as usize % 64])) << at)
     }
 
     #[inline]

@@ -60,6 +60,7 @@ impl<'a> Reader<'a> {
                 }
                 _ => return Err(Error::argument("BBOX takes four numbers: left, right, top, bottom")),
             },
+            "point" if !self.rest.trim_start().starts_with('(') => return Err(self.expected("\"(\"")),
             kind => (kind, "coordinates", self.coordinates(levels)?),
         };
         Ok([("type", kind.into()), (key, content)].into_iter().collect::<Value>())

@@ -135,7 +135,8 @@ impl Column<'_> {
         }
     }
 
-    /// Visits a document for each of its values that lies between two keys and passes a test.
+    /// Visits a document for each of its values that lies between two keys and that `narrow` keeps. That is handed
+    /// 64 values with the bits of those between the keys, and returns some of the bits.
     ///
     /// It scans the values a block at a time, and works out whose they are only for those that it finds. So it is
     /// as fast where documents have several values, or none.
@@ -144,7 +145,7 @@ impl Column<'_> {
         &self,
         docs: Range<DocId>,
         (least, greatest): (u64, u64),
-        test: impl Fn(u64) -> bool,
+        narrow: impl Fn(&[u64; 64], u64) -> u64,
         mut visit: impl FnMut(DocId),
     ) {
         let (indexes, mut doc, mut keys) = (self.indexes(docs.clone()), docs.start, [0; COLUMN_BLOCK]);
@@ -159,9 +160,10 @@ impl Column<'_> {
             }
             self.decode(block, &mut keys);
             for (keys, first) in keys.as_chunks().0.iter().zip((first..).step_by(64)) {
-                for at in bits::ones(between(keys, least, greatest), 0).map(|at| at as usize) {
-                    if test(keys[at % 64]) && indexes.contains(&(first + at)) {
-                        doc = self.owner(first + at, doc..docs.end);
+                let found = narrow(keys, between(keys, least, greatest));
+                for index in bits::ones(found, 0).map(|at| first + at as usize) {
+                    if indexes.contains(&index) {
+                        doc = self.owner(index, doc..docs.end);
                         visit(doc);
                     }
                 }

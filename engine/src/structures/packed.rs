@@ -175,6 +175,13 @@ impl Packed<'_> {
             return out.fill(header.least);
         }
         let data = self.data.get(header.offset..).unwrap_or_default();
+        // Points and most floats fill whole words, which need no shifts.
+        if header.width == u64::BITS
+            && let Some(words) = data.as_chunks().0.first_chunk::<BLOCK>()
+        {
+            let values = words.iter().map(|&word| header.least.wrapping_add(u64::from_le_bytes(word)));
+            return out.iter_mut().zip(values).for_each(|(out, value)| *out = value);
+        }
         bits::unpack(data, header.width, out, |value| header.least.wrapping_add(value));
     }
 }

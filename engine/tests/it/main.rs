@@ -12,6 +12,7 @@ mod damage;
 mod doubts;
 mod fetch;
 mod format;
+mod geo;
 mod languages;
 mod layering;
 mod limits;

@@ -113,7 +113,7 @@ fn missing_index_is_an_error_and_is_not_created() {
     }
     assert_eq!(remote.docs(), None);
     remote
-        .run(&["create", "--body", "-"], r#"{"mappings": {"properties": {"at": {"type": "geo_point"}}}}"#)
+        .run(&["create", "--body", "-"], r#"{"mappings": {"properties": {"at": {"type": "xy_point"}}}}"#)
         .ok();
     remote.run(&["create"], "").exits(1).says("already exists");
 }

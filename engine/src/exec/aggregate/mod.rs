@@ -134,7 +134,10 @@ impl Run<'_> {
         let each = ranges.ranges.len();
         self.spend_on_each(parent, each, ranges.ranges.iter().map(|range| range.key.len()).sum())?;
         let empty = |bucket: usize| Bucket::of_range(&ranges.ranges[bucket % each], &ranges.source);
-        let buckets = self.fill(children, &InRanges::new(parent, ranges), empty)?;
+        let mut buckets: Vec<_> =
+            (0..).zip(self.fill(children, &InRanges::new(parent, ranges), empty)?).collect();
+        buckets.sort_by_key(|(at, _)| (at / each, ranges.ranges[at % each].place));
+        let buckets = buckets.into_iter().map(|(_, bucket)| bucket).collect();
         Ok(for_each_parent(buckets, each, &Style::Ranges { keyed: ranges.keyed }))
     }
 

@@ -192,7 +192,7 @@ impl Pass<'_, '_> {
                 if is_crowded && let Some((column, needed)) = self.rankers[0].needed_values(greatest) {
                     let (mut near, end) = ([0; BLOCK_WORDS], self.target.view.all().end);
                     let mark = |doc: DocId| near[doc.index() / 64 % BLOCK_WORDS] |= doc_set::bit(doc);
-                    column.find(start..end.min(start + COLUMN_BLOCK as u32), needed, |_| true, mark);
+                    column.find(start..end.min(start + COLUMN_BLOCK as u32), needed, |_, all| all, mark);
                     words.iter_mut().zip(near).for_each(|(word, near)| *word &= near);
                 } else if is_crowded
                     && least <= greatest

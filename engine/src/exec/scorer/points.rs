@@ -1,7 +1,7 @@
 //! The points of a field that lie in an area, read from its column.
 //!
-//! Keys sort by latitude, so the test goes from cheap to dear: a block's bounds, 64 latitudes at a time, the box
-//! around the area, and only then the area itself.
+//! Keys sort by latitude, so the test goes from cheap to dear: a block's bounds, the box around the area for 64
+//! points at a time, and only then the area itself.
 
 use super::{Batch, Marks, Probed, Scorer, Window, fill_by_marking, slot};
 use crate::codec::doc_set;
@@ -32,13 +32,8 @@ impl<'a> Points<'a> {
     }
 
     #[inline(always)]
-    fn holds(&self, key: u64) -> bool {
-        self.around.holds(key) && self.area.holds(key)
-    }
-
-    #[inline(always)]
     fn matches(&self, doc: DocId) -> bool {
-        self.column.values(doc).any(|key| self.holds(key))
+        self.column.values(doc).any(|key| self.around.holds(key) && self.area.holds(key))
     }
 }
 
@@ -68,7 +63,13 @@ impl Scorer for Points<'_> {
             #[inline(always)]
             || {
                 let mark = |doc| marks[slot(window, doc) / 64] |= doc_set::bit(doc);
-                self.column.find(window.clone(), self.around.keys(), |key| self.holds(key), mark);
+                self.column.find(
+                    window.clone(),
+                    self.around.keys(),
+                    #[inline(always)]
+                    |keys, candidates| self.area.narrow(&self.around, keys, candidates),
+                    mark,
+                );
             },
         );
     }

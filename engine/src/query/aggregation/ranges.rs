@@ -33,6 +33,8 @@ pub(crate) struct Range {
     pub key: String,
     pub from: f64,
     pub to: f64,
+    /// Where its bucket comes in the response, if the request's order counts.
+    pub place: Option<usize>,
 }
 
 impl RangesRequest {
@@ -64,8 +66,9 @@ impl RangesRequest {
     }
 
     pub(super) fn resolve_on(&self, source: ValueSource, now: i64) -> Result<Ranges> {
-        // Distances start at zero, and Elasticsearch names that end as if it were open.
-        let least = if source.projection.is_some() { 0.0 } else { f64::NEG_INFINITY };
+        // Distances start at zero, which Elasticsearch names as an open end. It shows their ranges unsorted.
+        let of_distances = source.projection.is_some();
+        let least = if of_distances { 0.0 } else { f64::NEG_INFINITY };
         let bound = |bound: &Option<Value>, open: f64| match bound {
             None => Ok(open),
             // Here a number is in the date format, so that it can count seconds.
@@ -76,13 +79,14 @@ impl RangesRequest {
             true => source.name_of(bound),
             false => "*".into(),
         };
-        let ranges = self.ranges.iter().map(|(key, from, to)| {
+        let ranges = self.ranges.iter().enumerate().map(|(place, (key, from, to))| {
             let (from, to) = (bound(from, least)?, bound(to, f64::INFINITY)?);
             let start = if from == least { f64::NEG_INFINITY } else { from };
             Ok(Range {
                 key: key.clone().unwrap_or_else(|| format!("{}-{}", name(start), name(to))),
                 from,
                 to,
+                place: of_distances.then_some(place),
             })
         });
         let mut ranges: Vec<Range> = ranges.collect::<Result<_>>()?;
