@@ -112,8 +112,6 @@ fn missing_index_is_an_error_and_is_not_created() {
         remote.run(args, r#"{"doc":{},"doc_as_upsert":true}"#).exits(1).says(&remote.name);
     }
     assert_eq!(remote.docs(), None);
-    remote
-        .run(&["create", "--body", "-"], r#"{"mappings": {"properties": {"at": {"type": "xy_point"}}}}"#)
-        .ok();
+    remote.run(&["create", "--body", "-"], r#"{"mappings": {"properties": {"at": {"type": "join"}}}}"#).ok();
     remote.run(&["create"], "").exits(1).says("already exists");
 }

@@ -132,18 +132,18 @@ fn what_shardwell_lacks_is_listed_and_can_stay_in_the_source() {
     let (sandbox, remote) = (Sandbox::new(), Remote::new());
     let analysis = json!({"analyzer": {"pairs": {"tokenizer": "standard", "filter": ["min_hash"]}}});
     let properties = json!({
-        "at": {"type": "xy_point"}, "host": {"properties": {"ip": {"type": "xy_shape", "ignore_malformed": true}}}, "parts": {"type": "nested"},
+        "at": {"type": "join", "relations": {"root": "leaf"}},
+        "host": {"properties": {"ip": {"type": "text", "index_phrases": true}}}, "parts": {"type": "nested"},
         "typed": {"type": "search_as_you_type"},
         "name": {"type": "text", "analyzer": "pairs", "copy_to": "typed", "fields": {"n": {"type": "token_count", "analyzer": "thai"}}},
     });
     let body = json!({"settings": {"number_of_shards": 3, "analysis": analysis}, "mappings": {"properties": properties}});
     remote.ask("PUT", "", &body.to_string());
-    let source =
-        "{\"name\": \"Oak\",\n \"at\": [1.50, 2], \"host\": {\"ip\": \"::1\"}, \"parts\": [{\"a\": 1}]}";
+    let source = "{\"name\": \"Oak\",\n \"at\": \"root\", \"size\": 1.50, \"host\": {\"ip\": \"::1\"}, \"parts\": [{\"a\": 1}]}";
     (0..20).for_each(|id| _ = remote.ask("PUT", &format!("/_doc/{id}"), source));
 
     let run = sandbox.run(&["reindex", &remote.url(), "--to", "copy"]).exits(1).says("--keep-unindexed");
-    run.says(r#""at", of the type xy_point"#).says("host.ip").says("name.n").says("analysis.analyzer.pairs");
+    run.says(r#""at", of the type join"#).says("host.ip").says("name.n").says("analysis.analyzer.pairs");
     sandbox.run(&["list"]).ok().prints("No indexes");
 
     let keyword = r#"{"mappings": {"properties": {"host": {"properties": {"ip": {"type": "keyword"}}}}}}"#;
