@@ -159,6 +159,7 @@ fn describe(plan: &Plan) -> String {
             paths.collect::<Vec<_>>().join(" or ")
         }
         Plan::Numbers { field, .. } => format!("{}:(in range)", field.name),
+        Plan::Points { field, .. } => format!("{}:(in an area)", field.name),
         Plan::Feature(feature) => format!("{}:(rank feature)", feature.field.name),
         Plan::Nested(nested) => format!("{}:{{{}}}", nested.path, describe(&nested.objects)),
         Plan::Set(set, _) => set.describe(),

@@ -5,6 +5,7 @@
 //! work or memory goes to the children of a bucket that is not shown, and nothing is approximated per shard.
 
 mod buckets;
+mod geo;
 mod json;
 mod levels;
 mod members;
@@ -22,7 +23,7 @@ pub(crate) use self::json::Json as AggregationsJson;
 use self::levels::AtLevel;
 use self::members::{Filtered, InRanges, Matching, Members, Valueless};
 pub use self::results::{
-    AggregationResult, AggregationResults, Bucket, BucketKey, Buckets, MetricStats, MetricValue,
+    AggregationResult, AggregationResults, Bucket, BucketKey, Buckets, GeoCentroid, MetricStats, MetricValue,
 };
 use self::results::{Heading, Named, Style};
 pub(crate) use self::searched::Aggregated;
@@ -100,6 +101,7 @@ impl Run {
             Kind::Cardinality(source) => {
                 Ok(Tally::distinct(source, members)?.into_iter().map(AggregationResult::Count).collect())
             }
+            Kind::GeoMetric(metric, source) => geo::measure(*metric, source, members),
             Kind::Terms(terms) => self.terms(terms, children, members),
             Kind::Histogram(histogram) => self.histogram(histogram, children, members),
             Kind::Ranges(ranges) => self.ranges(ranges, children, members),
@@ -120,7 +122,10 @@ impl Run {
         let each = ranges.ranges.len();
         self.spend_on_each(parent, each, ranges.ranges.iter().map(|range| range.key.len()).sum())?;
         let empty = |bucket: usize| Bucket::of_range(&ranges.ranges[bucket % each], &ranges.source);
-        let buckets = self.fill(children, &InRanges::new(parent, ranges), empty)?;
+        let mut buckets: Vec<_> =
+            (0..).zip(self.fill(children, &InRanges::new(parent, ranges), empty)?).collect();
+        buckets.sort_by_key(|(at, _)| (at / each, ranges.ranges[at % each].place));
+        let buckets = buckets.into_iter().map(|(_, bucket)| bucket).collect();
         Ok(for_each_parent(buckets, each, &Style::Ranges { keyed: ranges.keyed }))
     }
 

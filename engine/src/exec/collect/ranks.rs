@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::exec::SegmentSearch;
 use crate::mapping::Definition;
 use crate::numbering::{DocId, DocRange};
-use crate::query::{Missing, SortBy, SortMode, SortValue};
+use crate::query::{Distances, Missing, SortBy, SortMode, SortValue};
 use crate::structures::{COLUMN_BLOCK, Column, Dictionary};
 
 pub(super) struct Ranker<'a> {
@@ -36,6 +36,7 @@ enum Source<'a> {
         mode: SortMode,
         missing: u64,
     },
+    Distance(Option<Column<'a>>, &'a Distances),
     Keyword {
         field: Option<(Column<'a>, Dictionary<'a>)>,
         mode: SortMode,
@@ -76,6 +77,11 @@ impl<'a> Ranker<'a> {
                     stored(field).map(|(view, name)| view.numbers(name, *kind)).transpose()?.flatten();
                 Source::Number { column, kind: *kind, mode: *mode, missing: *missing }
             }
+            SortBy::Distance { field, distances } => {
+                let column =
+                    stored(field).map(|(view, name)| view.numbers(name, NumberKind::Unsigned)).transpose()?;
+                Source::Distance(column.flatten(), distances)
+            }
             SortBy::Keyword { field, mode, missing } => {
                 let column = stored(field).map(|(view, name)| view.ordinals(name)).transpose()?.flatten();
                 let field = column.zip(stored(field).and_then(|(view, name)| view.dictionary(name)));
@@ -102,6 +108,12 @@ impl<'a> Ranker<'a> {
             Source::Score => score_rank(score),
             Source::Doc => self.target.tie(doc)?,
             Source::Id => 0,
+            Source::Distance(column, distances) if let Some(objects) = &self.objects => {
+                distances.of(column.iter().flat_map(|column| objects.values(column, doc)))
+            }
+            Source::Distance(column, distances) => {
+                distances.of(column.iter().flat_map(|column| column.values(doc)))
+            }
             Source::Number { column, kind, mode, missing } => {
                 column.as_ref().and_then(|column| self.pick(column, doc, *kind, *mode)).unwrap_or(*missing)
             }
@@ -135,7 +147,7 @@ impl<'a> Ranker<'a> {
             Source::Score => SortValue::Score(score),
             Source::Doc => SortValue::Doc(rank),
             Source::Id => SortValue::Text(Some(self.target.view.documents().id(doc)?.to_owned())),
-            Source::Number { .. } => SortValue::Number(rank),
+            Source::Number { .. } | Source::Distance(..) => SortValue::Number(rank),
             Source::Keyword { field: Some((_, dictionary)), missing_rank, .. } if rank != *missing_rank => {
                 SortValue::Text(Some(dictionary.term((rank.wrapping_sub(5) / 4) as u32)?))
             }
@@ -172,6 +184,16 @@ impl<'a> Ranker<'a> {
             _ => (0, u64::MAX),
         };
         Ok(if self.flip == 0 { (least, greatest) } else { (!greatest, !least) })
+    }
+
+    /// For a sort by nearness: the column, and two keys that a document needs a value between to rank `greatest` or less.
+    pub fn needed_values(&self, greatest: u64) -> Option<(Column<'a>, (u64, u64))> {
+        match &self.source {
+            Source::Distance(column, distances) if self.flip == 0 && self.objects.is_none() => {
+                column.zip(distances.points_up_to(greatest))
+            }
+            _ => None,
+        }
     }
 
     /// The ranks of a whole column block, if it can decode them at once.

@@ -8,6 +8,7 @@ mod feature;
 mod nested;
 mod planner;
 mod sets;
+mod shapes;
 
 use std::sync::OnceLock;
 
@@ -20,6 +21,7 @@ pub(crate) use self::planner::Planner;
 pub(super) use self::sets::SetPlan;
 use crate::bm25::Weight;
 use crate::codec::doc_set::DocSet;
+use crate::geo::Area;
 use crate::mapping::Field;
 use crate::structures::TermEntry;
 
@@ -32,6 +34,10 @@ pub(crate) enum Plan<'a> {
     Numbers {
         field: &'a Field,
         ranges: &'a [(u64, u64)],
+    },
+    Points {
+        field: &'a Field,
+        area: &'a Area,
     },
     Feature(FeaturePlan<'a>),
     /// Matches that are found for a whole segment at once, and kept for the search's other passes.

@@ -14,6 +14,7 @@ mod loose;
 mod nested;
 mod numbers;
 mod phrase;
+mod points;
 mod slop;
 mod term;
 mod union;

@@ -33,12 +33,18 @@ pub(crate) struct Range {
     pub key: String,
     pub from: f64,
     pub to: f64,
+    /// Where its bucket comes in the response, if the request's order counts.
+    pub place: Option<usize>,
 }
 
 impl RangesRequest {
     pub(super) fn read(options: &mut Object, of_dates: bool) -> Result<Self> {
         let source =
             if of_dates { SourceRequest::read_with_zone(options) } else { SourceRequest::read(options) }?;
+        Self::read_on(source, options, of_dates)
+    }
+
+    pub(super) fn read_on(source: SourceRequest, options: &mut Object, of_dates: bool) -> Result<Self> {
         let ranges = json::one_or_many(options.required("ranges")?);
         match ranges.len() {
             0 => return Err(Error::argument("\"ranges\" needs at least one range")),
@@ -56,7 +62,13 @@ impl RangesRequest {
 
     pub(super) fn resolve(&self, indexes: &[&Definition], now: i64) -> Result<Ranges> {
         let wanted = if self.of_dates { Wanted::Dates } else { Wanted::Numbers };
-        let source = self.source.resolve(indexes, wanted, now)?;
+        self.resolve_on(self.source.resolve(indexes, wanted, now)?, now)
+    }
+
+    pub(super) fn resolve_on(&self, source: ValueSource, now: i64) -> Result<Ranges> {
+        // Distances start at zero, which Elasticsearch names as an open end. It shows their ranges unsorted.
+        let of_distances = source.projection.is_some();
+        let least = if of_distances { 0.0 } else { f64::NEG_INFINITY };
         let bound = |bound: &Option<Value>, open: f64| match bound {
             None => Ok(open),
             // Here a number is in the date format, so that it can count seconds.
@@ -67,9 +79,15 @@ impl RangesRequest {
             true => source.name_of(bound),
             false => "*".into(),
         };
-        let ranges = self.ranges.iter().map(|(key, from, to)| {
-            let (from, to) = (bound(from, f64::NEG_INFINITY)?, bound(to, f64::INFINITY)?);
-            Ok(Range { key: key.clone().unwrap_or_else(|| format!("{}-{}", name(from), name(to))), from, to })
+        let ranges = self.ranges.iter().enumerate().map(|(place, (key, from, to))| {
+            let (from, to) = (bound(from, least)?, bound(to, f64::INFINITY)?);
+            let start = if from == least { f64::NEG_INFINITY } else { from };
+            Ok(Range {
+                key: key.clone().unwrap_or_else(|| format!("{}-{}", name(start), name(to))),
+                from,
+                to,
+                place: of_distances.then_some(place),
+            })
         });
         let mut ranges: Vec<Range> = ranges.collect::<Result<_>>()?;
         ranges.sort_by(|a, b| a.from.total_cmp(&b.from).then(a.to.total_cmp(&b.to)));
