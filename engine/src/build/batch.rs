@@ -2,7 +2,7 @@
 
 use crate::codec::number::widen;
 use crate::error::Result;
-use crate::mapping::{Definition, DocumentParser, FieldId, FieldValue, Values};
+use crate::mapping::{Definition, DocumentParser, Entry, FieldValue, Values};
 use crate::numbering::SeqNo;
 use crate::routing::ShardId;
 use crate::segment::StoredDocument;
@@ -13,10 +13,10 @@ pub(super) struct Batch {
     pub values: Values,
     /// Each document's id, routing key and source, end to end.
     text: String,
-    entries: Vec<Entry>,
+    entries: Vec<Member>,
 }
 
-struct Entry {
+struct Member {
     shard: ShardId,
     seq: SeqNo,
     version: u64,
@@ -69,7 +69,7 @@ impl Batch {
         self.text.extend([id, routing.unwrap_or_default(), source]);
         let (id_len, routing_len, source_len) = (id.len(), routing.map(str::len), source.len());
         let values_end = self.values.entries.len();
-        self.entries.push(Entry { shard, seq, version, id_len, routing_len, source_len, values_end });
+        self.entries.push(Member { shard, seq, version, id_len, routing_len, source_len, values_end });
         Ok(())
     }
 
@@ -77,8 +77,8 @@ impl Batch {
     fn widen(&mut self, extended: &Definition, earlier_values: usize) {
         let fields = self.definition.fields().iter().zip(extended.fields());
         for (field, _) in fields.filter(|(old, new)| old.number_kind() != new.number_kind()) {
-            for (_, value) in
-                self.values.entries[..earlier_values].iter_mut().filter(|entry| entry.0 == field.id)
+            for Entry { value, .. } in
+                self.values.entries[..earlier_values].iter_mut().filter(|entry| entry.field == field.id)
             {
                 if let FieldValue::Number(key) = value {
                     *key = widen(*key);
@@ -87,7 +87,7 @@ impl Batch {
         }
     }
 
-    pub fn documents(&self) -> impl Iterator<Item = (ShardId, StoredDocument<'_>, &[(FieldId, FieldValue)])> {
+    pub fn documents(&self) -> impl Iterator<Item = (ShardId, StoredDocument<'_>, &[Entry])> {
         let (mut rest, mut values_start) = (self.text.as_str(), 0);
         self.entries.iter().map(move |entry| {
             let mut take = |len| {

@@ -3,10 +3,11 @@
 use smallvec::SmallVec;
 
 use super::batch::Batch;
+use super::lift::Lifter;
 use super::{Destination, Outputs};
 use crate::error::Result;
 use crate::fields::{FieldBuilder, LevelWriter, NewDoc, NewObjects, Workspace};
-use crate::mapping::{Definition, FieldValue, LevelId, Storage};
+use crate::mapping::{Definition, Entry, FieldValue, LevelId, Storage};
 use crate::segment::{ROUTING_FIELD, SegmentView};
 
 pub(super) struct Builder {
@@ -19,6 +20,7 @@ pub(super) struct Builder {
     /// By the levels' ids.
     levels: Vec<OpenLevel>,
     workspace: Workspace,
+    lifter: Lifter,
 }
 
 #[derive(Default)]
@@ -43,6 +45,7 @@ impl Builder {
             fields: Vec::new(),
             levels: vec![OpenLevel::default()],
             workspace: Workspace::default(),
+            lifter: Lifter::default(),
         }
     }
 
@@ -57,13 +60,15 @@ impl Builder {
     pub fn add(&mut self, batch: &Batch) -> Result<()> {
         self.follow(&batch.definition);
         for (shard, document, values) in batch.documents() {
-            let at = self.outputs.push(shard, &document)?;
+            let skeleton =
+                self.lifter.skeleton(document.source, values, &batch.values.text, &mut self.outputs.slots);
+            let at = self.outputs.push(shard, &document.with_source(skeleton))?;
             self.levels[LevelId::TOP.index()].current = at;
             if let Some(key) = document.routing {
                 let whole = FieldValue::Text { from: 0, to: key.len() as u32 };
                 self.routing_keys.push(at, whole, key, &mut self.workspace)?;
             }
-            for &(field, value) in values {
+            for &Entry { field, value, .. } in values {
                 if let FieldValue::Object(level) = value {
                     self.start_object(level)?;
                     continue;
@@ -92,6 +97,7 @@ impl Builder {
     /// Takes on the fields and levels that dynamic mapping has added, and the fields that it has widened.
     fn follow(&mut self, definition: &Definition) {
         self.definition = definition.clone();
+        self.lifter.follow(definition.fields());
         self.levels.resize_with(definition.levels().len(), OpenLevel::default);
         let (known, new) = definition.fields().split_at(self.fields.len().min(definition.fields().len()));
         for (builders, field) in self.fields.iter_mut().zip(known) {

@@ -5,6 +5,7 @@
 
 mod batch;
 mod builder;
+mod lift;
 mod outputs;
 mod pipeline;
 

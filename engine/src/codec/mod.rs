@@ -9,4 +9,5 @@ pub(crate) mod norm;
 pub(crate) mod number;
 pub(crate) mod prefix;
 pub(crate) mod record;
+pub(crate) mod spelling;
 pub(crate) mod varint;

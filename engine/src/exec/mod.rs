@@ -10,6 +10,7 @@ mod explain;
 mod plan;
 mod scorer;
 mod target;
+mod threads;
 
 pub(crate) use aggregate::{Aggregated, AggregationsJson, aggregate};
 pub use aggregate::{

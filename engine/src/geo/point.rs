@@ -134,10 +134,23 @@ impl Centroid {
         self.lons += u128::from(lon);
     }
 
+    pub fn absorb(&mut self, other: Self) {
+        *self = Self {
+            count: self.count + other.count,
+            lats: self.lats + other.lats,
+            lons: self.lons + other.lons,
+        };
+    }
+
     pub fn location(&self) -> Option<GeoPoint> {
         let mean = |sum: u128| sum as f64 / self.count as f64;
         (self.count > 0).then(|| GeoPoint::at_steps(mean(self.lats), mean(self.lons)))
     }
+}
+
+#[inline]
+fn widen(span: &mut Option<(u32, u32)>, step: u32) {
+    *span = Some(span.map_or((step, step), |(least, most)| (least.min(step), most.max(step))));
 }
 
 /// How far some points reach, as the least and the greatest step.
@@ -151,12 +164,16 @@ pub(crate) struct Extent {
 impl Extent {
     #[inline]
     pub fn add(&mut self, key: u64) {
-        let widen = |span: &mut Option<(u32, u32)>, step: u32| {
-            *span = Some(span.map_or((step, step), |(least, most)| (least.min(step), most.max(step))));
-        };
         let (lat, lon) = split(key);
         widen(&mut self.lats, lat);
         widen(&mut self.lons[(lon >> 31) as usize], lon);
+    }
+
+    pub fn absorb(&mut self, other: Self) {
+        let ([west, east], [more_west, more_east]) = (&mut self.lons, other.lons);
+        for (span, more) in [(&mut self.lats, other.lats), (west, more_west), (east, more_east)] {
+            more.into_iter().flat_map(<[u32; 2]>::from).for_each(|step| widen(span, step));
+        }
     }
 
     /// With `may_wrap`, the box crosses the date line if that makes it narrower.

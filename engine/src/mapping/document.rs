@@ -76,7 +76,7 @@ impl<'a> Walk<'a> {
     fn check_timestamp(&self) -> Result<()> {
         let Some(name) = self.schema.root.timestamp_field() else { return Ok(()) };
         let id = self.schema.named(name).map(|field| field.id);
-        match self.out.entries[self.first_entry..].iter().filter(|entry| Some(entry.0) == id).count() {
+        match self.out.entries[self.first_entry..].iter().filter(|entry| Some(entry.field) == id).count() {
             1 => Ok(()),
             count => Err(Error::document(format!(
                 "_data_stream_timestamp asks for one value in the field {name:?}, and the document has {count}"
@@ -153,6 +153,7 @@ impl<'a> Walk<'a> {
         match peek {
             Peek::Array | Peek::Object => self.compound(json, peek, target, depth),
             _ => {
+                self.out.reading_at = json.current_index() as u32 + u32::from(peek == Peek::String);
                 let value = read_scalar(json, self.source, peek)?;
                 let Some(id) = self.field_at(target, value)? else { return Ok(()) };
                 let mut stored = None;
@@ -199,7 +200,7 @@ impl<'a> Walk<'a> {
         let limit = self.settings.options.limits.nested_objects;
         limit.check("the number of the document's nested objects", || self.nested_objects)?;
         let outer = std::mem::replace(&mut self.level, self.schema.object(id).level);
-        self.out.entries.push((NO_FIELD, FieldValue::Object(self.level)));
+        self.out.add(NO_FIELD, FieldValue::Object(self.level));
         self.object(json, Some(id), depth)?;
         self.emit_constants()?;
         self.level = outer;
@@ -355,8 +356,9 @@ impl<'a> Walk<'a> {
             Change::NeverWiden => field.origin = Origin::DynamicExact,
             Change::WidenToDouble => {
                 field.kind = FieldKind::double();
-                for entry in self.out.entries[self.first_entry..].iter_mut().filter(|entry| entry.0 == id) {
-                    if let FieldValue::Number(key) = &mut entry.1 {
+                for entry in self.out.entries[self.first_entry..].iter_mut().filter(|entry| entry.field == id)
+                {
+                    if let FieldValue::Number(key) = &mut entry.value {
                         *key = widen(*key);
                     }
                 }

@@ -48,5 +48,5 @@ pub(crate) use {
         Detail, Features, Meaning, NumberType, RangeType, Resolution, TermType, TextField, key_prefix,
         network_ends,
     },
-    values::{FieldValue, Values},
+    values::{Entry, FieldValue, Values},
 };

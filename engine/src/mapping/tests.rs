@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use fastrand::Rng;
 use serde_json::{Value, json};
 
+use super::Entry;
 use super::{Definition, DocumentParser, FieldValue, Values, source_key};
 
 type ByField = BTreeMap<String, Vec<Value>>;
@@ -53,7 +54,7 @@ fn walk(path: &str, value: &Value, found: &mut ByField) {
 
 fn by_field(definition: &Definition, values: &Values) -> ByField {
     let mut found = ByField::new();
-    for &(id, value) in &values.entries {
+    for &Entry { field: id, value, .. } in &values.entries {
         let field = &definition.fields()[id as usize];
         found.entry(field.name.clone()).or_default().push(match value {
             FieldValue::Text { from, to } => values.text[from as usize..to as usize].into(),

@@ -20,9 +20,19 @@ const MAX_WHOLE_BYTES: usize = 256 << 20;
 pub(crate) struct Values {
     /// All strings, unescaped, end to end.
     pub text: String,
-    pub entries: Vec<(FieldId, FieldValue)>,
+    pub entries: Vec<Entry>,
+    /// What the next entries get as [`Entry::at`].
+    pub(super) reading_at: u32,
     /// Those of the last document only.
     pub(super) losses: Vec<(FieldId, Loss)>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Entry {
+    pub field: FieldId,
+    /// Where in its source the value most likely is, past any quote. Only a comparison can tell.
+    pub at: u32,
+    pub value: FieldValue,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -59,6 +69,11 @@ impl Values {
             self.convert(field, value, stored)
         };
         pushed.map_err(|error| refused_by(field, error))
+    }
+
+    #[inline(always)]
+    pub(super) fn add(&mut self, field: FieldId, value: FieldValue) {
+        self.entries.push(Entry { field, at: self.reading_at, value });
     }
 
     fn convert(&mut self, field: &Field, value: Scalar<'_>, stored: &mut Stored) -> Result<()> {
@@ -112,7 +127,7 @@ impl Values {
     /// Adds all of a value's points or none, since the document may go on without the value.
     fn points(&mut self, field: &Field, points: &PointType, value: &Whole) -> Result<()> {
         let before = self.entries.len();
-        let read = points.keys(value, |key| self.entries.push((field.id, FieldValue::Number(key))));
+        let read = points.keys(value, |key| self.add(field.id, FieldValue::Number(key)));
         if read.is_err() || !field.is_kept() {
             self.entries.truncate(before);
         }
@@ -126,7 +141,7 @@ impl Values {
             self.losses.push((field.id, loss));
         }
         if field.is_kept() {
-            self.entries.push((field.id, FieldValue::Number(key)));
+            self.add(field.id, FieldValue::Number(key));
         }
         Ok(())
     }
@@ -156,7 +171,7 @@ impl Values {
                 *stored.insert((from, to))
             }
         };
-        self.entries.push((id, FieldValue::Text { from, to }));
+        self.add(id, FieldValue::Text { from, to });
         Ok(())
     }
 }

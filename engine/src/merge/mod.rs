@@ -5,8 +5,10 @@
 
 mod order;
 pub(crate) mod policy;
+mod sources;
 
 pub(crate) use self::order::{InOrder, Selection};
+use self::sources::Renumbering;
 use crate::build::{Destination, Outputs};
 use crate::error::Result;
 use crate::fields::{self, DocMap, LevelWriter};
@@ -18,18 +20,48 @@ use crate::structures::Links;
 /// The most heap that a merge needs for each document: its place, id, hashes, lengths and keywords.
 pub(crate) const BYTES_PER_DOC: usize = 80;
 
-/// Returns a new segment for each shard that `shard_of` chose. Their directories are not yet synced.
+/// Which output each document goes to.
+pub(crate) enum Route<'a> {
+    To(ShardId),
+    By(&'a mut dyn FnMut(&StoredDocument) -> ShardId),
+}
+
+/// How hard sources are compressed.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Packing {
+    /// As a load does.
+    Quick,
+    /// With a dictionary, which takes several times as long.
+    Tight,
+}
+
+/// Returns a new segment for each shard that `route` chose. Their directories are not yet synced.
 pub(crate) fn merge(
     inputs: &[Selection],
     definition: &Definition,
     destination: &Destination,
-    mut shard_of: impl FnMut(&StoredDocument) -> ShardId,
+    packing: Packing,
+    mut route: Route,
 ) -> Result<Vec<SegmentView>> {
-    let mut outputs = Outputs::new(destination.clone(), definition.router().shards());
+    let mut destination = destination.clone();
+    if packing == Packing::Tight
+        && let Some(trained) = sources::trained(&destination.compressor, inputs)?
+    {
+        destination.compressor = trained;
+    }
+    let mut outputs = Outputs::new(destination, definition.router().shards());
     let mut map = DocMap::new(inputs.iter().map(|input| input.docs.clone()));
-    let mut documents = InOrder::new(inputs)?;
-    while let Some((input, old_doc, document)) = documents.next()? {
-        map.push(input, old_doc, outputs.push(shard_of(&document), &document)?);
+    let mut slots: Vec<_> = inputs.iter().map(|input| Renumbering::new(&input.view, definition)).collect();
+    let (mut documents, mut scratch) = (InOrder::new(inputs)?, Vec::new());
+    while let Some((input, old_doc)) = documents.next_place()? {
+        let reader = documents.reader(input);
+        let shard = match &mut route {
+            Route::To(shard) => *shard,
+            Route::By(shard_of) => shard_of(&reader.get(old_doc)?),
+        };
+        let document = reader.get_as_stored(old_doc)?;
+        let skeleton = slots[input].apply(document.source, &mut outputs.slots, &mut scratch)?;
+        map.push(input, old_doc, outputs.push(shard, &document.with_source(skeleton))?);
     }
     drop(documents);
 

@@ -3,6 +3,8 @@
 //! Segments of about one size form a tier, and a full tier becomes one segment of the next, so that each
 //! document is rewritten once per tier.
 
+use super::Packing;
+use super::sources::is_loose;
 use crate::numbering::MAX_DOCS;
 use crate::segment::SegmentView;
 use crate::storage::FORMAT;
@@ -37,7 +39,8 @@ pub(crate) fn routine(mut views: Vec<&SegmentView>, max_docs: usize) -> Option<V
     Some(fitting(&views, max_docs)).filter(|chosen| !chosen.is_empty())
 }
 
-/// The next merge towards at most `max_segments` segments with no deleted documents, all of the newest format.
+/// The next merge towards at most `max_segments` segments with no deleted documents, all of the newest format
+/// and packed tightly.
 pub(crate) fn forced(mut views: Vec<&SegmentView>, max_segments: usize) -> Option<Vec<&SegmentView>> {
     views.sort_by_key(|view| live_bytes(view));
     let smallest =
@@ -47,8 +50,17 @@ pub(crate) fn forced(mut views: Vec<&SegmentView>, max_segments: usize) -> Optio
     }
     views
         .into_iter()
-        .find(|view| view.deleted_docs() > 0 || view.file.format() < FORMAT)
+        .find(|view| view.deleted_docs() > 0 || view.file.format() < FORMAT || is_loose(view))
         .map(|view| vec![view])
+}
+
+/// A routine merge keeps up with writes, but does not undo the packing of a forced one.
+pub(crate) fn routine_packing(views: &[&SegmentView]) -> Packing {
+    let text_of = |tight: bool| {
+        let alike = views.iter().filter(|view| view.is_packed_tightly() == tight);
+        alike.map(|view| u128::from(view.text_bytes())).sum::<u128>()
+    };
+    if text_of(true) > text_of(false) { Packing::Tight } else { Packing::Quick }
 }
 
 /// The first of `views`, and as many after it as fit.

@@ -12,7 +12,7 @@ use super::work::Work;
 use crate::build::{Destination, Pipeline};
 use crate::error::{Error, Result};
 use crate::mapping::DocumentParser;
-use crate::merge::{self, InOrder, Selection};
+use crate::merge::{self, InOrder, Packing, Route, Selection};
 use crate::numbering::{DocRange, SeqNo};
 use crate::segment::StoredDocument;
 use crate::snapshot::{Document, Snapshot};
@@ -83,15 +83,16 @@ impl Copier<'_> {
     ) -> Result<Unit> {
         let (definition, mut read, mut docs) = (work.definition(), Digest::default(), 0u64);
         // Storing the documents is about a third of the work, so it counts for that much of the progress.
-        let views =
-            merge::merge(&restricted(self.selections, &seqs)?, definition, destination, |document| {
-                read.add(document);
-                docs += 1;
-                if docs.is_multiple_of(3 * DOCS_BETWEEN_REPORTS) {
-                    done.fetch_add(DOCS_BETWEEN_REPORTS, Relaxed);
-                }
-                definition.router().shard(document.id, document.routing)
-            })?;
+        let mut shard_of = |document: &StoredDocument| {
+            read.add(document);
+            docs += 1;
+            if docs.is_multiple_of(3 * DOCS_BETWEEN_REPORTS) {
+                done.fetch_add(DOCS_BETWEEN_REPORTS, Relaxed);
+            }
+            definition.router().shard(document.id, document.routing)
+        };
+        let inputs = restricted(self.selections, &seqs)?;
+        let views = merge::merge(&inputs, definition, destination, Packing::Quick, Route::By(&mut shard_of))?;
         done.fetch_add(docs - docs / (3 * DOCS_BETWEEN_REPORTS) * DOCS_BETWEEN_REPORTS, Relaxed);
         Unit::verified(self.source, seqs, views, read, definition.router())
     }

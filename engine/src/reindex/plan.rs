@@ -47,7 +47,7 @@ pub(crate) fn plan(source: &Snapshot, options: &ReindexOptions) -> Result<Reinde
         let stats = &mut shards[shard as usize];
         stats.docs += 1;
         stats.segments = 1;
-        stats.bytes += view.bytes() / u64::from(view.docs());
+        stats.bytes += view.loose_bytes() / u64::from(view.docs());
         moved_docs += u64::from(shard != view.shard);
     }
 

@@ -14,5 +14,10 @@ pub(super) fn aggregate(scope: &Scope) -> Result<Option<AggregationResults>> {
     let matches = scope.targets(&plans, &None).iter().map(SegmentSearch::matches).collect::<Result<_>>()?;
     let views = scope.indexes.iter().map(|index| &scope.views[index.views.clone()]);
     let indexes: Vec<_> = definitions.into_iter().zip(views).collect();
-    exec::aggregate(&aggregations, &Aggregated::new(&indexes, "", scope.deadline), matches).map(Some)
+    exec::aggregate(
+        &aggregations,
+        &Aggregated::new(&indexes, "", scope.deadline, scope.request.threads),
+        matches,
+    )
+    .map(Some)
 }

@@ -56,8 +56,8 @@ impl<'a> IdsReader<'a> {
     }
 
     pub fn get(&mut self, doc: DocId) -> Result<&str> {
-        let run = doc.0 / RUN;
-        if self.rest.is_empty() || doc < self.next || run != self.next.0 / RUN {
+        let (run, is_last_read) = (doc.0 / RUN, self.next == doc + 1);
+        if !is_last_read && (self.rest.is_empty() || doc < self.next || run != self.next.0 / RUN) {
             let offset = |run: u32| self.data.offsets.get(self.file, run.into());
             let span = Span::between(offset(run)?, offset(run + 1)?);
             self.rest = self.file.read(self.data.bytes.part(span.start, span.len))?;
@@ -65,7 +65,7 @@ impl<'a> IdsReader<'a> {
         }
         let read =
             (self.next..doc + 1).docs().all(|_| prefix::read_into(&mut self.rest, &mut self.id).is_some());
-        self.next = doc + 1;
+        (self.next, self.rest) = if read { (doc + 1, self.rest) } else { (DocId::FIRST, &[][..]) };
         str::from_utf8(&self.id).ok().filter(|_| read).ok_or_else(|| self.file.corrupt("an id is unreadable"))
     }
 }

@@ -1,14 +1,18 @@
 //! An open segment file. It knows nothing of deletions.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::contents::{Contents, DocumentsData, ROUTING_FIELD};
 use super::format::decode_segment;
 use super::id_table::key_hash;
 use super::ids::IdsReader;
+use super::joined::JoinedCache;
+use super::rebuild::Rebuilder;
+use super::skeleton::Slot;
 use super::stored::StoredReader;
 use super::writer::{SegmentFile, StoredDocument};
+use crate::codec::compress::Primer;
 use crate::codec::number::NumberKind;
 use crate::error::Result;
 use crate::fields::text::TextData;
@@ -33,6 +37,8 @@ pub(crate) struct Segment {
     pub(super) fields: Vec<(String, FieldData)>,
     /// The levels just below.
     pub(super) nested: Vec<Arc<Self>>,
+    pub(super) joined: JoinedCache,
+    primer: OnceLock<Option<Primer>>,
 }
 
 impl Segment {
@@ -53,7 +59,18 @@ impl Segment {
         let NestedData { path, links, level: LevelData { docs, fields, nested } } = data;
         let nested = nested.into_iter().map(|below| Arc::new(Self::of_level(entry, file, below))).collect();
         let (entry, file, documents) = (entry.clone(), file.clone(), DocumentsData::default());
-        Self { entry, file, path, docs, links, documents, fields, nested }
+        Self {
+            entry,
+            file,
+            path,
+            docs,
+            links,
+            documents,
+            fields,
+            nested,
+            joined: JoinedCache::default(),
+            primer: OnceLock::new(),
+        }
     }
 
     fn fits(&self) -> bool {
@@ -135,6 +152,21 @@ impl Segment {
         numbers.map(|numbers| numbers.keys(self.input(), wanted)).transpose()
     }
 
+    /// What its skeletons' slots stand for, by number.
+    pub fn slots(&self) -> &[Slot] {
+        &self.documents.stored.slots
+    }
+
+    /// About how large its skeletons are before compression.
+    pub fn text_bytes(&self) -> u64 {
+        self.documents.stored.text_bytes.unwrap_or(self.entry.file.bytes)
+    }
+
+    /// Whether they were compressed with a dictionary.
+    pub fn is_packed_tightly(&self) -> bool {
+        self.documents.stored.dictionary.is_some()
+    }
+
     pub fn documents(&self) -> DocumentReader<'_> {
         let (file, data) = (&self.file, &self.documents);
         let keys = self.dictionary(ROUTING_FIELD).map(|keys| keys.cursor());
@@ -142,7 +174,8 @@ impl Segment {
             segment: self,
             ids: IdsReader::new(file, &data.ids),
             keys,
-            stored: StoredReader::new(file, &data.stored),
+            stored: StoredReader::new(file, &data.stored, &self.primer),
+            rebuilder: Rebuilder::new(self),
         }
     }
 
@@ -185,9 +218,10 @@ pub(crate) struct DocumentReader<'a> {
     ids: IdsReader<'a>,
     keys: Option<TermCursor<'a>>,
     stored: StoredReader<'a>,
+    rebuilder: Rebuilder<'a>,
 }
 
-impl DocumentReader<'_> {
+impl<'a> DocumentReader<'a> {
     pub fn id(&mut self, doc: DocId) -> Result<&str> {
         self.ids.get(doc)
     }
@@ -198,17 +232,33 @@ impl DocumentReader<'_> {
     }
 
     pub fn source(&mut self, doc: DocId) -> Result<&str> {
+        self.rebuilder.source(doc, self.stored.get(doc)?)
+    }
+
+    pub fn skeleton(&mut self, doc: DocId) -> Result<&[u8]> {
         self.stored.get(doc)
     }
 
     pub fn get(&mut self, doc: DocId) -> Result<StoredDocument<'_>> {
-        Ok(StoredDocument {
+        let (document, rebuilder) = self.parts(doc)?;
+        Ok(document.with_source(rebuilder.source(doc, document.source)?))
+    }
+
+    /// With the skeleton in place of the source.
+    pub fn get_as_stored(&mut self, doc: DocId) -> Result<StoredDocument<'_, &[u8]>> {
+        self.parts(doc).map(|(document, _)| document)
+    }
+
+    #[inline]
+    fn parts(&mut self, doc: DocId) -> Result<(StoredDocument<'_, &[u8]>, &mut Rebuilder<'a>)> {
+        let document = StoredDocument {
             id: self.ids.get(doc)?,
             routing: routing(self.segment, &mut self.keys, doc)?,
             seq: self.segment.seq(doc)?,
             version: self.segment.version(doc)?,
             source: self.stored.get(doc)?,
-        })
+        };
+        Ok((document, &mut self.rebuilder))
     }
 }
 

@@ -82,6 +82,17 @@ impl SegmentView {
         self.entry.file.bytes + self.deletions.as_ref().map_or(0, |deletions| deletions.entry.file.bytes)
     }
 
+    /// About what it takes once it is written as a load would write it.
+    pub fn loose_bytes(&self) -> u64 {
+        /// What a dictionary saves of prose, beside LZ4.
+        const SAVED_FRACTION: u64 = 4;
+        self.bytes().saturating_add(if self.is_packed_tightly() {
+            self.text_bytes() / SAVED_FRACTION
+        } else {
+            0
+        })
+    }
+
     pub fn live_totals(&self, field: &str) -> FieldTotals {
         let fields = &self.fields;
         let Ok(at) = fields.binary_search_by(|other| other.0.as_str().cmp(field)) else {

@@ -6,8 +6,9 @@ use super::contents::{Contents, DocumentsData};
 use super::format::encode_segment;
 use super::id_table::{IdTable, key_hash};
 use super::ids::IdsWriter;
+use super::skeleton::Slot;
 use super::stored::StoredWriter;
-use crate::codec::compress::Codec;
+use crate::codec::compress::Compressor;
 use crate::error::{Error, Result};
 use crate::fields::{LevelData, Output};
 use crate::numbering::{DocId, MAX_DOCS, SeqNo};
@@ -16,12 +17,19 @@ use crate::structures::packed::PackedWriter;
 
 /// What a segment keeps of a document besides its fields.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct StoredDocument<'a> {
+pub(crate) struct StoredDocument<'a, Source = &'a str> {
     pub id: &'a str,
     pub routing: Option<&'a str>,
     pub seq: SeqNo,
     pub version: u64,
-    pub source: &'a str,
+    pub source: Source,
+}
+
+impl<'a, Source> StoredDocument<'a, Source> {
+    #[inline]
+    pub fn with_source<Other>(&self, source: Other) -> StoredDocument<'a, Other> {
+        StoredDocument { id: self.id, routing: self.routing, seq: self.seq, version: self.version, source }
+    }
 }
 
 /// A finished segment.
@@ -44,9 +52,9 @@ pub(crate) struct SegmentWriter {
 }
 
 impl SegmentWriter {
-    pub fn new(shard_dir: Dir, codec: Codec, buffering: Buffering) -> Self {
+    pub fn new(shard_dir: Dir, compressor: Compressor, buffering: Buffering) -> Self {
         let file = FileWriter::new(shard_dir, "seg", buffering);
-        let (stored, ids) = (StoredWriter::new(codec, &file), IdsWriter::default());
+        let (stored, ids) = (StoredWriter::new(compressor, &file), IdsWriter::default());
         let (seqs, versions) = Default::default();
         Self { file, stored, ids, key_hashes: Vec::new(), id_hashes: None, seqs, versions }
     }
@@ -57,8 +65,8 @@ impl SegmentWriter {
         self.file.heap_bytes() + self.stored.heap_bytes() + hashes + arrays
     }
 
-    /// Adds a document that was written after the last. Its routing key must also go into the routing field.
-    pub fn push(&mut self, document: &StoredDocument) -> Result<DocId> {
+    /// Adds a document that was written after the last, with its skeleton. Its routing key must also go into the routing field.
+    pub fn push(&mut self, document: &StoredDocument<&[u8]>) -> Result<DocId> {
         let doc = DocId(self.key_hashes.len() as u32);
         if doc.0 == MAX_DOCS {
             return Err(Error::limit(format!("a segment holds at most {MAX_DOCS} documents")));
@@ -77,10 +85,10 @@ impl SegmentWriter {
         Ok(doc)
     }
 
-    pub fn end_documents(self) -> Result<FieldsWriter> {
+    pub fn end_documents(self, slots: Vec<Slot>) -> Result<FieldsWriter> {
         let mut file = self.file;
         let documents = DocumentsData {
-            stored: self.stored.finish(&mut file)?,
+            stored: self.stored.finish(slots, &mut file)?,
             ids: self.ids.finish(&mut file)?,
             by_key: IdTable::write(&self.key_hashes, &mut file)?,
             by_id: self.id_hashes.map(|hashes| IdTable::write(&hashes, &mut file)).transpose()?,

@@ -74,7 +74,9 @@ impl CheckedFile {
         if bytes.len() as u64 != expected.bytes {
             return Err(damaged(&format_args!("it has {} bytes, not {}", bytes.len(), expected.bytes)));
         }
+        bytes.will_need(bytes.len().saturating_sub(CHUNK)..bytes.len());
         let (data_len, described) = split(&bytes)
+            .inspect(|(_, described)| bytes.will_need(bytes.len() - described.len() - 4..bytes.len()))
             .filter(|(_, described)| crc32fast::hash(described) == expected.crc32)
             .filter(|_| bytes.ends_with(&expected.crc32.to_le_bytes()))
             .ok_or_else(|| damaged(&"its footer does not match its checksum"))?;
@@ -167,9 +169,30 @@ impl CheckedFile {
         !self.verified[last / 64].load(Relaxed) & wanted & u64::MAX >> (63 - last % 64) == 0
     }
 
+    /// A first touch is likely to be the first read from the disk too. Searches read a little here and there, and
+    /// should get no more than that. Scans and long reads are left to the system, which reads ahead.
+    fn prefetch(&self, chunks: &Range<usize>) {
+        /// After this many chunks in a row, it is a scan.
+        const SCAN: usize = 16;
+        const LONG_READ: usize = 2048;
+        let follows_scan = chunks.start >= SCAN
+            && self.is_range_verified(&((chunks.start - SCAN) * CHUNK..chunks.start * CHUNK));
+        if follows_scan || chunks.len() > LONG_READ {
+            return;
+        }
+        self.bytes.will_need(chunks.start * CHUNK..self.data_len.min(chunks.end * CHUNK));
+        let has_read_checksums =
+            |chunk: usize| self.verified.get(chunk / 64).is_some_and(|word| word.load(Relaxed) != 0);
+        if !has_read_checksums(chunks.start) || !has_read_checksums(chunks.end.saturating_sub(1)) {
+            self.bytes.will_need(self.data_len + 4 * chunks.start..self.data_len + 4 * chunks.end);
+        }
+    }
+
     #[cold]
     fn verify(&self, range: &Range<usize>) -> Result<()> {
-        for chunk in range.start / CHUNK..range.end.div_ceil(CHUNK) {
+        let chunks = range.start / CHUNK..range.end.div_ceil(CHUNK);
+        self.prefetch(&chunks);
+        for chunk in chunks {
             let (word, bit) = (&self.verified[chunk / 64], 1 << (chunk % 64));
             if word.load(Relaxed) & bit == 0 {
                 let (start, end) = (chunk * CHUNK, self.data_len.min((chunk + 1) * CHUNK));

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Seek, Write};
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 use std::path::Path;
 
 use memmap2::Mmap;
@@ -60,6 +60,26 @@ impl Deref for Bytes {
             Self::Mapped(map) => map,
             #[cfg(feature = "internals")]
             Self::Shared(bytes) => bytes,
+        }
+    }
+}
+
+impl Bytes {
+    /// Has the system read just these bytes from the disk, where touching them would read half a megabyte around.
+    pub(super) fn will_need(&self, range: Range<usize>) {
+        /// Linux reads no more for one call than it reads ahead, which is at least this by default.
+        const AT_ONCE: usize = 128 << 10;
+        match self {
+            #[cfg(unix)]
+            Self::Mapped(map) => {
+                for start in range.clone().step_by(AT_ONCE) {
+                    // It is only advice: without it the same bytes are read, and more.
+                    let _ =
+                        map.advise_range(memmap2::Advice::WillNeed, start, AT_ONCE.min(range.end - start));
+                }
+            }
+            #[allow(unreachable_patterns)]
+            _ => {}
         }
     }
 }

@@ -40,6 +40,22 @@ impl PackedWriter {
         }
     }
 
+    /// What has been pushed so far.
+    pub fn iter(&self) -> impl Iterator<Item = u64> {
+        let packed = Packed { headers: self.headers.as_chunks().0, data: &self.data, len: 0 };
+        let blocks = (0..packed.headers.len()).flat_map(move |block| {
+            let mut values = [0; BLOCK];
+            packed.decode(block, &mut values);
+            values
+        });
+        blocks.chain(self.pending.iter().copied())
+    }
+
+    /// The bits that a value takes, in the blocks that are full.
+    pub fn mean_width(&self) -> u64 {
+        (self.data.len() * 8).checked_div(self.headers.len() / HEADER * BLOCK).unwrap_or(0) as u64
+    }
+
     pub fn finish(mut self, file: &mut FileWriter) -> Result<PackedArray> {
         let len = self.len();
         if !self.pending.is_empty() {
@@ -131,6 +147,24 @@ impl PackedArray {
             if test(middle, self.get(file, middle)?) { low = middle + 1 } else { high = middle }
         }
         Ok(low)
+    }
+
+    /// How many values of an ascending array are at most `limit`. The headers alone say which block to search.
+    pub(crate) fn count_up_to(&self, file: &CheckedFile, limit: u64) -> Result<u64> {
+        let headers: &[[u8; HEADER]] = file.read(self.headers)?.as_chunks().0;
+        let block = headers.partition_point(|header| Header::read(header).least <= limit).saturating_sub(1);
+        let Some(header) = headers.get(block).map(Header::read) else { return Ok(0) };
+        let data = file.read(self.data.part(header.offset as u64, u64::from(header.width) * UNIT as u64))?;
+        let (mut low, mut high) = (0, (self.len as usize).saturating_sub(block * BLOCK).min(BLOCK));
+        while low < high {
+            let middle = low.midpoint(high);
+            if header.value(data, middle * header.width as usize) <= limit {
+                low = middle + 1
+            } else {
+                high = middle
+            }
+        }
+        Ok((block * BLOCK + low) as u64)
     }
 
     /// All values, for the price of checking them all.

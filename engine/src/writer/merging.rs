@@ -6,7 +6,7 @@ use super::Writer;
 use crate::build::Destination;
 use crate::error::{Error, Result};
 use crate::mapping::Definition;
-use crate::merge::{self, Selection, policy};
+use crate::merge::{self, Packing, Route, Selection, policy};
 use crate::routing::ShardId;
 use crate::segment::SegmentView;
 
@@ -34,11 +34,12 @@ pub(crate) struct MergeJob {
     inputs: Vec<Selection>,
     definition: Definition,
     destination: Destination,
+    packing: Packing,
 }
 
 impl MergeJob {
     pub fn run(&self) -> Result<Vec<SegmentView>> {
-        merge::merge(&self.inputs, &self.definition, &self.destination, |_| self.shard)
+        merge::merge(&self.inputs, &self.definition, &self.destination, self.packing, Route::To(self.shard))
     }
 }
 
@@ -50,11 +51,12 @@ impl Writer {
         let max_docs = self.memory / self.threads / merge::BYTES_PER_DOC;
         let plan = |(shard, list): (ShardId, &mut Vec<super::shards::Held>)| {
             let free = list.iter().filter(|held| !held.is_merging).map(|held| &held.view).collect();
-            let chosen = match goal {
-                Goal::Routine => policy::routine(free, max_docs),
-                Goal::Segments(most) => policy::forced(free, most),
+            let (packing, chosen) = match goal {
+                Goal::Routine => policy::routine(free, max_docs)
+                    .map(|chosen| (policy::routine_packing(&chosen), chosen))?,
+                Goal::Segments(most) => (Packing::Tight, policy::forced(free, most)?),
             };
-            let inputs: Vec<_> = chosen?.into_iter().map(Selection::all).collect();
+            let inputs: Vec<_> = chosen.into_iter().map(Selection::all).collect();
             for held in list {
                 held.is_merging |= inputs.iter().any(|input| input.view.name() == held.view.name());
             }
@@ -62,6 +64,7 @@ impl Writer {
                 layout,
                 shard,
                 inputs,
+                packing,
                 definition: definition.clone(),
                 destination: destination.clone(),
             })

@@ -22,12 +22,12 @@ impl Run {
     ) -> Result<Vec<AggregationResult>> {
         let everything =
             (terms.min_doc_count == 0).then(|| Matching::everything(members.root().searched)).transpose()?;
-        let mut tally = Tally::new(&terms.source, None, members, everything.as_ref())?;
-        let mut entries: Vec<Entry> =
-            tally.entries().filter(|entry| entry.count >= terms.min_doc_count).collect();
+        let tally = Tally::new(&terms.source, None, members, everything.as_ref())?;
+        let (mut entries, mut value_of) = (tally.entries()?, tally.values());
+        entries.retain(|entry| entry.count >= terms.min_doc_count);
         if terms.is_selective() {
             let selected =
-                entries.into_iter().map(|entry| Ok(terms.selects(&tally.value(entry.key)?).then_some(entry)));
+                entries.into_iter().map(|entry| Ok(terms.selects(&value_of(entry.key)?).then_some(entry)));
             entries = selected.filter_map(Result::transpose).collect::<Result<_>>()?;
         }
         if terms.min_doc_count == 0 {
@@ -39,7 +39,7 @@ impl Run {
         let results = by_parent(shown, totals.len()).into_iter().zip(totals).map(|(shown, total)| {
             let rest = total - shown.iter().map(|(entry, _)| entry.count).sum::<u64>();
             let buckets = shown.into_iter().map(|(entry, children)| {
-                let value = tally.value(entry.key)?;
+                let value = value_of(entry.key)?;
                 self.spend(0, if let Key::Text(text) = &value { text.len() } else { 0 })?;
                 Ok(Bucket {
                     docs: entry.count,
@@ -84,10 +84,10 @@ impl Run {
         members: &dyn Members,
     ) -> Result<Vec<AggregationResult>> {
         let tally = Tally::new(&histogram.source, Some(&histogram.interval), members, None)?;
-        let entries = tally.entries().filter(|entry| {
+        let mut entries = tally.entries()?;
+        entries.retain(|entry| {
             entry.count >= histogram.min_doc_count && histogram.hard_bounds.contains(&to_float(entry.key))
         });
-        let mut entries: Vec<Entry> = entries.collect();
         if histogram.min_doc_count == 0 {
             entries = self.with_gaps(&entries, histogram, members.buckets())?;
         }
@@ -175,7 +175,10 @@ impl Run {
             chosen.extend(first.iter().map(|&place| entries[place].clone()));
         }
         drop((entries, places));
-        let answers = self.level(children, &tally.members(&chosen))?;
+        let answers = match children {
+            [] => vec![AggregationResults::default(); chosen.len()],
+            _ => self.level(children, &tally.members(&chosen))?,
+        };
         Ok(chosen.into_iter().zip(answers).collect())
     }
 }

@@ -1,6 +1,7 @@
 //! The metrics of points: `geo_bounds` and `geo_centroid`.
 
 use super::members::Members;
+use super::pass::{Share, pass_by_bucket};
 use super::results::{AggregationResult, GeoCentroid};
 use super::values::Values;
 use crate::error::Result;
@@ -15,12 +16,12 @@ pub(super) fn measure(
 ) -> Result<Vec<AggregationResult>> {
     Ok(match metric {
         GeoMetric::Bounds { may_wrap } => {
-            let extents = summarize(source, members, Extent::add)?;
+            let extents = summarize(source, members, Extent::add, Extent::absorb)?;
             extents.iter().map(|extent| AggregationResult::GeoBounds(extent.bounds(may_wrap))).collect()
         }
         GeoMetric::Centroid => {
             let result = |sums: &Centroid| GeoCentroid { location: sums.location(), count: sums.count };
-            summarize(source, members, Centroid::add)?
+            summarize(source, members, Centroid::add, Centroid::absorb)?
                 .iter()
                 .map(result)
                 .map(AggregationResult::GeoCentroid)
@@ -29,16 +30,16 @@ pub(super) fn measure(
     })
 }
 
-fn summarize<Summary: Clone + Default>(
+fn summarize<Summary: Clone + Default + Send>(
     source: &ValueSource,
     members: &dyn Members,
-    add: impl Fn(&mut Summary, u64),
+    add: impl Fn(&mut Summary, u64) + Sync,
+    absorb: fn(&mut Summary, Summary),
 ) -> Result<Vec<Summary>> {
-    let mut summaries = vec![Summary::default(); members.buckets()];
-    for segment in members.segments() {
-        Values::open(source, members, segment)?.visit(|_, buckets, keys| {
+    let read = |summaries: &mut Vec<Summary>, share: Share| {
+        Values::open(source, members, share.segment)?.visit(share, |_, buckets, keys| {
             buckets.iter().zip(keys).for_each(|(&bucket, &key)| add(&mut summaries[bucket as usize], key));
-        })?;
-    }
-    Ok(summaries)
+        })
+    };
+    pass_by_bucket(members, read, absorb)
 }

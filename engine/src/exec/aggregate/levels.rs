@@ -1,6 +1,7 @@
 //! Members that move to another level: down to their nested objects, or up to what they are nested in.
 
 use super::members::{Batcher, Matching, Members, Visitor};
+use super::pass::Share;
 use crate::error::Result;
 use crate::numbering::{DocId, DocRange};
 use crate::segment::Descent;
@@ -21,20 +22,20 @@ impl Members for AtLevel<'_> {
         self.parent.buckets()
     }
 
-    fn visit(&self, segment: usize, visitor: Visitor) -> Result<()> {
+    fn visit(&self, share: Share, visitor: Visitor) -> Result<()> {
         let (here, there) = (self.level.searched, self.parent.root().searched);
-        let Some(origin) = there.place_of(here, segment) else { return Ok(()) };
-        let (to, from) = (here.segments()[segment], there.segments()[origin]);
+        let Some(origin) = there.place_of(here, share.segment) else { return Ok(()) };
+        let (to, from) = (here.segments()[share.segment], there.segments()[origin]);
         Batcher::run(visitor, |out| match (Descent::new(from, &to.path)?, Descent::new(to, &from.path)?) {
-            (Some(descent), _) => self.descend(origin, &descent, out),
-            (None, Some(descent)) => self.ascend(origin, &descent, out),
+            (Some(descent), _) => self.descend(share.at(origin), &descent, out),
+            (None, Some(descent)) => self.ascend(share.at(origin), &descent, out),
             (None, None) => Ok(()),
         })
     }
 }
 
 impl AtLevel<'_> {
-    fn descend(&self, origin: usize, descent: &Descent, out: &mut Batcher) -> Result<()> {
+    fn descend(&self, origin: Share, descent: &Descent, out: &mut Batcher) -> Result<()> {
         self.parent.visit(origin, &mut |docs, mut buckets| {
             for repeats in docs.chunk_by(DocId::eq) {
                 let own = buckets.split_off(..repeats.len()).unwrap_or_default();
@@ -47,7 +48,7 @@ impl AtLevel<'_> {
         })
     }
 
-    fn ascend(&self, origin: usize, descent: &Descent, out: &mut Batcher) -> Result<()> {
+    fn ascend(&self, origin: Share, descent: &Descent, out: &mut Batcher) -> Result<()> {
         let mut last_in = vec![DocId::END; self.buckets()];
         self.parent.visit(origin, &mut |objects, buckets| {
             for (&object, &bucket) in objects.iter().zip(buckets) {

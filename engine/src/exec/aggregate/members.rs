@@ -1,11 +1,15 @@
 //! Which documents are in which bucket, worked out anew for each pass so that it takes no memory.
 
+use std::ops::Range;
+
 use super::Aggregated;
+use super::pass::{Share, pass_by_bucket};
 use super::values::Values;
 use crate::codec::doc_set::{self, DocSet};
 use crate::error::Result;
-use crate::numbering::{DocId, DocRange, MAX_DOCS};
+use crate::numbering::{DocId, DocRange};
 use crate::query::aggregation::{Ranges, ValueSource};
+use crate::simd::dispatch;
 
 /// Few enough for a batch's documents, buckets and keys to stay in the first-level cache.
 pub(super) const BATCH: usize = 1024;
@@ -14,27 +18,24 @@ pub(super) const BATCH: usize = 1024;
 pub(super) type Visitor<'a> = &'a mut dyn FnMut(&[DocId], &[u32]);
 
 /// The documents in all the buckets of one aggregation, which are numbered from 0.
-pub(super) trait Members {
+pub(super) trait Members: Sync {
     /// The documents that these were chosen from.
     fn root(&self) -> &Matching<'_>;
 
     fn buckets(&self) -> usize;
 
-    fn visit(&self, segment: usize, visitor: Visitor) -> Result<()>;
+    /// Visits those that come from the runs of documents that this thread takes.
+    fn visit(&self, share: Share, visitor: Visitor) -> Result<()>;
+}
 
-    /// The segments that may have members.
-    fn segments(&self) -> Vec<usize> {
-        (0..self.root().sets.len()).filter(|&segment| self.root().docs(segment) > 0).collect()
-    }
-
-    fn counts(&self) -> Result<Vec<u64>> {
-        let mut counts = vec![0; self.buckets()];
-        for segment in self.segments() {
-            self.visit(segment, &mut |_, buckets| {
+impl dyn Members + '_ {
+    pub fn counts(&self) -> Result<Vec<u64>> {
+        let count = |counts: &mut Vec<u64>, share: Share| {
+            self.visit(share, &mut |_, buckets| {
                 buckets.iter().for_each(|&bucket| counts[bucket as usize] += 1)
-            })?;
-        }
-        Ok(counts)
+            })
+        };
+        pass_by_bucket(self, count, |all, more| *all += more)
     }
 }
 
@@ -90,8 +91,22 @@ impl<'a> Matching<'a> {
         Ok(Self::new(searched, live.collect::<Result<_>>()?))
     }
 
-    pub fn docs(&self, segment: usize) -> u32 {
-        self.sets[segment].0
+    /// How many there are.
+    pub fn docs(&self) -> u64 {
+        self.sets.iter().map(|(docs, _)| u64::from(*docs)).sum()
+    }
+
+    /// Those that have any.
+    pub fn segments(&self) -> impl Iterator<Item = usize> {
+        (0..self.sets.len()).filter(|&segment| self.sets[segment].0 > 0)
+    }
+
+    /// A segment has none outside this.
+    pub fn extent(&self, segment: usize) -> Range<DocId> {
+        let words = self.sets[segment].1.words();
+        let start = words.iter().position(|&word| word != 0).unwrap_or(0);
+        let end = words.iter().rposition(|&word| word != 0).map_or(0, |last| last + 1);
+        DocId(start as u32 * 64)..DocId(end as u32 * 64).min(self.searched.segments()[segment].all().end)
     }
 }
 
@@ -104,20 +119,25 @@ impl Members for Matching<'_> {
         1
     }
 
-    fn visit(&self, segment: usize, visitor: Visitor) -> Result<()> {
+    fn visit(&self, share: Share, visitor: Visitor) -> Result<()> {
         const WORDS: usize = BATCH / 64;
         let (mut docs, buckets) = (Vec::with_capacity(2 * BATCH), [0; 2 * BATCH]);
-        for (words, first) in
-            self.sets[segment].1.words().chunks(WORDS).zip(DocId::all(MAX_DOCS).starts(BATCH))
-        {
-            match words == [u64::MAX; WORDS] {
-                true => docs.extend((first..first + BATCH as u32).docs()),
-                false => doc_set::append_docs(words, first, &mut docs),
-            }
-            if docs.len() >= BATCH {
-                self.searched.check_time()?;
-                visitor(&docs, &buckets[..docs.len()]);
-                docs.clear();
+        let (set, end) =
+            (self.sets[share.segment].1.words(), self.searched.segments()[share.segment].all().end);
+        while let Some(run) = share.take(end) {
+            self.searched.check_time()?;
+            for (words, first) in set[run.start.index() / 64..].chunks(WORDS).zip(run.starts(BATCH)) {
+                dispatch(
+                    #[inline(always)]
+                    || match words == [u64::MAX; WORDS] {
+                        true => docs.extend((first..first + BATCH as u32).docs()),
+                        false => doc_set::append_docs(words, first, &mut docs),
+                    },
+                );
+                if docs.len() >= BATCH / 2 {
+                    visitor(&docs, &buckets[..docs.len()]);
+                    docs.clear();
+                }
             }
         }
         visitor(&docs, &buckets[..docs.len()]);
@@ -151,11 +171,11 @@ impl Members for Filtered<'_> {
         self.parent.buckets() * self.each()
     }
 
-    fn visit(&self, segment: usize, visitor: Visitor) -> Result<()> {
+    fn visit(&self, share: Share, visitor: Visitor) -> Result<()> {
         let (sets, each): (Vec<&DocSet>, _) =
-            (self.sets.iter().map(|set| &set[segment]).collect(), self.each() as u32);
+            (self.sets.iter().map(|set| &set[share.segment]).collect(), self.each() as u32);
         Batcher::run(visitor, |out| {
-            self.parent.visit(segment, &mut |docs, parents| {
+            self.parent.visit(share, &mut |docs, parents| {
                 for (&doc, parent) in docs.iter().zip(parents) {
                     let mut is_rest = self.with_rest;
                     for (_, place) in sets.iter().zip(0..).filter(|(set, _)| set.contains(doc)) {
@@ -186,10 +206,10 @@ impl Members for Valueless<'_> {
         self.parent.buckets()
     }
 
-    fn visit(&self, segment: usize, visitor: Visitor) -> Result<()> {
-        let values = Values::open(self.source, self.parent, segment)?;
+    fn visit(&self, share: Share, visitor: Visitor) -> Result<()> {
+        let values = Values::open(self.source, self.parent, share.segment)?;
         Batcher::run(visitor, |out| {
-            self.parent.visit(segment, &mut |docs, parents| {
+            self.parent.visit(share, &mut |docs, parents| {
                 let lacking = docs.iter().zip(parents).filter(|&(&doc, _)| !values.has_any(doc));
                 lacking.for_each(|(&doc, &parent)| out.push(doc, parent));
             })
@@ -224,12 +244,12 @@ impl Members for InRanges<'_> {
         self.parent.buckets() * self.reaches.len()
     }
 
-    fn visit(&self, segment: usize, visitor: Visitor) -> Result<()> {
+    fn visit(&self, share: Share, visitor: Visitor) -> Result<()> {
         let Ranges { source, ranges, .. } = self.ranges;
         // A member's values ascend, so a range that began below one of them is settled for the rest.
         let (mut member, mut settled) = (None, 0);
         Batcher::run(visitor, |out| {
-            Values::open(source, self.parent, segment)?.visit(|docs, parents, keys| {
+            Values::open(source, self.parent, share.segment)?.visit(share, |docs, parents, keys| {
                 for ((&doc, &parent), &key) in docs.iter().zip(parents).zip(keys) {
                     let value = source.to_f64(key);
                     let first =

@@ -12,6 +12,8 @@ pub(crate) struct Aggregated<'a> {
     /// The search's indexes, each with its segments.
     indexes: &'a [(&'a Definition, &'a [&'a SegmentView])],
     deadline: Deadline,
+    /// `None` lets the size of each pass decide.
+    pub(super) threads: Option<usize>,
     /// Of those that have this level.
     segments: Vec<&'a SegmentView>,
     /// For each, its index's place and its own place in that index.
@@ -24,8 +26,9 @@ impl<'a> Aggregated<'a> {
         indexes: &'a [(&'a Definition, &'a [&'a SegmentView])],
         path: &str,
         deadline: Deadline,
+        threads: Option<usize>,
     ) -> Self {
-        let mut this = Self { indexes, deadline, segments: Vec::new(), origins: Vec::new() };
+        let mut this = Self { indexes, deadline, threads, segments: Vec::new(), origins: Vec::new() };
         for (index, (_, views)) in indexes.iter().enumerate() {
             for (place, level) in
                 views.iter().enumerate().filter_map(|(place, view)| Some((place, view.level(path)?)))
@@ -39,7 +42,7 @@ impl<'a> Aggregated<'a> {
 
     /// Another level of the same search.
     pub(super) fn at(&self, path: &str) -> Self {
-        Self::new(self.indexes, path, self.deadline)
+        Self::new(self.indexes, path, self.deadline, self.threads)
     }
 
     pub(super) fn segments(&self) -> &[&'a SegmentView] {

@@ -1,115 +1,141 @@
-//! One segment's counts by key and parent bucket, in an array if the keys lie close together.
+//! A number for each key and parent bucket, in an array if the keys lie close together.
 
 use std::ops::RangeInclusive;
 
 use foldhash::HashMap;
 
-use super::values::Values;
-use crate::error::Result;
+use crate::simd::dispatch;
 
-/// An array beats a hash table until it has about this many slots for each document that is counted.
-const SLOTS_PER_DOC: u64 = 32;
-const MAX_SLOTS: u64 = 1 << 24;
-/// With few slots, neighbouring documents count in different copies, and need not wait for each other.
+/// An array beats a hash table until it has about this many slots for each member that is counted.
+const SLOTS_PER_MEMBER: u64 = 8;
+const MAX_SLOTS: u64 = 1 << 22;
+/// With few slots, neighbouring members count in different copies, and need not wait for each other.
 const LANES: usize = 4;
-const MAX_LANED_SLOTS: usize = 1024;
+const MAX_LANED_SLOTS: usize = 512;
 /// Documents that were written together often share a value, so this many equal keys count at once.
-const RUN: usize = 16;
+const RUN: usize = 32;
 
-/// A number, at first 0, for each key and parent bucket.
+/// Every number is 0 at first.
+#[derive(Clone)]
 pub(super) enum Table {
-    Dense { slots: Vec<u32>, least: u64, parents: u64 },
-    Sparse(HashMap<(u64, u32), u32>),
+    Dense(Dense),
+    Sparse(HashMap<(u32, u64), u64>),
+}
+
+/// By parent, then by key, then by lane.
+#[derive(Clone)]
+pub(super) struct Dense {
+    slots: Vec<u64>,
+    least: u64,
+    keys: u64,
+    lanes: usize,
 }
 
 impl Table {
-    pub fn new(parents: usize, keys: RangeInclusive<u64>, docs: u32) -> Self {
-        let (least, parents) = (*keys.start(), parents as u64);
-        match (keys.end() - least).saturating_add(1).saturating_mul(parents) {
-            slots if slots > (SLOTS_PER_DOC * u64::from(docs)).min(MAX_SLOTS) => {
-                Self::Sparse(HashMap::default())
-            }
-            slots => Self::Dense { slots: vec![0; slots as usize], least, parents },
+    pub fn new(parents: usize, keys: &RangeInclusive<u64>, members: u64) -> Self {
+        let (least, keys) = (*keys.start(), keys.end().saturating_sub(*keys.start()).saturating_add(1));
+        let slots = keys.saturating_mul(parents as u64);
+        if slots > (SLOTS_PER_MEMBER * members).min(MAX_SLOTS) {
+            return Self::Sparse(HashMap::default());
+        }
+        let lanes = if slots as usize <= MAX_LANED_SLOTS { LANES } else { 1 };
+        Self::Dense(Dense { slots: vec![0; slots as usize * lanes], least, keys, lanes })
+    }
+
+    pub fn add(&mut self, parent: u32, key: u64, amount: u64) {
+        match self {
+            Self::Dense(dense) => dense.add(parent, key, 0, amount),
+            Self::Sparse(numbers) => *numbers.entry((parent, key)).or_default() += amount,
         }
     }
 
-    #[inline(always)]
-    pub fn get(&self, parent: u32, key: u64) -> u32 {
-        let found = match self {
-            Self::Dense { slots, least, parents } => slots.get(slot(parent, key, *least, *parents)),
-            Self::Sparse(numbers) => numbers.get(&(key, parent)),
-        };
-        found.copied().unwrap_or(0)
-    }
-
-    #[inline(always)]
-    pub fn add(&mut self, parent: u32, key: u64, amount: u32) {
-        let found = match self {
-            Self::Dense { slots, least, parents } => slots.get_mut(slot(parent, key, *least, *parents)),
-            Self::Sparse(numbers) => Some(numbers.entry((key, parent)).or_default()),
-        };
-        found.into_iter().for_each(|number| *number = number.wrapping_add(amount));
-    }
-
-    pub fn count(&mut self, values: &Values) -> Result<()> {
-        match self {
-            Self::Dense { slots, least, parents: 1 } if slots.len() <= MAX_LANED_SLOTS => {
-                let mut laned = vec![[0u32; LANES]; slots.len()];
-                values.visit(|_, _, keys| count_in_lanes(keys, *least, &mut laned))?;
-                slots
-                    .iter_mut()
-                    .zip(laned)
-                    .for_each(|(slot, lanes)| *slot = lanes.into_iter().fold(0, u32::wrapping_add));
-                Ok(())
-            }
-            Self::Dense { slots, least, parents: 1 } => {
-                let (slots, least) = (slots.as_chunks_mut::<1>().0, *least);
-                values.visit(|_, _, keys| count_in_lanes(keys, least, slots))
-            }
-            _ => values.visit(|_, parents, keys| {
-                parents.iter().zip(keys).for_each(|(&parent, &key)| self.add(parent, key, 1))
-            }),
-        }
-    }
-
-    /// Those above 0, by key.
-    pub fn into_counts(self) -> Vec<((u64, u32), u32)> {
-        match self {
-            Self::Dense { slots, least, parents } => {
-                let mut counts = Vec::new();
-                for (offset, of_key) in (0..).zip(slots.chunks(parents.max(1) as usize)) {
-                    let used = (0..).zip(of_key).filter(|&(_, &count)| count > 0);
-                    used.for_each(|(parent, &count)| counts.push(((least + offset, parent), count)));
+    /// Adds 1 for each key.
+    pub fn count(&mut self, parents: &[u32], keys: &[u64]) {
+        dispatch(
+            #[inline(always)]
+            || {
+                for (parents, keys) in parents.chunks(RUN).zip(keys.chunks(RUN)) {
+                    let rows = parents.iter().copied().zip(keys.iter().copied());
+                    match self {
+                        _ if is_uniform(parents, keys) => self.add(parents[0], keys[0], keys.len() as u64),
+                        Self::Dense(dense) => dense.count(rows),
+                        Self::Sparse(numbers) => rows.for_each(|row| *numbers.entry(row).or_default() += 1),
+                    }
                 }
-                counts
-            }
+            },
+        );
+    }
+
+    /// Replaces `out` with the number of each key, in a table that was only [added](Self::add) to.
+    pub fn look_up(&self, parents: &[u32], keys: &[u64], out: &mut Vec<u32>) {
+        let rows = parents.iter().copied().zip(keys.iter().copied());
+        out.clear();
+        match self {
+            Self::Dense(dense) => out.extend(rows.map(|(parent, key)| dense.get(parent, key) as u32)),
             Self::Sparse(numbers) => {
-                let mut counts: Vec<_> = numbers.into_iter().collect();
-                counts.sort_unstable();
-                counts
+                out.extend(rows.map(|row| numbers.get(&row).map_or(0, |&number| number as u32)))
             }
         }
+    }
+
+    /// Adds a table that began as this one did.
+    pub fn absorb(&mut self, other: Self) {
+        match (self, other) {
+            (Self::Dense(own), Self::Dense(other)) => {
+                own.slots.iter_mut().zip(other.slots).for_each(|(own, more)| *own += more)
+            }
+            (this, other) => other
+                .into_counts()
+                .into_iter()
+                .for_each(|((parent, key), count)| this.add(parent, key, count)),
+        }
+    }
+
+    /// Those above 0, in no order if it is sparse.
+    pub fn into_counts(self) -> Vec<((u32, u64), u64)> {
+        match self {
+            Self::Dense(Dense { slots, least, keys, lanes }) => {
+                let counts = slots.chunks(lanes).map(|lanes| lanes.iter().sum::<u64>());
+                let used = (0u64..).zip(counts).filter(|&(_, count)| count > 0);
+                used.map(|(slot, count)| (((slot / keys) as u32, least + slot % keys), count)).collect()
+            }
+            Self::Sparse(numbers) => numbers.into_iter().collect(),
+        }
+    }
+}
+
+impl Dense {
+    #[inline(always)]
+    fn slot(&self, parent: u32, key: u64) -> usize {
+        let slot = key.wrapping_sub(self.least).wrapping_add(u64::from(parent).wrapping_mul(self.keys));
+        (slot as usize).wrapping_mul(self.lanes)
+    }
+
+    #[inline(always)]
+    fn get(&self, parent: u32, key: u64) -> u64 {
+        self.slots.get(self.slot(parent, key)).copied().unwrap_or(0)
+    }
+
+    #[inline(always)]
+    fn add(&mut self, parent: u32, key: u64, lane: usize, amount: u64) {
+        let slot = self.slot(parent, key) | lane & (self.lanes - 1);
+        if let Some(number) = self.slots.get_mut(slot) {
+            *number += amount;
+        }
+    }
+
+    #[inline(always)]
+    fn count(&mut self, rows: impl Iterator<Item = (u32, u64)>) {
+        // A local copy lets the compiler see that counting leaves the other fields alone.
+        let mut own = Self { slots: std::mem::take(&mut self.slots), ..*self };
+        rows.enumerate().for_each(|(lane, (parent, key))| own.add(parent, key, lane, 1));
+        self.slots = own.slots;
     }
 }
 
 #[inline(always)]
-fn slot(parent: u32, key: u64, least: u64, parents: u64) -> usize {
-    key.wrapping_sub(least).wrapping_mul(parents).wrapping_add(parent.into()) as usize
-}
-
-fn count_in_lanes<const N: usize>(keys: &[u64], least: u64, slots: &mut [[u32; N]]) {
-    let mut add = |key: u64, lane: usize, amount: usize| {
-        if let Some(lanes) = slots.get_mut(key.wrapping_sub(least) as usize) {
-            lanes[lane % N] = lanes[lane % N].wrapping_add(amount as u32);
-        }
-    };
-    let (runs, rest) = keys.as_chunks::<RUN>();
-    for run in runs {
-        if run.iter().fold(0, |differing, key| differing | key ^ run[0]) == 0 {
-            add(run[0], 0, RUN);
-        } else {
-            run.iter().enumerate().for_each(|(lane, &key)| add(key, lane, 1));
-        }
-    }
-    rest.iter().for_each(|&key| add(key, 0, 1));
+fn is_uniform(parents: &[u32], keys: &[u64]) -> bool {
+    keys.first() == keys.last()
+        && keys.iter().fold(0, |differing, key| differing | key ^ keys[0]) == 0
+        && parents.iter().fold(0, |differing, parent| differing | parent ^ parents[0]) == 0
 }

@@ -1,187 +1,199 @@
-//! How many members of each bucket have each key: counted in each segment, then joined by value.
+//! How many members of each bucket have each value, or a value in each step of a histogram.
+//!
+//! What is counted gets a number that is the same in every segment, so one table serves them all.
 
-use std::ops::Range;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
 
-use super::members::{Batcher, Matching, Members, Visitor};
+use super::members::{Matching, Members, Visitor};
+use super::pass::{Share, pass};
+use super::steps::Steps;
 use super::table::Table;
 use super::values::Values;
 use crate::error::Result;
+use crate::numbering::DocId;
 use crate::query::aggregation::{Interval, Key, ValueSource};
-use crate::structures::TermCursor;
+use crate::segment::{JoinedTerms, TermHome, TermReader, TermSources};
 
-/// The parent bucket of the counts over all documents; see [`Tally::new`].
+/// The parent bucket of the counts over all documents; see [`Tally::entries`].
 pub(super) const EVERYWHERE: u32 = u32::MAX;
 
 pub(super) struct Tally<'a> {
     source: &'a ValueSource,
-    interval: Option<&'a Interval>,
     members: &'a dyn Members,
-    /// By parent bucket, then by key.
-    cells: Vec<Cell>,
-    texts: Texts<'a>,
+    everything: Option<&'a Matching<'a>>,
+    numbering: Numbering<'a>,
+    /// No number is outside these.
+    numbers: RangeInclusive<u64>,
 }
 
-/// The count of one key in one parent bucket and one segment.
-#[derive(Clone, Copy)]
-struct Cell {
-    parent: u32,
-    segment: u32,
-    count: u32,
-    /// The same in every segment.
-    key: u64,
-    /// As the segment's [`Values`] give it.
-    local_key: u64,
+enum Numbering<'a> {
+    /// A number's key.
+    Keys,
+    /// A keyword's ordinal in the only segment, or else its number among those of all.
+    Terms(TermSources<'a>, Option<Arc<JoinedTerms>>),
+    Steps(Steps<'a>),
 }
 
 /// A key in a parent bucket.
 #[derive(Clone)]
 pub(super) struct Entry {
     pub parent: u32,
+    /// Sorts as the value or the step does.
     pub key: u64,
     pub count: u64,
-    cells: Range<u32>,
-}
-
-/// What the keys of keywords stand for.
-enum Texts<'a> {
-    /// They are numbers, or there are none.
-    None,
-    /// They are the ordinals of the only segment that has any.
-    Ordinals(TermCursor<'a>),
-    /// They are ranks among these parts of a text.
-    Ranks(String, Vec<Range<usize>>),
+    number: u64,
 }
 
 impl Entry {
     pub fn empty(parent: u32, key: u64) -> Self {
-        Self { parent, key, count: 0, cells: 0..0 }
+        Self { parent, key, count: 0, number: 0 }
     }
 }
 
 impl<'a> Tally<'a> {
-    /// Counts values, or the steps of an interval. `everything` is counted too, under [`EVERYWHERE`].
+    /// Of values, or of the steps of an interval. `everything` has the members in it, and is counted too.
     pub fn new(
         source: &'a ValueSource,
         interval: Option<&'a Interval>,
         members: &'a dyn Members,
-        everything: Option<&Matching>,
+        everything: Option<&'a Matching<'a>>,
     ) -> Result<Self> {
-        let mut this = Self { source, interval, members, cells: Vec::new(), texts: Texts::None };
-        this.count(members, 0)?;
-        if let Some(everything) = everything {
-            this.count(everything, EVERYWHERE)?;
-        }
-        if source.kind.is_none() {
-            this.join_keywords()?;
-        }
-        this.cells.sort_by_key(|cell| (cell.parent, cell.key));
-        Ok(this)
+        let widest = everything.map_or(members, |everything| everything);
+        let (numbers, numbering) = match interval {
+            Some(interval) => {
+                let steps =
+                    Steps::new(interval, source, Values::bounds(source, widest)?, widest.root().docs());
+                (steps.numbers.clone(), Numbering::Steps(steps))
+            }
+            None if source.kind.is_some() => (Values::bounds(source, widest)?, Numbering::Keys),
+            None => {
+                let terms = term_sources(source, widest);
+                let joined = join_terms(&terms, source, widest)?;
+                let count = joined.as_ref().map_or(terms.size(), |joined| joined.homes.len() as u64);
+                (0..=count.saturating_sub(1), Numbering::Terms(terms, joined))
+            }
+        };
+        Ok(Self { source, members, everything, numbering, numbers })
     }
 
     /// How many different values each bucket has.
     pub fn distinct(source: &ValueSource, members: &dyn Members) -> Result<Vec<u64>> {
         let mut counts = vec![0; members.buckets()];
-        Tally::new(source, None, members, None)?
-            .entries()
-            .for_each(|entry| counts[entry.parent as usize] += 1);
+        for ((parent, _), _) in Tally::new(source, None, members, None)?.count(members)?.into_counts() {
+            counts[parent as usize] += 1;
+        }
         Ok(counts)
     }
 
-    /// By parent bucket, then by key.
-    pub fn entries(&self) -> impl Iterator<Item = Entry> {
-        self.cells.chunk_by(|a, b| (a.parent, a.key) == (b.parent, b.key)).scan(0, |next, cells| {
-            let (first, count) = (*next, cells.iter().map(|cell| u64::from(cell.count)).sum());
-            *next += cells.len() as u32;
-            Some(Entry { parent: cells[0].parent, key: cells[0].key, count, cells: first..*next })
-        })
+    /// By parent bucket, then by key. Those of `everything` come last, under [`EVERYWHERE`].
+    pub fn entries(&self) -> Result<Vec<Entry>> {
+        let mut counts = self.count(self.members)?.into_counts();
+        if let Some(everything) = self.everything {
+            let everywhere = self.count(everything)?.into_counts().into_iter();
+            counts.extend(everywhere.map(|((_, number), count)| ((EVERYWHERE, number), count)));
+        }
+        counts.sort_unstable();
+        let key =
+            |number| if let Numbering::Steps(steps) = &self.numbering { steps.key(number) } else { number };
+        Ok(counts
+            .into_iter()
+            .map(|((parent, number), count)| Entry { parent, key: key(number), count, number })
+            .collect())
     }
 
-    pub fn value(&mut self, key: u64) -> Result<Key> {
-        Ok(match &mut self.texts {
-            Texts::None => Key::Number(key),
-            Texts::Ordinals(terms) => Key::Text(terms.term_at(key as u32)?.into()),
-            Texts::Ranks(all, ranked) => Key::Text(all[ranked[key as usize].clone()].into()),
-        })
+    /// Gives the values that entries' keys stand for, most quickly in ascending order.
+    pub fn values(&self) -> impl FnMut(u64) -> Result<Key> + use<'_, 'a> {
+        let mut terms: Option<(TermReader, _)> = match &self.numbering {
+            Numbering::Terms(terms, joined) => Some((terms.reader(), joined.as_deref())),
+            Numbering::Keys | Numbering::Steps(_) => None,
+        };
+        move |key| {
+            let Some((reader, joined)) = &mut terms else { return Ok(Key::Number(key)) };
+            let home = joined.and_then(|joined| joined.homes.get(key as usize).copied());
+            Ok(Key::Text(reader.term(home.unwrap_or((0, key as u32)))?.into()))
+        }
     }
 
     /// A bucket for each of these entries.
     pub fn members<'t>(&'t self, entries: &[Entry]) -> impl Members + use<'t, 'a> {
-        let mut places = vec![Vec::new(); self.members.root().searched.segments().len()];
-        for (entry, bucket) in entries.iter().zip(0..) {
-            for cell in &self.cells[entry.cells.start as usize..entry.cells.end as usize] {
-                places[cell.segment as usize].push((cell.parent, cell.local_key, bucket));
-            }
+        let mut buckets = self.table(self.members);
+        for (entry, bucket) in entries.iter().zip(1..).filter(|(entry, _)| entry.count > 0) {
+            buckets.add(entry.parent, entry.number, bucket);
         }
-        Chosen { tally: self, buckets: entries.len(), places }
+        Chosen { tally: self, count: entries.len(), buckets }
     }
 
-    fn values<'v>(&'v self, members: &'v dyn Members, segment: usize) -> Result<(Values<'v>, Table)> {
-        let steps = self.interval.map(|interval| (interval, self.source));
-        let values = Values::open(self.source, members, segment)?.distinct(steps);
-        let table = Table::new(members.buckets(), values.bounds(), members.root().docs(segment));
-        Ok((values, table))
+    fn table(&self, members: &dyn Members) -> Table {
+        Table::new(members.buckets(), &self.numbers, members.root().docs())
     }
 
-    fn count(&mut self, members: &dyn Members, first_parent: u32) -> Result<()> {
-        for segment in members.segments() {
-            let (values, mut table) = self.values(members, segment)?;
-            table.count(&values)?;
-            self.cells.extend(table.into_counts().into_iter().map(|((key, parent), count)| Cell {
-                parent: first_parent + parent,
-                segment: segment as u32,
-                count,
-                key,
-                local_key: key,
-            }));
-        }
-        Ok(())
-    }
-
-    /// Gives a keyword the same key in every segment. Each segment's cells come in the order of its terms.
-    fn join_keywords(&mut self) -> Result<()> {
-        let (searched, source) = (self.members.root().searched, self.source);
-        let dictionary = |cell: &Cell| {
-            let segment = cell.segment as usize;
-            searched.segments()[segment].dictionary(&source.fields[searched.index_of(segment)])
+    fn count(&self, members: &dyn Members) -> Result<Table> {
+        let count = |table: &mut Table, share: Share| {
+            self.visit(members, share, |_, parents, numbers| table.count(parents, numbers))
         };
-        let Some(first) = self.cells.first() else { return Ok(()) };
-        if source.missing.is_none() && self.cells.iter().all(|cell| cell.segment == first.segment) {
-            self.texts = dictionary(first).map_or(Texts::None, |terms| Texts::Ordinals(terms.cursor()));
-            return Ok(());
-        }
-        let (mut all, mut terms) = (String::new(), Vec::new());
-        for of_segment in self.cells.chunk_by_mut(|a, b| a.segment == b.segment) {
-            let mut stored = dictionary(&of_segment[0]).map(|terms| (u64::from(terms.len()), terms.cursor()));
-            for cells in of_segment.chunk_by_mut(|a, b| a.key == b.key) {
-                let start = all.len();
-                match (&mut stored, &source.missing) {
-                    (Some((count, cursor)), missing) if cells[0].key < *count || missing.is_none() => {
-                        all += cursor.term_at(cells[0].key as u32)?;
-                    }
-                    (_, Some(Key::Text(missing))) => all += missing,
-                    _ => {}
-                }
-                terms.push((start..all.len(), cells));
-            }
-        }
-        terms.sort_by_key(|(text, _)| &all.as_bytes()[text.clone()]);
-        let mut ranked: Vec<Range<usize>> = Vec::new();
-        for (text, cells) in terms {
-            if ranked.last().is_none_or(|last| all[last.clone()] != all[text.clone()]) {
-                ranked.push(text);
-            }
-            cells.iter_mut().for_each(|cell| cell.key = ranked.len() as u64 - 1);
-        }
-        self.texts = Texts::Ranks(all, ranked);
-        Ok(())
+        pass(members, || self.table(members), count, Table::absorb)
     }
+
+    fn visit(
+        &self,
+        members: &dyn Members,
+        share: Share,
+        visitor: impl FnMut(&[DocId], &[u32], &[u64]),
+    ) -> Result<()> {
+        let renumber = |keys: &mut [u64]| match &self.numbering {
+            Numbering::Keys | Numbering::Terms(_, None) => {}
+            Numbering::Terms(_, Some(joined)) => {
+                let numbers = &joined.numbers[share.segment][..];
+                keys.iter_mut()
+                    .for_each(|key| *key = numbers.get(*key as usize).map_or(0, |&number| number.into()));
+            }
+            Numbering::Steps(steps) => steps.renumber(keys),
+        };
+        Values::open(self.source, members, share.segment)?.visit_distinct(share, &renumber, visitor)
+    }
+}
+
+fn term_sources<'a>(source: &'a ValueSource, members: &'a dyn Members) -> TermSources<'a> {
+    let searched = members.root().searched;
+    let fields = searched.segments().iter().enumerate();
+    let fields =
+        fields.map(|(place, view)| (&*view.segment, source.fields[searched.index_of(place)].as_str()));
+    let extra = if let Some(Key::Text(missing)) = &source.missing { Some(missing.as_str()) } else { None };
+    TermSources { fields: fields.collect(), extra }
+}
+
+/// Joins all the terms, unless the members are so few that finding theirs first is quicker.
+fn join_terms(
+    terms: &TermSources,
+    source: &ValueSource,
+    members: &dyn Members,
+) -> Result<Option<Arc<JoinedTerms>>> {
+    if terms.fields.len() <= 1 && terms.extra.is_none() {
+        return Ok(None);
+    }
+    if let Some(known) = terms.known() {
+        return Ok(Some(known));
+    }
+    if terms.size() <= 2 * members.root().docs() {
+        return terms.join_all().map(Some);
+    }
+    let collect = |used: &mut Vec<TermHome>, share: Share| {
+        let home = |&ord: &u64| (share.segment as u32, ord as u32);
+        Values::open(source, members, share.segment)?
+            .visit(share, |_, _, ords| used.extend(ords.iter().map(home)))
+    };
+    let mut used = pass(members, Vec::new, collect, Vec::extend)?;
+    used.sort_unstable();
+    used.dedup();
+    Ok(Some(Arc::new(terms.join(used.into_iter())?)))
 }
 
 struct Chosen<'t, 'a> {
     tally: &'t Tally<'a>,
-    buckets: usize,
-    /// For each segment, the parent buckets and keys that lead to a bucket.
-    places: Vec<Vec<(u32, u64, u32)>>,
+    count: usize,
+    /// One more than the bucket of each parent and number that has one.
+    buckets: Table,
 }
 
 impl Members for Chosen<'_, '_> {
@@ -190,23 +202,23 @@ impl Members for Chosen<'_, '_> {
     }
 
     fn buckets(&self) -> usize {
-        self.buckets
+        self.count
     }
 
-    fn visit(&self, segment: usize, visitor: Visitor) -> Result<()> {
-        if self.places[segment].is_empty() {
-            return Ok(());
-        }
-        let (values, mut table) = self.tally.values(self.tally.members, segment)?;
-        self.places[segment].iter().for_each(|&(parent, key, bucket)| table.add(parent, key, bucket + 1));
-        Batcher::run(visitor, |out| {
-            values.visit(|docs, parents, keys| {
-                for ((&doc, &parent), &key) in docs.iter().zip(parents).zip(keys) {
-                    if let Some(bucket) = table.get(parent, key).checked_sub(1) {
-                        out.push(doc, bucket);
-                    }
-                }
-            })
+    fn visit(&self, share: Share, visitor: Visitor) -> Result<()> {
+        let (mut kept_docs, mut buckets) = (Vec::new(), Vec::new());
+        self.tally.visit(self.tally.members, share, |docs, parents, numbers| {
+            self.buckets.look_up(parents, numbers, &mut buckets);
+            kept_docs.resize(docs.len(), DocId::FIRST);
+            let (kept_docs, buckets, mut kept) =
+                (&mut kept_docs[..docs.len()], &mut buckets[..docs.len()], 0);
+            // Without branches, since whether a member stays is as good as random.
+            for (at, &doc) in docs.iter().enumerate() {
+                let bucket = buckets[at];
+                (kept_docs[kept], buckets[kept]) = (doc, bucket.wrapping_sub(1));
+                kept += usize::from(bucket > 0);
+            }
+            visitor(&kept_docs[..kept], &buckets[..kept]);
         })
     }
 }

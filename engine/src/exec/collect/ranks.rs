@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use super::objects::{Objects, PlannedKey};
 use super::order::score_rank;
+use crate::codec::bits;
 use crate::codec::number::NumberKind;
 use crate::error::Result;
 use crate::exec::SegmentSearch;
@@ -201,17 +202,32 @@ impl<'a> Ranker<'a> {
     pub fn decode(&self, block: usize, out: &mut [u64; COLUMN_BLOCK]) -> bool {
         match &self.source {
             _ if self.objects.is_some() => return false,
-            Source::Number { column: Some(column), .. } if column.is_single() => {
-                column.decode(block, out);
-                out.iter_mut().for_each(|key| *key ^= self.flip);
+            Source::Number { column: Some(column), missing, .. } if column.is_aligned() => {
+                self.decode_from(column, block, *missing, |key| key, out);
             }
-            Source::Keyword { field: Some((column, _)), .. } if column.is_single() => {
-                column.decode(block, out);
-                out.iter_mut().for_each(|ord| *ord = ordinal_rank(*ord) ^ self.flip);
+            Source::Keyword { field: Some((column, _)), missing_rank, .. } if column.is_aligned() => {
+                self.decode_from(column, block, *missing_rank, ordinal_rank, out);
             }
             _ => return false,
         }
         true
+    }
+
+    #[inline(always)]
+    fn decode_from(
+        &self,
+        column: &Column,
+        block: usize,
+        missing: u64,
+        rank: impl Fn(u64) -> u64,
+        out: &mut [u64; COLUMN_BLOCK],
+    ) {
+        column.decode(block, out);
+        out.iter_mut().for_each(|key| *key = rank(*key) ^ self.flip);
+        for start in (0..COLUMN_BLOCK as u32).step_by(64) {
+            let gaps = !column.present_word(DocId((block * COLUMN_BLOCK) as u32 + start));
+            bits::ones(gaps, start).for_each(|place| out[place as usize] = missing ^ self.flip);
+        }
     }
 
     #[inline(always)]

@@ -1,13 +1,13 @@
 //! Shares a search's documents among threads, once the search has shown itself to be large.
 
 use std::ops::Range;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use crate::error::Result;
 use crate::exec::SegmentSearch;
 use crate::exec::scorer::{Scorer, WINDOW};
+use crate::exec::threads::{cores, result_of};
 use crate::numbering::{DocId, MAX_DOCS};
 
 /// Small enough to keep two threads level, and large enough that taking one costs nothing.
@@ -16,11 +16,6 @@ const TASK_DOCS: u32 = 2 * WINDOW as u32;
 const WORTH_SHARING: Duration = Duration::from_micros(400);
 /// The first windows are the slowest, since nothing is pruned yet, and so are no guide.
 const FIRST_LOOK: Duration = Duration::from_micros(100);
-
-fn cores() -> usize {
-    static CORES: OnceLock<usize> = OnceLock::new();
-    *CORES.get_or_init(|| std::thread::available_parallelism().map_or(1, usize::from))
-}
 
 /// Calls `run` with each target's place, its scorer, a range of its documents and a state of the thread's
 /// own, until all are done or it returns false. `threads` of `None` lets the search's pace decide.
@@ -50,10 +45,7 @@ pub(super) fn run<S: Default>(
                 helpers = Some((1..wanted).filter_map(spawn).collect::<Vec<_>>());
             }
         });
-        let joined = helpers.into_iter().flatten().map(|helper| helper.join());
-        joined
-            .map(|result| result.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-            .fold(own, Result::and)
+        helpers.into_iter().flatten().map(result_of).fold(own, Result::and)
     })
 }
 

@@ -48,18 +48,19 @@ impl<'a> Numbers<'a> {
         let Some((least, greatest)) = self.column.bounds(docs.clone()) else { return };
         let Some(range) = self.range_from(least).filter(|range| range.0 <= greatest) else { return };
         let words = words.iter_mut().zip(docs.starts(64));
-        if !self.column.is_single() || (self.ranges.len() > 1 && range.1 < greatest) {
+        if !self.column.is_aligned() || (self.ranges.len() > 1 && range.1 < greatest) {
             for (word, first) in words {
                 (first..docs.end.min(first + 64))
                     .docs()
                     .for_each(|doc| *word |= u64::from(self.matches(doc)) << (doc.0 % 64));
             }
         } else if range.0 <= least && greatest <= range.1 {
-            words.for_each(|(word, first)| *word |= within(first, &docs));
+            words.for_each(|(word, first)| *word |= self.column.present_word(first) & within(first, &docs));
         } else {
             self.column.decode(docs.start.index() / COLUMN_BLOCK, keys);
             for ((word, first), keys) in words.zip(keys.as_chunks().0) {
-                *word |= between(keys, range.0, range.1) & within(first, &docs);
+                *word |=
+                    between(keys, range.0, range.1) & self.column.present_word(first) & within(first, &docs);
             }
         }
     }
@@ -71,7 +72,7 @@ impl Scorer for Numbers<'_> {
     }
 
     fn marking_cost(&self) -> u64 {
-        u64::from(self.docs) / if self.column.is_single() { VALUES_PER_POSTING } else { 1 }
+        u64::from(self.docs) / if self.column.is_aligned() { VALUES_PER_POSTING } else { 1 }
     }
 
     fn max_score(&mut self, _: &Window) -> f32 {

@@ -1,5 +1,7 @@
 //! The periods of a date histogram, as the clock of a time zone divides them.
 
+use std::ops::RangeInclusive;
+
 use jiff::civil::{Date, Time};
 use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp};
@@ -45,14 +47,47 @@ impl Rounding {
         start.unwrap_or(millis)
     }
 
-    /// The start of the period after the one that begins at `start`.
-    pub fn next(&self, start: i64) -> i64 {
-        let longest = match self.period {
+    /// The starts of the periods around these instants, such that each instant's [`Self::floor`] is the last start up
+    /// to it. `None` if there are more than about `most`, or if that does not hold: a clock that is set back across
+    /// midnight returns to the day before.
+    pub fn starts(&self, instants: RangeInclusive<i64>, most: u64) -> Option<Vec<i64>> {
+        let (first, last) = instants.into_inner();
+        let is_few = last.abs_diff(first) / self.usual_length().unsigned_abs() < most;
+        if !is_few || !self.in_calendar(first) || !self.in_calendar(last) {
+            return None;
+        }
+        let mut starts = vec![self.floor(first)];
+        while let Some(next) = starts.last().map(|&start| self.next(start)).filter(|&next| next <= last) {
+            starts.push(next);
+        }
+        let listed = |instant| starts[starts.partition_point(|&start| start <= instant).saturating_sub(1)];
+        let changes = self.zone.following(Timestamp::from_millisecond(starts[0].saturating_sub(1)).ok()?);
+        let changes =
+            changes.map(|change| change.timestamp().as_millisecond()).take_while(|&change| change <= last);
+        let mut doubtful = changes
+            .flat_map(|change| [change - 1, change])
+            .filter(|&at| at >= starts[0])
+            .chain([first, last]);
+        let agrees = doubtful.all(|instant| listed(instant) == self.floor(instant));
+        agrees.then(|| starts.clone())
+    }
+
+    /// The longest that a period is while the clock is left alone.
+    fn usual_length(&self) -> i64 {
+        match self.period {
             Period::Millis(length) => length,
             Period::Day => DAY_MILLIS,
             Period::Week => 7 * DAY_MILLIS,
             Period::Months(months) => 31 * i64::from(months) * DAY_MILLIS,
-        };
+        }
+    }
+
+    /// The start of the period after the one that begins at `start`.
+    pub fn next(&self, start: i64) -> i64 {
+        let longest = self.usual_length();
+        if let (Period::Millis(_) | Period::Day, Some(_)) = (self.period, self.fixed_offset) {
+            return self.floor(start.saturating_add(longest));
+        }
         // A change of the clock makes a period longer or shorter than that.
         let mut probe = start.saturating_add(longest);
         while self.floor(probe) <= start && probe < i64::MAX {

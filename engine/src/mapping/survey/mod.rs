@@ -17,7 +17,7 @@ use super::definition::Definition;
 use super::dynamic::{Guess, keyword_multi_field};
 use super::field::{Field, FieldId, Origin};
 use super::types::Loss;
-use super::values::FieldValue;
+use super::values::{Entry, FieldValue};
 use crate::error::Result;
 use crate::json::brief;
 
@@ -131,18 +131,13 @@ impl Survey {
 
     /// Looks at the values of a document that was taken. `text` holds their strings.
     #[inline]
-    pub(super) fn observe(
-        &mut self,
-        values: &[(FieldId, FieldValue)],
-        text: &str,
-        losses: &[(FieldId, Loss)],
-    ) {
+    pub(super) fn observe(&mut self, values: &[Entry], text: &str, losses: &[(FieldId, Loss)]) {
         for &(id, loss) in losses {
             self.fields[id as usize].losses[loss as usize] += 1;
         }
-        for &(id, value) in values {
+        for &Entry { field, value, .. } in values {
             let FieldValue::Text { from, to } = value else { continue };
-            let watch = &mut self.fields[id as usize];
+            let watch = &mut self.fields[field as usize];
             if let Some(lookalike) = watch.lookalike.as_mut().filter(|_| from < to) {
                 watch.is_blank = false;
                 lookalike.add(&text[from as usize..to as usize]);

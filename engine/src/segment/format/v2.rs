@@ -5,7 +5,7 @@
 
 use bincode::{Decode, Encode};
 
-use super::v1::Packed;
+use super::v1::{Codec, Dictionary, NumberKind, Packed, Span, Totals};
 
 /// The record of a segment file, and of a deletions file.
 #[derive(Encode, Decode)]
@@ -27,6 +27,72 @@ pub(super) struct Section {
     pub payload: Vec<u8>,
 }
 
+#[derive(Encode, Decode)]
+pub(super) struct Stored {
+    pub codec: Codec,
+    pub first_docs: Packed,
+    pub offsets: Packed,
+    pub dictionary: Option<Span>,
+    pub text_bytes: Option<u64>,
+    pub slots: Vec<Slot>,
+}
+
+#[derive(Encode, Decode)]
+pub(super) struct Slot {
+    pub field: String,
+    pub spelling: Spelling,
+}
+
+#[derive(Encode, Decode)]
+pub(super) enum Spelling {
+    Term,
+    Ipv4,
+    Flag,
+    Decimal { places: u8, kept: u8 },
+    Clock(Clock),
+}
+
+#[derive(Encode, Decode)]
+pub(super) struct Clock {
+    pub pattern: String,
+    pub offset_minutes: i32,
+    pub in_nanos: bool,
+}
+
+#[derive(Encode, Decode)]
+pub(super) struct Terms {
+    pub terms: Dictionary,
+    pub column: Column,
+    pub totals: Totals,
+}
+
+#[derive(Encode, Decode)]
+pub(super) struct Numbers {
+    pub kind: NumberKind,
+    pub column: Column,
+}
+
+#[derive(Encode, Decode)]
+pub(super) struct Column {
+    pub values: Packed,
+    pub placement: Placement,
+    pub scale: Scale,
+}
+
+#[derive(Encode, Decode)]
+pub(super) enum Placement {
+    Single,
+    Optional(Span),
+    Listed(Packed),
+}
+
+#[derive(Encode, Decode)]
+pub(super) enum Scale {
+    None,
+    Steps { step: u64, remainder: u64 },
+    Decimal { places: u8, single: bool },
+}
+
 /// A level of nested objects, whose path is the section's field.
 #[derive(Encode, Decode)]
 pub(super) struct Nested {
@@ -39,15 +105,15 @@ pub(super) struct Nested {
 /// A tag, and the version of it that this build reads and writes.
 pub(super) type Kind = (&'static str, u32);
 
-pub(super) const STORED: Kind = ("stored", 1);
+pub(super) const STORED: Kind = ("stored", 2);
 pub(super) const IDS: Kind = ("ids", 1);
 pub(super) const BY_KEY: Kind = ("by_key", 1);
 pub(super) const BY_ID: Kind = ("by_id", 1);
 pub(super) const SEQS: Kind = ("seqs", 1);
 pub(super) const VERSIONS: Kind = ("versions", 1);
 pub(super) const TEXT: Kind = ("text", 1);
-pub(super) const TERMS: Kind = ("terms", 1);
-pub(super) const NUMBERS: Kind = ("numbers", 1);
+pub(super) const TERMS: Kind = ("terms", 2);
+pub(super) const NUMBERS: Kind = ("numbers", 2);
 pub(super) const NESTED: Kind = ("nested", 1);
 pub(super) const DELETIONS: Kind = ("deletions", 1);
 /// The payload is a [`Table`] of its own, whose `docs` counts the deleted objects.
