@@ -9,6 +9,10 @@ pub enum Engine {
     Lucene,
     #[value(name = "opensearch")]
     OpenSearch,
+    #[value(name = "duckdb")]
+    DuckDb,
+    /// The build of shardwell that --baseline names
+    Baseline,
 }
 
 impl Engine {
@@ -18,6 +22,12 @@ impl Engine {
             Engine::Tantivy => "tantivy",
             Engine::Lucene => "Lucene",
             Engine::OpenSearch => "OpenSearch",
+            Engine::DuckDb => "DuckDB",
+            Engine::Baseline => "baseline",
         }
+    }
+
+    pub fn is_on_jvm(self) -> bool {
+        matches!(self, Engine::Lucene | Engine::OpenSearch)
     }
 }

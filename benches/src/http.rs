@@ -96,8 +96,8 @@ impl Client {
     }
 
     /// Sends the first `limit` documents of a file over as many connections as the libraries have
-    /// threads, and makes them searchable and committed.
-    pub fn load(&self, file: &Path, schema: &Schema, limit: usize) -> Result<()> {
+    /// threads, and makes them searchable and committed. Without a schema, the server generates ids.
+    pub fn load(&self, file: &Path, schema: Option<&Schema>, limit: usize) -> Result<()> {
         let (sender, bodies) = crossbeam_channel::bounded::<String>(LOAD_THREADS);
         std::thread::scope(|scope| {
             let senders: Vec<_> = std::iter::repeat_n(bodies, LOAD_THREADS)
@@ -115,14 +115,20 @@ impl Client {
 /// Cuts the first `limit` documents of a file into bulk bodies of about `bytes` each.
 pub fn for_each_bulk(
     file: &Path,
-    schema: &Schema,
+    schema: Option<&Schema>,
     limit: usize,
     bytes: usize,
     mut visit: impl FnMut(String) -> Result<()>,
 ) -> Result<()> {
     let mut body = String::new();
     for_each_line(file, limit, |line| {
-        body.extend([r#"{"index":{"_id":"#, &json!(schema.id_of(line)?).to_string(), "}}\n", line, "\n"]);
+        match schema {
+            Some(schema) => {
+                body.extend([r#"{"index":{"_id":"#, &json!(schema.id_of(line)?).to_string(), "}}"])
+            }
+            None => body.push_str(r#"{"index":{}}"#),
+        }
+        body.extend(["\n", line, "\n"]);
         if body.len() >= bytes { visit(std::mem::take(&mut body)) } else { Ok(()) }
     })?;
     if body.is_empty() { Ok(()) } else { visit(body) }

@@ -4,10 +4,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use shardwell_bench_worker::protocol::{LOAD_MEMORY, LOAD_THREADS, Request, SearchMode, Setup};
 
 use crate::data::{Dataset, Workload};
+use crate::duckdb;
 use crate::engine::Engine;
 use crate::http::Client;
 use crate::jvm::{Installation, Lucene, ROOMY_HEAP};
@@ -28,6 +29,27 @@ pub enum Layout {
     TenthDeleted,
 }
 
+impl Layout {
+    pub fn name(self) -> String {
+        match self {
+            Layout::Loaded(shards) => format!("loaded-{shards}"),
+            Layout::Merged(shards) => format!("merged-{shards}"),
+            Layout::TenthDeleted => "deleted".to_owned(),
+        }
+    }
+
+    pub fn shards(self) -> u32 {
+        match self {
+            Layout::Loaded(shards) | Layout::Merged(shards) => shards,
+            Layout::TenthDeleted => 1,
+        }
+    }
+
+    pub fn is_merged(self) -> bool {
+        !matches!(self, Layout::Loaded(_))
+    }
+}
+
 /// One engine's index of one data set.
 #[derive(Clone, Copy)]
 pub struct Subject<'a> {
@@ -38,12 +60,7 @@ pub struct Subject<'a> {
 
 impl Subject<'_> {
     fn path(&self) -> PathBuf {
-        let layout = match self.layout {
-            Layout::Loaded(shards) => format!("loaded-{shards}"),
-            Layout::Merged(shards) => format!("merged-{shards}"),
-            Layout::TenthDeleted => "deleted".to_owned(),
-        };
-        self.dataset.dir.join(format!("{}-{layout}", self.engine.name().to_lowercase()))
+        self.dataset.dir.join(format!("{}-{}", self.engine.name().to_lowercase(), self.layout.name()))
     }
 
     /// Exists once the index is complete, and says what built it.
@@ -81,6 +98,12 @@ impl Lab {
 
     pub fn installation(&self) -> Result<Installation> {
         Installation::find(self.options.opensearch_home.as_deref())
+    }
+
+    pub fn baseline(&self) -> Result<&Path> {
+        let file = self.options.baseline.as_deref().context("give an earlier build with --baseline")?;
+        ensure!(file.is_file(), "{} is not a file", file.display());
+        Ok(file)
     }
 
     /// Makes an engine ready, unless it is.
@@ -147,6 +170,7 @@ impl Lab {
                 command.arg("--opensearch-worker");
                 command
             }
+            Engine::DuckDb | Engine::Baseline => bail!("{} has no worker for text", subject.engine.name()),
         };
         let location = match self.remote(subject) {
             Some(index) => index.url().to_owned(),
@@ -171,12 +195,9 @@ impl Lab {
         eprintln!("building {}", subject.path().display());
         self.remove(subject)?;
         let (mut worker, file) = (self.worker(subject)?, subject.dataset.file());
-        let shards = match subject.layout {
-            Layout::Loaded(shards) | Layout::Merged(shards) => shards,
-            Layout::TenthDeleted => 1,
-        };
+        let shards = subject.layout.shards();
         let (cost, _) = worker.measure(&Request::Load { file: file.clone(), shards })?;
-        if !matches!(subject.layout, Layout::Loaded(_)) {
+        if subject.layout.is_merged() {
             worker.call(&Request::Merge)?;
         }
         if matches!(subject.layout, Layout::TenthDeleted) {
@@ -205,6 +226,8 @@ impl Lab {
             }
             Engine::Lucene => self.installation()?.version_of("lucene-core-")?,
             Engine::OpenSearch => self.installation()?.version_of("opensearch-core-")?,
+            Engine::DuckDb => duckdb::version()?,
+            Engine::Baseline => format!("`{}`", self.baseline()?.file_name().unwrap_or_default().display()),
         })
     }
 
@@ -225,7 +248,7 @@ impl Lab {
     }
 }
 
-fn remove_directory(dir: &Path) -> Result<()> {
+pub fn remove_directory(dir: &Path) -> Result<()> {
     if dir.exists() {
         fs::remove_dir_all(dir).with_context(|| format!("cannot remove {}", dir.display()))?;
     }

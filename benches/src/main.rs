@@ -1,6 +1,8 @@
-//! Compares shardwell with tantivy, Lucene and OpenSearch on the same work. See docs/benchmarks.md.
+//! Compares shardwell with tantivy, Lucene, OpenSearch and DuckDB on the same work. See docs/benchmarks.md.
 
 mod data;
+mod disk;
+mod duckdb;
 mod engine;
 mod http;
 mod jvm;
@@ -8,9 +10,12 @@ mod lab;
 mod opensearch;
 mod options;
 mod process;
+mod program;
 mod race;
 mod report;
+mod searches;
 mod suites;
+mod turns;
 mod worker;
 
 use std::process::ExitCode;

@@ -1,9 +1,9 @@
 //! OpenSearch, over HTTP: its times include the round trip.
 
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
@@ -12,7 +12,9 @@ use shardwell_bench_worker::protocol::{Answer, SearchMode, Setup, Task};
 use shardwell_bench_worker::requests;
 use shardwell_bench_worker::schema::Schema;
 
+use crate::data::Collection;
 use crate::http::Client;
+use crate::lab::Lab;
 
 /// Documents in each batch of a scroll or reindex. Larger than the default, and faster.
 const BATCH: usize = 5000;
@@ -25,18 +27,57 @@ pub struct OpenSearch {
     index: Client,
 }
 
-/// A create-index body with no replicas, no periodic refresh and no caches of results.
-pub fn create_index(schema: &Schema, shards: u32) -> Value {
-    let mut body = requests::create_index(schema, shards);
-    body["settings"] = json!({
+/// No replicas, no periodic refresh and no caches of results.
+fn settings(shards: u32) -> Value {
+    json!({
         "number_of_shards": shards,
         "number_of_replicas": 0,
         "refresh_interval": "-1",
         "queries.cache.enabled": false,
         "requests.cache.enable": false,
         "translog.flush_threshold_size": "2gb",
-    });
+    })
+}
+
+/// A create-index body under which each request is durable.
+pub fn create_index(schema: &Schema, shards: u32) -> Value {
+    let mut body = requests::create_index(schema, shards);
+    body["settings"] = settings(shards);
     body
+}
+
+/// The others sync once, at the end of a load, so OpenSearch need not sync each bulk request either.
+fn create_for_a_load(index: &Client, mut body: Value) -> Result<()> {
+    body["settings"]["translog.durability"] = "async".into();
+    index.send("PUT", "", &body.to_string()).map(drop)
+}
+
+/// Builds an index of one segment afresh, with generated ids. Gives it and the seconds of the load alone.
+pub fn load_merged(lab: &Lab, collection: &Collection) -> Result<(Client, f64)> {
+    let server = lab.opensearch.as_ref().context("OpenSearch is not available")?;
+    let index = server.client.index(collection.name);
+    eprintln!("building {}", index.url());
+    index.remove()?;
+    create_for_a_load(&index, json!({"settings": settings(1), "mappings": collection.mappings}))?;
+    let started = Instant::now();
+    index.load(&collection.file, None, usize::MAX)?;
+    let seconds = started.elapsed().as_secs_f64();
+    index.merge()?;
+    ensure!(index.count()? == collection.docs, "OpenSearch lost documents");
+    Ok((index, seconds))
+}
+
+/// The bytes of an index's segments. The store's own figure lags behind a merge by some seconds.
+pub fn size(index: &Client) -> Result<u64> {
+    let reply: Value = index.json("GET", "/_segments", "")?;
+    let mut sizes = 0;
+    for index in reply["indices"].as_object().into_iter().flat_map(|indices| indices.values()) {
+        for shard in index["shards"].as_object().into_iter().flat_map(|shards| shards.values()) {
+            let segments = shard[0]["segments"].as_object().into_iter().flat_map(|all| all.values());
+            sizes += segments.filter_map(|segment| segment["size_in_bytes"].as_u64()).sum::<u64>();
+        }
+    }
+    Ok(sizes)
 }
 
 impl OpenSearch {
@@ -44,11 +85,8 @@ impl OpenSearch {
         OpenSearch { schema: setup.schema, index: Client::new(&setup.location) }
     }
 
-    /// The libraries sync once, at the end, so OpenSearch need not sync each bulk request either.
     fn create(&self, index: &Client, shards: u32) -> Result<()> {
-        let mut body = create_index(&self.schema, shards);
-        body["settings"]["translog.durability"] = "async".into();
-        index.send("PUT", "", &body.to_string()).map(drop)
+        create_for_a_load(index, create_index(&self.schema, shards))
     }
 
     fn server_and_name(&self) -> Result<(Client, &str)> {
@@ -60,7 +98,7 @@ impl OpenSearch {
 impl Adapter for OpenSearch {
     fn load(&self, file: &Path, shards: u32) -> Result<()> {
         self.create(&self.index, shards)?;
-        self.index.load(file, &self.schema, usize::MAX)
+        self.index.load(file, Some(&self.schema), usize::MAX)
     }
 
     fn merge(&self) -> Result<()> {
@@ -68,16 +106,7 @@ impl Adapter for OpenSearch {
     }
 
     fn size(&self) -> Result<u64> {
-        // The store's own figure lags behind a merge by some seconds.
-        let reply: Value = self.index.json("GET", "/_segments", "")?;
-        let mut sizes = 0;
-        for index in reply["indices"].as_object().into_iter().flat_map(|indices| indices.values()) {
-            for shard in index["shards"].as_object().into_iter().flat_map(|shards| shards.values()) {
-                let segments = shard[0]["segments"].as_object().into_iter().flat_map(|all| all.values());
-                sizes += segments.filter_map(|segment| segment["size_in_bytes"].as_u64()).sum::<u64>();
-            }
-        }
-        Ok(sizes)
+        size(&self.index)
     }
 
     fn open(&mut self, _mode: SearchMode) -> Result<u64> {

@@ -12,7 +12,7 @@ fn positive() -> RangedU64ValueParser<usize> {
     RangedU64ValueParser::new().range(1..)
 }
 
-/// Compares shardwell with tantivy, Lucene and OpenSearch on the same work.
+/// Compares shardwell with tantivy, Lucene, OpenSearch and DuckDB on the same work.
 #[derive(Parser)]
 pub struct Options {
     /// The suites to run [default: all but soak]. Each replaces its earlier results on these documents
@@ -31,7 +31,7 @@ pub struct Options {
     #[arg(long)]
     pub publish: bool,
     /// The engines to compare with; `--peers shardwell` measures it alone
-    #[arg(long, value_delimiter = ',', default_value = "tantivy,lucene,opensearch")]
+    #[arg(long, value_delimiter = ',', default_value = "tantivy,lucene,opensearch,duckdb,baseline")]
     pub peers: Vec<Engine>,
     /// Time only the query classes whose name contains one of these, such as `phrase,top 100`
     #[arg(long, value_delimiter = ',', value_name = "TEXTS")]
@@ -51,9 +51,12 @@ pub struct Options {
     /// A build of shardwell-bench-worker to measure [default: built with cargo]
     #[arg(long, value_name = "FILE")]
     pub own_worker: Option<PathBuf>,
-    /// The `shardwell` command, for the server and soak suites [default: built with cargo]
+    /// The `shardwell` command to measure [default: built with cargo]
     #[arg(long, value_name = "FILE")]
     pub shardwell: Option<PathBuf>,
+    /// An earlier build of the `shardwell` command, for the cold and events suites
+    #[arg(long, value_name = "FILE")]
+    pub baseline: Option<PathBuf>,
     /// An OpenSearch 3.5 installation or its conda prefix: also the source of Lucene and a JDK
     #[arg(long, env = "OPENSEARCH_HOME", value_name = "DIR")]
     pub opensearch_home: Option<PathBuf>,
@@ -80,7 +83,7 @@ pub struct DataOptions {
     /// An NDJSON file [default: the standard corpus, built on first use]
     #[arg(long, env = "SHARDWELL_BENCH_CORPUS", value_name = "FILE")]
     pub corpus: Option<PathBuf>,
-    /// Use only the first N documents
+    /// Use only the first N documents, and N flights from all over the year
     #[arg(long, value_name = "N", value_parser = positive())]
     pub limit: Option<usize>,
     /// The long suite joins the text of every N documents into one

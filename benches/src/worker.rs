@@ -5,7 +5,8 @@ use std::process::{ChildStdin, ChildStdout, Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
-use shardwell_bench_worker::protocol::{Reply, Request, Setup};
+use serde::de::DeserializeOwned;
+use shardwell_bench_worker::protocol::{Reply, Request};
 
 use crate::engine::Engine;
 use crate::process::{Memory, Process};
@@ -31,7 +32,7 @@ impl Worker {
     pub fn start(
         engine: Engine,
         mut command: Command,
-        setup: &Setup,
+        setup: &impl Serialize,
         server_pid: Option<u32>,
     ) -> Result<Self> {
         let spawned = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
@@ -51,12 +52,17 @@ impl Worker {
             .with_context(|| format!("{}'s worker ended", self.engine.name()))
     }
 
-    pub fn call(&mut self, request: &Request) -> Result<Reply> {
-        self.send(request)?;
+    /// Sends one line of JSON and reads one.
+    pub fn exchange<T: DeserializeOwned>(&mut self, message: &impl Serialize) -> Result<T> {
+        self.send(message)?;
         let (name, mut line) = (self.engine.name(), String::new());
         ensure!(self.replies.read_line(&mut line)? > 0, "{name}'s worker ended");
-        match serde_json::from_str(&line).with_context(|| format!("{name}'s worker said {line:?}"))? {
-            Reply { error: Some(error), .. } => bail!("{name}: {error}"),
+        serde_json::from_str(&line).with_context(|| format!("{name}'s worker said {line:?}"))
+    }
+
+    pub fn call(&mut self, request: &Request) -> Result<Reply> {
+        match self.exchange(request)? {
+            Reply { error: Some(error), .. } => bail!("{}: {error}", self.engine.name()),
             reply => Ok(reply),
         }
     }

@@ -39,9 +39,10 @@ pub fn footnotes(suite: &str, record: &Record) -> String {
     let mut text = format!("- Suite `{suite}`: {}.\n", record.notes.join("; "));
     for each in &record.agreements {
         let (between, answers) = (&each.between, each.answers);
-        text += &match (each.counts_differing, each.scores_differing) {
-            (0, 0) => format!("- {between} agree on all {answers} answers.\n"),
-            (counts, scores) => format!(
+        text += &match (each.answers_differing, each.counts_differing, each.scores_differing) {
+            (0, 0, 0) => format!("- {between} agree on all {answers} answers.\n"),
+            (whole @ 1.., ..) => format!("- {between} differ in {whole} of {answers} answers.\n"),
+            (0, counts, scores) => format!(
                 "- {between} differ in {counts} counts and {scores} scores of {answers} answers, by at most {:.3}%.\n",
                 each.largest_difference * 100.0
             ),

@@ -60,12 +60,21 @@ struct Table {
 pub struct Agreement {
     pub between: String,
     pub answers: usize,
+    /// Among answers that are compared whole, where any difference is a failure.
+    #[serde(default)]
+    pub answers_differing: usize,
     pub counts_differing: usize,
     pub scores_differing: usize,
     /// As a share of the larger answer.
     pub largest_difference: f64,
     /// The task with that difference.
     pub example: Option<Value>,
+}
+
+impl Agreement {
+    pub fn new(first: &str, other: &str, answers: usize) -> Self {
+        Agreement { between: format!("{first} and {other}"), answers, ..Agreement::default() }
+    }
 }
 
 impl Report {
@@ -103,7 +112,7 @@ impl Report {
     }
 
     pub fn agreement(&mut self, agreement: Agreement) {
-        if agreement.largest_difference > MOST_DIFFERENCE {
+        if agreement.answers_differing > 0 || agreement.largest_difference > MOST_DIFFERENCE {
             let example = agreement.example.clone().unwrap_or_default();
             self.fail(format!("The answers of {} differ: `{example}`", agreement.between));
         }

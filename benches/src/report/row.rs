@@ -60,8 +60,15 @@ impl Row {
         Row { ratio: (!logarithms.is_empty()).then_some(mean), basis, ..Row::new(measure, "", []) }
     }
 
+    /// The greatest of the rows' ratios, and which row has it.
+    pub fn greatest(measure: &str, rows: &[Row]) -> Self {
+        let judged = rows.iter().filter_map(|row| Some((row.ratio?, row.measure.clone())));
+        let (ratio, basis) = judged.max_by(|a, b| a.0.total_cmp(&b.0)).unzip();
+        Row { ratio, basis: basis.unwrap_or_default(), ..Row::new(measure, "", []) }
+    }
+
     pub fn is_empty(&self) -> bool {
-        self.values.is_empty() && self.ratio.is_none()
+        self.values.is_empty() && self.ratio.is_none() && self.target.is_none()
     }
 
     pub fn value(&self, name: &str) -> Option<f64> {
@@ -116,6 +123,8 @@ mod tests {
         assert_eq!((win.ratio, loss.ratio), (Some(8.0), Some(0.5)));
         let mean = Row::geometric_mean("both", [&win, &loss]);
         assert!(mean.ratio.is_some_and(|ratio| (ratio - 2.0).abs() < 1e-9));
+        let greatest = Row::greatest("either", &[loss.clone(), win]);
+        assert_eq!((greatest.ratio, greatest.basis.as_str()), (Some(8.0), "a"));
         assert_eq!(loss.target(Target::AtLeast(1.0)).met, Some(false));
     }
 
@@ -123,5 +132,7 @@ mod tests {
     fn target_is_not_judged_without_its_peer() {
         let row = Row::new("a", "s", [("ours", 1.0)]).ratio("peer", "ours").target(Target::AtLeast(1.5));
         assert_eq!(row.met, None);
+        let worst = Row::greatest("worst", &[row]).target(Target::AtMost(1.0));
+        assert!(worst.met.is_none() && !worst.is_empty());
     }
 }

@@ -7,8 +7,9 @@ use super::SHARDS;
 use super::queries::{Collect, EVERY_COLLECTOR, class_groups, with_mean};
 use crate::engine::Engine;
 use crate::lab::{Lab, Layout};
-use crate::race::{Contender, Group, race};
+use crate::race::{Contender, race};
 use crate::report::{Row, Target};
+use crate::turns::Group;
 
 /// This many of the slowest queries count as heavy.
 const HEAVY_QUERIES: usize = 25;
@@ -18,7 +19,7 @@ pub fn contender(lab: &Lab, name: &str, layout: Layout, mode: SearchMode) -> Res
 }
 
 /// Races two contenders, and gives the second's time over the first's.
-pub fn slowdown(lab: &mut Lab, mut pair: [Contender; 2], groups: &[Group]) -> Result<Vec<Row>> {
+pub fn slowdown(lab: &mut Lab, mut pair: [Contender; 2], groups: &[Group<Task>]) -> Result<Vec<Row>> {
     let rows = race(lab, &mut pair, groups)?;
     Ok(rows.into_iter().map(|row| row.ratio(&pair[1].name, &pair[0].name)).collect())
 }
@@ -37,9 +38,11 @@ pub fn shards(lab: &mut Lab) -> Result<()> {
 }
 
 pub fn deletions(lab: &mut Lab) -> Result<()> {
-    let groups = class_groups(lab, &EVERY_COLLECTOR)?;
+    // A term's number of deleted documents is remembered, so a second run at once would not count them.
+    let groups: Vec<_> =
+        class_groups(lab, &EVERY_COLLECTOR)?.into_iter().map(|group| group.repeated(1)).collect();
     let whole = contender(lab, "none deleted", Layout::Merged(1), SearchMode::default())?;
-    let holed = contender(lab, "10% deleted", Layout::TenthDeleted, SearchMode::default())?.unchecked();
+    let holed = contender(lab, "10% deleted", Layout::TenthDeleted, SearchMode::default())?.deleting();
     let rows = slowdown(lab, [whole, holed], &groups)?;
     lab.report.table("Deletions", with_mean(rows, Target::AtMost(1.3)));
     Ok(())
@@ -51,7 +54,7 @@ pub fn threads(lab: &mut Lab) -> Result<()> {
     };
     // They are timed again once chosen, so that a chance delay does not count as a gain.
     let heavy = heaviest(lab, on_threads(lab, "1 thread", 1)?)?;
-    let groups = [Group { repeats: 3, ..Group::new(format!("the {} slowest queries", heavy.len()), heavy) }];
+    let groups = [Group::new(format!("the {} slowest queries", heavy.len()), heavy).repeated(3)];
     let rows = slowdown(lab, [on_threads(lab, "2 threads", 2)?, on_threads(lab, "1 thread", 1)?], &groups)?;
     lab.report.table("Threads", rows.into_iter().map(|row| row.target(Target::AtLeast(1.6))).collect());
     Ok(())

@@ -5,7 +5,7 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 use shardwell_bench_worker::protocol::{LOAD_MEMORY, Request, SearchMode, Task};
 
-use super::{OURS, SHARDS};
+use super::{OURS, SHARDS, TextTargets};
 use crate::engine::Engine;
 use crate::lab::{Lab, Layout, Subject};
 use crate::report::{Row, Target};
@@ -24,7 +24,7 @@ fn keep_fastest(costs: &mut Vec<(Engine, Cost)>, engine: Engine, cost: Cost) {
     }
 }
 
-pub fn load(lab: &mut Lab, engines: &[Engine], title: &str) -> Result<()> {
+pub fn load(lab: &mut Lab, engines: &[Engine], title: &str, targets: &TextTargets) -> Result<()> {
     let mut costs = Vec::new();
     for &engine in (0..lab.options.load_rounds).flat_map(|_| engines) {
         keep_fastest(&mut costs, engine, lab.build(lab.subject(engine, Layout::Merged(1)))?);
@@ -39,10 +39,10 @@ pub fn load(lab: &mut Lab, engines: &[Engine], title: &str) -> Result<()> {
     let resident = Row::of_engines("peak resident memory", "MB", &costs, |cost| Some(cost.memory?.resident));
     let heap = Row::of_engines("peak anonymous memory", "MB", &costs, |cost| Some(cost.memory?.anonymous));
     let rows = vec![
-        time.ratio(tantivy, OURS).target(Target::AtLeast(1.5)),
+        time.ratio(tantivy, OURS).target(targets.load),
         resident.ratio(OURS, tantivy).target(Target::AtMost(1.0)),
         heap.ratio(OURS, tantivy),
-        Row::new("size, merged", "MB", sizes).ratio(OURS, lucene).target(Target::AtMost(1.0)),
+        Row::new("size, merged", "MB", sizes).ratio(OURS, lucene).target(targets.size),
     ];
     lab.report.table(title, rows);
     Ok(())

@@ -1,23 +1,54 @@
 //! The measurements, each with its targets.
 
+mod cold;
+mod events;
 mod layouts;
 mod load;
 mod paging;
 mod queries;
 mod server;
 mod soak;
+mod types;
+mod unmerged;
 
 use anyhow::Result;
 use clap::ValueEnum;
 
-use crate::data::{Dataset, Workload};
+use crate::data::{self, Dataset, Workload};
 use crate::engine::Engine;
 use crate::lab::Lab;
 use crate::options::DataOptions;
+use crate::program::Program;
+use crate::report::Target;
 
 /// The shard count of the sharded layout, and the one that a reindex starts from.
 pub const SHARDS: u32 = 4;
 const OURS: &str = "shardwell";
+
+/// The targets that depend on the kind of text.
+struct TextTargets {
+    /// tantivy's time over shardwell's.
+    load: Target,
+    /// shardwell's bytes over Lucene's.
+    size: Target,
+    /// The fastest peer's time over shardwell's, in each class of query and in their mean.
+    each_class: Target,
+    mean: Target,
+}
+
+const PASSAGES: TextTargets = TextTargets {
+    load: Target::AtLeast(2.0),
+    size: Target::AtMost(0.78),
+    each_class: Target::AtLeast(1.8),
+    mean: Target::AtLeast(3.3),
+};
+
+const LONG_DOCUMENTS: TextTargets = TextTargets {
+    load: Target::AtLeast(1.5),
+    size: Target::AtMost(1.0),
+    each_class: Target::AtLeast(1.2),
+    mean: Target::AtLeast(1.5),
+};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Suite {
@@ -29,6 +60,10 @@ pub enum Suite {
     Paging,
     /// From 4 shards to 5
     Reindex,
+    /// Analytics on a million events, beside DuckDB and OpenSearch
+    Events,
+    /// Nested, geo-distance and wildcard searches, beside OpenSearch
+    Types,
     /// `shardwell serve` beside OpenSearch
     Server,
     /// Filters, sorting, aggregation, get and fetch
@@ -39,6 +74,10 @@ pub enum Suite {
     Threads,
     /// A tenth of the documents deleted against none
     Deletions,
+    /// Text and events as loaded on 4 shards, against merged
+    Unmerged,
+    /// What a search reads when nothing is cached, beside --baseline
+    Cold,
     /// The query classes again, drawn with the next seed
     Reseeded,
     /// Loading and the query classes again, on long documents
@@ -54,17 +93,20 @@ impl Suite {
         self.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
     }
 
-    /// The peers that take part through workers. The server suite starts an OpenSearch of its own.
+    /// The peers that take part. The server suite starts an OpenSearch of its own.
     pub fn peers(self) -> &'static [Engine] {
         match self {
             Suite::Load | Suite::Queries => &[Engine::Tantivy, Engine::Lucene, Engine::OpenSearch],
             Suite::Features => &[Engine::Tantivy],
             Suite::Reseeded | Suite::Long => &[Engine::Tantivy, Engine::Lucene],
-            Suite::Reindex | Suite::Paging => &[Engine::OpenSearch],
+            Suite::Reindex | Suite::Paging | Suite::Types => &[Engine::OpenSearch],
+            Suite::Events => &[Engine::DuckDb, Engine::OpenSearch, Engine::Baseline],
+            Suite::Cold => &[Engine::Baseline],
             Suite::Server
             | Suite::Shards
             | Suite::Threads
             | Suite::Deletions
+            | Suite::Unmerged
             | Suite::Scale
             | Suite::Soak => &[],
         }
@@ -75,7 +117,12 @@ impl Suite {
         let libraries = self.peers().iter().copied().filter(|&peer| peer != Engine::OpenSearch);
         lab.engines(&libraries.collect::<Vec<_>>());
         match self {
-            Suite::Server | Suite::Soak => server::program(lab).map(drop),
+            Suite::Server | Suite::Soak => Program::new(lab, Engine::Shardwell).map(drop),
+            Suite::Events | Suite::Types | Suite::Unmerged | Suite::Cold => {
+                // One script writes the events and the planes.
+                data::events::collection(&lab.options)?;
+                Program::new(lab, Engine::Shardwell).map(drop)
+            }
             Suite::Long => lab.dataset.joined(lab.options.data.join).map(drop),
             Suite::Scale => lab.dataset.repeated(load::SCALE).map(drop),
             _ => Ok(()),
@@ -85,26 +132,32 @@ impl Suite {
     pub fn run(self, lab: &mut Lab) -> Result<()> {
         let engines = lab.engines(self.peers());
         match self {
-            Suite::Load => load::load(lab, &engines, "Loading"),
-            Suite::Queries => queries::classes(lab, &engines, "Queries"),
+            Suite::Load => load::load(lab, &engines, "Loading", &PASSAGES),
+            Suite::Queries => queries::classes(lab, &engines, "Queries", &PASSAGES),
             Suite::Reseeded => {
                 let seed = lab.options.data.seed.wrapping_add(1);
                 let data = DataOptions { seed, queries: None, ..lab.options.data.clone() };
                 let title = format!("Queries drawn with seed {seed}");
-                vary(lab, lab.dataset.clone(), &data, |lab| queries::classes(lab, &engines, &title))
+                vary(lab, lab.dataset.clone(), &data, |lab| {
+                    queries::classes(lab, &engines, &title, &PASSAGES)
+                })
             }
             Suite::Long => {
                 let (dataset, data) = (lab.dataset.joined(lab.options.data.join)?, lab.options.data.clone());
                 lab.report.note(format!("documents: {}", dataset.description()));
                 vary(lab, dataset, &data, |lab| {
-                    load::load(lab, &engines, "Loading long documents")?;
-                    queries::classes(lab, &engines, "Queries on long documents")
+                    load::load(lab, &engines, "Loading long documents", &LONG_DOCUMENTS)?;
+                    queries::classes(lab, &engines, "Queries on long documents", &LONG_DOCUMENTS)
                 })
             }
             Suite::Features => queries::features(lab, &engines),
             Suite::Shards => layouts::shards(lab),
             Suite::Threads => layouts::threads(lab),
             Suite::Deletions => layouts::deletions(lab),
+            Suite::Unmerged => unmerged::run(lab),
+            Suite::Cold => cold::run(lab, &engines),
+            Suite::Events => events::run(lab, &engines),
+            Suite::Types => types::run(lab, &engines),
             Suite::Reindex => load::reindex(lab, &engines),
             Suite::Paging => paging::run(lab, &engines),
             Suite::Server => server::run(lab),

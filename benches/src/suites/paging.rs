@@ -8,8 +8,9 @@ use super::queries::{Collect, class_groups};
 use super::{OURS, SHARDS};
 use crate::engine::Engine;
 use crate::lab::{Lab, Layout};
-use crate::race::{Group, race};
+use crate::race::race;
 use crate::report::{Row, Target};
+use crate::turns::Group;
 
 const MANY_SHARDS: u32 = 16;
 /// The last page within the default result window.
@@ -40,10 +41,8 @@ fn cursor(lab: &mut Lab) -> Result<Vec<Row>> {
     let Some(field) = lab.dataset.schema.integers.first().cloned() else { return Ok(Vec::new()) };
     let depth = CURSOR_DEPTH.min(lab.dataset.docs as usize * 3 / 5);
     let names = ["first page".to_owned(), format!("{depth} hits deep")];
-    let groups = [(&names[0], 0), (&names[1], depth)].map(|(name, depth)| Group {
-        repeats: 10,
-        ..Group::new(name, [Task::Cursor { field: field.clone(), depth }])
-    });
+    let groups = [(&names[0], 0), (&names[1], depth)]
+        .map(|(name, depth)| Group::new(name, [Task::Cursor { field: field.clone(), depth }]).repeated(10));
     let rows = race(lab, &mut [contender(lab, OURS, Layout::Merged(1), SearchMode::default())?], &groups)?;
     let times = rows.iter().filter_map(|row| Some((row.measure.as_str(), row.value(OURS)?)));
     let row = Row::new(&format!("a page sorted by {field}"), "µs", times).ratio(&names[1], &names[0]);

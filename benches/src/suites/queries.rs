@@ -3,17 +3,20 @@
 use anyhow::{Result, ensure};
 use shardwell_bench_worker::protocol::{Filter, PAGE, Query, SearchMode, Task};
 
-use super::OURS;
+use super::{OURS, TextTargets};
 use crate::data::Class;
 use crate::engine::Engine;
 use crate::lab::{Lab, Layout};
-use crate::race::{Contender, Group, race};
+use crate::race::{Contender, race};
 use crate::report::{Row, Target};
+use crate::turns::Group;
 
 /// A dictionary lookup and no more, so it says nothing of how postings are searched.
 const TERM_COUNT: &str = "term, count";
 /// A term query takes microseconds, so one interruption would be most of its time.
 const TERM_REPEATS: usize = 5;
+const GET: &str = "get by id";
+const FETCH: &str = "fetch a page";
 
 #[derive(Clone, Copy)]
 pub enum Collect {
@@ -24,7 +27,7 @@ pub enum Collect {
 pub const EVERY_COLLECTOR: [Collect; 3] = [Collect::Top(PAGE), Collect::Top(100), Collect::Count];
 
 /// A group for each class of query and each way to collect it.
-pub fn class_groups(lab: &Lab, collectors: &[Collect]) -> Result<Vec<Group>> {
+pub fn class_groups(lab: &Lab, collectors: &[Collect]) -> Result<Vec<Group<Task>>> {
     let mut groups = Vec::new();
     for (class, queries) in &lab.workload.classes {
         for collector in collectors {
@@ -38,14 +41,14 @@ pub fn class_groups(lab: &Lab, collectors: &[Collect]) -> Result<Vec<Group>> {
                     queries.map(|query| Task::Top { query, from: 0, size }),
                 ),
             };
-            groups.push(Group { repeats: if *class == Class::Term { TERM_REPEATS } else { 1 }, ..group });
+            groups.push(group.repeated(if *class == Class::Term { TERM_REPEATS } else { 1 }));
         }
     }
     chosen(lab, groups)
 }
 
 /// The groups that `--classes` asks for.
-fn chosen(lab: &Lab, mut groups: Vec<Group>) -> Result<Vec<Group>> {
+pub fn chosen<T>(lab: &Lab, mut groups: Vec<Group<T>>) -> Result<Vec<Group<T>>> {
     let wanted = &lab.options.classes;
     let is_wanted = |name: String| wanted.iter().any(|text| name.contains(&text.to_lowercase()));
     groups.retain(|group| wanted.is_empty() || is_wanted(group.name.to_lowercase()));
@@ -68,24 +71,31 @@ fn contenders(lab: &Lab, engines: &[Engine]) -> Result<Vec<Contender>> {
     engines.iter().map(contender).collect()
 }
 
-pub fn classes(lab: &mut Lab, engines: &[Engine], title: &str) -> Result<()> {
+pub fn classes(lab: &mut Lab, engines: &[Engine], title: &str, targets: &TextTargets) -> Result<()> {
     let groups = class_groups(lab, &EVERY_COLLECTOR)?;
     let rows = race(lab, &mut contenders(lab, engines)?, &groups)?;
-    let judge = |row: Row| if row.measure == TERM_COUNT { row } else { row.target(Target::AtLeast(1.0)) };
-    let rows = rows.into_iter().map(Row::speed_up).map(judge).collect();
-    lab.report.table(title, with_mean(rows, Target::AtLeast(1.5)));
+    let judge = |row: Row| if row.measure == TERM_COUNT { row } else { row.target(targets.each_class) };
+    let rows: Vec<Row> = rows.into_iter().map(Row::speed_up).map(judge).collect();
+    let counted = rows.iter().filter(|row| row.measure != TERM_COUNT);
+    let (counts, top): (Vec<_>, Vec<_>) = counted.partition(|row| row.measure.ends_with(", count"));
+    let parts =
+        [Row::geometric_mean("mean of the top-k", top), Row::geometric_mean("mean of the counts", counts)];
+    lab.report.table(title, with_mean(rows, targets.mean).into_iter().chain(parts).collect());
     Ok(())
 }
 
 pub fn features(lab: &mut Lab, engines: &[Engine]) -> Result<()> {
     let groups = chosen(lab, feature_groups(lab))?;
     let rows = race(lab, &mut contenders(lab, engines)?, &groups)?;
-    let judge = |row: Row| row.ratio(Engine::Tantivy.name(), OURS).target(Target::AtLeast(1.0));
+    let judge = |row: Row| {
+        let least = if [GET, FETCH].contains(&row.measure.as_str()) { 1.5 } else { 1.0 };
+        row.ratio(Engine::Tantivy.name(), OURS).target(Target::AtLeast(least))
+    };
     lab.report.table("Filters, sorting, aggregation and fetching", rows.into_iter().map(judge).collect());
     Ok(())
 }
 
-fn feature_groups(lab: &Lab) -> Vec<Group> {
+fn feature_groups(lab: &Lab) -> Vec<Group<Task>> {
     let (workload, schema) = (&lab.workload, &lab.dataset.schema);
     let mixed = workload.mixed();
     let filtered = |name: &str, filters: &[Filter]| {
@@ -111,8 +121,8 @@ fn feature_groups(lab: &Lab) -> Vec<Group> {
             groups.push(Group::new(format!("aggregate {scope} by {field}"), tasks));
         }
     }
-    groups.push(Group::new("get by id", workload.ids.iter().map(|id| Task::Get { id: id.clone() })));
+    groups.push(Group::new(GET, workload.ids.iter().map(|id| Task::Get { id: id.clone() })));
     let pages = workload.rare_terms.iter().map(|query| Task::Page { query: query.clone() });
-    groups.push(Group::new("fetch a page", pages));
+    groups.push(Group::new(FETCH, pages));
     groups
 }

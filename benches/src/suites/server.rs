@@ -1,7 +1,5 @@
 //! `shardwell serve` beside OpenSearch, driven by the same HTTP client.
 
-use std::path::PathBuf;
-use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
@@ -16,7 +14,8 @@ use crate::http::{Client, joined};
 use crate::jvm::DEFAULT_HEAP;
 use crate::lab::{Lab, empty_directory};
 use crate::opensearch;
-use crate::process::{Memory, Server, cargo_build, free_port};
+use crate::process::Memory;
+use crate::program::Program;
 use crate::report::{Row, Target};
 
 /// Connections, each with one request in flight.
@@ -48,7 +47,7 @@ impl Entrant {
 }
 
 pub fn run(lab: &mut Lab) -> Result<()> {
-    let ours = start(lab)?;
+    let ours = Program::new(lab, Engine::Shardwell)?.serve()?;
     // A fresh process, so that no other suite's indexes count towards its memory.
     let peer = lab.invite(Engine::OpenSearch, |lab| {
         let dir = lab.options.work.join("opensearch-server");
@@ -111,12 +110,12 @@ fn bulk_rate(lab: &Lab, engine: Engine, index: &Client) -> Result<f64> {
     body["settings"]["refresh_interval"] = "-1".into();
     if engine == Engine::OpenSearch {
         index.send("PUT", "", &body.to_string())?;
-        index.load(&dataset.file(), &dataset.schema, WARM_UP_DOCUMENTS)?;
+        index.load(&dataset.file(), Some(&dataset.schema), WARM_UP_DOCUMENTS)?;
         index.remove()?;
     }
     index.send("PUT", "", &body.to_string())?;
     let started = Instant::now();
-    index.load(&dataset.file(), &dataset.schema, usize::MAX)?;
+    index.load(&dataset.file(), Some(&dataset.schema), usize::MAX)?;
     let rate = dataset.docs as f64 / started.elapsed().as_secs_f64();
     index.merge()?;
     ensure!(index.count()? == dataset.docs, "{} lost documents", engine.name());
@@ -172,17 +171,4 @@ fn rate(window: Duration, request: impl Fn() -> Result<()> + Sync) -> Result<f64
         clients.into_iter().map(joined).sum::<Result<u32>>()
     })?;
     Ok(f64::from(answered) / started.elapsed().as_secs_f64())
-}
-
-pub fn program(lab: &Lab) -> Result<PathBuf> {
-    lab.options.shardwell.clone().map_or_else(|| cargo_build("..", "shardwell-cli"), Ok)
-}
-
-/// Starts `shardwell serve` on an empty data directory.
-pub fn start(lab: &Lab) -> Result<Server> {
-    let (data, port) = (lab.options.work.join("server"), free_port()?);
-    empty_directory(&data)?;
-    let mut command = Command::new(program(lab)?);
-    command.arg("--data").arg(&data).args(["serve", "--listen", &format!("127.0.0.1:{port}")]);
-    Server::start(&mut command, port, "/", &data.with_extension("log"))
 }

@@ -6,10 +6,12 @@ use anyhow::{Result, ensure};
 use shardwell_bench_worker::requests;
 
 use super::SHARDS;
-use super::server::{search, search_bodies, start};
+use super::server::{search, search_bodies};
+use crate::engine::Engine;
 use crate::http::{for_each_bulk, joined};
 use crate::lab::Lab;
 use crate::process::{Memory, open_files};
+use crate::program::Program;
 use crate::report::{Row, Target};
 
 /// The same documents are written again and again, so that the index itself does not grow.
@@ -23,13 +25,13 @@ const SAMPLES_PER_PART: u32 = 50;
 const LEVEL: f64 = 1.25;
 
 pub fn run(lab: &mut Lab) -> Result<()> {
-    let server = start(lab)?;
+    let server = Program::new(lab, Engine::Shardwell)?.serve()?;
     let (index, pid) = (server.client.index("bench-soak"), server.pid());
     let (file, schema) = (lab.dataset.file(), &lab.dataset.schema);
     index.send("PUT", "", &requests::create_index(schema, SHARDS).to_string())?;
-    index.load(&file, schema, DOCUMENTS)?;
+    index.load(&file, Some(schema), DOCUMENTS)?;
     let (docs, searches, mut writes) = (index.count()?, search_bodies(lab), Vec::new());
-    for_each_bulk(&file, schema, DOCUMENTS, BULK_BYTES, |body| {
+    for_each_bulk(&file, Some(schema), DOCUMENTS, BULK_BYTES, |body| {
         writes.push(body);
         Ok(())
     })?;

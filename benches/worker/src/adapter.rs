@@ -24,6 +24,10 @@ pub trait Adapter {
         bail!("deletion is not measured for this engine")
     }
 
+    fn delete_one(&mut self) -> Result<()> {
+        bail!("deletion is not measured for this engine")
+    }
+
     fn reindex(&self, _shards: u32) -> Result<u64> {
         bail!("reindexing is not measured for this engine")
     }
@@ -57,6 +61,7 @@ fn answer(adapter: &mut dyn Adapter, prepared: &mut Vec<Prepared>, request: Requ
         Request::Load { file, shards } => adapter.load(&file, shards)?,
         Request::Merge => adapter.merge()?,
         Request::DeleteTenth { file } => reply.value = adapter.delete_tenth(&file)?,
+        Request::DeleteOne => adapter.delete_one()?,
         Request::Reindex { shards } => reply.value = adapter.reindex(shards)?,
         Request::Size => reply.value = adapter.size()?,
         Request::Open(mode) => reply.value = adapter.open(mode)?,

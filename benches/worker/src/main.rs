@@ -3,7 +3,7 @@
 use std::hint::black_box;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 use shardwell::{
     Definition, Index, Op, ReindexOptions, SearchRequest, SearchResponse, SearchType, Snapshot, Writer,
@@ -23,7 +23,14 @@ fn main() -> Result<()> {
 
 struct Shardwell {
     setup: Setup,
-    opened: Option<(Snapshot, SearchMode)>,
+    opened: Option<Opened>,
+}
+
+struct Opened {
+    /// Its next snapshot shares the maps of the segments with this one.
+    index: Index,
+    snapshot: Snapshot,
+    mode: SearchMode,
 }
 
 impl Shardwell {
@@ -62,11 +69,13 @@ impl Adapter for Shardwell {
     }
 
     fn open(&mut self, mode: SearchMode) -> Result<u64> {
-        Ok(self.opened.insert((self.index()?.snapshot()?, mode)).0.docs())
+        let index = self.index()?;
+        Ok(self.opened.insert(Opened { snapshot: index.snapshot()?, index, mode }).snapshot.docs())
     }
 
     fn prepare(&self, task: &Task) -> Result<Prepared> {
-        let (snapshot, mode) = self.opened.clone().context("the index is not open")?;
+        let opened = self.opened.as_ref().context("the index is not open")?;
+        let (snapshot, mode) = (opened.snapshot.clone(), opened.mode);
         let body = requests::search(&self.setup.schema, task).to_string();
         let mut request = SearchRequest::from_json(&body)?.threads(mode.threads);
         if mode.shard_statistics {
@@ -104,7 +113,19 @@ impl Adapter for Shardwell {
             Ok(())
         })?;
         writer.commit()?;
-        Ok(self.index()?.snapshot()?.shard_stats().iter().map(|shard| shard.deleted).sum())
+        Ok(deleted_docs(&self.index()?.snapshot()?))
+    }
+
+    fn delete_one(&mut self) -> Result<()> {
+        let mut writer = self.writer()?;
+        let Opened { index, snapshot, .. } = self.opened.as_mut().context("the index is not open")?;
+        let (page, deleted) = (snapshot.search(&SearchRequest::default().size(1))?, deleted_docs(snapshot));
+        let first = page.hits.first().and_then(|hit| hit.id.as_deref());
+        writer.apply(Op::delete(first.context("no document is left")?))?;
+        writer.commit()?;
+        *snapshot = index.snapshot()?;
+        ensure!(deleted_docs(snapshot) == deleted + 1, "a merge purged the deleted documents");
+        Ok(())
     }
 
     fn reindex(&self, shards: u32) -> Result<u64> {
@@ -121,6 +142,11 @@ impl Adapter for Shardwell {
         }
         Ok(docs)
     }
+}
+
+/// Those that are still in segments.
+fn deleted_docs(snapshot: &Snapshot) -> u64 {
+    snapshot.shard_stats().iter().map(|shard| shard.deleted).sum()
 }
 
 fn sort_answer(page: SearchResponse) -> Answer {

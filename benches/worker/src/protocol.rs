@@ -35,6 +35,8 @@ pub enum Request {
     Merge,
     /// Deletes every tenth document of the file; gives the deleted documents still in segments.
     DeleteTenth { file: PathBuf },
+    /// Deletes one document of the open index and opens the new commit. Tasks must be prepared again.
+    DeleteOne,
     /// Moves the documents to another number of shards; gives how many arrived.
     Reindex { shards: u32 },
     /// Gives the bytes on disk.
