@@ -1,4 +1,6 @@
-//! `date`: instants, as milliseconds since 1970.
+//! `date` and `date_nanos`: instants, as milliseconds since 1970, or as nanoseconds from then to 2262.
+//!
+//! Ranges and sorts see every nanosecond. Aggregations see milliseconds, as in Elasticsearch.
 
 use std::ops::Bound;
 use std::sync::Arc;
@@ -7,7 +9,8 @@ use jiff::tz::TimeZone;
 
 use super::{FieldKind, Loss, Meaning, NumericType, OptionReader, keys_of_spans};
 use crate::codec::number::{NumberKind, from_signed};
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::json::brief;
 use crate::mapping::date::{DateContext, DateFormat};
 use crate::mapping::scan::Scalar;
 
@@ -19,21 +22,20 @@ pub(crate) enum Resolution {
 }
 
 #[derive(Debug)]
-struct Date(DateFormat);
+struct Date {
+    format: DateFormat,
+    resolution: Resolution,
+}
 
-pub(super) fn read(options: &mut OptionReader) -> Result<FieldKind> {
-    Ok(FieldKind::Numbers(in_format(read_options(options)?)))
+pub(super) fn read(options: &mut OptionReader, resolution: Resolution) -> Result<FieldKind> {
+    let format = read_format(options)?;
+    options.read_common()?;
+    options.read_ignore_malformed()?;
+    Ok(FieldKind::Numbers(Arc::new(Date { format, resolution })))
 }
 
 pub(super) fn in_format(format: DateFormat) -> Arc<dyn NumericType> {
-    Arc::new(Date(format))
-}
-
-/// The options that both kinds of date have.
-pub(super) fn read_options(options: &mut OptionReader) -> Result<DateFormat> {
-    let format = read_format(options)?;
-    options.read_common()?;
-    options.read_ignore_malformed().map(|()| format)
+    Arc::new(Date { format, resolution: Resolution::Millis })
 }
 
 pub(super) fn read_format(options: &mut OptionReader) -> Result<DateFormat> {
@@ -48,11 +50,14 @@ pub(super) fn read_format(options: &mut OptionReader) -> Result<DateFormat> {
 
 impl NumericType for Date {
     fn name(&self) -> &'static str {
-        "date"
+        match self.resolution {
+            Resolution::Millis => "date",
+            Resolution::Nanos => "date_nanos",
+        }
     }
 
     fn meaning(&self) -> Meaning<'_> {
-        Meaning::Date(&self.0, Resolution::Millis)
+        Meaning::Date(&self.format, self.resolution)
     }
 
     fn kind(&self) -> NumberKind {
@@ -60,13 +65,23 @@ impl NumericType for Date {
     }
 
     fn key(&self, value: Scalar, is_guessed: bool) -> Result<(u64, Option<Loss>)> {
-        let instant = self.0.parse_exactly(value.text, &TimeZone::UTC, false)?;
+        let instant = self.format.parse_exactly(value.text, &TimeZone::UTC, false)?;
+        let (count, is_rounded) = match self.resolution {
+            Resolution::Millis => (instant.millis, instant.nanos > 0),
+            Resolution::Nanos => match i64::try_from(instant.as_nanos()) {
+                Ok(nanos @ 0..) => (nanos, false),
+                _ => {
+                    let problem = format!("{:?} is outside the years 1970 to 2262", brief(&value.text));
+                    return Err(Error::document(problem));
+                }
+            },
+        };
         let loss = if is_small_timestamp(value.text, instant.millis, is_guessed) {
             Some(Loss::SmallTimestamp)
         } else {
-            (instant.nanos > 0).then_some(Loss::SubMillisecond)
+            is_rounded.then_some(Loss::SubMillisecond)
         };
-        Ok((from_signed(instant.millis), loss))
+        Ok((from_signed(count), loss))
     }
 
     fn takes_blank_as_null(&self, as_elasticsearch: bool) -> bool {
@@ -80,14 +95,18 @@ impl NumericType for Date {
         dates: &DateContext,
     ) -> Result<(u64, u64)> {
         keys_of_spans(lower, upper, |text, round_up| {
-            Ok(from_signed(dates.read(&self.0, text, round_up)?.millis))
+            let instant = dates.read(&self.format, text, round_up)?;
+            Ok(from_signed(match self.resolution {
+                Resolution::Millis => instant.millis,
+                Resolution::Nanos => instant.saturating_nanos(),
+            }))
         })
     }
 }
 
 /// Whether a number was read as milliseconds, and is more likely seconds or a day such as 20240401.
 #[inline]
-pub(super) fn is_small_timestamp(text: &str, millis: i64, is_guessed: bool) -> bool {
+fn is_small_timestamp(text: &str, millis: i64, is_guessed: bool) -> bool {
     /// Seconds since 1970 stay below this for centuries, and as milliseconds it is four months.
     const SMALL_MILLIS: u64 = 10_000_000_000;
     /// Whoever declares a date may mean a few milliseconds, but hardly 20240401 of them.

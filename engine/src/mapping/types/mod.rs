@@ -14,7 +14,6 @@ mod boolean;
 mod completion;
 mod constant_keyword;
 mod date;
-mod date_nanos;
 mod flattened;
 mod ip;
 mod keyword;
@@ -63,8 +62,8 @@ const TYPES: &[(&str, Read)] = &[
     ("ip", ip::read),
     ("binary", binary::read),
     ("boolean", boolean::read),
-    ("date", date::read),
-    ("date_nanos", date_nanos::read),
+    ("date", |options| date::read(options, Resolution::Millis)),
+    ("date_nanos", |options| date::read(options, Resolution::Nanos)),
     ("byte", |options| number::read(options, NumberType::Byte)),
     ("short", |options| number::read(options, NumberType::Short)),
     ("integer", |options| number::read(options, NumberType::Integer)),
