@@ -27,6 +27,16 @@ pub struct Record<'a> {
 }
 
 impl<'a> Record<'a> {
+    /// A document to be indexed whatever is stored under its id.
+    pub(crate) fn document(
+        id: Option<&'a str>,
+        routing: Option<&'a str>,
+        source: &'a str,
+        origin: Origin<'a>,
+    ) -> Self {
+        Self { verb: BulkVerb::Index, id, routing, condition: WriteCondition::default(), source, origin }
+    }
+
     /// The record as a local index takes it.
     pub fn op(&self) -> shardwell::Result<Op<'a>> {
         let op = self.condition.impose(self.verb.op(self.id, self.source)?)?;

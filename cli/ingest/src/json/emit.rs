@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use shardwell::{BulkVerb, WriteCondition, source_key};
+use shardwell::{BulkVerb, source_key};
 
 use super::Members;
 use super::action::Metadata;
@@ -54,15 +54,7 @@ impl<'a> Emitter<'a> {
             }));
         }
         let source = &if is_own { own.removed() } else { own.renamed(SPARE_ID) };
-        let (id, routing) = (id.as_deref(), routing.as_deref());
-        self.sink.record(Record {
-            verb: BulkVerb::Index,
-            id,
-            routing,
-            condition: WriteCondition::default(),
-            source,
-            origin,
-        })
+        self.sink.record(Record::document(id.as_deref(), routing.as_deref(), source, origin))
     }
 
     pub fn emit(&mut self, metadata: &Metadata, source: &str, origin: Origin<'_>) -> Result<()> {

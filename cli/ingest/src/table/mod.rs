@@ -13,8 +13,6 @@ mod types;
 
 use std::rc::Rc;
 
-use shardwell::{BulkVerb, WriteCondition};
-
 pub use layout::Layout;
 pub use types::{Types, decide};
 
@@ -280,16 +278,8 @@ impl Table {
             };
             match built {
                 Ok([id, routing]) => {
-                    let (id, routing) = (id.as_deref(), routing.as_deref());
                     let source = str::from_utf8(&builder.source).map_err(Error::input)?;
-                    sink.record(Record {
-                        verb: BulkVerb::Index,
-                        id,
-                        routing,
-                        condition: WriteCondition::default(),
-                        source,
-                        origin,
-                    })?;
+                    sink.record(Record::document(id.as_deref(), routing.as_deref(), source, origin))?;
                 }
                 Err(problem) => sink.reject(origin, problem)?,
             }
