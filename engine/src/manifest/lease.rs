@@ -122,7 +122,7 @@ pub(crate) fn open_keys(index_dir: &Dir) -> Result<Vec<String>> {
         match time_left(index_dir, &key) {
             Ok(Some(_)) => keys.push(key),
             Err(error) if error.kind() != ErrorKind::Corrupt => return Err(error),
-            // A damaged lease holds nothing, and the next commit removes it.
+            // A damaged lease holds nothing, and goes with the next commit that frees a file.
             Ok(None) | Err(_) => {}
         }
     }

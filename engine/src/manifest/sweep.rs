@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 
 use super::layout::{LAYOUT_PREFIX, SHARD_PREFIX, layout_dir};
-use super::{Manifest, lease};
+use super::{Layout, Manifest, lease};
 use crate::error::Result;
 use crate::storage::{Dir, is_draft_of};
 
@@ -38,10 +38,20 @@ impl Sweeper {
     /// Removes the known files that neither `committed` nor a lease names. `committed` must be durable:
     /// otherwise a power cut brings back the commit before, which needs them.
     pub fn sweep(&mut self, committed: &Manifest) -> Result<()> {
-        let (dir, leased) = (&self.index_dir, lease::held(&self.index_dir)?);
-        let layouts: Vec<_> = leased.iter().chain([committed]).flat_map(Manifest::layouts).collect();
-        let needed: HashSet<_> = layouts.iter().flat_map(|layout| layout.paths(dir)).collect();
-        let unused: Vec<_> = self.files.iter().filter(|path| !needed.contains(*path)).cloned().collect();
+        let (dir, mut layouts) = (&self.index_dir, Vec::from_iter(committed.layouts()));
+        let paths =
+            |layouts: &[&Layout]| layouts.iter().flat_map(|layout| layout.paths(dir)).collect::<HashSet<_>>();
+        let current = paths(&layouts);
+        let mut unused: Vec<_> = self.files.iter().filter(|path| !current.contains(*path)).cloned().collect();
+        let is_current = |number: &u32| layouts.iter().any(|layout| layout.number == *number);
+        if unused.is_empty() && self.layouts.iter().all(is_current) {
+            // Most commits only add files. Each lease is a whole manifest, and none need be read.
+            return Ok(());
+        }
+        let leased = lease::held(dir)?;
+        layouts.extend(leased.iter().flat_map(Manifest::layouts));
+        let needed = paths(&layouts);
+        unused.retain(|path| !needed.contains(path));
         for path in unused {
             dir.remove(path.strip_prefix(dir.path()).unwrap_or(&path))?;
             self.files.remove(&path);
