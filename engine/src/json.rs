@@ -89,7 +89,21 @@ impl<'a> Object<'a> {
 
     /// Refuses any key that was not asked for. `unsupported` lists those that Elasticsearch has here.
     pub fn finish(self, unsupported: &[&str]) -> Result<()> {
-        match self.entries.keys().find(|key| !self.asked.contains(&key.as_str())) {
+        self.finish_except(&[], unsupported)
+    }
+
+    /// The keys that were not asked for.
+    pub fn left_over(&self) -> impl Iterator<Item = &'a str> {
+        self.entries.keys().map(String::as_str).filter(|key| !self.was_asked_for(key))
+    }
+
+    pub fn was_asked_for(&self, key: &str) -> bool {
+        self.asked.contains(&key)
+    }
+
+    /// [`Self::finish`], which lets the `excused` keys pass. The caller must tell of them.
+    pub fn finish_except(self, excused: &[&str], unsupported: &[&str]) -> Result<()> {
+        match self.left_over().find(|key| !excused.contains(key)) {
             None => Ok(()),
             Some(key) => {
                 Err(unknown("key", key, &self.asked, unsupported).within(format!("[{}]", self.name)))

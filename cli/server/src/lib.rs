@@ -39,6 +39,7 @@
 
 mod api;
 mod error;
+mod filter_path;
 mod http;
 mod node;
 mod options;

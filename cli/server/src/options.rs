@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::time::Duration;
 
-use shardwell::WriterOptions;
+use shardwell::{WordLists, WriterOptions};
 
 /// How [`Server::bind`](crate::Server::bind) sets up a server.
 #[derive(Clone)]
@@ -15,6 +15,7 @@ pub struct Options {
     pub(crate) max_requests: usize,
     pub(crate) search_timeout: Duration,
     pub(crate) writer: WriterOptions,
+    pub(crate) word_lists: Option<WordLists>,
     pub(crate) warnings: Warnings,
 }
 
@@ -25,6 +26,7 @@ impl Default for Options {
             max_requests: 512,
             search_timeout: Duration::from_mins(1),
             writer: WriterOptions::default().memory(Self::DEFAULT_MEMORY),
+            word_lists: None,
             warnings: Warnings(Arc::new(|_| {})),
         }
     }
@@ -37,6 +39,7 @@ impl fmt::Debug for Options {
             .field("max_requests", &self.max_requests)
             .field("search_timeout", &self.search_timeout)
             .field("writer", &self.writer)
+            .field("word_lists", &self.word_lists)
             .finish_non_exhaustive()
     }
 }
@@ -73,6 +76,12 @@ impl Options {
     /// sets the holder and the wait for the lock itself.
     pub fn writer(self, writer: WriterOptions) -> Self {
         Self { writer, ..self }
+    }
+
+    /// Lets requests name the files of this folder, as by `synonyms_path`. Any client can then read them.
+    /// By default such a path is refused.
+    pub fn word_lists(self, word_lists: WordLists) -> Self {
+        Self { word_lists: Some(word_lists), ..self }
     }
 
     /// Calls this, on any thread, with each problem that no request is there to be told of, such as an index that

@@ -4,6 +4,8 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::error::{Error, Exception, Result};
+use crate::filter_path;
+use crate::request::Request;
 
 /// Room for a page of small hits, so that most replies are written without growing.
 const USUAL_BYTES: usize = 8 << 10;
@@ -15,26 +17,42 @@ pub struct Reply {
     pub status: u16,
     pub body: Vec<u8>,
     pub is_json: bool,
+    /// Each becomes a `Warning` header.
+    pub warnings: Vec<String>,
 }
 
 impl Reply {
-    pub fn json(value: &impl Serialize) -> Result<Self> {
-        Self::with_status(200, value)
+    pub fn json(request: &Request, value: &impl Serialize) -> Result<Self> {
+        Self::with_status(request, 200, value)
     }
 
-    pub fn with_status(status: u16, value: &impl Serialize) -> Result<Self> {
-        let mut body = Vec::with_capacity(USUAL_BYTES);
-        serde_json::to_writer(&mut body, value).map_err(|cause| Error::new(Exception::Internal, cause))?;
-        Ok(Self { status, body, is_json: true })
+    /// Holds what the request's `filter_path` leaves of the value.
+    pub fn with_status(request: &Request, status: u16, value: &impl Serialize) -> Result<Self> {
+        let body = if request.has_filter_path() {
+            filter_path::serialize(value, request.params.list("filter_path"))
+        } else {
+            let mut body = Vec::with_capacity(USUAL_BYTES);
+            serde_json::to_writer(&mut body, value).map(|()| body)
+        };
+        let body = body.map_err(|cause| Error::new(Exception::Internal, cause))?;
+        Ok(Self { status, body, is_json: true, warnings: Vec::new() })
     }
 
-    /// JSON that is text already.
+    /// JSON that is text already, and is sent whole.
     pub fn raw(json: String) -> Self {
-        Self { status: 200, body: json.into(), is_json: true }
+        Self { status: 200, body: json.into(), is_json: true, warnings: Vec::new() }
     }
 
     pub fn text(text: String) -> Self {
         Self { is_json: false, ..Self::raw(text) }
+    }
+
+    pub fn with_warnings(self, mut warnings: Vec<String>) -> Self {
+        /// Clients refuse a reply with too many headers.
+        const MOST: usize = 20;
+        let more = warnings.split_off(MOST.min(warnings.len())).len();
+        warnings.extend((more > 0).then(|| format!("and {more} more")));
+        Self { warnings, ..self }
     }
 
     /// For a reply that is gathered from many lookups, and has come to this size.
@@ -47,8 +65,8 @@ impl Reply {
         }
     }
 
-    pub fn acknowledged() -> Result<Self> {
-        Self::json(&json!({"acknowledged": true}))
+    pub fn acknowledged(request: &Request) -> Result<Self> {
+        Self::json(request, &json!({"acknowledged": true}))
     }
 }
 

@@ -45,6 +45,10 @@ impl<'a> Request<'a> {
         read_object(self.body)
     }
 
+    pub fn has_filter_path(&self) -> bool {
+        self.params.list("filter_path").next().is_some()
+    }
+
     pub fn took(&self) -> u64 {
         self.started.elapsed().as_millis() as u64
     }

@@ -43,11 +43,11 @@ impl Server {
     /// Listens on `HOST:PORT` and opens the catalog's indexes. Port 0 takes a free one. An address other than
     /// loopback needs a password or an API key. Clients that connect now wait for [`Self::run`].
     pub fn bind(catalog: Catalog, address: &str, options: Options) -> Result<Self, ServerError> {
-        let Options { credentials, max_requests, search_timeout, writer, warnings } = options;
+        let Options { credentials, max_requests, search_timeout, writer, word_lists, warnings } = options;
         let listener = listen(address, &credentials)?;
         let address = listener.local_addr().map_err(ServerError::io(format!("listen on {address}")))?;
         let writer = writer.holder(format!("{HOLDER}http://{address}"));
-        let node = Arc::new(Node::open(catalog, writer, search_timeout, warnings)?);
+        let node = Arc::new(Node::open(catalog, writer, search_timeout, word_lists, warnings)?);
         let routes = http::router(node.clone(), credentials, max_requests);
         Ok(Self { listener, address, node, routes })
     }

@@ -2,9 +2,9 @@
 
 use std::io::Write;
 
-use anyhow::Result;
-use serde_json::Value;
-use shardwell::{Definition, ErrorKind, Op, SearchRequest, Severity, Snapshot};
+use anyhow::{Context as _, Result};
+use serde_json::{Value, json};
+use shardwell::{AliasOptions, Definition, ErrorKind, Op, SearchRequest, Severity, Snapshot};
 use shardwell_ingest::{Exported, Load, Summary};
 use shardwell_remote::reply::{DocumentReply, WriteReply};
 use shardwell_remote::{Search, Update};
@@ -52,9 +52,15 @@ impl Backend for Local {
             Some(shards) => definition.with_shards(shards),
             None => Ok(definition),
         };
+        let mut body = match body.trim() {
+            "" => json!({}),
+            _ => serde_json::from_str(body).context("the index definition is not valid JSON")?,
+        };
+        let aliases = AliasOptions::take_from(&mut body)?;
         // The flag comes first too, since the body's routing settings may need that many shards.
-        let definition = resized(resized(Definition::default())?.overlaid(body)?)?;
-        self.directory.catalog().create(&self.expression, &definition)?;
+        let definition = resized(resized(Definition::default())?.overlaid_value(&body)?)?;
+        self.directory.catalog().create_with_aliases(&self.expression, &definition, &aliases)?;
+        definition.warnings().iter().for_each(output::warn);
         Ok(definition.router().shards())
     }
 

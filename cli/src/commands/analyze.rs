@@ -9,6 +9,7 @@ use shardwell::{AnalyzeRequest, Definition};
 
 use super::Context;
 use super::request::read_object;
+use super::word_lists::{Reader, WordListFolder};
 use crate::output::{Table, safe};
 
 /// Show the terms that an analyzer makes of a text
@@ -19,6 +20,7 @@ Examples:
   shardwell analyze 'The Whales of Nantucket' --analyzer english
   shardwell analyze 平凡的世界 --analyzer chinese
   shardwell analyze Moby-Dick --index books --field title")]
+#[command(mut_arg("word_lists", |flag| flag.requires("body")))]
 pub struct Args {
     /// The text
     #[arg(required_unless_present = "body")]
@@ -39,17 +41,24 @@ pub struct Args {
     /// An Elasticsearch _analyze body; - is standard input
     #[arg(long, value_name = "FILE")]
     body: Option<PathBuf>,
+
+    #[command(flatten)]
+    word_lists: WordListFolder,
 }
 
 pub fn run(context: &Context, args: Args) -> Result<ExitCode> {
     let mut body = read_object(args.body.as_deref())?;
     let flags = [("text", args.text), ("analyzer", args.analyzer), ("field", args.field)];
     body.extend(flags.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?.into()))));
+    let mut body = body.into();
+    if let Some(lists) = args.body.and_then(|file| args.word_lists.for_body(&file, Reader::Local)) {
+        lists.copy_into(&mut body)?;
+    }
     let definition = match &args.index {
         Some(index) => context.directory().snapshot(index)?.definition().clone(),
         None => Definition::default(),
     };
-    let tokens = definition.analyze(&AnalyzeRequest::from_value(&body.into())?)?;
+    let tokens = definition.analyze(&AnalyzeRequest::from_value(&body)?)?;
     context.print(&json!({"tokens": tokens}), || {
         let mut table = Table::new([">position", "token", ">start", ">end"]);
         for token in &tokens {

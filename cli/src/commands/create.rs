@@ -7,7 +7,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::Context;
-use super::request::read_body;
+use super::word_lists::{Reader, WordListFolder};
 use crate::output::{count, safe};
 
 /// Create an empty index, with a mapping and settings of your choice
@@ -19,6 +19,7 @@ Examples:
   shardwell create books --shards 3
   echo '{"mappings": {"properties": {"isbn": {"type": "keyword"}}}}' | shardwell create books --body -"#
 )]
+#[command(mut_arg("word_lists", |flag| flag.requires("body")))]
 pub struct Args {
     /// A name in lower case
     index: String,
@@ -30,10 +31,15 @@ pub struct Args {
     /// Elasticsearch's create-index JSON, or a saved reply of GET /INDEX; - is standard input
     #[arg(long, value_name = "FILE")]
     body: Option<PathBuf>,
+
+    #[command(flatten)]
+    word_lists: WordListFolder,
 }
 
 pub fn run(context: &Context, args: Args) -> Result<ExitCode> {
-    let body = args.body.as_deref().map(read_body).transpose()?.unwrap_or_default();
+    let reader = if context.has_url() { Reader::Cluster } else { Reader::Local };
+    let body =
+        args.body.map(|file| args.word_lists.read_body(&file, reader)).transpose()?.unwrap_or_default();
     let shards = context.backend(&args.index)?.create(&body, args.shards)?;
     let shards = count(shards.into(), "shard");
     let reply = json!({"acknowledged": true, "shards_acknowledged": true, "index": args.index});

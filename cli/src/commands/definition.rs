@@ -8,6 +8,7 @@ use serde_json::{Map, Value, json};
 use shardwell::Snapshot;
 
 use super::request::read_body;
+use super::word_lists::{Reader, WordListFolder};
 use super::{Context, writer_options};
 use crate::output::{self, Table, count, safe};
 
@@ -32,6 +33,7 @@ pub struct MappingArgs {
 #[command(after_help = r#"Examples:
   shardwell settings books
   echo '{"max_result_window": 50000}' | shardwell settings books --body -"#)]
+#[command(mut_arg("word_lists", |flag| flag.requires("body")))]
 pub struct SettingsArgs {
     /// The index, an alias, a list a,b or a pattern logs-*
     index: String,
@@ -39,6 +41,9 @@ pub struct SettingsArgs {
     /// Settings to change, as Elasticsearch's PUT _settings takes them; - is standard input
     #[arg(long, value_name = "FILE")]
     body: Option<PathBuf>,
+
+    #[command(flatten)]
+    word_lists: WordListFolder,
 }
 
 pub fn mapping(context: &Context, args: MappingArgs) -> Result<ExitCode> {
@@ -98,6 +103,7 @@ fn add_fields(context: &Context, name: &str, file: &Path) -> Result<ExitCode> {
     let before = writer.definition().field_names().count();
     let unfilled = writer.put_mapping(&body)?;
     writer.commit()?;
+    writer.definition().warnings().iter().for_each(output::warn);
     let added = writer.definition().field_names().count().saturating_sub(before);
     context.print(&json!({"acknowledged": true}), || {
         format!("Updated the mapping of {}: {}.", safe(name), count(added as u64, "new field"))
@@ -114,7 +120,7 @@ fn add_fields(context: &Context, name: &str, file: &Path) -> Result<ExitCode> {
 
 pub fn settings(context: &Context, args: SettingsArgs) -> Result<ExitCode> {
     if let Some(file) = &args.body {
-        return change_settings(context, &args.index, file);
+        return change_settings(context, &args.index, &args.word_lists.read_body(file, Reader::Local)?);
     }
     let named = |snapshot: &Snapshot| (snapshot.name().to_owned(), snapshot.definition().settings());
     let settings: Vec<_> = context.directory().snapshots(&args.index)?.iter().map(named).collect();
@@ -123,10 +129,10 @@ pub fn settings(context: &Context, args: SettingsArgs) -> Result<ExitCode> {
     })
 }
 
-fn change_settings(context: &Context, name: &str, file: &Path) -> Result<ExitCode> {
-    let (index, body) = (context.directory().open_for_writing(name)?, read_body(file)?);
+fn change_settings(context: &Context, name: &str, body: &str) -> Result<ExitCode> {
+    let index = context.directory().open_for_writing(name)?;
     let mut writer = index.writer_with(&writer_options("settings"))?;
-    writer.put_settings(&body)?;
+    writer.put_settings(body)?;
     writer.commit()?;
     context.print(&json!({"acknowledged": true}), || {
         format!("Updated the settings of {}.", safe(index.name()))

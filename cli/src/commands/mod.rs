@@ -25,6 +25,7 @@ mod serve;
 mod stats;
 mod update;
 mod verify;
+mod word_lists;
 
 use std::process::ExitCode;
 

@@ -2,6 +2,7 @@
 
 use std::mem::ManuallyDrop;
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -10,10 +11,11 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::builder::NonEmptyStringValueParser;
 use serde_json::json;
-use shardwell::{Catalog, Index};
+use shardwell::{Catalog, Index, WordLists};
 use shardwell_server::{Options, Server, ServerError, Shutdown};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
+use super::word_lists::existing_folder;
 use super::{Context, Resources, writer_options};
 use crate::output::{self, safe, usage};
 
@@ -48,6 +50,10 @@ pub struct Args {
     #[arg(long, value_name = "TIME", default_value = "1m")]
     search_timeout: humantime::Duration,
 
+    /// The folder of the files that synonyms_path and the like may name [default: such paths are refused]
+    #[arg(long, value_name = "DIR", value_parser = existing_folder)]
+    word_lists: Option<PathBuf>,
+
     #[command(flatten)]
     resources: Resources,
 }
@@ -78,6 +84,9 @@ fn options(args: Args) -> Options {
     }
     if let Some(key) = args.api_key {
         options = options.api_key(key);
+    }
+    if let Some(folder) = args.word_lists {
+        options = options.word_lists(WordLists::new(folder));
     }
     options
 }

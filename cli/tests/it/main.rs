@@ -5,6 +5,7 @@ mod support;
 mod catalog;
 mod cluster;
 mod dates;
+mod definitions;
 mod docs;
 mod documents;
 mod doubts;

@@ -1,13 +1,13 @@
 //! An analyzer: character filters, a tokenizer, and the filters that follow it.
 
 use std::borrow::Cow;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use super::chars::{CharFilter, Edited};
 use super::filter::Filter;
 use super::filters::select::Selection;
 use super::filters::shingle::Shingles;
-use super::tokenizer::Tokenizer;
+use super::tokenizer::{DEFAULT_MAX_LENGTH, Tokenizer};
 use super::tokens::{Failure, TokenType, Tokens, room_for};
 use super::words;
 use crate::error::{Error, Result};
@@ -32,6 +32,14 @@ impl Analyzer {
         Arc::new(Self::new(Tokenizer::Keyword, Vec::new()))
     }
 
+    /// Cuts a text at whitespace, and changes nothing.
+    pub fn whitespace() -> &'static Self {
+        static WHITESPACE: LazyLock<Analyzer> = LazyLock::new(|| {
+            Analyzer::new(Tokenizer::Whitespace { max_length: DEFAULT_MAX_LENGTH }, Vec::new())
+        });
+        &WHITESPACE
+    }
+
     /// This analyzer, with each run of `size` tokens joined into one.
     pub fn with_shingles(&self, size: usize) -> Self {
         let mut analyzer = self.clone();
@@ -45,7 +53,7 @@ impl Analyzer {
         let chooses_by_type = |filter: &Filter| matches!(filter, Filter::Select(Selection::Types { .. }));
         let needs_types = |filter: &Filter| {
             filter.with_inner().any(chooses_by_type)
-                || (matches!(filter, Filter::CjkBigram) && !self.char_filters.is_empty())
+                || (matches!(filter, Filter::CjkBigram(_)) && !self.char_filters.is_empty())
         };
         self.analyze_as(text, self.filters.iter().any(needs_types), out);
     }
@@ -142,10 +150,14 @@ impl Analyzer {
 
     /// Whether a query follows the paths through these tokens, and does not just take them by position.
     pub fn makes_graph(&self, tokens: &Tokens) -> bool {
-        let mixes_shingles =
-            |filter: &Filter| matches!(filter, Filter::Shingle(shingles) if shingles.mixes_sizes());
+        // These would give a path for each way to cut the text.
+        let mixes_sizes = |filter: &Filter| match filter {
+            Filter::Shingle(shingles) => shingles.mixes_sizes(),
+            Filter::CjkBigram(pairing) => pairing.keeps_singles,
+            _ => false,
+        };
         tokens.spans().iter().any(|span| span.length > 1)
-            && !self.filters.iter().flat_map(Filter::with_inner).any(mixes_shingles)
+            && !self.filters.iter().flat_map(Filter::with_inner).any(mixes_sizes)
     }
 
     /// The analysis for the rules of a synonym filter that follows. Filters that stack tokens have no part in it.

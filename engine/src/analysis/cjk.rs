@@ -4,6 +4,8 @@ use unicode_normalization::char::{compose, decompose_compatible};
 
 use super::tokens::{Span, TokenType, Tokens};
 use super::words::{self, Kind};
+use crate::error::Result;
+use crate::json::{Object, unknown};
 
 /// Writes `term` with full-width ASCII narrowed and half-width katakana widened, if it has any.
 pub(super) fn fold_width(term: &str, out: &mut String) -> bool {
@@ -33,19 +35,50 @@ fn push_voicing(c: char, out: &mut String) {
     }
 }
 
+/// The scripts that can be indexed as pairs.
+const SCRIPTS: [(&str, Kind); 4] = [
+    ("han", Kind::Ideograph),
+    ("hiragana", Kind::Hiragana),
+    ("katakana", Kind::Katakana),
+    ("hangul", Kind::Hangul),
+];
+
+/// The parameters of `cjk_bigram`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Pairing {
+    /// For each of [`SCRIPTS`], whether it is paired.
+    scripts: [bool; 4],
+    /// Whether each character is a token too.
+    pub keeps_singles: bool,
+}
+
+impl Pairing {
+    pub const ALL: Self = Self { scripts: [true; 4], keeps_singles: false };
+
+    pub fn read(options: &mut Object<'_>) -> Result<Self> {
+        let (names, ignored) =
+            (SCRIPTS.map(|(name, _)| name), options.strings("ignored_scripts")?.unwrap_or_default());
+        if let Some(other) = ignored.iter().find(|name| !names.contains(name)) {
+            return Err(unknown("script", other, &names, &[]));
+        }
+        let keeps_singles = options.boolean("output_unigrams")?.unwrap_or(false);
+        Ok(Self { scripts: names.map(|name| !ignored.contains(&name)), keeps_singles })
+    }
+}
+
 /// Whether a token is in one of the scripts that are indexed as pairs.
-fn is_paired(text: &str, span: &Span) -> bool {
+fn is_paired(pairing: Pairing, text: &str, span: &Span) -> bool {
     let kind = match (span.kind, text.get(span.source())) {
         (TokenType::Word(kind), _) => kind,
         (TokenType::Plain, Some(source)) if !source.is_ascii() => words::kind(source),
         _ => return false,
     };
-    matches!(kind, Kind::Ideograph | Kind::Hiragana | Kind::Katakana | Kind::Hangul)
+    SCRIPTS.iter().zip(pairing.scripts).any(|(&(_, script), is_on)| is_on && script == kind)
 }
 
 /// Replaces each run of touching CJK tokens by its overlapping pairs of characters. A lone character stays.
-pub(super) fn pair(text: &str, tokens: &mut Tokens) {
-    let is_cjk = |span: &Span| is_paired(text, span);
+pub(super) fn pair(pairing: Pairing, text: &str, tokens: &mut Tokens) {
+    let is_cjk = |span: &Span| is_paired(pairing, text, span);
     let trailing_holes =
         tokens.positions_used.saturating_sub(tokens.spans.last().map_or(0, |last| last.position + 1));
     let mut chars = Vec::new();
@@ -61,8 +94,12 @@ pub(super) fn pair(text: &str, tokens: &mut Tokens) {
                 _ => {
                     chars.clear();
                     run.iter().for_each(|span| split_chars(text, span, buffer, &mut chars));
-                    for pair in chars.windows(chars.len().clamp(1, 2)) {
-                        spans.push(join(pair, used, buffer));
+                    let width = if pairing.keeps_singles { 1 } else { chars.len().clamp(1, 2) };
+                    for (place, pieces) in chars.windows(width).enumerate() {
+                        spans.push(join(pieces, used, buffer));
+                        if let Some(pair) = chars.get(place..place + 2).filter(|_| pairing.keeps_singles) {
+                            spans.push(Span { length: 2, ..join(pair, used, buffer) });
+                        }
                         used += 1;
                     }
                 }

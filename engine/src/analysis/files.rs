@@ -10,7 +10,7 @@ use std::path::{Component, Path, PathBuf};
 use serde_json::Value;
 
 use crate::error::{Error, Result};
-use crate::json::{MAX_BODY_BYTES, Object};
+use crate::json::{self, MAX_BODY_BYTES, Object};
 
 /// Each parameter that names a file, with the one that takes its lines.
 const LISTS: [(&str, &str); 12] = [
@@ -59,6 +59,16 @@ impl WordLists {
         let is_analyze_request = body.get("text").is_some();
         let mut room = MAX_BODY_BYTES;
         self.copy_below(body, is_analyze_request, &mut room)
+    }
+
+    /// [`Self::copy_into`], for a body that is text. A blank one stays as it is.
+    pub fn copy_into_json(&self, body: &str) -> Result<String> {
+        if body.trim().is_empty() {
+            return Ok(body.to_owned());
+        }
+        let mut body = json::parse(body, "the body")?;
+        self.copy_into(&mut body)?;
+        Ok(body.to_string())
     }
 
     fn copy_below(&self, value: &mut Value, in_analysis: bool, room: &mut usize) -> Result<()> {
@@ -132,7 +142,7 @@ pub(super) fn refuse_paths(options: &mut Object<'_>) -> Result<()> {
         Some((path_key, list_key)) => Err(Error::unsupported(format!(
             "{path_key:?} names a file, and no folder of word lists was given"
         ))
-        .with_hint(format!("name the folder, or list the entries in {list_key:?}"))),
+        .with_hint(format!("name the folder with --word-lists DIR, or list the entries in {list_key:?}"))),
         None => Ok(()),
     }
 }

@@ -54,7 +54,7 @@ pub(super) enum Filter {
         keep_original: bool,
     },
     CjkWidth,
-    CjkBigram,
+    CjkBigram(cjk::Pairing),
     Language(LanguageFilter),
 }
 
@@ -84,7 +84,7 @@ impl Filter {
             }
             Self::Ngram { grams, keep_original } => ngram::filter(grams, *keep_original, tokens),
             Self::CjkWidth => tokens.rewrite(cjk::fold_width),
-            Self::CjkBigram => cjk::pair(text, tokens),
+            Self::CjkBigram(pairing) => cjk::pair(*pairing, text, tokens),
             Self::Language(filter) if filter.spares_keywords() => {
                 tokens.stem(|term, out| filter.rewrite(term, out))
             }
@@ -105,6 +105,7 @@ impl Filter {
             Self::Multiplexer(multiplexer) => multiplexer.growth(),
             Self::Ngram { grams, .. } => grams.growth(),
             Self::AsciiFolding { keep_original: true } => 2,
+            Self::CjkBigram(pairing) if pairing.keeps_singles => 3,
             Self::Language(filter) => filter.growth(),
             _ => 1,
         }

@@ -11,6 +11,7 @@ mod files;
 mod filter;
 mod filters;
 mod folding;
+mod idle;
 mod language;
 mod language_parts;
 mod lists;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::analyzer::Analyzer;
+use super::cjk::Pairing;
 use super::cutters::path::PathHierarchy;
 use super::cutters::split;
 use super::filter::{Filter, Words, lowercase};
@@ -103,7 +104,10 @@ pub(super) fn analyzer(kind: &str, options: &mut Object<'_>) -> Result<Analyzer>
                 vec![Lowercase, folding, stop(options, "")?, Filter::Fingerprint(fingerprint)],
             )
         }
-        "cjk" => (Tokenizer::STANDARD, vec![CjkWidth, Lowercase, CjkBigram, stop(options, CJK_STOP_WORDS)?]),
+        "cjk" => (
+            Tokenizer::STANDARD,
+            vec![CjkWidth, Lowercase, CjkBigram(Pairing::ALL), stop(options, CJK_STOP_WORDS)?],
+        ),
         "chinese" => (chinese()?, vec![CjkWidth, Lowercase, stop(options, "")?]),
         _ => {
             return Err(refuse(
@@ -193,7 +197,7 @@ pub(super) fn filter(kind: &str, options: &mut Object<'_>) -> Result<Filter> {
             Filter::Ngram { grams, keep_original: keep_original(options)? }
         }
         "cjk_width" => Filter::CjkWidth,
-        "cjk_bigram" => Filter::CjkBigram,
+        "cjk_bigram" => Filter::CjkBigram(Pairing::read(options)?),
         _ => {
             return Err(refuse("filter", kind, &[FILTERS, &LanguageFilter::types()].concat(), OTHER_FILTERS));
         }
@@ -291,7 +295,8 @@ fn token_chars(options: &mut Object<'_>) -> Result<TokenChars> {
         "custom" => custom
             .map(|chars| CharClass::Custom(chars.chars().collect()))
             .ok_or_else(|| Error::argument("token_chars \"custom\" needs \"custom_token_chars\"")),
-        _ => CharClass::named(name).ok_or_else(|| unknown("class of token_chars", name, CLASSES, &[])),
+        _ => CharClass::named(&name.to_ascii_lowercase())
+            .ok_or_else(|| unknown("class of token_chars", name, CLASSES, &[])),
     });
     Ok(TokenChars { classes: classes.collect::<Result<_>>()? })
 }

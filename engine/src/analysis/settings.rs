@@ -12,6 +12,7 @@ use super::filter::Filter;
 use super::filters::multiplexer::Multiplexer;
 use super::filters::synonyms::Synonyms;
 use super::filters::terms::TermFilter;
+use super::idle::idle_keys;
 use super::parts;
 use super::recipe::Recipe;
 use super::tokenizer::Tokenizer;
@@ -24,16 +25,8 @@ pub(crate) const DEFAULT_POSITION_GAP: u32 = 100;
 const MOST_FILTERS: usize = 64;
 
 /// Parameters that Elasticsearch has on the types that are supported.
-const UNSUPPORTED_OPTIONS: &[&str] = &[
-    "stopwords_case",
-    "synonym_analyzer",
-    "synonyms_set",
-    "language",
-    "ignored_scripts",
-    "output_unigrams",
-    "position_offset_gap",
-    "version",
-];
+const UNSUPPORTED_OPTIONS: &[&str] =
+    &["stopwords_case", "synonym_analyzer", "synonyms_set", "language", "position_offset_gap", "version"];
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Analyzers {
@@ -42,6 +35,8 @@ pub(crate) struct Analyzers {
     filters: BTreeMap<String, Recipe>,
     analyzers: BTreeMap<String, Arc<Analyzer>>,
     normalizers: BTreeMap<String, Arc<Analyzer>>,
+    /// One for each key that has no effect.
+    pub warnings: Vec<String>,
 }
 
 impl Analyzers {
@@ -51,16 +46,15 @@ impl Analyzers {
         if analysis.is_null() {
             return Ok(this);
         }
-        let mut analysis = Object::new("analysis", analysis)?;
-        this.char_filters =
-            section(&mut analysis, "char_filter", |body| typed("char_filter", body, CharFilter::read))?;
-        this.tokenizers =
-            section(&mut analysis, "tokenizer", |body| typed("tokenizer", body, parts::tokenizer))?;
-        this.filters = section(&mut analysis, "filter", |body| typed("filter", body, Recipe::read))?;
-        this.analyzers = section(&mut analysis, "analyzer", |body| this.read_analyzer(body).map(Arc::new))?;
+        let mut reader = Sections { analysis: Object::new("analysis", analysis)?, warnings: Vec::new() };
+        this.char_filters = reader.section("char_filter", |options| typed(options, CharFilter::read))?;
+        this.tokenizers = reader.section("tokenizer", |options| typed(options, parts::tokenizer))?;
+        this.filters = reader.section("filter", |options| typed(options, Recipe::read))?;
+        this.analyzers = reader.section("analyzer", |options| this.read_analyzer(options).map(Arc::new))?;
         this.normalizers =
-            section(&mut analysis, "normalizer", |body| this.read_normalizer(body).map(Arc::new))?;
-        analysis.finish(&[])?;
+            reader.section("normalizer", |options| this.read_normalizer(options).map(Arc::new))?;
+        this.warnings = reader.warnings;
+        reader.analysis.finish(&[])?;
         if this.analyzers.contains_key("default_search_quoted") {
             return Err(Error::unsupported("the analyzer \"default_search_quoted\" is not supported"));
         }
@@ -159,7 +153,7 @@ impl Analyzers {
         }
         // Pairs are made of the kinds of token that only the word rules tell apart.
         let word_rules = analyzer.tokenizer.follows_word_rules();
-        analyzer.filters.retain(|filter| word_rules || *filter != Filter::CjkBigram);
+        analyzer.filters.retain(|filter| word_rules || !matches!(filter, Filter::CjkBigram(_)));
         analyzer.position_gap = Some(DEFAULT_POSITION_GAP);
         Ok(analyzer)
     }
@@ -207,32 +201,24 @@ impl Analyzers {
         Ok(analyzer.filters.split_off(before.filters.len()))
     }
 
-    fn read_analyzer(&self, body: &Value) -> Result<Analyzer> {
-        let mut options = Object::new("analyzer", body)?;
-        refuse_paths(&mut options)?;
-        let analyzer = match options.string("type")? {
-            None | Some("custom") => {
-                let tokenizer = options.required("tokenizer")?;
-                let char_filters = names(&mut options, "char_filter")?;
-                let mut analyzer =
-                    self.assemble(&char_filters, Some(tokenizer), &names(&mut options, "filter")?)?;
-                analyzer.position_gap = options.count("position_increment_gap")?.or(analyzer.position_gap);
-                analyzer
-            }
-            Some(kind) => parts::analyzer(kind, &mut options)?,
-        };
-        options.finish(UNSUPPORTED_OPTIONS)?;
+    fn read_analyzer(&self, options: &mut Object<'_>) -> Result<Analyzer> {
+        refuse_paths(options)?;
+        if let Some(kind) = options.string("type")?.filter(|&kind| kind != "custom") {
+            return parts::analyzer(kind, options);
+        }
+        let tokenizer = options.required("tokenizer")?;
+        let char_filters = names(options, "char_filter")?;
+        let mut analyzer = self.assemble(&char_filters, Some(tokenizer), &names(options, "filter")?)?;
+        analyzer.position_gap = options.count("position_increment_gap")?.or(analyzer.position_gap);
         Ok(analyzer)
     }
 
-    fn read_normalizer(&self, body: &Value) -> Result<Analyzer> {
-        let mut options = Object::new("normalizer", body)?;
+    fn read_normalizer(&self, options: &mut Object<'_>) -> Result<Analyzer> {
         let (char_filters, filters) = match options.string("type")? {
-            None | Some("custom") => (names(&mut options, "char_filter")?, names(&mut options, "filter")?),
+            None | Some("custom") => (names(options, "char_filter")?, names(options, "filter")?),
             Some("lowercase") => (Vec::new(), vec!["lowercase".into()]),
             Some(kind) => return Err(json::unknown("normalizer type", kind, &["custom", "lowercase"], &[])),
         };
-        options.finish(&[])?;
         self.assemble(&char_filters, None, &filters)
     }
 }
@@ -263,32 +249,58 @@ fn names(options: &mut Object<'_>, key: &'static str) -> Result<Vec<Value>> {
 /// Makes something of a type from its parameters.
 type Read<T> = fn(&str, &mut Object<'_>) -> Result<T>;
 
-fn section<T>(
-    analysis: &mut Object<'_>,
-    what: &'static str,
-    read: impl Fn(&Value) -> Result<T>,
-) -> Result<BTreeMap<String, T>> {
-    let Some(section) = analysis.get(what) else { return Ok(BTreeMap::new()) };
-    let read = |(name, body): (&String, _)| {
-        Ok((name.clone(), read(body).map_err(|error| error.within(format!("{what} {name:?}")))?))
-    };
-    json::entries(what, section)?.iter().map(read).collect()
+/// The `analysis` object, as it is being read.
+struct Sections<'a> {
+    analysis: Object<'a>,
+    warnings: Vec<String>,
 }
 
-fn part<T: Clone>(what: &str, given: &Value, defined: &BTreeMap<String, T>, read: Read<T>) -> Result<T> {
-    match given.as_str() {
-        Some(name) => defined.get(name).cloned().map_or_else(|| built_in(name, defined, read), Ok),
-        None => typed(what, given, read),
+impl Sections<'_> {
+    /// The definitions under one key, by name. `read` takes the parameters that each has.
+    fn section<T>(
+        &mut self,
+        what: &'static str,
+        read: impl Fn(&mut Object<'_>) -> Result<T>,
+    ) -> Result<BTreeMap<String, T>> {
+        // PHP writes an empty object as an empty list.
+        let section =
+            self.analysis.get(what).filter(|section| !section.as_array().is_some_and(Vec::is_empty));
+        let Some(section) = section else { return Ok(BTreeMap::new()) };
+        let mut read_one = |name: &str, body: &Value| {
+            let mut options = Object::new(what, body)?;
+            let made = read(&mut options)?;
+            let mut idle = Vec::new();
+            for (key, reason) in idle_keys(what, body["type"].as_str().unwrap_or_default(), &options) {
+                let warning =
+                    format!("{what} {name:?}: the key {key:?} has no effect, as in OpenSearch: {reason}");
+                self.warnings.push(warning);
+                idle.push(key);
+            }
+            options.finish_except(&idle, UNSUPPORTED_OPTIONS).map(|()| made)
+        };
+        let named = |(name, body): (&String, _)| {
+            Ok((
+                name.clone(),
+                read_one(name, body).map_err(|error| error.within(format!("{what} {name:?}")))?,
+            ))
+        };
+        json::entries(what, section)?.iter().map(named).collect()
     }
 }
 
-fn typed<T>(what: &str, body: &Value, read: Read<T>) -> Result<T> {
-    let mut options = Object::new(what, body)?;
+fn part<T: Clone>(what: &str, given: &Value, defined: &BTreeMap<String, T>, read: Read<T>) -> Result<T> {
+    if let Some(name) = given.as_str() {
+        return defined.get(name).cloned().map_or_else(|| built_in(name, defined, read), Ok);
+    }
+    let mut options = Object::new(what, given)?;
+    let part = typed(&mut options, read)?;
+    options.finish(UNSUPPORTED_OPTIONS).map(|()| part)
+}
+
+fn typed<T>(options: &mut Object<'_>, read: Read<T>) -> Result<T> {
     options.required("type")?;
-    refuse_paths(&mut options)?;
-    let part = read(options.string("type")?.unwrap_or_default(), &mut options)?;
-    options.finish(UNSUPPORTED_OPTIONS)?;
-    Ok(part)
+    refuse_paths(options)?;
+    read(options.string("type")?.unwrap_or_default(), options)
 }
 
 /// A type with its default parameters. If there is none, the name may be a slip for one of `defined`.

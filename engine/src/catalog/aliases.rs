@@ -10,6 +10,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::index::check_index_name;
@@ -33,6 +34,14 @@ impl AliasOptions {
     #[must_use]
     pub fn write_index(self, is_write_index: impl Into<Option<bool>>) -> Self {
         Self { is_write_index: is_write_index.into() }
+    }
+
+    /// Takes `aliases` out of a create-index body, which leaves a [`Definition`](crate::Definition)'s JSON.
+    pub fn take_from(body: &mut Value) -> Result<BTreeMap<String, Self>> {
+        let aliases = body.as_object_mut().and_then(|body| body.shift_remove("aliases")).unwrap_or_default();
+        let aliases: Option<_> =
+            serde_json::from_value(aliases).map_err(|cause| Error::argument(format!("[aliases] {cause}")))?;
+        Ok(aliases.unwrap_or_default())
     }
 }
 

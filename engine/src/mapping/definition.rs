@@ -149,6 +149,12 @@ impl Definition {
         Ok(())
     }
 
+    /// What it holds that is accepted and does not do what it says, in words, for whoever wrote it.
+    pub fn warnings(&self) -> Vec<String> {
+        let of_templates = self.schema.root.templates().into_iter().flat_map(|templates| &templates.warnings);
+        self.settings.analyzers.warnings.iter().chain(of_templates).cloned().collect()
+    }
+
     /// How documents are assigned to shards.
     pub fn router(&self) -> &Router {
         &self.router
@@ -293,8 +299,9 @@ fn sections(body: &Value) -> Result<(Option<&Value>, Option<&Value>)> {
             .with_hint("write {\"mappings\": {\"properties\": …}}"));
     }
     if object.get("aliases").is_some_and(|aliases| *aliases != json!({})) {
-        return Err(Error::unsupported("\"aliases\" in an index definition is not supported")
-            .with_hint("remove it; a server takes aliases at POST /_aliases"));
+        return Err(Error::unsupported("\"aliases\" in an index definition is not supported").with_hint(
+            "remove it; `shardwell create` takes it beside \"mappings\", and a server at POST /_aliases",
+        ));
     }
     let sections = (object.get("settings"), object.get("mappings"));
     object.finish(&["context", "data_stream"])?;

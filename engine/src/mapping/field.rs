@@ -17,7 +17,15 @@ use crate::error::{Error, Result};
 pub(crate) type FieldId = u32;
 
 /// Options that only searches read: changing them leaves the terms and columns as they are.
-const SEARCH_OPTIONS: &[&str] = &["meta", "search_analyzer", "print_format", "path", "eager_global_ordinals"];
+const SEARCH_OPTIONS: &[&str] = &[
+    "meta",
+    "search_analyzer",
+    "search_quote_analyzer",
+    "split_queries_on_whitespace",
+    "print_format",
+    "path",
+    "eager_global_ordinals",
+];
 
 #[derive(Clone, Debug)]
 pub(crate) struct Field {
@@ -38,6 +46,7 @@ pub(crate) struct Field {
     pub(super) hidden_part: Option<FieldId>,
     pub(super) alias_of: Option<String>,
     pub(super) has_keys: bool,
+    pub(super) boost: Option<f32>,
     pub(super) constant: Option<String>,
     pub(super) ignore_malformed: bool,
     pub(super) null_value: Option<String>,
@@ -109,6 +118,7 @@ impl Declared {
             hidden_part: None,
             alias_of: common.alias_of,
             has_keys: common.has_keys,
+            boost: common.boost,
             constant: common.constant,
             ignore_malformed: common.ignore_malformed,
             null_value: common.null_value,
@@ -184,6 +194,12 @@ impl Field {
     #[inline]
     pub(super) fn takes_whole_values(&self) -> bool {
         matches!(self.kind, FieldKind::Whole(_))
+    }
+
+    /// What its `boost` multiplies the score of one term by. As in OpenSearch, other types keep it unused.
+    pub fn term_boost(&self) -> f32 {
+        let is_boosted = || matches!(self.type_name(), "text" | "keyword" | "date" | "date_nanos");
+        self.boost.filter(|_| is_boosted()).unwrap_or(1.0)
     }
 
     /// Whether its mapping has `"store": true`.

@@ -43,6 +43,12 @@ impl RootOptions {
             overlap.set(&mut self.routing_required, routing.boolean("required")?);
             routing.finish(&[])?;
         }
+        if let Some(names) = root.get("_field_names") {
+            // A cluster's own record for `exists`, which every field here answers by itself.
+            let mut names = Object::new("_field_names", names)?;
+            names.boolean("enabled")?;
+            names.finish(&[])?;
+        }
         let meta = root.read("_meta", "an object at most 20 levels deep", |meta| {
             (meta.is_object() && json::depth(meta) <= MAX_DEPTH).then(|| Arc::new(meta.clone()))
         })?;

@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 
 use super::field::{Declared, Field, FieldId, Role};
 use super::root::RootOptions;
-use super::settings::Settings;
+use super::settings::{HIGHEST_MAX_FIELDS, Settings};
 use crate::error::{Error, Result};
 use crate::json::brief;
 
@@ -263,9 +263,12 @@ impl Schema {
         if self.mapped_fields + self.objects.len() - 1 <= max_fields {
             return Ok(());
         }
-        Err(Error::limit(format!("the mapping would be past the limit of {max_fields} fields")).with_hint(
-            "raise index.mapping.total_fields.limit, or set \"dynamic\": false on objects whose keys are data",
-        ))
+        let first_way = match max_fields {
+            HIGHEST_MAX_FIELDS => "no setting raises it further: use the type flattened",
+            _ => "raise index.mapping.total_fields.limit",
+        };
+        Err(Error::limit(format!("the mapping would be past the limit of {max_fields} fields"))
+            .with_hint(format!("{first_way}, or set \"dynamic\": false on objects whose keys are data")))
     }
 
     /// Checks the limits that an index may set on its names.

@@ -31,6 +31,8 @@ const KINDS: [(&str, &str); 7] = [
 pub(super) struct Templates {
     /// As the mapping gave them.
     pub json: Value,
+    /// One for each whose mapping is wrong.
+    pub warnings: Vec<String>,
     list: Vec<Template>,
 }
 
@@ -65,14 +67,23 @@ impl Templates {
         if entries.len() > MAX_TEMPLATES {
             return Err(Error::limit(format!("there are more than {MAX_TEMPLATES} dynamic templates")));
         }
-        let mut list = Vec::new();
+        let (mut list, mut warnings) = (Vec::new(), Vec::new());
         for entry in entries {
             let named = entry.as_object().filter(|named| named.len() == 1);
             let (name, body) = named.and_then(|named| named.iter().next()).ok_or_else(not_a_list)?;
-            let template = Template::read(body).and_then(|template| template.checked(settings));
-            list.push(template.map_err(|error| error.within(format!("dynamic template {:?}", brief(name))))?);
+            let named = |error: Error| error.within(format!("dynamic template {:?}", brief(name)));
+            let template = Template::read(body).map_err(named)?;
+            match template.fault(settings).map(named) {
+                Some(fault) if fault.kind() == ErrorKind::Unsupported => return Err(fault),
+                // OpenSearch only warns of this too, so indexes exist with a template that has never been used.
+                Some(fault) => {
+                    warnings.push(format!("{fault}; a document that needs this template is rejected"))
+                }
+                None => {}
+            }
+            list.push(template);
         }
-        Ok(Self { json: value.clone(), list })
+        Ok(Self { json: value.clone(), warnings, list })
     }
 
     pub fn is_empty(&self) -> bool {
@@ -113,8 +124,8 @@ impl Template {
         Ok(Self { name, path, types, mapping })
     }
 
-    /// Refuses a mapping that suits no kind of value, so that it is not the first document that finds out.
-    fn checked(self, settings: &Settings) -> Result<Self> {
+    /// Why its mapping suits no kind of value, so that it is not the first document that finds out.
+    fn fault(&self, settings: &Settings) -> Option<Error> {
         let mut first_refusal = None;
         for default_type in &self.types {
             let mapping = self.filled("name", default_type);
@@ -125,10 +136,10 @@ impl Template {
                 Err(error) if !depends_on_name || error.kind() == ErrorKind::Unsupported => {
                     first_refusal.get_or_insert(error);
                 }
-                _ => return Ok(self),
+                _ => return None,
             }
         }
-        first_refusal.map_or(Ok(self), Err)
+        first_refusal
     }
 
     fn filled(&self, name: &str, default_type: &str) -> Value {

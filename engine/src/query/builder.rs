@@ -4,9 +4,10 @@ use std::ops::{Bound, RangeBounds};
 
 use serde_json::Value;
 
+use super::matching::{MatchOptions, MatchType};
 use super::options::{Operator, WeightedField, check_boost, required_scalar};
 use super::string::{Dialect, StringOptions, StringQuery};
-use super::tree::{Clauses, Kind, MatchOptions, MatchType, Query, Range, Test};
+use super::tree::{Clauses, Kind, Query, Range, Test};
 use super::{limits, parse};
 use crate::error::Result;
 use crate::json;

@@ -9,6 +9,7 @@ mod diagnose;
 mod feature;
 mod highlight;
 mod limits;
+mod matching;
 mod node;
 mod options;
 mod parse;

@@ -237,3 +237,37 @@ fn word_lists_are_copied_from_their_folder_and_from_nowhere_else() {
         assert_eq!(copied(path).unwrap_err().kind(), ErrorKind::InvalidArgument, "{path}");
     }
 }
+
+#[test]
+fn key_that_opensearch_never_reads_in_an_analyzer_is_warned_of_and_has_no_effect() {
+    let with =
+        |analyzer| Definition::from_value(&json!({"settings": {"analysis": {"analyzer": {"a": analyzer}}}}));
+    let request = AnalyzeRequest::from_value(&json!({"analyzer": "a", "text": "the oak"})).unwrap();
+    for (analyzer, key) in [
+        (json!({"type": "standard", " stopwords": "_english_"}), "\" stopwords\""),
+        (json!({"tokenizer": "standard", "stopwords": "_english_"}), "\"stopwords\""),
+    ] {
+        let definition = with(analyzer).unwrap();
+        assert!(
+            matches!(&definition.warnings()[..], [only] if only.contains(key) && only.contains("no effect"))
+        );
+        assert_eq!(definition.analyze(&request).unwrap().len(), 2);
+    }
+    assert!(with(json!({"type": "standard", "stopwords": "_english_"})).unwrap().warnings().is_empty());
+    let parts = json!({"char_filter": [], "filter": {"f": {"type": "synonym", "synonyms": ["a, b"], "tokenizer": "x"}}});
+    assert_eq!(
+        Definition::from_value(&json!({"settings": {"analysis": parts}})).unwrap().warnings().len(),
+        1
+    );
+    for slip in ["stopword", " stopword"] {
+        assert!(with(json!({"type": "standard", slip: "_english_"})).is_err());
+    }
+}
+
+#[test]
+fn cjk_pairs_may_keep_their_characters_and_pass_over_a_script() {
+    let singles = json!({"type": "cjk_bigram", "output_unigrams": true});
+    assert_eq!(placed(json!("standard"), singles, "東京都 a"), "東:0|東京:0+2|京:1|京都:1+2|都:2|a:3");
+    let no_katakana = json!({"type": "cjk_bigram", "ignored_scripts": ["katakana"]});
+    assert_eq!(placed(json!("standard"), no_katakana, "東京タワー"), "東京:0|タワー:1");
+}

@@ -64,13 +64,23 @@ fn load_does_not_revise_the_type_that_a_template_gave() {
 fn template_that_could_map_nothing_is_refused_by_name() {
     for (template, named) in [
         (json!({"mapping": {"type": "join"}}), "join"),
-        (json!({"mapping": {"type": "keyword", "ignore_abov": 1}}), "ignore_abov"),
         (json!({"match_mapping_type": "strin", "mapping": {}}), "strin"),
         (json!({"match_pattern": "regex", "match": "(", "mapping": {}}), "regular expression"),
     ] {
         let message = refusal(json!({"mappings": {"dynamic_templates": [{"mine": template}]}}));
         assert!(message.contains("mine") && message.contains(named), "{message}");
     }
+}
+
+#[test]
+fn template_with_a_wrong_mapping_is_warned_of_and_rejects_the_documents_that_need_it() {
+    let template = json!({"match": "k*", "mapping": {"type": "keyword", "ignore_abov": 1}});
+    let fixture = mapped(json!({"dynamic_templates": [{"mine": template}]}));
+    let warnings = fixture.snapshot().definition().warnings();
+    assert!(matches!(&warnings[..], [only] if only.contains("mine") && only.contains("ignore_abov")));
+    fixture.add(&[json!({"other": 1})]).unwrap();
+    let error = fixture.add(&[json!({"kind": "a"})]).unwrap_err().to_string();
+    assert!(error.contains("kind") && error.contains("ignore_abov"), "{error}");
 }
 
 #[test]
@@ -220,4 +230,46 @@ fn data_stream_document_needs_one_timestamp() {
 fn stored_fields_are_refused_where_some_would_be_missing() {
     let fixture = Fixture::with(json!({"k": {"type": "keyword", "store": true}}), &[json!({"k": "a"})]);
     assert_eq!(fixture.try_search(json!({"stored_fields": "*"})).unwrap_err().kind(), ErrorKind::Unsupported);
+}
+
+#[test]
+fn phrases_take_the_quote_analyzer_and_keywords_may_split_a_query() {
+    let fixture = mapped(json!({"properties": {
+        "t": {"type": "text", "analyzer": "standard", "search_analyzer": "stop", "search_quote_analyzer": "standard", "index_phrases": true},
+        "k": {"type": "keyword", "normalizer": "lowercase", "split_queries_on_whitespace": true},
+    }}));
+    fixture.add(&[json!({"t": "the red fox", "k": "red"}), json!({"t": "red hen", "k": "red fox"})]).unwrap();
+    assert_eq!(fixture.find(json!({"match": {"t": {"query": "the red", "operator": "and"}}})), "0 1");
+    assert_eq!(fixture.find(json!({"match_phrase": {"t": "the red"}})), "0");
+    assert_eq!(fixture.find(json!({"query_string": {"query": "t:\"the red\""}})), "0");
+    assert_eq!(fixture.find(json!({"query_string": {"query": "t:\"the red\"", "analyzer": "stop"}})), "0 1");
+    assert_eq!(fixture.find(json!({"match": {"k": "RED Fox"}})), "0");
+    assert_eq!(fixture.find(json!({"term": {"k": "RED Fox"}})), "1");
+}
+
+#[test]
+fn boost_of_a_field_multiplies_single_terms_only() {
+    let fixture = mapped(json!({"properties": {
+        "plain": {"type": "text"}, "t": {"type": "text", "boost": 2}, "k": {"type": "keyword", "boost": 3},
+        "n": {"type": "long", "boost": 4},
+    }}));
+    fixture.add(&[json!({"plain": "red fox", "t": "red fox", "k": "a", "n": 1})]).unwrap();
+    let score = |kind: &str, field: &str, text: &str| scores(&fixture, json!({kind: {field: text}}))[0];
+    assert_eq!(score("match", "t", "red fox"), 2.0 * score("match", "plain", "red fox"));
+    assert_eq!(score("match_phrase", "t", "red fox"), score("match_phrase", "plain", "red fox"));
+    assert_eq!(
+        [score("term", "k", "a"), score("prefix", "k", "a"), score("term", "n", "1")],
+        [3.0, 1.0, 1.0]
+    );
+}
+
+#[test]
+fn refused_feature_may_be_turned_off_and_a_field_limit_may_be_out_of_reach() {
+    let settings = json!({"default_pipeline": "_none", "mapping.total_fields.limit": 50_000});
+    let definition = Definition::from_value(&json!({"settings": settings})).unwrap();
+    let properties: Value =
+        (0..10_001).map(|number| (format!("f{number}"), json!({"type": "long"}))).collect();
+    let error = definition.with_mapping_value(&json!({"properties": properties})).unwrap_err();
+    assert!(error.to_string().contains("10000 fields"), "{error}");
+    assert!(refusal(json!({"settings": {"default_pipeline": "mine"}})).contains("default_pipeline"));
 }

@@ -159,7 +159,7 @@ fn what_a_mapping_cannot_have_is_refused_by_name() {
         (field(json!({"type": "nested"})), "nested"),
         (field(json!({"type": "keywrod"})), "keyword"),
         (field(json!({"type": "text", "analyzer": "thai"})), "thai"),
-        (field(json!({"type": "text", "index_phrases": true})), "index_phrases"),
+        (field(json!({"type": "text", "fielddata_frequency_filter": {}})), "fielddata_frequency_filter"),
     ] {
         let error = Definition::from_json(&body.to_string()).unwrap_err();
         assert!(format!("{error:?}").contains(named), "{error:?}");

@@ -168,6 +168,27 @@ impl Blueprint {
         ))
     }
 
+    /// The `_source` option, if it keeps any part of a document from being returned.
+    pub fn trimmed_source(&self) -> Option<&Value> {
+        self.mappings.get("_source").filter(|source| {
+            let has_patterns = |key: &str| source.get(key).is_some_and(|patterns| *patterns != json!([]));
+            let is_disabled = source["enabled"] == false || source["enabled"] == "false";
+            is_disabled || has_patterns("includes") || has_patterns("excludes")
+        })
+    }
+
+    /// [`Self::for_each_field`], and then the mapping of each dynamic template, under the template's name.
+    pub(super) fn for_each_mapping(&mut self, visit: &mut impl FnMut(&str, &mut Map<String, Value>)) {
+        self.for_each_field(visit);
+        let templates = self.mappings.get_mut("dynamic_templates").and_then(Value::as_array_mut);
+        for (name, template) in templates.into_iter().flatten().filter_map(Value::as_object_mut).flatten() {
+            if let Some(Value::Object(mapping)) = template.get_mut("mapping") {
+                visit(name, mapping);
+                visit_children(name, mapping, visit);
+            }
+        }
+    }
+
     /// Visits every object, field and multi-field, with its dotted name.
     pub(super) fn for_each_field(&mut self, visit: &mut impl FnMut(&str, &mut Map<String, Value>)) {
         visit_children("", &mut self.mappings, visit);

@@ -5,16 +5,30 @@
 use serde_json::Value;
 
 use super::blueprint::{Blueprint, ROUTING_SHARDS, SHARDS};
+use super::types;
+use crate::error::{Error, ErrorKind, Result};
 use crate::product::Product;
 
 // In these lists a name also stands for everything under it.
 
 const ONLY_OPENSEARCH: &[&str] = &[
     "auto_expand_search_replicas",
+    "check_pending_flush",
+    "force_memory_term_dictionary",
     "knn",
+    "mapper.dynamic",
+    "max_slices_per_pit",
     "merge.log_byte_size_policy",
+    "merge_on_flush",
     "number_of_search_replicas",
+    "optimize_doc_id_lookup",
+    "periodic_flush_interval",
+    "query.max_nested_depth",
+    "remote_store",
     "replication",
+    "segment_replication",
+    "unreferenced_file_cleanup",
+    "use_compound_file",
 ];
 
 const ONLY_ELASTICSEARCH: &[&str] = &["routing.allocation.include._tier_preference"];
@@ -58,6 +72,7 @@ const CREATED_BY_9_4: u64 = 9_061_000;
 impl Blueprint {
     /// Spells a definition of shardwell's as `target` does.
     pub fn translate_for(&mut self, target: Product) {
+        self.for_each_mapping(&mut |_, field| types::translate(field, target));
         if target.has_legacy_scores() {
             self.rename_similarity("LegacyBM25", "BM25");
         }
@@ -94,14 +109,27 @@ impl Blueprint {
             left_out.extend((!is_taken).then(|| format!("the setting {name}")));
             is_taken
         });
-        if target.is_elastic() {
-            self.for_each_field(&mut |path, field| {
-                if field.shift_remove("print_format").is_some() {
-                    left_out.push(format!("the option \"print_format\" of the field {path:?}"));
-                }
+        self.for_each_mapping(&mut |path, field| {
+            let kind = field.get("type").and_then(Value::as_str).unwrap_or_default().to_owned();
+            field.retain(|option, _| {
+                let is_taken = types::takes_option(target, &kind, option);
+                left_out.extend((!is_taken).then(|| format!("the option {option:?} of the field {path:?}")));
+                is_taken
             });
-        }
+        });
         left_out
+    }
+
+    /// Refuses the fields that could not be translated.
+    pub fn refuse_untranslated(&self) -> Result<()> {
+        let mut problems = Vec::new();
+        self.clone().for_each_mapping(&mut |path, field| {
+            problems.extend(types::obstacle(field).map(|what| format!("the field {path:?} is {what}")));
+        });
+        if problems.is_empty() {
+            return Ok(());
+        }
+        Err(Error::new(ErrorKind::Unsupported, problems.join("; ")).with_hint("--body FILE maps fields anew"))
     }
 
     /// Spells a definition of `source`'s as shardwell does, so that scores and shards stay as they are there.

@@ -24,32 +24,28 @@ impl Import {
     pub fn of(blueprint: &Blueprint) -> Result<Self> {
         let mut gaps = Vec::new();
         let base = fit_settings(blueprint, &mut gaps)?;
+        refuse_trimmed(blueprint)?;
         if let Some(source) = blueprint.mappings.get("_source") {
-            refuse_trimmed(source)?;
             base.with_mapping_value(&json!({"_source": source}))?;
         }
-        let mut fitter = Fitter { base: &base, gaps, unindexed: Vec::new() };
+        let mut fitter = Fitter { base: &base, gaps, unindexed: Vec::new(), aliases: Vec::new() };
         let mut mappings = fitter.object("", &blueprint.mappings);
         fitter.drop_copies(&mut mappings);
         if has_semantic_text(blueprint) {
             // Asked for vectors, Elasticsearch adds those of such fields under this key.
             mappings["properties"]["_inference_fields"] = json!({"type": "object", "enabled": false});
         }
-        Ok(Self { definition: base.with_mapping_value(&mappings)?, gaps: fitter.gaps })
+        let definition = fitter.add_aliases(base.with_mapping_value(&mappings)?);
+        Ok(Self { definition, gaps: fitter.gaps })
     }
 }
 
 /// What the cluster did not store cannot be kept in any form.
-fn refuse_trimmed(source: &Value) -> Result<()> {
-    let is_disabled = source["enabled"] == false || source["enabled"] == "false";
-    let has_patterns = |key: &str| source.get(key).is_some_and(|patterns| *patterns != json!([]));
-    if is_disabled || has_patterns("includes") || has_patterns("excludes") {
-        let message =
-            format!("the index does not store its whole _source ({source}), so a copy would lose values");
-        return Err(Error::new(ErrorKind::Unsupported, message)
-            .with_hint("load the documents from where they came from"));
-    }
-    Ok(())
+fn refuse_trimmed(blueprint: &Blueprint) -> Result<()> {
+    let Some(source) = blueprint.trimmed_source() else { return Ok(()) };
+    let message =
+        format!("the index does not store its whole _source ({source}), so a copy would lose values");
+    Err(Error::new(ErrorKind::Unsupported, message).with_hint("load the documents from where they came from"))
 }
 
 fn has_semantic_text(blueprint: &Blueprint) -> bool {
@@ -97,6 +93,8 @@ struct Fitter<'a> {
     base: &'a Definition,
     gaps: Vec<String>,
     unindexed: Vec<String>,
+    /// Fields of the type `alias` by their paths. They wait until their targets are there.
+    aliases: Vec<(String, Value)>,
 }
 
 impl Fitter<'_> {
@@ -144,6 +142,10 @@ impl Fitter<'_> {
         let mut kept = self.options(path, mapping, json!({}));
         for (name, child) in children(mapping, "properties") {
             let path = joined(path, name);
+            if child.get("type").is_some_and(|kind| kind == "alias") {
+                self.aliases.push((path, child.clone().into()));
+                continue;
+            }
             kept["properties"][name] = if child.get("type").is_none_or(|kind| kind == "object") {
                 self.object(&path, child)
             } else {
@@ -173,6 +175,16 @@ impl Fitter<'_> {
             }
         }
         Some(kept)
+    }
+
+    fn add_aliases(&mut self, mut definition: Definition) -> Definition {
+        for (path, alias) in &self.aliases {
+            match definition.with_mapping_value(&json!({"properties": {path: alias}})) {
+                Ok(fuller) => definition = fuller,
+                Err(_) => self.gaps.push(format!("the field {path:?}, an alias of {}", alias["path"])),
+            }
+        }
+        definition
     }
 
     /// Nothing can be copied to a field that is not indexed.

@@ -6,6 +6,7 @@
 mod blueprint;
 mod dialect;
 mod import;
+mod types;
 mod union;
 
 pub use blueprint::Blueprint;

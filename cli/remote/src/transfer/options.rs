@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use serde_json::{Map, Value};
-use shardwell::WriterOptions;
+use shardwell::{WordLists, WriterOptions};
 
 use crate::definition::Blueprint;
 use crate::error::Result;
@@ -25,6 +25,8 @@ pub struct MoveOptions {
     pub replicas: Option<u32>,
     /// From a cluster: go on without the field types and options that shardwell lacks.
     pub keep_unindexed: bool,
+    /// From a cluster: copies of the files that its analysis settings name.
+    pub word_lists: Option<WordLists>,
     /// From a cluster: the resources of the local writer.
     pub writer: WriterOptions,
 }

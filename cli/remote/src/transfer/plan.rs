@@ -72,6 +72,16 @@ impl Plan {
     /// All that cannot carry over. With `--rejects`, documents that cannot are no obstacle.
     pub fn obstacles(&self, has_rejects: bool) -> Vec<Error> {
         let mut obstacles = Vec::from_iter(self.blueprint.refuse_chinese().err());
+        obstacles.extend(self.blueprint.refuse_untranslated().err());
+        if let Some(source) = self.blueprint.trimmed_source() {
+            // Dropping the option unasked would show values that somebody chose to hide.
+            let message = format!(
+                "a cluster would not store what _source hides here ({source}), so a move would lose values"
+            );
+            obstacles.push(Error::new(ErrorKind::Unsupported, message).with_hint(
+                r#"to move and show them all, give --body FILE with {"mappings": {"_source": {"enabled": true}}}"#,
+            ));
+        }
         let needs_keys =
             self.blueprint.mappings.get("_routing").is_some_and(|routing| routing["required"] == true);
         if !has_rejects && needs_keys && self.survey.unrouted > 0 {

@@ -65,7 +65,12 @@ impl<'a> Pull<'a> {
         }
         let (blueprint, members) = read_definition(source)?;
         let from_shards = blueprint.given_shards().unwrap_or(1);
-        let blueprint = options.reshape(blueprint)?;
+        let mut blueprint = options.reshape(blueprint)?;
+        if let Some(lists) = &options.word_lists {
+            let mut body = blueprint.to_value();
+            lists.copy_into(&mut body)?;
+            blueprint = Blueprint::from_value(&body)?;
+        }
         if !blueprint.aliases.is_empty() {
             let aliases: Vec<_> = blueprint.aliases.keys().map(String::as_str).collect();
             observer
@@ -73,6 +78,7 @@ impl<'a> Pull<'a> {
         }
         let Import { definition, gaps } =
             Import::of(&blueprint).map_err(|error| error.within(format_args!("cannot copy {source}")))?;
+        definition.warnings().iter().for_each(|warning| observer.notice(Notice::warning(warning)));
         if let Err(error) = source.refresh() {
             let message = format!("the copy is of the last refresh, since a new one failed: {error}");
             observer.notice(Notice::note(message));

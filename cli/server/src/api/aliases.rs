@@ -61,22 +61,22 @@ pub fn get(node: &Node, request: &Request) -> Result<Reply> {
         }
     }
     if missing.is_empty() {
-        return Reply::json(&reply);
+        return Reply::json(request, &reply);
     }
     reply.insert("error".into(), format!("alias [{}] missing", missing.join(",")).into());
     reply.insert("status".into(), 404.into());
-    Reply::with_status(404, &reply)
+    Reply::with_status(request, 404, &reply)
 }
 
 pub fn put(node: &Node, request: &Request) -> Result<Reply> {
     let (index, alias) = from_path(request);
     let AliasOptions { is_write_index, .. } = request.json()?;
-    apply(node, vec![AliasAction::Add { index, alias, is_write_index }])
+    apply(node, request, vec![AliasAction::Add { index, alias, is_write_index }])
 }
 
 pub fn delete(node: &Node, request: &Request) -> Result<Reply> {
     let (index, alias) = from_path(request);
-    apply(node, vec![AliasAction::Remove { index, alias, must_exist: None }])
+    apply(node, request, vec![AliasAction::Remove { index, alias, must_exist: None }])
 }
 
 pub fn update(node: &Node, request: &Request) -> Result<Reply> {
@@ -84,7 +84,7 @@ pub fn update(node: &Node, request: &Request) -> Result<Reply> {
     if actions.is_empty() {
         return Err(Error::validation("[actions] is empty"));
     }
-    apply(node, actions)
+    apply(node, request, actions)
 }
 
 /// The indexes and the aliases that the path names.
@@ -94,7 +94,7 @@ fn from_path(request: &Request) -> (Names, Names) {
 }
 
 /// Takes all the actions in one step, or none.
-fn apply(node: &Node, actions: Vec<AliasAction>) -> Result<Reply> {
+fn apply(node: &Node, request: &Request, actions: Vec<AliasAction>) -> Result<Reply> {
     let mut change = CatalogChange::default();
     for action in actions {
         match action {
@@ -115,5 +115,5 @@ fn apply(node: &Node, actions: Vec<AliasAction>) -> Result<Reply> {
         }
     }
     node.change(&change)?;
-    Reply::acknowledged()
+    Reply::acknowledged(request)
 }

@@ -61,11 +61,16 @@ pub fn bulk(node: &Node, request: &Request) -> Result<Reply> {
     }
 
     let answered = items.iter().zip(names).zip(outcomes.iter().flatten());
-    Reply::json(&BulkReply {
-        took: request.took(),
-        errors: outcomes.iter().flatten().any(Result::is_err),
-        items: answered.map(|((item, name), outcome)| ItemReply { item, name, outcome, refresh }).collect(),
-    })
+    Reply::json(
+        request,
+        &BulkReply {
+            took: request.took(),
+            errors: outcomes.iter().flatten().any(Result::is_err),
+            items: answered
+                .map(|((item, name), outcome)| ItemReply { item, name, outcome, refresh })
+                .collect(),
+        },
+    )
 }
 
 fn read_items<'a>(request: &Request<'a>) -> Result<Vec<BulkItem<'a>>> {

@@ -33,7 +33,7 @@ impl Tally {
             "throttled_millis": 0, "requests_per_second": -1.0, "throttled_until_millis": 0,
             "failures": self.failures,
         });
-        Reply::with_status(self.status.max(200), &reply)
+        Reply::with_status(request, self.status.max(200), &reply)
     }
 }
 

@@ -51,7 +51,7 @@ pub fn indices(node: &Node, request: &Request) -> Result<Reply> {
             Cell::Bytes(bytes),
         ]
     });
-    table(COLUMNS, rows.collect(), request.params)
+    table(COLUMNS, rows.collect(), request)
 }
 
 pub fn shards(node: &Node, request: &Request) -> Result<Reply> {
@@ -63,7 +63,7 @@ pub fn shards(node: &Node, request: &Request) -> Result<Reply> {
             vec![name, number, text("p"), text("STARTED"), docs, bytes, text("127.0.0.1"), text(NAME)]
         }));
     }
-    table(&["index", "shard", "prirep", "state", "docs", "store", "ip", "node"], rows, request.params)
+    table(&["index", "shard", "prirep", "state", "docs", "store", "ip", "node"], rows, request)
 }
 
 pub fn count(node: &Node, request: &Request) -> Result<Reply> {
@@ -71,7 +71,7 @@ pub fn count(node: &Node, request: &Request) -> Result<Reply> {
     let now = jiff::Timestamp::now();
     let (epoch, clock) = (now.as_second().unsigned_abs(), now.strftime("%H:%M:%S").to_string());
     let row = vec![Cell::Number(epoch), Cell::Text(clock), Cell::Number(docs)];
-    table(&["epoch", "timestamp", "count"], vec![row], request.params)
+    table(&["epoch", "timestamp", "count"], vec![row], request)
 }
 
 pub fn aliases(node: &Node, request: &Request) -> Result<Reply> {
@@ -82,11 +82,12 @@ pub fn aliases(node: &Node, request: &Request) -> Result<Reply> {
         [alias, index, "-", "-", "-", &writes].map(text).into()
     });
     let columns = ["alias", "index", "filter", "routing.index", "routing.search", "is_write_index"];
-    table(&columns, rows.collect(), request.params)
+    table(&columns, rows.collect(), request)
 }
 
 /// Sorts by `s`, keeps the columns of `h`, and gives sizes in the unit of `bytes`.
-fn table(columns: &[&str], mut rows: Vec<Vec<Cell>>, params: &Params) -> Result<Reply> {
+fn table(columns: &[&str], mut rows: Vec<Vec<Cell>>, request: &Request) -> Result<Reply> {
+    let params = request.params;
     sort_rows(columns, &mut rows, params)?;
     let shown = shown_columns(columns, params)?;
     let unit = params.choice("bytes", UNITS)?;
@@ -97,7 +98,7 @@ fn table(columns: &[&str], mut rows: Vec<Vec<Cell>>, params: &Params) -> Result<
 
     if params.get("format") == Some("json") {
         let object = |cells: Vec<_>| names.iter().cloned().zip(cells.into_iter().map(Value::from)).collect();
-        return Reply::json(&rows.map(object).collect::<Vec<Map<_, _>>>());
+        return Reply::json(request, &rows.map(object).collect::<Vec<Map<_, _>>>());
     }
     let mut lines = if params.flag("v")? { vec![names] } else { Vec::new() };
     for cells in rows {

@@ -20,27 +20,30 @@ pub const WAITS: &[&str] = &[
     "wait_for_status",
 ];
 
-pub fn about(_: &Node, _: &Request) -> Result<Reply> {
-    Reply::json(&json!({
-        "name": NAME,
-        "cluster_name": NAME,
-        "cluster_uuid": "_na_",
-        "version": {
-            "number": API_VERSION,
-            "distribution": NAME,
-            "shardwell_version": env!("CARGO_PKG_VERSION"),
-            "build_flavor": "default",
-            "build_snapshot": false,
-            // Typed clients need the rest, which describes a build of Elasticsearch.
-            "build_type": "unknown",
-            "build_hash": "unknown",
-            "build_date": "1970-01-01T00:00:00Z",
-            "lucene_version": "0.0.0",
-            "minimum_wire_compatibility_version": API_VERSION,
-            "minimum_index_compatibility_version": API_VERSION,
-        },
-        "tagline": "You Know, for Search",
-    }))
+pub fn about(_: &Node, request: &Request) -> Result<Reply> {
+    Reply::json(
+        request,
+        &json!({
+            "name": NAME,
+            "cluster_name": NAME,
+            "cluster_uuid": "_na_",
+            "version": {
+                "number": API_VERSION,
+                "distribution": NAME,
+                "shardwell_version": env!("CARGO_PKG_VERSION"),
+                "build_flavor": "default",
+                "build_snapshot": false,
+                // Typed clients need the rest, which describes a build of Elasticsearch.
+                "build_type": "unknown",
+                "build_hash": "unknown",
+                "build_date": "1970-01-01T00:00:00Z",
+                "lucene_version": "0.0.0",
+                "minimum_wire_compatibility_version": API_VERSION,
+                "minimum_index_compatibility_version": API_VERSION,
+            },
+            "tagline": "You Know, for Search",
+        }),
+    )
 }
 
 /// Green, unless an index is missing or cannot be opened.
@@ -73,13 +76,13 @@ pub fn health(node: &Node, request: &Request) -> Result<Reply> {
         "task_max_waiting_in_queue_millis": 0,
         "active_shards_percent_as_number": 100.0,
     });
-    Reply::with_status(if timed_out { 408 } else { 200 }, &health)
+    Reply::with_status(request, if timed_out { 408 } else { 200 }, &health)
 }
 
 /// There are none. Elastic's reindex helper asks whether its target is one.
 pub fn data_streams(_: &Node, request: &Request) -> Result<Reply> {
     match request.part("name").filter(|name| !name.contains('*')) {
         Some(name) => Err(Error::no_index(name)),
-        None => Reply::json(&json!({"data_streams": []})),
+        None => Reply::json(request, &json!({"data_streams": []})),
     }
 }

@@ -1,24 +1,25 @@
 //! Making an index, and its mappings, settings and analyzers.
 
-use std::collections::BTreeMap;
-
 use serde_json::{Map, Value, json};
-use shardwell::{AnalyzeRequest, Definition, LiveIndex};
+use shardwell::{AliasOptions, AnalyzeRequest, Definition, LiveIndex};
 
 use super::entries;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::node::{Entry, Node};
 use crate::reply::Reply;
-use crate::request::{Request, fits};
+use crate::request::{Request, fits, read_object};
 
 pub fn create(node: &Node, request: &Request) -> Result<Reply> {
-    let mut body: Map<String, Value> = request.json()?;
-    let aliases: Option<BTreeMap<_, _>> = serde_json::from_value(body.remove("aliases").unwrap_or_default())
-        .map_err(|cause| Error::argument(format_args!("[aliases] {cause}")))?;
-    let definition = Definition::from_value(&Value::Object(body))?;
-    let entry = node.indexes.create(request.index(), &definition, &aliases.unwrap_or_default())?;
+    let mut body = Value::Object(read_object(&node.with_word_lists(request.body)?)?);
+    let aliases = AliasOptions::take_from(&mut body)?;
+    let definition = Definition::from_value(&body)?;
+    let entry = node.indexes.create(request.index(), &definition, &aliases)?;
     entry.hold()?;
-    Reply::json(&json!({"acknowledged": true, "shards_acknowledged": true, "index": entry.name}))
+    let reply = Reply::json(
+        request,
+        &json!({"acknowledged": true, "shards_acknowledged": true, "index": entry.name}),
+    )?;
+    Ok(reply.with_warnings(definition.warnings()))
 }
 
 pub fn get(node: &Node, request: &Request) -> Result<Reply> {
@@ -48,7 +49,7 @@ pub fn put_mapping(node: &Node, request: &Request) -> Result<Reply> {
 }
 
 pub fn put_settings(node: &Node, request: &Request) -> Result<Reply> {
-    let body = request.required_body()?;
+    let body = &node.with_word_lists(request.required_body()?)?;
     redefine(node, request, |definition| definition.with_settings(body), |live| live.put_settings(body))
 }
 
@@ -60,13 +61,15 @@ fn redefine(
     change: impl Fn(&LiveIndex) -> shardwell::Result<()>,
 ) -> Result<Reply> {
     let entries = entries(node, request)?;
+    let mut warnings = Vec::new();
     for entry in &entries {
-        trial(&entry.definition()?)?;
+        warnings.extend(trial(&entry.definition()?)?.warnings());
     }
+    warnings.dedup();
     for entry in &entries {
         entry.write(&change)?;
     }
-    Reply::acknowledged()
+    Ok(Reply::acknowledged(request)?.with_warnings(warnings))
 }
 
 pub fn analyze(node: &Node, request: &Request) -> Result<Reply> {
@@ -74,8 +77,9 @@ pub fn analyze(node: &Node, request: &Request) -> Result<Reply> {
         Some(name) => node.indexes.one(name)?.definition()?,
         None => Definition::default(),
     };
-    let tokens = definition.analyze(&AnalyzeRequest::from_json(request.required_body()?)?)?;
-    Reply::json(&json!({"tokens": tokens}))
+    let body = node.with_word_lists(request.required_body()?)?;
+    let tokens = definition.analyze(&AnalyzeRequest::from_json(&body)?)?;
+    Reply::json(request, &json!({"tokens": tokens}))
 }
 
 fn by_index(node: &Node, request: &Request, describe: impl Fn(&Entry) -> Result<Value>) -> Result<Reply> {
@@ -83,7 +87,7 @@ fn by_index(node: &Node, request: &Request, describe: impl Fn(&Entry) -> Result<
     for entry in entries(node, request)? {
         reply.insert(entry.name.clone(), describe(&entry)?);
     }
-    Reply::json(&reply)
+    Reply::json(request, &reply)
 }
 
 /// Those that the path's `{name}` picks, nested or flat.

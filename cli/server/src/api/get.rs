@@ -101,7 +101,7 @@ pub fn document(node: &Node, request: &Request) -> Result<Reply> {
     let entry = node.indexes.one(request.index())?;
     let found = options.read(&entry, id, None)?;
     let status = if found.is_some() { 200 } else { 404 };
-    Reply::with_status(status, &reply(&entry.name, id, found, &options.filter)?)
+    Reply::with_status(request, status, &reply(&entry.name, id, found, &options.filter)?)
 }
 
 pub fn source(node: &Node, request: &Request) -> Result<Reply> {
@@ -112,7 +112,11 @@ pub fn source(node: &Node, request: &Request) -> Result<Reply> {
         return Err(Error::new(Exception::SourceMissing, reason));
     };
     let source = options.filter.apply(&document.source)?;
-    Ok(Reply::raw(source.ok_or_else(|| Error::validation("[_source] cannot be false here"))?.into_owned()))
+    let source = source.ok_or_else(|| Error::validation("[_source] cannot be false here"))?.into_owned();
+    if request.has_filter_path() {
+        return Reply::json(request, &RawValue::from_string(source)?);
+    }
+    Ok(Reply::raw(source))
 }
 
 pub fn many(node: &Node, request: &Request) -> Result<Reply> {
@@ -142,7 +146,7 @@ pub fn many(node: &Node, request: &Request) -> Result<Reply> {
             DocumentReply::Other(json!({"_index": index, "_id": id, "error": error.body()["error"]}))
         }));
     }
-    Reply::json(&ManyReply { docs })
+    Reply::json(request, &ManyReply { docs })
 }
 
 fn reply(index: &str, id: &str, found: Option<Document>, filter: &SourceFilter) -> Result<DocumentReply> {

@@ -24,7 +24,7 @@ pub fn delete(node: &Node, request: &Request) -> Result<Reply> {
         change = change.remove_index(&name);
     }
     node.change(&change)?;
-    Reply::acknowledged()
+    Reply::acknowledged(request)
 }
 
 /// Also `_flush`: a refresh is a commit.
@@ -47,7 +47,7 @@ fn on_each(node: &Node, request: &Request, work: impl Fn(&Entry) -> Result<()>) 
         work(&entry)?;
         shards += shard_count(&entry.snapshot()?);
     }
-    Reply::json(&json!({"_shards": Shards::all(shards)}))
+    Reply::json(request, &json!({"_shards": Shards::all(shards)}))
 }
 
 /// `reindex` in place, while the index goes on taking reads and writes.
@@ -57,12 +57,16 @@ pub fn reshard(node: &Node, request: &Request) -> Result<Reply> {
         (None, "") => return Err(Error::validation("[shards] is required: POST /INDEX/_reshard?shards=N")),
         (shards, body) => {
             let options = shards.map_or_else(ReindexOptions::default, ReindexOptions::shards);
-            if body.is_empty() { options } else { options.body(body) }
+            if body.is_empty() { options } else { options.body(node.with_word_lists(body)?) }
         }
     };
     let report = entry.write(|live| live.reindex(&options, |_| {}))?;
-    Reply::json(&json!({
-        "acknowledged": true, "index": entry.name, "took": request.took(), "docs": report.docs,
-        "from_shards": report.from_shards, "to_shards": report.to_shards, "from_source": report.from_source,
-    }))
+    let reply = Reply::json(
+        request,
+        &json!({
+            "acknowledged": true, "index": entry.name, "took": request.took(), "docs": report.docs,
+            "from_shards": report.from_shards, "to_shards": report.to_shards, "from_source": report.from_source,
+        }),
+    )?;
+    Ok(reply.with_warnings(entry.definition()?.warnings()))
 }

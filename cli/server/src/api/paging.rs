@@ -26,13 +26,13 @@ pub fn start_scroll(
     }
     let snapshots = snapshots(&entries(node, request)?)?;
     let (id, page) = node.scrolls.start(&snapshots, &search, keep_alive)?;
-    page_reply(id, page)
+    page_reply(request, id, page)
 }
 
-fn page_reply(id: String, page: SearchResponse) -> Result<Reply> {
+fn page_reply(request: &Request, id: String, page: SearchResponse) -> Result<Reply> {
     let mut reply = SearchReply::from(page);
     reply.scroll_id = Some(id);
-    Reply::json(&reply)
+    Reply::json(request, &reply)
 }
 
 pub fn next_page(node: &Node, request: &Request) -> Result<Reply> {
@@ -47,7 +47,7 @@ pub fn next_page(node: &Node, request: &Request) -> Result<Reply> {
     let id = id.ok_or_else(|| Error::validation("[scroll_id] is missing"))?;
     let keep_alive = scroll.as_deref().or(request.params.get("scroll")).map(shardwell::parse_duration);
     let page = node.scrolls.next_page(id, keep_alive.transpose()?)?;
-    page_reply(id.to_owned(), page)
+    page_reply(request, id.to_owned(), page)
 }
 
 pub fn clear_scrolls(node: &Node, request: &Request) -> Result<Reply> {
@@ -60,27 +60,28 @@ pub fn clear_scrolls(node: &Node, request: &Request) -> Result<Reply> {
     let in_body = scroll_id.map(|ids| ids.joined());
     let ids = in_body.as_deref().or(request.part("id")).or(request.params.get("scroll_id"));
     match ids.ok_or_else(|| Error::validation("[scroll_id] is missing"))? {
-        "_all" => freed(200, node.scrolls.close_all()),
-        ids => freed_or_missing(ids.split(',').filter(|id| node.scrolls.close(id)).count()),
+        "_all" => freed(request, 200, node.scrolls.close_all()),
+        ids => freed_or_missing(request, ids.split(',').filter(|id| node.scrolls.close(id)).count()),
     }
 }
 
-fn freed(status: u16, count: usize) -> Result<Reply> {
-    Reply::with_status(status, &json!({"succeeded": true, "num_freed": count}))
+fn freed(request: &Request, status: u16, count: usize) -> Result<Reply> {
+    Reply::with_status(request, status, &json!({"succeeded": true, "num_freed": count}))
 }
 
-fn freed_or_missing(count: usize) -> Result<Reply> {
-    freed(if count == 0 { 404 } else { 200 }, count)
+fn freed_or_missing(request: &Request, count: usize) -> Result<Reply> {
+    freed(request, if count == 0 { 404 } else { 200 }, count)
 }
 
 pub fn open_elastic(node: &Node, request: &Request) -> Result<Reply> {
     let (id, shards) = open(node, request)?;
-    Reply::json(&json!({"id": id, "_shards": shards}))
+    Reply::json(request, &json!({"id": id, "_shards": shards}))
 }
 
 pub fn open_opensearch(node: &Node, request: &Request) -> Result<Reply> {
     let (id, shards) = open(node, request)?;
     Reply::json(
+        request,
         &json!({"pit_id": id, "_shards": shards, "creation_time": jiff::Timestamp::now().as_millisecond()}),
     )
 }
@@ -101,7 +102,7 @@ pub fn close_elastic(node: &Node, request: &Request) -> Result<Reply> {
         id: String,
     }
     let Body { id } = request.json()?;
-    freed_or_missing(node.points_in_time.close(&[id])?)
+    freed_or_missing(request, node.points_in_time.close(&[id])?)
 }
 
 pub fn close_opensearch(node: &Node, request: &Request) -> Result<Reply> {
@@ -113,14 +114,14 @@ pub fn close_opensearch(node: &Node, request: &Request) -> Result<Reply> {
     let Body { pit_id } = request.json()?;
     node.points_in_time.close(pit_id.as_slice())?;
     // As in OpenSearch, closing one that is gone already succeeds.
-    closed_reply(pit_id.as_slice())
+    closed_reply(request, pit_id.as_slice())
 }
 
-pub fn close_all(node: &Node, _: &Request) -> Result<Reply> {
-    closed_reply(&node.points_in_time.close_all()?)
+pub fn close_all(node: &Node, request: &Request) -> Result<Reply> {
+    closed_reply(request, &node.points_in_time.close_all()?)
 }
 
-fn closed_reply(ids: &[String]) -> Result<Reply> {
+fn closed_reply(request: &Request, ids: &[String]) -> Result<Reply> {
     let closed: Vec<_> = ids.iter().map(|id| json!({"successful": true, "pit_id": id})).collect();
-    Reply::json(&json!({"pits": closed}))
+    Reply::json(request, &json!({"pits": closed}))
 }

@@ -4,6 +4,7 @@
 //! indexes are scored and sorted as one.
 
 use serde::Serialize;
+use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Map, Value, json};
 use shardwell::{Profile, SearchRequest, SearchResponse, Snapshot};
 
@@ -55,7 +56,7 @@ pub fn search(node: &Node, request: &Request) -> Result<Reply> {
     let search = bounded(node, request, search);
     match request.params.duration("scroll")? {
         Some(keep_alive) => paging::start_scroll(node, request, search, keep_alive),
-        None => Reply::json(&run(node, request.part("index"), request.params, &search)?),
+        None => Reply::json(request, &run(node, request.part("index"), request.params, &search)?),
     }
 }
 
@@ -68,28 +69,30 @@ pub fn count(node: &Node, request: &Request) -> Result<Reply> {
     let search = search.size(0).track_total_hits(Some(u64::MAX));
     let response = Snapshot::search_all(&snapshots(&entries(node, request)?)?, &search)?;
     let count = response.total.map_or(0, |total| total.value);
-    Reply::json(&json!({"count": count, "_shards": Shards::searched(response.shards)}))
+    Reply::json(request, &json!({"count": count, "_shards": Shards::searched(response.shards)}))
 }
 
 pub fn many(node: &Node, request: &Request) -> Result<Reply> {
+    #[derive(Serialize)]
+    struct ManyReply {
+        took: u64,
+        responses: Vec<Box<RawValue>>,
+    }
     let mut lines = lines(request.required_body()?.trim_ascii_end());
-    let mut responses = Vec::new();
+    let (mut responses, mut bytes) = (Vec::new(), 0);
     // A blank header is an empty one.
     while let Some(header) = lines.next() {
         let body = lines.next().ok_or_else(|| Error::argument("the last header has no search after it"))?;
-        if !responses.is_empty() {
-            responses.push(b',');
-        }
-        match one_of_many(node, request, read_object(header)?, body) {
-            Ok(reply) => serde_json::to_writer(&mut responses, &SearchReply { status: Some(200), ..reply })?,
-            Err(error) => serde_json::to_writer(&mut responses, &error.body())?,
-        }
-        Reply::check_size(responses.len())?;
+        // Each is printed at once, since the limit is on the size of them all.
+        let response = match one_of_many(node, request, read_object(header)?, body) {
+            Ok(reply) => to_raw_value(&SearchReply { status: Some(200), ..reply })?,
+            Err(error) => to_raw_value(&error.body())?,
+        };
+        bytes += response.get().len();
+        Reply::check_size(bytes)?;
+        responses.push(response);
     }
-    let mut reply = Reply::raw(format!(r#"{{"took":{},"responses":["#, request.took()));
-    reply.body.extend(responses);
-    reply.body.extend(b"]}");
-    Ok(reply)
+    Reply::json(request, &ManyReply { took: request.took(), responses })
 }
 
 fn one_of_many(

@@ -56,7 +56,7 @@ pub fn stats(node: &Node, request: &Request) -> Result<Reply> {
     if level != Some("cluster") {
         reply["indices"] = indices.into();
     }
-    Reply::json(&reply)
+    Reply::json(request, &reply)
 }
 
 fn sums(shards: &[ShardStats], metrics: &[&str]) -> Value {
@@ -102,5 +102,5 @@ pub fn search_shards(node: &Node, request: &Request) -> Result<Reply> {
         "name": NAME, "ephemeral_id": NAME, "external_id": NAME, "transport_address": "local", "attributes": {},
         "roles": ["data", "master"], "version": API_VERSION, "min_index_version": 0, "max_index_version": 0,
     });
-    Reply::json(&json!({"nodes": {NAME: node}, "indices": indices, "shards": shards}))
+    Reply::json(request, &json!({"nodes": {NAME: node}, "indices": indices, "shards": shards}))
 }

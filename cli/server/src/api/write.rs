@@ -148,5 +148,5 @@ fn one(node: &Node, request: &Request, verb: BulkVerb) -> Result<Reply> {
 
     let entry = target(node, request.index(), verb)?;
     let applied = apply(&entry, [op].into_iter(), refresh)?.remove(0)?;
-    Reply::with_status(status(&applied), &Written::new(&entry.name, &applied, refresh))
+    Reply::with_status(request, status(&applied), &Written::new(&entry.name, &applied, refresh))
 }

@@ -1,11 +1,10 @@
 //! From a connection to a route's function, and back.
 //!
 //! All that holds for every route is done here, before and after its function: who may ask, the limits, unknown
-//! parameters, `filter_path` and `pretty`. A route sees a [`Request`] and gives a [`Reply`], and no HTTP.
+//! parameters and `pretty`. A route sees a [`Request`] and gives a [`Reply`], and no HTTP.
 
 mod body;
 mod connections;
-mod filter_path;
 mod guard;
 mod pretty;
 mod raw_urls;
@@ -28,6 +27,7 @@ pub use connections::Connections;
 
 use crate::api::{ROUTES, Route};
 use crate::error::{Error, Exception, Result};
+use crate::filter_path;
 use crate::node::Node;
 use crate::options::Credentials;
 use crate::reply::Reply;
@@ -135,12 +135,8 @@ impl Front {
             is_crowded: self.max_requests - self.places.available_permits() >= self.cores,
         };
         // The thread is this connection's own, so a route may block it.
-        let mut reply = panic::catch_unwind(AssertUnwindSafe(|| (route.handler)(&self.node, &request)))
-            .unwrap_or_else(|_| Err(Error::new(Exception::Internal, "the server met a fault of its own")))?;
-        if reply.is_json && params.list("filter_path").next().is_some() {
-            reply.body = filter_path::apply(&reply.body, params.list("filter_path"))?;
-        }
-        Ok(reply)
+        panic::catch_unwind(AssertUnwindSafe(|| (route.handler)(&self.node, &request)))
+            .unwrap_or_else(|_| Err(Error::new(Exception::Internal, "the server met a fault of its own")))
     }
 
     fn admit(&self) -> Result<SemaphorePermit<'_>> {
@@ -202,6 +198,12 @@ fn response(reply: Reply) -> Response {
     headers.insert(header::CONTENT_TYPE, content_type);
     headers.insert(PRODUCT, const { HeaderValue::from_static("Elasticsearch") });
     headers.insert(header::X_CONTENT_TYPE_OPTIONS, const { HeaderValue::from_static("nosniff") });
+    for warning in &reply.warnings {
+        // Escaping leaves only printable ASCII, which a header always takes.
+        if let Ok(value) = HeaderValue::try_from(format!("299 shardwell \"{}\"", warning.escape_default())) {
+            headers.append(header::WARNING, value);
+        }
+    }
     if reply.status == 401 {
         headers
             .insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Basic realm=\"shardwell\", ApiKey"));

@@ -9,10 +9,11 @@ mod limits;
 mod points_in_time;
 mod scrolls;
 
+use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::Duration;
 
-use shardwell::{Catalog, CatalogChange, WriterOptions};
+use shardwell::{Catalog, CatalogChange, WordLists, WriterOptions};
 
 pub use self::entry::Entry;
 use self::indexes::Indexes;
@@ -33,6 +34,7 @@ pub struct Node {
     pub scrolls: Scrolls,
     pub points_in_time: PointsInTime,
     pub search_timeout: Duration,
+    word_lists: Option<WordLists>,
     pub warnings: Warnings,
 }
 
@@ -41,15 +43,32 @@ impl Node {
         catalog: Catalog,
         writer: WriterOptions,
         search_timeout: Duration,
+        word_lists: Option<WordLists>,
         warnings: Warnings,
     ) -> Result<Self, ServerError> {
         let indexes = Arc::new(Indexes::open(catalog, writer.lock_wait(LOCK_WAIT), warnings.clone())?);
         let points_in_time = PointsInTime::new(indexes.clone());
-        Ok(Self { indexes, scrolls: Scrolls::default(), points_in_time, search_timeout, warnings })
+        Ok(Self {
+            indexes,
+            scrolls: Scrolls::default(),
+            points_in_time,
+            search_timeout,
+            word_lists,
+            warnings,
+        })
     }
 
     pub fn catalog(&self) -> &Catalog {
         self.indexes.catalog()
+    }
+
+    /// A body with the lines of each word list in place of its path. Without a folder the paths stay, and whoever
+    /// reads the body refuses them.
+    pub fn with_word_lists<'a>(&self, body: &'a str) -> Result<Cow<'a, str>> {
+        Ok(match &self.word_lists {
+            Some(lists) => lists.copy_into_json(body)?.into(),
+            None => body.into(),
+        })
     }
 
     /// Changes aliases and deletes indexes, with the scrolls and points in time that read them.

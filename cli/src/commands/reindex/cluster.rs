@@ -9,6 +9,7 @@ use shardwell_remote::{ErrorKind, MoveOptions, Moved, Pull, Push, PushPreview, R
 use super::{Args, Report};
 use crate::backend::doubts;
 use crate::commands::request::read_object;
+use crate::commands::word_lists::Reader;
 use crate::commands::{Context, status};
 use crate::interrupt;
 use crate::output::{self, count, hinted, safe};
@@ -22,7 +23,7 @@ pub fn push(context: &Context, args: &Args, url: &str) -> Result<ExitCode> {
         context.print(&json!({"aborted": aborted}), || text.to_owned())?;
         return Ok(ExitCode::SUCCESS);
     }
-    let options = args.move_options()?;
+    let options = args.move_options(Reader::Cluster)?;
     doubts::review(&Search::matching(args.query.as_deref()).to_request()?, &[index.snapshot()?])?;
     let push = Push::plan(&index, &target, &options)?;
     if args.dry_run {
@@ -69,7 +70,7 @@ fn show_push_preview(context: &Context, target: &RemoteIndex, preview: &PushPrev
 /// `shardwell reindex URL --to INDEX`.
 pub fn pull(context: &Context, args: &Args, name: &str) -> Result<ExitCode> {
     let (source, directory, options) =
-        (context.connect(&args.index)?, context.directory(), args.move_options()?);
+        (context.connect(&args.index)?, context.directory(), args.move_options(Reader::Local)?);
     let pull =
         Pull::plan(&source, directory.catalog(), name, &options).map_err(|error| match error.kind() {
             ErrorKind::IndexExists => {
@@ -92,10 +93,15 @@ pub fn pull(context: &Context, args: &Args, name: &str) -> Result<ExitCode> {
 }
 
 impl Args {
-    fn move_options(&self) -> Result<MoveOptions> {
+    fn move_options(&self, reader: Reader) -> Result<MoveOptions> {
         let mut options = MoveOptions::default();
         options.shards = self.shards;
-        options.body = read_object(self.body.as_deref())?;
+        let mut body = read_object(self.body.as_deref())?.into();
+        if let Some(lists) = self.body.as_ref().and_then(|file| self.word_lists.for_body(file, reader)) {
+            lists.copy_into(&mut body)?;
+        }
+        options.body = serde_json::from_value(body)?;
+        options.word_lists = self.word_lists.named();
         options.query = self.query.clone();
         options.rejects = self.rejects.clone();
         options.replicas = self.replicas;

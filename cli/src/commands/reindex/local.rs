@@ -11,8 +11,8 @@ use shardwell_ingest::{Options, RejectedDocuments};
 
 use super::{Args, Ending, Report};
 use crate::backend::doubts;
-use crate::commands::request::read_body;
 use crate::commands::serve::url_of_holder;
+use crate::commands::word_lists::Reader;
 use crate::commands::{Context, status};
 use crate::interrupt;
 use crate::output::{self, bytes, count, findings, hinted, safe};
@@ -43,7 +43,12 @@ impl Args {
             options = options.to(context.directory().path_for_new(target)?);
         }
         if let Some(file) = &self.body {
-            options = options.body(read_body(file)?);
+            let body = self.word_lists.read_body(file, Reader::Local)?;
+            // What is wrong with the body is for the reindex to say.
+            if let Ok(definition) = index.snapshot()?.definition().overlaid(&body) {
+                definition.warnings().iter().for_each(output::warn);
+            }
+            options = options.body(body);
         }
         if let Some(field) = &self.routing_field {
             options = options.routing_field(field);

@@ -12,6 +12,7 @@ use serde::{Serialize, Serializer};
 use shardwell_remote::is_url;
 
 use super::request::not_blank;
+use super::word_lists::WordListFolder;
 use super::{Context, Resources, status};
 use crate::output::{self, count, duration, number, refuse_flags, safe, usage};
 
@@ -53,6 +54,9 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     body: Option<PathBuf>,
 
+    #[command(flatten)]
+    word_lists: WordListFolder,
+
     /// Route each document by this field's value
     #[arg(long, value_name = "FIELD")]
     routing_field: Option<String>,
@@ -85,7 +89,7 @@ pub struct Args {
 }
 
 #[derive(clap::Args)]
-#[group(multiple = false, conflicts_with_all = ["shards", "replicas", "keep_unindexed", "body", "routing_field", "drop_routing", "query", "rejects", "dry_run"])]
+#[group(multiple = false, conflicts_with_all = ["shards", "replicas", "keep_unindexed", "body", "word_lists", "routing_field", "drop_routing", "query", "rejects", "dry_run"])]
 struct Ending {
     /// Discard the work of an interrupted reindex
     #[arg(long)]
@@ -108,6 +112,11 @@ pub fn run(context: &Context, args: Args) -> Result<ExitCode> {
         ("--drop-routing", args.drop_routing),
         ("--rollback", args.ending.rollback),
     ];
+    let has_definition = args.body.is_some() || is_url(&args.index);
+    refuse_flags(
+        "without --body",
+        &[("--word-lists", args.word_lists.named().is_some() && !has_definition)],
+    )?;
     match (is_url(&args.index), args.to.as_deref()) {
         (false, Some(url)) if is_url(url) => {
             refuse_flags("for a move to a cluster", &[&local[..], &from_cluster].concat())?;

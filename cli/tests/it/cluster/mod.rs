@@ -10,6 +10,7 @@ mod moves;
 mod proxy;
 mod pulls;
 mod pushes;
+mod types;
 
 use serde_json::Value;
 

@@ -106,6 +106,16 @@ fn source_keeps_its_spelling_through_filters_and_pretty() {
         "{\n  \"_source\" : {\n    \"b\" : 1.10,\n    \"s\" : \"{\\\"x\\\": [1,\",\n    \"e\" : { }\n  }\n}\n"
     );
     assert_eq!(server.call("GET /n/_doc/1?filter_path=nothing").text, "{}");
+    server
+        .send("PUT /n/_doc/2", r#"{"q\"": 1.0, "l": [{"x": 1e1}, {"y": 2}, null], "d.e": {"x": []}}"#)
+        .is(201);
+    for (paths, left) in [
+        ("l.x", r#"{"l":[{"x":1e1}]}"#),
+        ("q*,d.e.x", r#"{"q\"":1.0,"d.e":{"x":[]}}"#),
+        ("l,-l.x", r#"{"l":[{},{"y":2},null]}"#),
+    ] {
+        assert_eq!(server.call(&format!("GET /n/_source/2?filter_path={paths}")).text, left);
+    }
     assert_eq!(server.call("GET /n/_doc/1?_source=false").ok().get("_source"), None);
 }
 

@@ -71,7 +71,13 @@ impl Server {
         let request = http::Request::builder().method(method).uri(format!("{}{path}", self.url));
         let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
         let mut response = self.agent.run(request.body(body).unwrap())?;
-        Ok(Reply { status: response.status().as_u16(), text: response.body_mut().read_to_string()? })
+        let warnings = response.headers().get_all("warning").iter();
+        let warnings = warnings.map(|warning| warning.to_str().unwrap().to_owned()).collect();
+        Ok(Reply {
+            status: response.status().as_u16(),
+            warnings,
+            text: response.body_mut().read_to_string()?,
+        })
     }
 
     /// Loads the sample catalogue into a new index.
@@ -108,6 +114,7 @@ impl Drop for Server {
 #[derive(Debug)]
 pub struct Reply {
     pub status: u16,
+    pub warnings: Vec<String>,
     pub text: String,
 }
 

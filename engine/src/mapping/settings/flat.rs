@@ -18,6 +18,21 @@ const BOOKKEEPING: &[&str] = &[
     "version",
 ];
 
+/// Features that are refused, each with the value that turns it off. That value is dropped.
+const OFF: &[(&str, &str)] = &[
+    ("append_only.enabled", "false"),
+    ("blocks", "false"),
+    ("default_pipeline", "_none"),
+    ("derived_source.enabled", "false"),
+    ("final_pipeline", "_none"),
+    ("hidden", "false"),
+    ("mapping.total_fields.ignore_dynamic_beyond_limit", "false"),
+    ("mode", "standard"),
+    ("query.parse.allow_unmapped_fields", "true"),
+    ("query_string.lenient", "false"),
+    ("search.default_pipeline", "_none"),
+];
+
 /// No setting has a name of more parts, and each part is a level of recursion.
 const MAX_NAME_PARTS: usize = 16;
 
@@ -72,7 +87,7 @@ fn flatten_into(flat: &mut Flat, path: &str, value: &Value) -> Result<()> {
         Value::Null => Value::Null,
         _ => text(value)?,
     };
-    let is_off = value == "false" && is_in(&["blocks", "hidden"], name);
+    let is_off = OFF.iter().any(|&(feature, off)| value == off && is_in(&[feature], name));
     if is_off || is_in(BOOKKEEPING, name) {
         return Ok(());
     }

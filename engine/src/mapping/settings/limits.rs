@@ -17,6 +17,7 @@ pub(crate) struct Limit(Option<(&'static str, usize)>);
 
 /// Limits on things that are refused, or whose cost here gives no cause for one.
 const IDLE: &[&str] = &[
+    "analyze.max_token_count",
     "highlight.max_analyzed_offset",
     "mapping.nested_fields.limit",
     "mapping.nested_objects.limit",
@@ -26,7 +27,9 @@ const IDLE: &[&str] = &[
     "max_refresh_listeners",
     "max_rescore_window",
     "max_script_fields",
+    "max_slices_per_pit",
     "max_slices_per_scroll",
+    "query.max_nested_depth",
 ];
 
 const ENFORCED: [&str; 4] =

@@ -30,19 +30,30 @@ const CLUSTER_ONLY: &[&str] = &[
     "allocation",
     "auto_expand_replicas",
     "auto_expand_search_replicas",
+    "check_pending_flush",
     "codec.compression_level",
     "compound_format",
+    "fielddata.cache",
+    "flush_after_merge",
+    "force_memory_term_dictionary",
     "indexing.slowlog",
     "knn",
     "lifecycle",
     "load_fixed_bitset_filters_eagerly",
+    "mapper.dynamic",
     "merge",
+    "merge_on_flush",
     "number_of_replicas",
     "number_of_search_replicas",
     "opendistro",
+    "optimize_auto_generated_id",
+    "optimize_doc_id_lookup",
+    "percolator.map_unmapped_fields_as_text",
+    "periodic_flush_interval",
     "plugins",
     "priority",
     "queries.cache",
+    "remote_store",
     "replication",
     "requests.cache",
     "routing.allocation",
@@ -51,11 +62,15 @@ const CLUSTER_ONLY: &[&str] = &[
     "search.concurrent_segment_search",
     "search.idle",
     "search.slowlog",
+    "segment_replication",
     "shard.check_on_startup",
     "soft_deletes",
     "store",
     "translog",
     "unassigned",
+    "unreferenced_file_cleanup",
+    "use_compound_file",
+    "warmer",
     "write.wait_for_active_shards",
 ];
 
@@ -73,21 +88,26 @@ const DYNAMIC: &[&str] = &[
 const GROUPS: &[&str] = &["analysis", "similarity"];
 
 const UNSUPPORTED: &[&str] = &[
+    "append_only",
     "blocks",
     "default_pipeline",
+    "derived_source",
     "final_pipeline",
     "gc_deletes",
     "hidden",
     "mapping.source",
     "mapping.total_fields.ignore_dynamic_beyond_limit",
     "mode",
+    "query.parse.allow_unmapped_fields",
+    "query_string.lenient",
+    "search.default_pipeline",
 ];
 
 /// Elasticsearch's default for `mapping.total_fields.limit`.
 const DEFAULT_MAX_FIELDS: usize = 1000;
 
-/// Each new field copies the mapping, so the limit cannot be raised without end.
-const HIGHEST_MAX_FIELDS: usize = 10_000;
+/// Each new field copies the mapping, so a higher setting counts as this.
+pub(super) const HIGHEST_MAX_FIELDS: usize = 10_000;
 
 #[derive(Clone)]
 pub(super) struct Settings {
@@ -167,7 +187,10 @@ impl Settings {
             shards: object.count("number_of_shards")?.unwrap_or(1),
             routing_shards: object.count("number_of_routing_shards")?,
             partition_size: object.count("routing_partition_size")?.unwrap_or(1),
-            max_fields: object.count("mapping.total_fields.limit")?.unwrap_or(DEFAULT_MAX_FIELDS),
+            max_fields: object
+                .count("mapping.total_fields.limit")?
+                .unwrap_or(DEFAULT_MAX_FIELDS)
+                .min(HIGHEST_MAX_FIELDS),
             coerce: object.boolean("mapping.coerce")?.unwrap_or(true),
             ignore_malformed: object.boolean("mapping.ignore_malformed")?.unwrap_or(false),
             sorted_by: sorting::read(&mut object)?,
@@ -176,9 +199,6 @@ impl Settings {
             ..Self::default()
         };
         object.finish(&[])?;
-        if settings.max_fields > HIGHEST_MAX_FIELDS {
-            return Err(Error::limit(format!("mapping.total_fields.limit is at most {HIGHEST_MAX_FIELDS}")));
-        }
         let nested = settings.nested();
         if let Some(analysis) = nested.get("analysis") {
             settings.analyzers = Analyzers::from_settings(analysis)?;

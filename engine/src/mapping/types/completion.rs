@@ -14,6 +14,7 @@ struct Completion {
 }
 
 pub(super) fn read(options: &mut OptionReader) -> Result<FieldKind> {
+    options.only_defaults(&[("index", "true"), ("doc_values", "false")])?;
     for key in ["analyzer", "search_analyzer"] {
         if let Some(name) = options.string(key, "")? {
             options.placed(options.settings.analyzers.analyzer(name))?;

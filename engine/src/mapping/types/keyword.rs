@@ -15,6 +15,8 @@ pub(crate) struct Keyword {
     pub normalizer: Option<Arc<Analyzer>>,
     /// In UTF-16 units.
     pub ignore_above: Option<usize>,
+    /// Whether `match` looks for each word of its text, and not for the whole.
+    pub splits_queries: bool,
 }
 
 pub(super) fn read(options: &mut OptionReader, name: &'static str) -> Result<FieldKind> {
@@ -22,7 +24,8 @@ pub(super) fn read(options: &mut OptionReader, name: &'static str) -> Result<Fie
 }
 
 pub(super) fn read_options(options: &mut OptionReader, name: &'static str) -> Result<Keyword> {
-    options.only_defaults(&[("split_queries_on_whitespace", "false"), ("use_similarity", "false")])?;
+    options.only_defaults(&[("use_similarity", "false")])?;
+    let splits_queries = options.switch("split_queries_on_whitespace", false)?;
     // A term scores a constant, so neither counts nor lengths could show.
     options.choice_or("index_options", "docs", &["freqs"])?;
     options.switch("norms", false)?;
@@ -33,13 +36,14 @@ pub(super) fn read_options(options: &mut OptionReader, name: &'static str) -> Re
         options.placed(normalizer.map(|name| options.settings.analyzers.normalizer(name)).transpose())?;
     let ignore_above = options.count("ignore_above", i32::MAX.cast_unsigned())?.map(|limit| limit as usize);
     options.read_common()?;
-    Ok(Keyword { name, normalizer, ignore_above })
+    Ok(Keyword { name, normalizer, ignore_above, splits_queries })
 }
 
 impl Keyword {
     /// With every option at its default.
     pub(super) fn plain() -> &'static Self {
-        static PLAIN: Keyword = Keyword { name: "keyword", normalizer: None, ignore_above: None };
+        static PLAIN: Keyword =
+            Keyword { name: "keyword", normalizer: None, ignore_above: None, splits_queries: false };
         &PLAIN
     }
 

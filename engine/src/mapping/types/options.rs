@@ -33,6 +33,7 @@ pub(in crate::mapping) struct Common {
     pub alias_of: Option<String>,
     /// Whether a request may name a key of its values, as if that were a field under it.
     pub has_keys: bool,
+    pub boost: Option<f32>,
     pub parts: Vec<Part>,
 }
 
@@ -91,7 +92,7 @@ impl<'a> OptionReader<'a> {
 
     /// Takes what any field may have, refuses the rest, and returns the options that were kept.
     pub fn finish(mut self) -> Result<(Common, Map<String, Value>)> {
-        self.only_defaults(&[("boost", "1")])?;
+        self.read_boost()?;
         if !self.common.ignore_malformed {
             self.only_defaults(&[("ignore_malformed", "false")])?;
         }
@@ -107,10 +108,27 @@ impl<'a> OptionReader<'a> {
         Ok((self.common, self.kept))
     }
 
+    fn read_boost(&mut self) -> Result<()> {
+        let Some(boost) = self.object.number("boost")?.filter(|&boost| boost != 1.0) else { return Ok(()) };
+        if !(0.0..=f64::from(f32::MAX)).contains(&boost) {
+            return self.placed(Err(Error::mapping("\"boost\" must be a float of zero or more")));
+        }
+        self.keep("boost", boost);
+        self.common.boost = Some(boost as f32);
+        Ok(())
+    }
+
     /// Takes the options that change how a cluster stores a field, and no answer.
     fn read_tuning(&mut self) -> Result<()> {
         for key in ["store", "eager_global_ordinals", "skip_list", "time_series_dimension"] {
             self.switch(key, false)?;
+        }
+        // OpenSearch takes these on any field, and reads them only where words are scored.
+        if !self.object.was_asked_for("index_options") {
+            self.choice("index_options", &["docs", "freqs", "positions", "offsets"])?;
+        }
+        if !self.object.was_asked_for("similarity") {
+            self.similarity()?;
         }
         self.choice("synthetic_source_keep", &["none", "arrays", "all"])?;
         self.choice("time_series_metric", &["counter", "gauge", "position"]).map(drop)
@@ -205,8 +223,6 @@ pub(in crate::mapping) fn only_defaults(
 
 fn way_around(option: &str) -> &'static str {
     match option {
-        "index_phrases" => "remove it: phrases match the same documents without it",
-        "boost" => "remove it, and boost the field in queries",
         "ignore_malformed" => "remove it: only numbers, dates, booleans and addresses have it",
         _ => "remove it to get the default",
     }

@@ -42,6 +42,8 @@ pub(super) fn of_addresses(options: &mut OptionReader) -> Result<FieldKind> {
 }
 
 fn read(options: &mut OptionReader, range: RangeType) -> Result<FieldKind> {
+    // Only numbers read this. No date or address needs coercing.
+    options.switch("coerce", options.settings.coerce)?;
     // Either lets a query find the intervals. Nothing sorts or aggregates them.
     options.common.indexed = options.switch("index", true)? | options.switch("doc_values", true)?;
     Ok(FieldKind::Whole(Arc::new(range)))

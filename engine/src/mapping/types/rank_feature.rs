@@ -21,6 +21,7 @@ pub(crate) struct Features {
 }
 
 pub(super) fn read(options: &mut OptionReader, are_named: bool) -> Result<FieldKind> {
+    options.only_defaults(&[("index", "true"), ("doc_values", "false")])?;
     let raise_scores = options.switch("positive_score_impact", true)?;
     (options.common.indexed, options.common.has_keys) = (true, are_named);
     Ok(FieldKind::Whole(Arc::new(Features { are_named, raise_scores })))

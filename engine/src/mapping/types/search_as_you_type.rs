@@ -24,6 +24,7 @@ pub(super) fn read(options: &mut OptionReader) -> Result<FieldKind> {
         let shingles = TextField {
             analyzer: Arc::new(words.analyzer.with_shingles(size)),
             search_analyzer: Arc::new(words.search_analyzer.with_shingles(size)),
+            quote_analyzer: Arc::new(words.quote_analyzer.with_shingles(size)),
             ..words.clone()
         };
         let (suffix, kind) = (format!("._{size}gram"), FieldKind::Text(shingles));

@@ -18,6 +18,8 @@ pub(crate) struct TextField {
     pub(in crate::mapping) name: &'static str,
     pub analyzer: Arc<Analyzer>,
     pub search_analyzer: Arc<Analyzer>,
+    /// Takes the place of that for a phrase.
+    pub quote_analyzer: Arc<Analyzer>,
     /// The positions left between the values of an array.
     pub position_gap: u32,
     pub similarity: Similarity,
@@ -52,6 +54,12 @@ const TERM_VECTORS: &[&str] = &[
 
 pub(super) fn read(options: &mut OptionReader) -> Result<FieldKind> {
     let text = TextField { full_prefixes: read_prefixes(options)?, ..read_scored(options, "text")? };
+    // A cluster indexes pairs of words to find phrases sooner. The positions here find the same ones.
+    if options.switch("index_phrases", false)?
+        && (text.detail != Detail::Positions || !options.common.indexed)
+    {
+        return options.placed(Err(Error::mapping("\"index_phrases\" needs an index with positions")));
+    }
     if options.switch("fielddata", false)? {
         if !options.common.indexed {
             return options.placed(Err(Error::mapping("\"fielddata\" needs \"index\": true")));
@@ -62,7 +70,13 @@ pub(super) fn read(options: &mut OptionReader) -> Result<FieldKind> {
 }
 
 pub(super) fn read_match_only(options: &mut OptionReader) -> Result<FieldKind> {
-    options.only_defaults(&[("index_options", "docs"), ("norms", "false")])?;
+    options.only_defaults(&[
+        ("index_options", "docs"),
+        ("norms", "false"),
+        ("fielddata", "false"),
+        ("index_phrases", "false"),
+    ])?;
+    options.choice_or("term_vector", "no", TERM_VECTORS)?;
     let text = read_analysis(options, "match_only_text")?;
     Ok(FieldKind::Text(TextField { norms: false, is_match_only: true, ..text }))
 }
@@ -92,8 +106,8 @@ fn read_prefixes(options: &mut OptionReader) -> Result<Option<RangeInclusive<usi
 }
 
 fn read_analysis(options: &mut OptionReader, name: &'static str) -> Result<TextField> {
-    options.only_defaults(&[("doc_values", "false"), ("index_phrases", "false")])?;
-    let (analyzer, search_analyzer) = read_analyzers(options)?;
+    options.only_defaults(&[("doc_values", "false")])?;
+    let [analyzer, search_analyzer, quote_analyzer] = read_analyzers(options)?;
     let usual_gap = analyzer.position_gap().unwrap_or(DEFAULT_POSITION_GAP);
     let position_gap = options.count("position_increment_gap", usual_gap)?.unwrap_or(usual_gap);
     if position_gap > MAX_POSITION_GAP {
@@ -106,6 +120,7 @@ fn read_analysis(options: &mut OptionReader, name: &'static str) -> Result<TextF
         name,
         analyzer,
         search_analyzer,
+        quote_analyzer,
         position_gap,
         similarity,
         norms: true,
@@ -117,17 +132,19 @@ fn read_analysis(options: &mut OptionReader, name: &'static str) -> Result<TextF
 }
 
 /// Queries take the field's `search_analyzer`, else its `analyzer`, else the index's defaults in that order.
-fn read_analyzers(options: &mut OptionReader) -> Result<(Arc<Analyzer>, Arc<Analyzer>)> {
+/// Phrases take its `search_quote_analyzer` before those.
+fn read_analyzers(options: &mut OptionReader) -> Result<[Arc<Analyzer>; 3]> {
     let own = options.string("analyzer", "default")?;
     let search = options.string("search_analyzer", own.unwrap_or("default"))?;
-    options.only_defaults(&[("search_quote_analyzer", search.or(own).unwrap_or("default"))])?;
+    let quote = options.string("search_quote_analyzer", search.or(own).unwrap_or("default"))?;
 
     let analyzers = &options.settings.analyzers;
     let named = |name: Option<&str>| options.placed(name.map(|name| analyzers.analyzer(name)).transpose());
-    let (own, search) = (named(own)?, named(search)?);
+    let (own, search, quote) = (named(own)?, named(search)?, named(quote)?);
     let analyzer = own.clone().unwrap_or_else(|| analyzers.default_analyzer());
-    let search = search.or(own).or_else(|| analyzers.default_search_analyzer());
-    Ok((analyzer.clone(), search.unwrap_or(analyzer)))
+    let search =
+        search.or(own).or_else(|| analyzers.default_search_analyzer()).unwrap_or_else(|| analyzer.clone());
+    Ok([analyzer, search.clone(), quote.unwrap_or(search)])
 }
 
 /// `fielddata`: a text's words as keywords, which gives sorts and aggregations a column of them.

@@ -9,8 +9,9 @@ use serde_json::Value;
 
 pub(super) use self::exact::term;
 use super::limits;
+use super::matching::MatchType;
 use super::options::{MinimumMatch, check_boost};
-use super::tree::{Clauses, Kind, MatchType, Query};
+use super::tree::{Clauses, Kind, Query};
 use crate::error::{Error, Result};
 use crate::json::{self, Object};
 

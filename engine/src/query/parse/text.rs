@@ -6,11 +6,12 @@ use super::exact::CONSTANT_REWRITES;
 use crate::error::{Error, Result};
 use crate::json::Object;
 use crate::mapping::time_zone;
+use crate::query::matching::{FieldSet, MatchOptions, MatchType};
 use crate::query::options::{
     Expansion, Fuzziness, MinimumMatch, Operator, WeightedField, choose, required_scalar,
 };
 use crate::query::string::{Dialect, SimpleFlags, StringOptions, StringQuery, Syntax};
-use crate::query::tree::{FieldSet, Kind, MatchOptions, MatchType};
+use crate::query::tree::Kind;
 
 pub(super) fn matching(field: String, value: &Value, object: &mut Object, kind: MatchType) -> Result<Kind> {
     let mut options = MatchOptions { kind, ..MatchOptions::default() };

@@ -75,7 +75,8 @@ impl Resolver<'_> {
                 }
             },
         };
-        self.leaf(node)
+        let boost = if let Queried::Field(field) = target { field.term_boost() } else { 1.0 };
+        Ok(self.leaf(node)?.boosted(boost))
     }
 
     fn check_size(&self, test: &Test) -> Result<()> {

@@ -10,12 +10,13 @@ use crate::analysis::Analyzer;
 use crate::error::{Error, Result};
 use crate::mapping::Meaning;
 use crate::query::limits;
+use crate::query::matching::{MatchOptions, MatchType};
 use crate::query::node::{Bool, Node};
 use crate::query::options::{Operator, WeightedField};
 use crate::query::pattern::Piece;
 use crate::query::regexp::RegexpFlags;
 use crate::query::string::{Clause, Leaf, Occur, Step, StringOptions, StringQuery, Syntax};
-use crate::query::tree::{MatchOptions, MatchType, Range, Test};
+use crate::query::tree::{Range, Test};
 
 impl Resolver<'_> {
     pub(super) fn string_query(&mut self, query: &StringQuery) -> Result<Node> {

@@ -9,9 +9,10 @@ use crate::analysis::{Analyzer, Span, Tokens};
 use crate::error::{Error, Result};
 use crate::mapping::{Field, Meaning};
 use crate::query::limits::{self, MAX_CLAUSES};
+use crate::query::matching::{FieldSet, MatchOptions, MatchType};
 use crate::query::node::{Node, Phrase};
 use crate::query::options::Operator;
-use crate::query::tree::{FieldSet, MatchOptions, MatchType, Test};
+use crate::query::tree::Test;
 
 impl<'a> Resolver<'a> {
     pub(super) fn match_query(&mut self, field: &str, text: &str, options: &MatchOptions) -> Result<Node> {
@@ -63,7 +64,7 @@ impl<'a> Resolver<'a> {
         if options.kind == MatchType::PhrasePrefix {
             text_field(target)?;
         }
-        let Some(analyzer) = analyzer.or(search_analyzer(target)) else {
+        let Some(analyzer) = analyzer.or(own_analyzer(target, options.kind)) else {
             return self.word(target, text, options.kind == MatchType::WordsPrefix, options).map(Some);
         };
         let mut tokens = std::mem::take(&mut self.tokens);
@@ -208,6 +209,17 @@ fn phrase(field: &Field, tokens: &Tokens, spans: &[Span], options: &MatchOptions
         slop: options.slop,
         prefix_expansions: (options.kind == MatchType::PhrasePrefix).then_some(expansions),
     })
+}
+
+/// What cuts a query's text for a field, unless the query names an analyzer. `None` leaves it whole.
+fn own_analyzer(target: Queried<'_>, kind: MatchType) -> Option<&Analyzer> {
+    let (Queried::Field(field) | Queried::Key(field, _)) = target else { return None };
+    let is_phrase = matches!(kind, MatchType::Phrase | MatchType::PhrasePrefix);
+    match field.meaning() {
+        Meaning::Text(text) => Some(if is_phrase { &text.quote_analyzer } else { &text.search_analyzer }),
+        Meaning::Keyword(keyword) if keyword.splits_queries && !is_phrase => Some(Analyzer::whitespace()),
+        _ => None,
+    }
 }
 
 pub(super) fn search_analyzer(target: Queried<'_>) -> Option<&Analyzer> {

@@ -16,9 +16,9 @@ use jiff::tz::TimeZone;
 pub(super) use self::lexer::words_in;
 pub(super) use self::literal::{Literal, escaped, quoted, unspaced_value};
 pub(super) use self::simple::SimpleFlags;
+use super::matching::{FieldSet, MatchOptions};
 use super::options::{Fuzziness, MinimumMatch, Operator};
 use super::pattern::Piece;
-use super::tree::{FieldSet, MatchOptions};
 use crate::error::Result;
 
 #[derive(Clone, Debug)]
