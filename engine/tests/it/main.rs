@@ -28,6 +28,7 @@ mod reindex;
 mod routing;
 mod stats;
 mod support;
+mod survival;
 mod synonyms;
 mod types;
 mod upgrade;

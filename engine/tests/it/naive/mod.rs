@@ -3,8 +3,10 @@
 //! It knows one mapping, [`mapping`], and texts of lowercase words between spaces.
 
 mod aggregate;
+mod graph;
 mod pair;
 pub mod random;
+mod rare;
 mod score;
 mod sort;
 
@@ -15,7 +17,7 @@ pub use self::pair::{Fixture, Pair, ids, reply};
 const POSITION_GAP: i64 = 100;
 
 pub fn mapping() -> Value {
-    json!({"properties": {
+    let mut mapping = json!({"properties": {
         "title": {"type": "text"},
         "body": {"type": "text"},
         "tag": {"type": "keyword"},
@@ -23,7 +25,9 @@ pub fn mapping() -> Value {
         "x": {"type": "double"},
         "day": {"type": "date"},
         "flag": {"type": "boolean"},
-    }})
+    }});
+    mapping["properties"].as_object_mut().unwrap().append(rare::properties().as_object_mut().unwrap());
+    mapping
 }
 
 #[derive(Clone, Debug)]

@@ -7,7 +7,7 @@ use shardwell::{Definition, Index, Op, Result, SearchRequest, Snapshot};
 use tempfile::TempDir;
 
 use super::random::Random;
-use super::{Answer, Doc, Hit, Naive, entry, list, mapping, text};
+use super::{Answer, Doc, Hit, Naive, entry, graph, list, mapping, text};
 
 /// Sums of three or more scores round differently as their clauses are grouped.
 const TOLERANCE: f32 = 1e-5;
@@ -82,7 +82,8 @@ pub struct Pair {
 
 impl Pair {
     pub fn new(shards: u32) -> Self {
-        let settings = json!({"number_of_shards": shards, "max_result_window": 100_000});
+        let settings =
+            json!({"number_of_shards": shards, "max_result_window": 100_000, "analysis": graph::analysis()});
         Self {
             real: Fixture::new(json!({"settings": settings, "mappings": mapping()})),
             naive: Naive::default(),

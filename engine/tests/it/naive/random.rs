@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use super::Doc;
+use super::{Doc, rare};
 
 const DAY: i64 = 86_400_000;
 /// 2021-03-01, a little before Europe's clocks change.
@@ -24,7 +24,12 @@ impl Random {
         self.0.u32(..odds) == 0
     }
 
-    fn several<T>(&mut self, least: usize, most: usize, mut make: impl FnMut(&mut Self) -> T) -> Vec<T> {
+    pub(super) fn several<T>(
+        &mut self,
+        least: usize,
+        most: usize,
+        mut make: impl FnMut(&mut Self) -> T,
+    ) -> Vec<T> {
         (0..self.0.usize(least..=most)).map(|_| make(self)).collect()
     }
 
@@ -46,7 +51,7 @@ impl Random {
         word
     }
 
-    fn words(&mut self, least: usize, most: usize) -> String {
+    pub(super) fn words(&mut self, least: usize, most: usize) -> String {
         self.several(least, most, Self::word).join(" ")
     }
 
@@ -57,7 +62,8 @@ impl Random {
             "n" => self.0.i64(-3..12).into(),
             "x" => (f64::from(self.0.i32(-300..900)) / 100.0).into(),
             "day" => (FIRST_DAY + self.0.i64(0..70 * 24) * DAY / 24).into(),
-            _ => self.0.bool().into(),
+            "flag" => self.0.bool().into(),
+            _ => self.rare_value(field),
         }
     }
 
@@ -77,6 +83,7 @@ impl Random {
                 source[field] = if is_list { self.several(0, 4, value).into() } else { value(self) };
             }
         }
+        self.add_rare_field(&mut source);
         source
     }
 
@@ -88,7 +95,8 @@ impl Random {
 
     pub fn query(&mut self, depth: usize) -> Value {
         let (kind, mut body) = match self.0.u8(..if depth == 0 { 6 } else { 11 }) {
-            0..4 => return self.text_query(),
+            0 => return if self.one_in(4) { self.graph_query() } else { self.rare_query() },
+            1..4 => return self.text_query(),
             4 => return self.exact_query(),
             5 => self.fieldless_query(),
             6 => ("constant_score", json!({"filter": self.query(depth - 1)})),
@@ -215,7 +223,8 @@ impl Random {
 
     pub fn sort(&mut self) -> Value {
         let key = |this: &mut Self| {
-            let field = this.pick(&["n", "n", "x", "tag", "tag", "day", "flag", "_score", "_doc"]);
+            let rare = this.pick(&rare::SORTED);
+            let field = this.pick(&["n", "n", "x", "tag", "tag", "day", "flag", "_score", "_doc", rare]);
             let mut options = json!({"order": this.pick(&["asc", "desc"])});
             if !field.starts_with('_') {
                 let given =
@@ -285,7 +294,7 @@ impl Random {
     fn metric(&mut self) -> Value {
         match self.pick(&["min", "max", "sum", "avg", "stats", "value_count", "cardinality"]) {
             kind @ ("value_count" | "cardinality") => {
-                json!({kind: self.field_options(&["tag", "n", "x", "day"])})
+                json!({kind: self.field_options(&["tag", "n", "x", "day", "host", "release"])})
             }
             kind => json!({kind: self.field_options(&["n", "x"])}),
         }
@@ -333,7 +342,7 @@ impl Random {
     }
 
     fn terms_options(&mut self) -> Value {
-        let field = self.pick(&["tag", "tag", "tag", "n", "x", "flag"]);
+        let field = self.pick(&["tag", "tag", "tag", "path", "n", "x", "flag"]);
         let mut options = self.field_options(&[field]);
         options["size"] = self.0.u8(1..8).into();
         options["order"] =

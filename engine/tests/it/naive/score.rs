@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use regex_automata::meta::Regex;
 use serde_json::{Value, json};
 
-use super::{Doc, Naive, count, entry, list, number, text};
+use super::{Doc, Naive, count, entry, graph, list, number, text};
 
-type Scores = Vec<Option<f32>>;
+pub(super) type Scores = Vec<Option<f32>>;
 
 const K1: f32 = 1.2;
 const B: f32 = 0.75;
@@ -20,6 +20,9 @@ impl Naive {
     fn boosted(&self, query: &Value, boost: f32) -> Scores {
         let (kind, body) = entry(query);
         let boost = boost * body["boost"].as_f64().unwrap_or(1.0) as f32;
+        if let Some(scores) = self.on_rare_field(kind, body, boost) {
+            return scores;
+        }
         let all =
             |key: &str| list(&body[key]).iter().map(|query| self.boosted(query, boost)).collect::<Vec<_>>();
         match kind {
@@ -60,6 +63,9 @@ impl Naive {
             self.constant(boost, |doc| doc.terms(field).iter().any(|term| regex.is_match(term)))
         };
         match kind {
+            _ if options["analyzer"] == "same" => {
+                self.boosted(&graph::without_synonyms(kind, field, options), boost)
+            }
             "term" if matches!(field, "title" | "body") => self.term(field, text(value), boost, None),
             "term" if field == "flag" => self.flag(value, boost),
             "term" => self.constant(boost, |doc| has(doc, field, value)),
@@ -136,8 +142,9 @@ impl Naive {
     }
 
     fn term(&self, field: &str, term: &str, boost: f32, doc_freq: Option<usize>) -> Scores {
-        let idf = self.idf(field, doc_freq.unwrap_or_else(|| self.doc_freq(field, term)));
-        self.bm25(field, boost * idf, |tokens| tokens.iter().filter(|(_, word)| word == term).count() as f32)
+        let frequencies = self.frequencies(field, |tokens| occurrences(tokens, term).count() as f32);
+        let doc_freq = doc_freq.unwrap_or_else(|| frequencies.iter().filter(|&&count| count > 0.0).count());
+        self.bm25(field, boost * self.idf(field, doc_freq), &frequencies)
     }
 
     /// OpenSearch scores a boolean as a text of one word.
@@ -179,24 +186,34 @@ impl Naive {
         }
         let idfs = slots.iter().flatten().map(|term| self.idf(field, self.doc_freq(field, term)));
         let idf = idfs.map(f64::from).sum::<f64>() as f32;
-        self.bm25(field, boost * idf, |tokens| {
+        let frequencies = self.frequencies(field, |tokens| {
+            if !slots.iter().all(|terms| terms.iter().any(|term| occurrences(tokens, term).next().is_some()))
+            {
+                return 0.0;
+            }
             let starts = slots.iter().zip(0..).map(|(terms, offset)| {
                 let found = tokens.iter().filter(|(_, word)| terms.contains(&word.as_str()));
                 found.map(|(position, _)| position - offset).collect()
             });
             phrase_frequency(starts.collect(), count(&options["slop"], 0) as i64)
-        })
+        });
+        self.bm25(field, boost * idf, &frequencies)
     }
 
-    fn bm25(&self, field: &str, weight: f32, frequency: impl Fn(&[(i64, String)]) -> f32) -> Scores {
+    fn frequencies(&self, field: &str, frequency: impl Fn(&[(i64, String)]) -> f32) -> Vec<f32> {
+        self.docs.iter().map(|doc| frequency(doc.tokens(field))).collect()
+    }
+
+    fn bm25(&self, field: &str, weight: f32, frequencies: &[f32]) -> Scores {
         let tokens: usize = self.docs.iter().map(|doc| doc.tokens(field).len()).sum();
         let average = (tokens as f64 / self.with_field(field) as f64) as f32;
-        let score = |doc: &Doc| {
-            let (tokens, frequency) = (doc.tokens(field), frequency(doc.tokens(field)));
-            let inverse = 1.0 / (K1 * ((1.0 - B) + B * stored_length(tokens.len()) as f32 / average));
-            (frequency > 0.0).then(|| weight - weight / (1.0 + frequency * inverse))
+        let score = |doc: &Doc, frequency: f32| {
+            let inverse =
+                1.0 / (K1 * ((1.0 - B) + B * stored_length(doc.tokens(field).len()) as f32 / average));
+            weight - weight / (1.0 + frequency * inverse)
         };
-        self.docs.iter().map(score).collect()
+        let each = self.docs.iter().zip(frequencies);
+        each.map(|(doc, &frequency)| (frequency > 0.0).then(|| score(doc, frequency))).collect()
     }
 
     fn idf(&self, field: &str, doc_freq: usize) -> f32 {
@@ -208,14 +225,20 @@ impl Naive {
     }
 
     fn doc_freq(&self, field: &str, term: &str) -> usize {
-        self.docs.iter().filter(|doc| doc.tokens(field).iter().any(|(_, word)| word == term)).count()
+        self.docs.iter().filter(|doc| occurrences(doc.tokens(field), term).next().is_some()).count()
     }
 
     fn vocabulary(&self, field: &str) -> BTreeSet<&str> {
-        let mut terms = BTreeSet::new();
-        terms.extend(self.docs.iter().flat_map(|doc| doc.tokens(field)).map(|(_, word)| word.as_str()));
-        terms
+        let words = self.docs.iter().flat_map(|doc| doc.tokens(field)).map(|(_, word)| word.as_str());
+        // Most words repeat, and a hash drops them sooner than a tree does.
+        let mut distinct = foldhash::HashSet::default();
+        words.filter(|&word| distinct.insert(word)).collect()
     }
+}
+
+fn occurrences<'a>(tokens: &'a [(i64, String)], term: &'a str) -> impl Iterator<Item = &'a (i64, String)> {
+    // For words this short, a loop takes far less time than the call that `==` makes.
+    tokens.iter().filter(move |(_, word)| word.len() == term.len() && word.bytes().eq(term.bytes()))
 }
 
 fn idf(docs: usize, doc_freq: usize) -> f32 {

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use serde_json::{Value, json};
 
-use super::{Doc, Hit, Naive, count, entry, list, number, text};
+use super::{Doc, Hit, Naive, count, entry, list, number, rare, text};
 
 impl Naive {
     /// `matches` are in write order, which a stable sort keeps among ties.
@@ -14,9 +14,10 @@ impl Naive {
             list(request.get("sort").unwrap_or(&by_score)).iter().map(entry).collect();
         let with_values = matches.into_iter().map(|(place, score)| {
             let values = keys.iter().map(|&(field, options)| match field {
-                "_score" => json!(score),
-                "_doc" => json!(place),
-                _ => sort_value(&self.docs[place], field, options),
+                "_score" => (None, json!(score)),
+                "_doc" => (None, json!(place)),
+                _ if rare::SORTED.contains(&field) => rare_sort_value(&self.docs[place], field, options),
+                _ => (None, sort_value(&self.docs[place], field, options)),
             });
             (&self.docs[place], score, values.collect::<Vec<_>>())
         });
@@ -34,17 +35,25 @@ impl Naive {
         let page = sorted.into_iter().skip(count(&request["from"], 0)).take(count(&request["size"], 10));
         let hits = page.map(|(doc, score, values)| {
             let of_fields = keys.iter().zip(values).filter(|((field, _), _)| !field.starts_with('_'));
-            let sort = of_fields.map(|(_, value)| value).collect();
+            let sort = of_fields.map(|(_, (_, value))| value).collect();
             Hit { id: doc.id.clone(), routing: doc.routing.clone(), score: scored.then_some(score), sort }
         });
         hits.collect()
     }
 }
 
-fn compare(a: &Value, b: &Value, (descending, missing_first): (bool, bool)) -> Ordering {
+/// A sort value, behind its [`rare::order`] if its spelling does not sort.
+type Ordered = (Option<Vec<u64>>, Value);
+
+fn compare(
+    (a_order, a): &Ordered,
+    (b_order, b): &Ordered,
+    (descending, missing_first): (bool, bool),
+) -> Ordering {
     let as_number =
         |value: &Value| value.as_f64().or_else(|| text(value).strip_suffix("inity")?.parse().ok());
     let order = match (a.is_null(), b.is_null()) {
+        (false, false) if a_order.is_some() => a_order.cmp(b_order),
         (false, false) => match (as_number(a), as_number(b)) {
             (Some(a), Some(b)) => a.total_cmp(&b),
             _ => text(a).cmp(text(b)),
@@ -54,11 +63,23 @@ fn compare(a: &Value, b: &Value, (descending, missing_first): (bool, bool)) -> O
     if descending { order.reverse() } else { order }
 }
 
+/// Which of several values counts, and what stands in for none.
+fn mode_and_missing(options: &Value) -> (&str, Option<&Value>) {
+    let mode = options["mode"].as_str().unwrap_or(if options["order"] == "desc" { "max" } else { "min" });
+    (mode, options.get("missing").filter(|&missing| missing != "_first" && missing != "_last"))
+}
+
+fn rare_sort_value(doc: &Doc, field: &str, options: &Value) -> Ordered {
+    let ((mode, given), mut values) = (mode_and_missing(options), rare::values(doc, field));
+    values.extend(given.filter(|_| values.is_empty()).cloned());
+    let ordered = values.into_iter().map(|value| (Some(rare::order(field, &value)), value));
+    let by_order = |a: &Ordered, b: &Ordered| a.0.cmp(&b.0);
+    if mode == "max" { ordered.max_by(by_order) } else { ordered.min_by(by_order) }.unwrap_or_default()
+}
+
 fn sort_value(doc: &Doc, field: &str, options: &Value) -> Value {
     let (descending, missing) = (options["order"] == "desc", &options["missing"]);
-    let mode = options["mode"].as_str().unwrap_or(if descending { "max" } else { "min" });
-    let given =
-        Some(missing).filter(|&missing| !missing.is_null() && missing != "_first" && missing != "_last");
+    let (mode, given) = mode_and_missing(options);
     if field == "tag" {
         let tags = doc.terms(field).into_iter();
         let tag = if mode == "max" { tags.max() } else { tags.min() };
