@@ -154,7 +154,10 @@ impl Reader<'_> {
         }
         self.overlap.set(&mut object.enabled, enabled);
         self.overlap.set(&mut object.dynamic, mapping.get("dynamic").map(Dynamic::read).transpose()?);
-        let Some(properties) = mapping.get("properties") else { return Ok(()) };
+        // PHP writes an empty object as an empty array.
+        let properties =
+            mapping.get("properties").filter(|given| !given.as_array().is_some_and(Vec::is_empty));
+        let Some(properties) = properties else { return Ok(()) };
         for (key, property) in json::entries("properties", properties)? {
             self.property(id, key, property)?;
             self.schema.check_size(self.settings.max_fields)?;

@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use super::Entry;
-use super::{Definition, DocumentParser, FieldValue, Values, source_key};
+use super::{Definition, DocumentParser, Entry, FieldValue, Values, source_key};
 
 type ByField = BTreeMap<String, Vec<Value>>;
 

@@ -10,6 +10,7 @@ mod feature;
 mod geo;
 mod highlight;
 mod limits;
+mod matching;
 mod nested;
 mod node;
 mod options;

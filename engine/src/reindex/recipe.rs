@@ -96,7 +96,7 @@ pub(super) fn new_findings(parser: &DocumentParser, old: &Definition, new: &Defi
 /// The bytes that the selected documents take now.
 pub(super) fn selected_bytes(selection: &Selection) -> Result<u64> {
     let view = &selection.view;
-    Ok((u128::from(view.bytes()) * selection.iter()?.count() as u128 / u128::from(view.docs())) as u64)
+    Ok((u128::from(view.loose_bytes()) * selection.iter()?.count() as u128 / u128::from(view.docs())) as u64)
 }
 
 /// More shards repeat more terms, so a tenth is added.

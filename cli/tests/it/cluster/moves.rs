@@ -133,7 +133,7 @@ fn what_shardwell_lacks_is_listed_and_can_stay_in_the_source() {
     let analysis = json!({"analyzer": {"pairs": {"tokenizer": "standard", "filter": ["min_hash"]}}});
     let properties = json!({
         "at": {"type": "join", "relations": {"root": "leaf"}},
-        "host": {"properties": {"ip": {"type": "text", "index_phrases": true}}}, "parts": {"type": "nested"},
+        "host": {"properties": {"ip": {"type": "text", "analyzer": "thai"}}}, "parts": {"type": "nested"},
         "typed": {"type": "search_as_you_type"},
         "name": {"type": "text", "analyzer": "pairs", "copy_to": "typed", "fields": {"n": {"type": "token_count", "analyzer": "thai"}}},
     });

@@ -82,3 +82,38 @@ fn no_pattern_or_text_causes_a_panic() {
     }
     assert!(accepted > 1000, "only {accepted} texts got past the parser");
 }
+
+#[test]
+fn listed_starts_round_as_each_instant_would() {
+    let (mut random, mut listed) = (fastrand::Rng::with_seed(6), 0);
+    let periods = [
+        Period::Millis(1_800_000),
+        Period::Millis(7 * 3_600_000),
+        Period::Day,
+        Period::Week,
+        Period::Months(3),
+    ];
+    // Newfoundland set its clocks back across midnight until 2011, and Samoa left out a day in that year.
+    for zone in
+        ["UTC", "+05:30", "America/St_Johns", "Pacific/Apia", "America/Sao_Paulo", "Australia/Lord_Howe"]
+    {
+        for (period, first) in
+            periods.into_iter().flat_map(|period| [(period, 1_285_000_000_000), (period, 1_322_000_000_000)])
+        {
+            let (rounding, instants) =
+                (Rounding::new(period, time_zone(zone).unwrap()), first..=first + 15_000_000_000);
+            let Some(starts) = rounding.starts(instants.clone(), 100_000) else { continue };
+            listed += 1;
+            let near_starts =
+                (0..200).map(|_| starts[random.usize(..starts.len())] + random.i64(-2..3) * 1_799_999);
+            for instant in near_starts.filter(|instant| instants.contains(instant)) {
+                assert_eq!(
+                    starts[starts.partition_point(|&start| start <= instant) - 1],
+                    rounding.floor(instant),
+                    "{zone}"
+                );
+            }
+        }
+    }
+    assert!((50..60).contains(&listed), "{listed}");
+}

@@ -12,6 +12,7 @@ pub(crate) struct Limits {
     pub nested_fields: Limit,
     pub nested_objects: Limit,
     pub inner_window: Limit,
+    pub nested_queries: Limit,
 }
 
 /// The name and the value of a setting, if the index has it.
@@ -20,16 +21,18 @@ pub(crate) struct Limit(Option<(&'static str, usize)>);
 
 /// Limits on things that are refused, or whose cost here gives no cause for one.
 const IDLE: &[&str] = &[
+    "analyze.max_token_count",
     "highlight.max_analyzed_offset",
     "max_adjacency_matrix_filters",
     "max_docvalue_fields_search",
     "max_refresh_listeners",
     "max_rescore_window",
     "max_script_fields",
+    "max_slices_per_pit",
     "max_slices_per_scroll",
 ];
 
-const ENFORCED: [&str; 7] = [
+const ENFORCED: [&str; 8] = [
     "mapping.depth.limit",
     "mapping.field_name_length.limit",
     "max_terms_count",
@@ -37,13 +40,22 @@ const ENFORCED: [&str; 7] = [
     "mapping.nested_fields.limit",
     "mapping.nested_objects.limit",
     "max_inner_result_window",
+    "query.max_nested_depth",
 ];
 
 impl Limits {
     pub(super) fn read(settings: &mut Object) -> Result<Self> {
         IDLE.iter().try_for_each(|name| settings.count::<u64>(name).map(drop))?;
-        let [depth, name_length, terms, regex_length, nested_fields, nested_objects, inner_window] =
-            ENFORCED.map(|name| settings.count(name).map(|most| Limit(most.map(|most| (name, most)))));
+        let [
+            depth,
+            name_length,
+            terms,
+            regex_length,
+            nested_fields,
+            nested_objects,
+            inner_window,
+            nested_queries,
+        ] = ENFORCED.map(|name| settings.count(name).map(|most| Limit(most.map(|most| (name, most)))));
         Ok(Self {
             depth: depth?,
             name_length: name_length?,
@@ -52,6 +64,7 @@ impl Limits {
             nested_fields: nested_fields?,
             nested_objects: nested_objects?,
             inner_window: inner_window?,
+            nested_queries: nested_queries?,
         })
     }
 

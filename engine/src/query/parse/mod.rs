@@ -8,8 +8,9 @@ mod text;
 use serde_json::Value;
 
 pub(super) use self::exact::term;
+use super::matching::MatchType;
 use super::options::{MinimumMatch, check_boost};
-use super::tree::{Clauses, Kind, MatchType, Query};
+use super::tree::{Clauses, Kind, Query};
 use super::{geo, limits};
 use crate::error::{Error, Result};
 use crate::json::{self, Object};

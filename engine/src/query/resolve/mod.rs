@@ -60,6 +60,8 @@ struct Resolver<'a> {
     definition: &'a Definition,
     /// The path of the nested objects that are being matched. Empty for documents.
     level: String,
+    /// How many lie around the query that is being resolved.
+    nested_queries: usize,
     now: i64,
     /// The leaves made so far. Counting as they are made stops a huge query early.
     clauses: usize,
@@ -77,6 +79,7 @@ impl<'a> Resolver<'a> {
         Self {
             definition,
             level: level.to_owned(),
+            nested_queries: 0,
             now,
             clauses: 0,
             automaton_bytes: 0,

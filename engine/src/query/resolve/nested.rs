@@ -21,8 +21,14 @@ impl Resolver<'_> {
         }
         let (outer_level, outer_searches) =
             (replace(&mut self.level, path.clone()), take(&mut self.inner_searches));
+        self.nested_queries += 1;
+        self.definition
+            .options()
+            .limits
+            .nested_queries
+            .check("the depth of nested queries", || self.nested_queries)?;
         let query = self.query(&nested.query)?.simplified();
-        self.level = outer_level;
+        (self.level, self.nested_queries) = (outer_level, self.nested_queries - 1);
         let inner = replace(&mut self.inner_searches, outer_searches);
         match &nested.inner_hits {
             Some(asked) => self.add_inner_search(self.inner_search(asked, path, &query, inner)?)?,
