@@ -11,7 +11,7 @@ use crate::support::sample::{PATH, assert_sound, commit, export};
 
 /// A row for each field: its mapping, two values, and a query that finds the first and not the second.
 fn table() -> Value {
-    json!({
+    let rows = r#"{
         "ip": [{"type": "ip"}, "10.0.0.1", "::1", {"term": {"ip": "10.0.0.0/8"}}],
         "nanos": [{"type": "date_nanos"}, "2020-01-01T00:00:00.000000002Z", "2020-01-01T00:00:00.000000001Z",
             {"range": {"nanos": {"gt": "2020-01-01T00:00:00.000000001Z"}}}],
@@ -47,8 +47,9 @@ fn table() -> Value {
             {"nested": {"path": "parts", "query": {"query_string": {"query": "parts.name:leg AND parts.n:4"}}}}],
         "alert": [{"type": "percolator"}, {"match_all": {}}, null, {"exists": {"field": "alert"}}],
         "dense": [{"type": "dense_vector", "dims": 2}, [1, 0.5], null, {"exists": {"field": "dense"}}],
-        "knn": [{"type": "knn_vector", "dimension": 2}, [1, 0.5], null, {"exists": {"field": "knn"}}],
-    })
+        "knn": [{"type": "knn_vector", "dimension": 2}, [1, 0.5], null, {"exists": {"field": "knn"}}]
+    }"#;
+    rows.parse().unwrap()
 }
 
 const MAPPING: usize = 0;

@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 use shardwell::Definition;
 
 use super::Blueprint;
-use super::blueprint::{PLACEMENT, group_of, joined};
+use super::blueprint::{PLACEMENT, group_of, is_object, joined};
 use crate::error::{Error, ErrorKind, Result};
 
 /// The options without which a field's values could not be read at all.
@@ -139,7 +139,9 @@ impl Fitter<'_> {
     }
 
     fn object(&mut self, path: &str, mapping: &Map<String, Value>) -> Value {
-        let mut kept = self.options(path, mapping, json!({}));
+        let is_nested = mapping.get("type").is_some_and(|kind| kind == "nested");
+        let mut kept =
+            self.options(path, mapping, if is_nested { json!({"type": "nested"}) } else { json!({}) });
         for (name, child) in children(mapping, "properties") {
             let path = joined(path, name);
             if child.get("type").is_some_and(|kind| kind == "alias") {

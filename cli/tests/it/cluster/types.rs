@@ -9,7 +9,7 @@ use crate::support::{Sandbox, ids};
 /// A row for each field: its mapping, two values, and a query that finds the first and not the second.
 /// Vectors need a plugin that the test node lacks, so a mock takes those.
 fn table() -> Value {
-    json!({
+    let rows = r#"{
         "text": [{"type": "text"}, "old oak", "elm", {"match": {"text": "oak"}}],
         "keyword": [{"type": "keyword"}, "A", "a", {"term": {"keyword": "A"}}],
         "boolean": [{"type": "boolean"}, true, false, {"term": {"boolean": true}}],
@@ -17,7 +17,7 @@ fn table() -> Value {
         "short": [{"type": "short"}, 1, 2, {"term": {"short": 1}}],
         "integer": [{"type": "integer"}, 1, 2, {"term": {"integer": 1}}],
         "long": [{"type": "long"}, 1, 2, {"term": {"long": 1}}],
-        "unsigned": [{"type": "unsigned_long"}, u64::MAX, 2, {"term": {"unsigned": u64::MAX}}],
+        "unsigned": [{"type": "unsigned_long"}, 18446744073709551615, 2, {"term": {"unsigned": 18446744073709551615}}],
         "half": [{"type": "half_float"}, 0.5, 2, {"term": {"half": 0.5}}],
         "float": [{"type": "float"}, 0.1, 2, {"term": {"float": 0.1}}],
         "double": [{"type": "double"}, 0.1, 2, {"term": {"double": 0.1}}],
@@ -53,8 +53,9 @@ fn table() -> Value {
         "parts": [{"type": "nested", "include_in_root": true, "properties": {"name": {"type": "text"}, "n": {"type": "long"}}},
             [{"name": "oak leg", "n": 4}, {"name": "top", "n": 1}], [{"name": "leg", "n": 1}, {"n": 4}],
             {"nested": {"path": "parts", "query": {"query_string": {"query": "parts.name:leg AND parts.n:4"}}}}],
-        "alert": [{"type": "percolator"}, {"match_all": {}}, null, {"exists": {"field": "alert"}}],
-    })
+        "alert": [{"type": "percolator"}, {"match_all": {}}, null, {"exists": {"field": "alert"}}]
+    }"#;
+    rows.parse().unwrap()
 }
 
 /// An object of each field's entry at one place of its row, unless that is null.

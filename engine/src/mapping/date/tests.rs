@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 use super::named::FORMATS;
-use super::{DateFormat, time_zone};
+use super::{DateFormat, Period, Rounding, time_zone};
 
 const ZONES: [&str; 4] = ["UTC", "-03:30", "America/New_York", "Australia/Lord_Howe"];
 
