@@ -85,7 +85,7 @@ impl Router {
 
     /// The shard of the document with this id and routing key.
     pub fn shard(&self, id: &str, routing: Option<&str>) -> ShardId {
-        self.shard_of_hashes(Self::hash(id), routing.map(Self::hash))
+        if self.shards == 1 { 0 } else { self.shard_of_hashes(Self::hash(id), routing.map(Self::hash)) }
     }
 
     /// Every shard that can hold a document with this routing key, in order.

@@ -41,7 +41,7 @@ impl Builder {
         Self {
             outputs: Outputs::new(destination, definition.router().shards()),
             definition,
-            routing_keys: FieldBuilder::new(Storage::Terms),
+            routing_keys: FieldBuilder::new(Storage::PLAIN_TERMS),
             fields: Vec::new(),
             levels: vec![OpenLevel::default()],
             workspace: Workspace::default(),
@@ -101,7 +101,7 @@ impl Builder {
         self.levels.resize_with(definition.levels().len(), OpenLevel::default);
         let (known, new) = definition.fields().split_at(self.fields.len().min(definition.fields().len()));
         for (builders, field) in self.fields.iter_mut().zip(known) {
-            builders.iter_mut().for_each(|(_, builder)| builder.follow(field.storage()));
+            builders.iter_mut().for_each(|(_, builder)| builder.follow(field.storage(), &mut self.workspace));
         }
         for field in new {
             let levels = definition.levels_of(field).into_iter();

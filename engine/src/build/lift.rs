@@ -5,6 +5,7 @@
 
 use crate::codec::number::{NumberKind, to_signed};
 use crate::codec::spelling::{Clock, ColumnValue, MAX_PLACES, Spelling};
+use crate::codec::text::{plain_integer, starts_with};
 use crate::mapping::{Entry, Field, FieldValue, LevelId, Meaning, Resolution};
 use crate::segment::skeleton::{Slot, Slots, push_slot};
 
@@ -216,9 +217,20 @@ impl Form {
 /// The length of what a spelling prints, if `text` starts with that.
 #[inline(always)]
 fn spelt(spelling: &Spelling, value: ColumnValue, text: &[u8], printed: &mut Vec<u8>) -> Option<usize> {
-    printed.clear();
-    spelling.print(value, printed)?;
-    text.starts_with(printed).then_some(printed.len())
+    match (spelling, value) {
+        (Spelling::Term, ColumnValue::Term(term)) => starts_with(text, term.as_bytes()).then_some(term.len()),
+        // Reading an integer back is the same test, and several times quicker.
+        (Spelling::Decimal { .. }, ColumnValue::Number(NumberKind::Signed, key))
+            if let Some((integer, len)) = plain_integer(text) =>
+        {
+            (integer == to_signed(key)).then_some(len)
+        }
+        _ => {
+            printed.clear();
+            spelling.print(value, printed)?;
+            starts_with(text, printed).then_some(printed.len())
+        }
+    }
 }
 
 /// Whether what follows a value looks like more of it, which another spelling may print too.

@@ -129,6 +129,10 @@ mod tests {
                 let mut bulk = vec![0; length];
                 unpack(&bytes, width, &mut bulk, |value| value);
                 assert_eq!(bulk, values);
+                let mut vectored = [0; 64];
+                if crate::simd::unpack_above(&bytes, width, 3, &mut vectored) {
+                    assert!(vectored.iter().zip(&values).all(|(found, value)| *found == value + 3));
+                }
                 assert!((0..length).all(|index| get(&bytes, width, index) == values[index]));
             }
         }

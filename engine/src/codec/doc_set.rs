@@ -100,10 +100,42 @@ pub(crate) fn docs_in(word: u64, first: DocId) -> impl Iterator<Item = DocId> {
 #[inline(always)]
 pub(crate) fn append_docs(words: &[u64], first: DocId, out: &mut Vec<DocId>) {
     for (index, &word) in words.iter().enumerate() {
-        if word != 0 {
-            out.extend(docs_in(word, first + index as u32 * 64));
+        match word.count_ones() {
+            0 => {}
+            CROWDED.. => append_crowded(word, first + index as u32 * 64, out),
+            _ => out.extend(docs_in(word, first + index as u32 * 64)),
         }
     }
+}
+
+/// From this many documents in a word, writing eight at a time beats finding each.
+const CROWDED: u32 = 12;
+
+/// For each byte, the places of its set bits.
+const PLACES: [[u8; 8]; 256] = {
+    let (mut table, mut byte) = ([[0; 8]; 256], 0usize);
+    while byte < 256 {
+        let (mut rest, mut found) = (byte, 0);
+        while rest != 0 {
+            table[byte][found] = rest.trailing_zeros() as u8;
+            (rest, found) = (rest & (rest - 1), found + 1);
+        }
+        byte += 1;
+    }
+    table
+};
+
+#[inline(always)]
+fn append_crowded(word: u64, first: DocId, out: &mut Vec<DocId>) {
+    let (start, mut found) = (out.len(), 0);
+    out.extend_from_slice(&[DocId::FIRST; 64]);
+    for (byte, base) in word.to_le_bytes().into_iter().zip((0..64).step_by(8)) {
+        let docs =
+            PLACES[usize::from(byte)].map(|place| DocId(first.0.wrapping_add(base + u32::from(place))));
+        out[start + found..][..8].copy_from_slice(&docs);
+        found += byte.count_ones() as usize;
+    }
+    out.truncate(start + found);
 }
 
 pub(crate) fn count(words: &[u64]) -> u32 {

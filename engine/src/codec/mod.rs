@@ -10,4 +10,5 @@ pub(crate) mod number;
 pub(crate) mod prefix;
 pub(crate) mod record;
 pub(crate) mod spelling;
+pub(crate) mod text;
 pub(crate) mod varint;

@@ -131,7 +131,7 @@ pub(crate) struct NewDoc {
 #[derive(Default)]
 pub(crate) struct Workspace {
     tokens: Tokens,
-    /// The heap that all their logs hold. It is kept as they grow, since there may be a million logs.
+    /// The heap that all their logs and columns hold. It is kept as they grow, since there may be a million logs.
     log_bytes: usize,
     /// A flush sorts one log at a time, so it needs room for this many tokens.
     longest_log: usize,
@@ -148,15 +148,15 @@ impl FieldBuilder {
     pub fn new(storage: Storage) -> Self {
         match storage {
             Storage::Text(options) => Self::Text(TextBuilder::new(options.clone())),
-            Storage::Terms => Self::Terms(TermsBuilder::default()),
+            Storage::Terms { with_grams } => Self::Terms(TermsBuilder::new(with_grams)),
             Storage::Numbers(kind) => Self::Numbers(NumbersBuilder::new(kind)),
         }
     }
 
     /// Follows a change of the mapping. The only one that a field allows is from integers to `double`.
-    pub fn follow(&mut self, storage: Storage) {
+    pub fn follow(&mut self, storage: Storage, workspace: &mut Workspace) {
         if let (Self::Numbers(numbers), Storage::Numbers(kind)) = (self, storage) {
-            numbers.convert_to(kind);
+            numbers.convert_to(kind, workspace);
         }
     }
 
@@ -220,9 +220,9 @@ pub(crate) fn merge(
             let inputs = of_kind(name, inputs, FieldData::as_text)?;
             wrapped(text::merge(&inputs, options.similarity.b, map, outputs)?, FieldData::Text)
         }
-        Storage::Terms => {
+        Storage::Terms { with_grams } => {
             let inputs = of_kind(name, inputs, FieldData::as_terms)?;
-            wrapped(terms::merge(&inputs, map, outputs)?, FieldData::Terms)
+            wrapped(terms::merge(&inputs, with_grams, map, outputs)?, FieldData::Terms)
         }
         Storage::Numbers(kind) => {
             let inputs = of_kind(name, inputs, FieldData::as_numbers)?;

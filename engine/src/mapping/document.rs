@@ -16,11 +16,13 @@ use super::scan::{
 use super::schema::{Dynamic, IGNORED_FIELD, Located, Node, ObjectId, ROOT, Schema};
 use super::seen_keys::SeenKeys;
 use super::settings::Settings;
+use super::shapes::{Shapes, Trail};
 use super::survey::{Revision, Survey};
 use super::types::{FieldKind, Meaning};
 use super::values::{FieldValue, NO_FIELD, Stored, Values, refused_by};
 use super::whole::Whole;
-use crate::codec::number::widen;
+use crate::codec::number::{from_signed, widen};
+use crate::codec::text::plain_integer;
 use crate::error::{Error, ErrorKind, Result};
 use crate::json::brief;
 
@@ -49,6 +51,7 @@ pub(super) struct Walk<'a> {
     /// That of the innermost nested object that is being read.
     pub level: LevelId,
     pub nested_objects: usize,
+    pub trail: &'a mut Trail,
 }
 
 impl<'a> Walk<'a> {
@@ -56,6 +59,50 @@ impl<'a> Walk<'a> {
         open_document(json)?;
         self.object(json, self.schema.object(ROOT).is_enabled().then_some(ROOT), 1)?;
         json.finish().map_err(not_json)?;
+        self.finish()
+    }
+
+    /// Reads a document of a known shape. With `None` it has another, or a fault, and only [`Self::document`] can tell.
+    pub fn document_among(mut self, shapes: &Shapes, unescaped: &mut Vec<u8>) -> Option<Option<Arc<Schema>>> {
+        let (source, mut at, mut last) = (self.source, 0, None);
+        loop {
+            let step = *last.insert(shapes.step(last, &source.as_bytes()[at..])?);
+            at += step.text.len();
+            if step.next.is_empty() {
+                return (at == source.len()).then(|| self.finish().ok())?;
+            }
+            let rest = source.get(at..)?;
+            self.out.reading_at = at as u32 + u32::from(rest.starts_with('"'));
+            at += match (step.field, plain_integer(rest.as_bytes())) {
+                (Some(id), Some((integer, len)))
+                    if step.integers.contains(&integer) && self.is_whole(&rest.as_bytes()[len..]) =>
+                {
+                    self.out.add(id, FieldValue::Number(from_signed(integer)));
+                    len
+                }
+                _ => self.scalar_at(rest, step.field, unescaped)?,
+            };
+        }
+    }
+
+    /// Whether an integer ends here, and its field cannot have widened since the shape was learnt.
+    #[inline(always)]
+    fn is_whole(&self, after: &[u8]) -> bool {
+        !matches!(after.first(), Some(b'.' | b'e' | b'E')) && matches!(self.schema, Cow::Borrowed(_))
+    }
+
+    /// Gives a field the scalar that a text starts with, and returns its length.
+    fn scalar_at(&mut self, text: &str, field: Option<FieldId>, unescaped: &mut Vec<u8>) -> Option<usize> {
+        let mut json = Jiter::with_tape(text.as_bytes(), std::mem::take(unescaped));
+        let peek = json.peek().ok().filter(|&peek| !matches!(peek, Peek::Array | Peek::Object))?;
+        let value = read_scalar(&mut json, text, peek).ok()?;
+        field.map_or(Ok(()), |id| self.emit_and_copy(id, value)).ok()?;
+        let len = json.current_index();
+        *unescaped = json.into_tape();
+        Some(len)
+    }
+
+    fn finish(mut self) -> Result<Option<Arc<Schema>>> {
         self.emit_constants()?;
         self.check_timestamp()?;
         let Cow::Owned(mut schema) = self.schema else { return Ok(None) };
@@ -153,18 +200,28 @@ impl<'a> Walk<'a> {
         match peek {
             Peek::Array | Peek::Object => self.compound(json, peek, target, depth),
             _ => {
-                self.out.reading_at = json.current_index() as u32 + u32::from(peek == Peek::String);
+                let start = json.current_index();
+                self.out.reading_at = start as u32 + u32::from(peek == Peek::String);
                 let value = read_scalar(json, self.source, peek)?;
-                let Some(id) = self.field_at(target, value)? else { return Ok(()) };
-                let mut stored = None;
-                self.emit(id, value, &mut stored)?;
-                if self.schema.field(id).copy_to.is_empty() {
-                    Ok(())
-                } else {
-                    self.copy(id, value, &mut stored)
+                let field = self.field_at(target, value)?;
+                field.map_or(Ok(()), |id| self.emit_and_copy(id, value))?;
+                match target {
+                    Receiver::Field(_) | Receiver::Skipped => {
+                        self.trail.push(start..json.current_index(), field)
+                    }
+                    // Only `null` is no value here.
+                    Receiver::Object(_) | Receiver::New(..) => self.trail.spoil(),
                 }
+                Ok(())
             }
         }
+    }
+
+    #[inline(always)]
+    fn emit_and_copy(&mut self, id: FieldId, value: Scalar<'_>) -> Result<()> {
+        let mut stored = None;
+        self.emit(id, value, &mut stored)?;
+        if self.schema.field(id).copy_to.is_empty() { Ok(()) } else { self.copy(id, value, &mut stored) }
     }
 
     /// An array or an object, which is one value to some types.
@@ -180,6 +237,7 @@ impl<'a> Walk<'a> {
         }
         match *target {
             Receiver::Field(id) if self.schema.field(id).takes_whole_values() => {
+                self.trail.spoil();
                 let (value, field) = (Whole::read(json, self.source, peek, depth)?, self.schema.field(id));
                 let mut takers = [id].into_iter().chain(field.followers.iter().copied());
                 let pushed = takers.try_for_each(|id| self.out.push_whole(self.schema.field(id), &value));
@@ -196,6 +254,7 @@ impl<'a> Walk<'a> {
     }
 
     fn nested_object(&mut self, json: &mut Jiter<'_>, id: ObjectId, depth: usize) -> Result<()> {
+        self.trail.spoil();
         self.nested_objects += 1;
         let limit = self.settings.options.limits.nested_objects;
         limit.check("the number of the document's nested objects", || self.nested_objects)?;
@@ -240,6 +299,7 @@ impl<'a> Walk<'a> {
         match *target {
             Receiver::Object(id) => Ok(Some(id)),
             Receiver::Field(id) => {
+                self.trail.spoil();
                 let field = self.schema.field(id);
                 *self.wanted = self.is_blank(id).then(|| Revision::after_blanks(field, Guess::OBJECT));
                 let error = refused_by(field, Error::document("an object is not a value of this type"));

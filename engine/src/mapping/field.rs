@@ -94,8 +94,15 @@ pub(super) enum Origin {
 #[derive(Clone, Copy)]
 pub(crate) enum Storage<'a> {
     Text(&'a TextField),
-    Terms,
+    /// With grams, it can find the terms that hold a text.
+    Terms {
+        with_grams: bool,
+    },
     Numbers(NumberKind),
+}
+
+impl Storage<'_> {
+    pub const PLAIN_TERMS: Self = Self::Terms { with_grams: false };
 }
 
 impl Declared {
@@ -156,7 +163,8 @@ impl Field {
     pub fn storage(&self) -> Storage<'_> {
         match &self.kind {
             FieldKind::Text(text) => Storage::Text(text),
-            FieldKind::Terms(_) | FieldKind::Whole(_) => Storage::Terms,
+            FieldKind::Terms(terms) => Storage::Terms { with_grams: terms.name() == "wildcard" },
+            FieldKind::Whole(_) => Storage::PLAIN_TERMS,
             FieldKind::Numbers(numbers) => Storage::Numbers(numbers.kind()),
             FieldKind::Points(_) => Storage::Numbers(NumberKind::Unsigned),
         }
@@ -185,7 +193,7 @@ impl Field {
     pub fn number_kind(&self) -> Option<NumberKind> {
         match self.storage() {
             Storage::Numbers(kind) => Some(kind),
-            Storage::Text(_) | Storage::Terms => None,
+            Storage::Text(_) | Storage::Terms { .. } => None,
         }
     }
 

@@ -20,6 +20,7 @@ mod scan;
 mod schema;
 mod seen_keys;
 mod settings;
+mod shapes;
 mod source_key;
 mod surrogates;
 mod survey;

@@ -8,6 +8,7 @@ use super::definition::Definition;
 use super::document::Walk;
 use super::level::LevelId;
 use super::seen_keys::SeenKeys;
+use super::shapes::{Shapes, Trail};
 use super::surrogates::mend_surrogates;
 use super::survey::{Finding, Revision, Survey};
 use super::values::Values;
@@ -25,6 +26,8 @@ pub(crate) struct DocumentParser {
     wanted: Option<Revision>,
     unescaped: Vec<u8>,
     keys: SeenKeys,
+    shapes: Shapes,
+    trail: Trail,
 }
 
 impl DocumentParser {
@@ -99,15 +102,46 @@ impl DocumentParser {
         source: &str,
         out: &mut Values,
     ) -> Result<Option<Definition>> {
-        self.wanted = None;
         if source.len() > MAX_BODY_BYTES {
+            self.wanted = None;
             return Err(Error::limit("the document is larger than the limit of 100 MiB"));
         }
         let (first_entry, first_byte) = (out.entries.len(), out.text.len());
+        let forget = |out: &mut Values| {
+            out.entries.truncate(first_entry);
+            out.text.truncate(first_byte);
+        };
+        let (mut shapes, mut unescaped) =
+            (std::mem::take(&mut self.shapes), std::mem::take(&mut self.unescaped));
+        shapes.follow(&definition.schema);
+        let changed = match self.start(definition, source, out).document_among(&shapes, &mut unescaped) {
+            Some(changed) => Ok(changed),
+            None => {
+                forget(out);
+                self.keys.start_document();
+                self.trail.start();
+                let mut json = Jiter::with_tape(source.as_bytes(), unescaped);
+                let changed = self.start(definition, source, out).document(&mut json);
+                unescaped = json.into_tape();
+                if let Ok(None) = changed {
+                    shapes.learn(source.as_bytes(), &self.trail, &definition.schema);
+                }
+                changed
+            }
+        };
+        (self.shapes, self.unescaped) = (shapes, unescaped);
+        changed.map(|changed| changed.map(|schema| definition.with_schema(schema))).map_err(|error| {
+            forget(out);
+            let is_limit = error.kind() == ErrorKind::LimitExceeded;
+            if is_limit { error } else { error.with_kind(ErrorKind::InvalidDocument) }
+        })
+    }
+
+    #[inline(always)]
+    fn start<'a>(&'a mut self, definition: &'a Definition, source: &'a str, out: &'a mut Values) -> Walk<'a> {
+        self.wanted = None;
         out.losses.clear();
-        self.keys.start_document();
-        let mut json = Jiter::with_tape(source.as_bytes(), std::mem::take(&mut self.unescaped));
-        let walk = Walk {
+        Walk {
             source,
             schema: Cow::Borrowed(&*definition.schema),
             settings: &definition.settings,
@@ -115,21 +149,11 @@ impl DocumentParser {
             survey: self.survey.as_ref(),
             wanted: &mut self.wanted,
             keys: &mut self.keys,
+            first_entry: out.entries.len(),
             out,
-            first_entry,
             level: LevelId::TOP,
             nested_objects: 0,
-        };
-        let changed = walk.document(&mut json);
-        self.unescaped = json.into_tape();
-        match changed {
-            Ok(changed) => Ok(changed.map(|schema| definition.with_schema(schema))),
-            Err(error) => {
-                out.entries.truncate(first_entry);
-                out.text.truncate(first_byte);
-                let is_limit = error.kind() == ErrorKind::LimitExceeded;
-                Err(if is_limit { error } else { error.with_kind(ErrorKind::InvalidDocument) })
-            }
+            trail: &mut self.trail,
         }
     }
 }

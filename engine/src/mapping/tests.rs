@@ -143,3 +143,71 @@ fn misread_date_pattern_is_refused_unless_its_field_has_it_already() {
         assert!(refused.unwrap_err().to_string().contains("YYYY-MM-dd"));
     }
 }
+
+#[test]
+fn known_shapes_are_read_as_a_new_parser_reads_them() {
+    let body = json!({"mappings": {"properties": {
+        "a": {"type": "byte"}, "b": {"type": "keyword", "copy_to": "c"}, "off": {"enabled": false},
+        "n": {"type": "nested"}, "p": {"type": "geo_point", "ignore_malformed": true}, "t": {"type": "token_count", "analyzer": "standard"},
+    }}});
+    let shapes = [
+        r#"{"a":#,"b":#}"#,
+        r#"{"a":#,"b":#,"d":[#,#]}"#,
+        r#"{"a": #, "o": {"d":#}, "d":#}"#,
+        r#"{"off":{"x":#},"t":#}"#,
+        r#"{"a":#,"a":#}"#,
+        r#"{"o":#,"p":#}"#,
+        r#"{"n":[{"x":#}],"a":#}"#,
+        r#"{"a":#"#,
+        r#"{"a":#}#"#,
+        "{}",
+    ];
+    let scalars = [
+        "1",
+        "1",
+        "-7",
+        "0",
+        "12",
+        "127",
+        "128",
+        "-0",
+        "01",
+        "1.5",
+        "1e1",
+        "-",
+        "null",
+        "null",
+        "\"3\"",
+        "\"\"",
+        r#""\u0032""#,
+        "true",
+        "[2]",
+        "{}",
+        " 4",
+        "5 ",
+        "",
+        "9007199254740993",
+        r#"1,"b":2"#,
+        "\"s\nt\"",
+    ];
+    let mut random = Rng::with_seed(5);
+    for _ in 0..60 {
+        let (mut definition, mut parser) =
+            (Definition::from_value(&body).unwrap(), DocumentParser::default());
+        for _ in 0..300 {
+            let mut pieces = shapes[random.usize(..shapes.len())].split('#');
+            let first = pieces.next().unwrap().to_owned();
+            let most = random.usize(1..=scalars.len());
+            let source = pieces.fold(first, |text, piece| text + scalars[random.usize(..most)] + piece);
+            let read = |parser: &mut DocumentParser| {
+                let mut values = Values::default();
+                let read = parser.parse(&definition, &source, &mut values);
+                let entries: Vec<_> = values.entries.iter().map(|entry| (entry.field, entry.value)).collect();
+                (format!("{read:?} {entries:?} {}", values.text), read)
+            };
+            let ((plain, _), (quick, extended)) = (read(&mut DocumentParser::default()), read(&mut parser));
+            assert_eq!(quick, plain, "{source}");
+            definition = extended.ok().flatten().unwrap_or(definition);
+        }
+    }
+}

@@ -80,7 +80,7 @@ fn merge_level(
 ) -> Result<()> {
     let inputs: Vec<_> = segments.iter().map(|segment| (segment, segment.level(&level.path))).collect();
     let mapped = definition.fields().iter().map(|field| (field.name.as_str(), field.storage()));
-    for (name, storage) in [(ROUTING_FIELD, Storage::Terms)].into_iter().chain(mapped) {
+    for (name, storage) in [(ROUTING_FIELD, Storage::PLAIN_TERMS)].into_iter().chain(mapped) {
         let old: Vec<_> = inputs
             .iter()
             .map(|&(segment, own)| (own.unwrap_or(segment).input(), own.and_then(|own| own.field(name))))

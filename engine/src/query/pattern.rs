@@ -28,6 +28,8 @@ pub(crate) struct Pattern {
     prefix: Vec<u8>,
     rest: Rest,
     description: String,
+    /// Texts that every match holds, in some case.
+    literals: Vec<String>,
 }
 
 #[derive(Clone)]
@@ -87,7 +89,12 @@ impl Pattern {
             })
             .collect();
         if let ([Piece::Literal(prefix), Piece::AnyText], false) = (pieces, ignore_case) {
-            return Ok(Self { prefix: prefix.clone().into_bytes(), rest: Rest::Anything, description });
+            return Ok(Self {
+                prefix: prefix.clone().into_bytes(),
+                rest: Rest::Anything,
+                description,
+                literals: Vec::new(),
+            });
         }
         limits::check_pattern(&description)?;
         let mut regex = String::new();
@@ -99,7 +106,10 @@ impl Pattern {
                 Piece::AnyText => regex.push_str("(?-u:.)*"),
             }
         }
-        Self::regex(&regex, description)
+        let literals = pieces
+            .iter()
+            .filter_map(|piece| if let Piece::Literal(text) = piece { Some(text.clone()) } else { None });
+        Ok(Self { literals: literals.collect(), ..Self::regex(&regex, description)? })
     }
 
     /// The same terms, each with `prefix` before it.
@@ -129,7 +139,12 @@ impl Pattern {
             prefix.push(byte);
             start = next;
         }
-        Ok(Self { prefix, rest: Rest::Regex { dfa: Box::new(dfa), start }, description })
+        Ok(Self {
+            prefix,
+            rest: Rest::Regex { dfa: Box::new(dfa), start },
+            description,
+            literals: Vec::new(),
+        })
     }
 
     pub fn fuzzy(fuzzy: &Fuzzy) -> Result<Self> {
@@ -143,7 +158,12 @@ impl Pattern {
         let builder = BUILDERS[usize::from(edits)][usize::from(fuzzy.transpositions)]
             .get_or_init(|| LevenshteinAutomatonBuilder::new(edits, fuzzy.transpositions));
         let description = format!("{}~{edits}", fuzzy.term);
-        Ok(Self { prefix: prefix.into(), rest: Rest::Edits(Arc::new(builder.build_dfa(rest))), description })
+        Ok(Self {
+            prefix: prefix.into(),
+            rest: Rest::Edits(Arc::new(builder.build_dfa(rest))),
+            description,
+            literals: Vec::new(),
+        })
     }
 
     pub(super) fn check_fuzzy(term: &str) -> Result<()> {
@@ -194,6 +214,10 @@ impl Pattern {
     pub fn matches(&self, term: &[u8]) -> bool {
         let end = term.iter().try_fold(self.start(), |state, &byte| self.step(state, byte));
         end.is_some_and(|state| self.accepts(state))
+    }
+
+    pub fn literals(&self) -> &[String] {
+        &self.literals
     }
 
     /// What every match starts with; may be empty.

@@ -8,8 +8,10 @@
 pub(crate) mod ascii;
 mod compare;
 mod dispatch;
+mod unpack;
 
 pub(crate) use compare::{at_least, between};
 pub(crate) use dispatch::dispatch;
 #[cfg(feature = "internals")]
 pub use dispatch::use_baseline_kernels;
+pub(crate) use unpack::unpack_above;

@@ -9,6 +9,7 @@ use std::ops::Range;
 
 use crate::codec::bits;
 use crate::error::Result;
+use crate::simd::{dispatch, unpack_above};
 use crate::storage::{CheckedFile, FileWriter, Span};
 
 pub(crate) const BLOCK: usize = 256;
@@ -28,6 +29,7 @@ impl PackedWriter {
         (self.headers.len() / HEADER * BLOCK + self.pending.len()) as u64
     }
 
+    #[inline(always)]
     pub fn heap_bytes(&self) -> usize {
         self.pending.capacity() * 8 + self.headers.len() + self.data.len()
     }
@@ -65,16 +67,25 @@ impl PackedWriter {
     }
 
     fn end_block(&mut self) {
+        dispatch(
+            #[inline(always)]
+            || self.pack_pending(),
+        );
+    }
+
+    #[inline(always)]
+    fn pack_pending(&mut self) {
         let (least, greatest) =
             self.pending.iter().fold((u64::MAX, 0), |(low, high), &value| (low.min(value), high.max(value)));
         self.headers.extend(least.to_le_bytes());
         self.headers.extend(greatest.to_le_bytes());
         self.headers.extend(((self.data.len() / UNIT) as u32).to_le_bytes());
         bits::pack(
-            self.pending.drain(..).map(|value| value - least),
+            self.pending.iter().map(|value| value - least),
             bits::width(greatest - least),
             &mut self.data,
         );
+        self.pending.clear();
     }
 }
 
@@ -216,6 +227,8 @@ impl Packed<'_> {
             let values = words.iter().map(|&word| header.least.wrapping_add(u64::from_le_bytes(word)));
             return out.iter_mut().zip(values).for_each(|(out, value)| *out = value);
         }
-        bits::unpack(data, header.width, out, |value| header.least.wrapping_add(value));
+        if !unpack_above(data, header.width, header.least, out) {
+            bits::unpack(data, header.width, out, |value| header.least.wrapping_add(value));
+        }
     }
 }

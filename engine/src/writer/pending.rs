@@ -23,6 +23,9 @@ const MIN_FILTERED_DOCS: usize = 1024;
 pub(super) struct Pending {
     seed: u64,
     stamps: HashTable<(Key, Stamp)>,
+    /// Those that join `stamps` at the next lookup. A load with generated ids makes none, and so has no cache miss
+    /// for each document.
+    unlisted: Vec<(Key, Stamp)>,
     /// Those that were replaced or deleted before they reached a segment.
     superseded: Vec<(ShardId, SeqNo)>,
     /// Kept only once a read has needed one, since most loads never do.
@@ -36,9 +39,18 @@ pub(super) struct Pending {
 
 impl Pending {
     pub fn new(memory: usize) -> Self {
-        let (stamps, superseded, documents, document_bytes, filter) = Default::default();
+        let (stamps, unlisted, superseded, documents, document_bytes, filter) = Default::default();
         let filter_words = (memory / FILTER_FRACTION / 8).clamp(1, 1 << 24);
-        Self { seed: random_u64(), stamps, superseded, documents, document_bytes, filter, filter_words }
+        Self {
+            seed: random_u64(),
+            stamps,
+            unlisted,
+            superseded,
+            documents,
+            document_bytes,
+            filter,
+            filter_words,
+        }
     }
 
     #[inline]
@@ -53,25 +65,34 @@ impl Pending {
     /// With room for the table's next doubling.
     #[inline]
     pub fn heap_bytes(&self) -> usize {
-        let table = self.stamps.len() * size_of::<(Key, Stamp)>() * 3;
+        let table = self.len() * size_of::<(Key, Stamp)>() * 3;
         table + size_of_val(&*self.superseded) + self.document_bytes + self.filter_words * 8
     }
 
     #[inline]
-    pub fn get(&self, key: Key) -> Option<Stamp> {
+    fn len(&self) -> usize {
+        self.stamps.len() + self.unlisted.len()
+    }
+
+    #[inline]
+    pub fn get(&mut self, key: Key) -> Option<Stamp> {
+        for entry in self.unlisted.drain(..) {
+            self.stamps.insert_unique(entry.0.0[0], entry, |entry| entry.0.0[0]);
+        }
         self.stamps.find(key.0[0], |entry| entry.0 == key).map(|entry| entry.1)
     }
 
     #[inline]
     pub fn insert(&mut self, key: Key, document: &StoredDocument) {
         let stamp = Stamp { seq: document.seq, version: document.version };
-        self.stamps.insert_unique(key.0[0], (key, stamp), |entry| entry.0.0[0]);
+        self.unlisted.push((key, stamp));
         if let Some(documents) = &mut self.documents {
             self.document_bytes += 3 * size_of::<Document>() + document.id.len() + document.source.len();
             documents.insert(document.seq, Document::new(document));
         }
     }
 
+    /// Of a key that [`Self::get`] has just found.
     pub fn remove(&mut self, key: Key, shard: ShardId) {
         if let Entry::Occupied(entry) =
             self.stamps.entry(key.0[0], |entry| entry.0 == key, |entry| entry.0.0[0])
@@ -88,11 +109,11 @@ impl Pending {
     /// Forgets the documents, which segments now hold. Returns the superseded ones, and whether the filter
     /// has the keys of the rest.
     pub fn flushed(&mut self) -> (Vec<(ShardId, SeqNo)>, bool) {
-        let is_filtered = self.stamps.len() >= MIN_FILTERED_DOCS;
+        let is_filtered = self.len() >= MIN_FILTERED_DOCS;
         if is_filtered && self.filter.is_empty() {
             self.filter = vec![0; self.filter_words];
         }
-        for (key, _) in self.stamps.drain().filter(|_| is_filtered) {
+        for (key, _) in self.stamps.drain().chain(self.unlisted.drain(..)).filter(|_| is_filtered) {
             let (word, bits) = filter_bits(key, self.filter_words);
             self.filter[word] |= bits;
         }

@@ -249,3 +249,26 @@ fn ip_range_aggregation_counts_networks_and_spans() {
     ]);
     assert_eq!(reply["aggregations"]["a"]["buckets"], expected);
 }
+
+#[test]
+fn wildcard_field_finds_through_its_trigrams_what_a_keyword_does() {
+    let mut random = fastrand::Rng::with_seed(12);
+    let mut text = |length: usize| -> String {
+        (0..length).filter_map(|_| random.choice(['a', 'b', 'B', 'c', 'é', '/'])).collect()
+    };
+    let properties = json!({"f": {"type": "wildcard", "fields": {"plain": {"type": "keyword"}}}});
+    let fixture =
+        Fixture::with(properties, &(0..1500).map(|id| json!({"f": text(id % 14)})).collect::<Vec<_>>());
+    for round in 0..2 {
+        for length in (1..7).cycle().take(60) {
+            let pattern = format!("{}*{}?{}*", text(length % 3), text(length), text(length % 4));
+            let found = |field: &str| {
+                let query = json!({"wildcard": {field: {"value": pattern, "case_insensitive": round == 1}}});
+                fixture.search(json!({"query": query, "size": 20}))["hits"].take()
+            };
+            assert_eq!(found("f"), found("f.plain"), "{pattern}");
+        }
+        fixture.index.reindex(&ReindexOptions::shards(1), |_| {}).unwrap();
+        assert_sound(&fixture.index);
+    }
+}

@@ -7,7 +7,7 @@ use shardwell::{
 };
 
 use crate::naive::random::Random;
-use crate::naive::{Doc, Fixture, Naive, ids, mapping};
+use crate::naive::{Doc, Fixture, Naive, graph, ids, mapping};
 use crate::support::sample::assert_sound;
 
 /// Documents whose objects are two levels down, at `part.item`.
@@ -19,16 +19,18 @@ struct Families {
 
 impl Families {
     fn new(shards: u32) -> Self {
-        let fields = mapping()["properties"].take();
+        let mut fields = mapping()["properties"].take();
+        fields["tag_alias"]["path"] = "part.item.tag".into();
         let mut properties = json!({"part": {"type": "nested", "properties": {
             "item": {"type": "nested", "properties": fields}
         }}, "serial": {"type": "long"}});
         // So that the naive engine's queries need no rewriting.
-        for name in fields.as_object().unwrap().keys() {
-            properties[name] = json!({"type": "alias", "path": format!("part.item.{name}")});
+        for (name, field) in fields.as_object().unwrap() {
+            let path = field.get("path").cloned().unwrap_or(format!("part.item.{name}").into());
+            properties[name] = json!({"type": "alias", "path": path});
         }
-        let definition =
-            json!({"settings": {"number_of_shards": shards}, "mappings": {"properties": properties}});
+        let settings = json!({"number_of_shards": shards, "analysis": graph::analysis()});
+        let definition = json!({"settings": settings, "mappings": {"properties": properties}});
         Self { real: Fixture::new(definition), docs: Vec::new() }
     }
 

@@ -53,7 +53,7 @@ pub(super) fn summarize(source: &ValueSource, metric: Metric, members: &dyn Memb
     };
     let read = |totals: &mut Totals, share: Share| {
         Values::open(source, members, share.segment)?
-            .visit(share, |_, buckets, keys| totals.add(buckets, keys))
+            .visit_unordered(share, None, |buckets, keys| totals.add(buckets, keys))
     };
     Ok(pass(members, start, read, Totals::absorb)?.finish(kind))
 }

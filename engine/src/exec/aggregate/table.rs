@@ -13,7 +13,7 @@ const MAX_SLOTS: u64 = 1 << 22;
 const LANES: usize = 4;
 const MAX_LANED_SLOTS: usize = 512;
 /// Documents that were written together often share a value, so this many equal keys count at once.
-const RUN: usize = 32;
+const RUN: usize = 128;
 
 /// Every number is 0 at first.
 #[derive(Clone)]
@@ -44,7 +44,10 @@ impl Table {
 
     pub fn add(&mut self, parent: u32, key: u64, amount: u64) {
         match self {
-            Self::Dense(dense) => dense.add(parent, key, 0, amount),
+            Self::Dense(dense) => {
+                let slot = dense.slot(parent, key);
+                Dense::add(&mut dense.slots, slot, amount);
+            }
             Self::Sparse(numbers) => *numbers.entry((parent, key)).or_default() += amount,
         }
     }
@@ -55,11 +58,13 @@ impl Table {
             #[inline(always)]
             || {
                 for (parents, keys) in parents.chunks(RUN).zip(keys.chunks(RUN)) {
-                    let rows = parents.iter().copied().zip(keys.iter().copied());
                     match self {
                         _ if is_uniform(parents, keys) => self.add(parents[0], keys[0], keys.len() as u64),
-                        Self::Dense(dense) => dense.count(rows),
-                        Self::Sparse(numbers) => rows.for_each(|row| *numbers.entry(row).or_default() += 1),
+                        Self::Dense(dense) => dense.count(parents, keys),
+                        Self::Sparse(numbers) => {
+                            let rows = parents.iter().copied().zip(keys.iter().copied());
+                            rows.for_each(|row| *numbers.entry(row).or_default() += 1);
+                        }
                     }
                 }
             },
@@ -70,12 +75,20 @@ impl Table {
     pub fn look_up(&self, parents: &[u32], keys: &[u64], out: &mut Vec<u32>) {
         let rows = parents.iter().copied().zip(keys.iter().copied());
         out.clear();
-        match self {
-            Self::Dense(dense) => out.extend(rows.map(|(parent, key)| dense.get(parent, key) as u32)),
-            Self::Sparse(numbers) => {
-                out.extend(rows.map(|row| numbers.get(&row).map_or(0, |&number| number as u32)))
-            }
-        }
+        dispatch(
+            #[inline(always)]
+            || match self {
+                Self::Dense(dense) => {
+                    out.extend(rows.map(|(parent, key)| dense.slot(parent, key)));
+                    out.iter_mut().for_each(|slot| {
+                        *slot = dense.slots.get(*slot as usize).map_or(0, |&number| number as u32)
+                    });
+                }
+                Self::Sparse(numbers) => {
+                    out.extend(rows.map(|row| numbers.get(&row).map_or(0, |&number| number as u32)))
+                }
+            },
+        );
     }
 
     /// Adds a table that began as this one did.
@@ -105,31 +118,29 @@ impl Table {
 }
 
 impl Dense {
+    /// Of the first lane. In 32 bits, a vector register finds eight at once.
     #[inline(always)]
-    fn slot(&self, parent: u32, key: u64) -> usize {
-        let slot = key.wrapping_sub(self.least).wrapping_add(u64::from(parent).wrapping_mul(self.keys));
-        (slot as usize).wrapping_mul(self.lanes)
+    fn slot(&self, parent: u32, key: u64) -> u32 {
+        let slot = (key.wrapping_sub(self.least) as u32).wrapping_add(parent.wrapping_mul(self.keys as u32));
+        slot.wrapping_mul(self.lanes as u32)
     }
 
     #[inline(always)]
-    fn get(&self, parent: u32, key: u64) -> u64 {
-        self.slots.get(self.slot(parent, key)).copied().unwrap_or(0)
-    }
-
-    #[inline(always)]
-    fn add(&mut self, parent: u32, key: u64, lane: usize, amount: u64) {
-        let slot = self.slot(parent, key) | lane & (self.lanes - 1);
-        if let Some(number) = self.slots.get_mut(slot) {
+    fn add(slots: &mut [u64], slot: u32, amount: u64) {
+        if let Some(number) = slots.get_mut(slot as usize) {
             *number += amount;
         }
     }
 
+    /// Of at most [`RUN`] keys.
     #[inline(always)]
-    fn count(&mut self, rows: impl Iterator<Item = (u32, u64)>) {
-        // A local copy lets the compiler see that counting leaves the other fields alone.
-        let mut own = Self { slots: std::mem::take(&mut self.slots), ..*self };
-        rows.enumerate().for_each(|(lane, (parent, key))| own.add(parent, key, lane, 1));
-        self.slots = own.slots;
+    fn count(&mut self, parents: &[u32], keys: &[u64]) {
+        let (mut found, lanes) = ([0; RUN], self.lanes as u32 - 1);
+        for (lane, (slot, (&parent, &key))) in found.iter_mut().zip(parents.iter().zip(keys)).enumerate() {
+            *slot = self.slot(parent, key) | lane as u32 & lanes;
+        }
+        let slots = &mut self.slots[..];
+        found[..keys.len()].iter().for_each(|&slot| Self::add(slots, slot, 1));
     }
 }
 

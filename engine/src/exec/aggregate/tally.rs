@@ -130,27 +130,23 @@ impl<'a> Tally<'a> {
 
     fn count(&self, members: &dyn Members) -> Result<Table> {
         let count = |table: &mut Table, share: Share| {
-            self.visit(members, share, |_, parents, numbers| table.count(parents, numbers))
+            let renumber = |keys: &mut [u64]| self.renumber(share.segment, keys);
+            let values = Values::open(self.source, members, share.segment)?;
+            values.visit_unordered(share, Some(&renumber), |parents, numbers| table.count(parents, numbers))
         };
         pass(members, || self.table(members), count, Table::absorb)
     }
 
-    fn visit(
-        &self,
-        members: &dyn Members,
-        share: Share,
-        visitor: impl FnMut(&[DocId], &[u32], &[u64]),
-    ) -> Result<()> {
-        let renumber = |keys: &mut [u64]| match &self.numbering {
+    fn renumber(&self, segment: usize, keys: &mut [u64]) {
+        match &self.numbering {
             Numbering::Keys | Numbering::Terms(_, None) => {}
             Numbering::Terms(_, Some(joined)) => {
-                let numbers = &joined.numbers[share.segment][..];
+                let numbers = &joined.numbers[segment][..];
                 keys.iter_mut()
                     .for_each(|key| *key = numbers.get(*key as usize).map_or(0, |&number| number.into()));
             }
             Numbering::Steps(steps) => steps.renumber(keys),
-        };
-        Values::open(self.source, members, share.segment)?.visit_distinct(share, &renumber, visitor)
+        }
     }
 }
 
@@ -189,10 +185,12 @@ fn join_terms(
     Ok(Some(Arc::new(terms.join(used.into_iter())?)))
 }
 
+const LEFT_OUT: u32 = 0;
+
 struct Chosen<'t, 'a> {
     tally: &'t Tally<'a>,
     count: usize,
-    /// One more than the bucket of each parent and number that has one.
+    /// One more than the bucket of each parent and number that has one, and else [`LEFT_OUT`].
     buckets: Table,
 }
 
@@ -206,19 +204,28 @@ impl Members for Chosen<'_, '_> {
     }
 
     fn visit(&self, share: Share, visitor: Visitor) -> Result<()> {
-        let (mut kept_docs, mut buckets) = (Vec::new(), Vec::new());
-        self.tally.visit(self.tally.members, share, |docs, parents, numbers| {
-            self.buckets.look_up(parents, numbers, &mut buckets);
-            kept_docs.resize(docs.len(), DocId::FIRST);
-            let (kept_docs, buckets, mut kept) =
-                (&mut kept_docs[..docs.len()], &mut buckets[..docs.len()], 0);
-            // Without branches, since whether a member stays is as good as random.
-            for (at, &doc) in docs.iter().enumerate() {
-                let bucket = buckets[at];
-                (kept_docs[kept], buckets[kept]) = (doc, bucket.wrapping_sub(1));
-                kept += usize::from(bucket > 0);
-            }
-            visitor(&kept_docs[..kept], &buckets[..kept]);
-        })
+        let (tally, mut kept_docs, mut buckets) = (self.tally, Vec::new(), Vec::new());
+        let renumber = |keys: &mut [u64]| tally.renumber(share.segment, keys);
+        Values::open(tally.source, tally.members, share.segment)?.visit_distinct(
+            share,
+            &renumber,
+            |docs, parents, numbers| {
+                self.buckets.look_up(parents, numbers, &mut buckets);
+                if buckets.iter().fold(true, |all, &bucket| all & (bucket != LEFT_OUT)) {
+                    buckets.iter_mut().for_each(|bucket| *bucket -= 1);
+                    return visitor(docs, &buckets);
+                }
+                kept_docs.resize(docs.len(), DocId::FIRST);
+                let (kept_docs, buckets, mut kept) =
+                    (&mut kept_docs[..docs.len()], &mut buckets[..docs.len()], 0);
+                // Without branches, since whether a member stays is as good as random.
+                for (at, &doc) in docs.iter().enumerate() {
+                    let bucket = buckets[at];
+                    (kept_docs[kept], buckets[kept]) = (doc, bucket.wrapping_sub(1));
+                    kept += usize::from(bucket != LEFT_OUT);
+                }
+                visitor(&kept_docs[..kept], &buckets[..kept]);
+            },
+        )
     }
 }

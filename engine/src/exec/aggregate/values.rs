@@ -6,12 +6,12 @@ use smallvec::SmallVec;
 
 use super::members::{BATCH, Members};
 use super::pass::Share;
-use crate::codec::doc_set::StoredDocSet;
+use crate::codec::doc_set::{StoredDocSet, docs_in, within};
 use crate::codec::number::{NumberKind, from_float, from_signed, to_signed};
 use crate::error::Result;
 use crate::fields::FieldData;
 use crate::mapping::Instant;
-use crate::numbering::DocId;
+use crate::numbering::{DocId, DocRange};
 use crate::query::aggregation::{Key, Projection, ValueSource};
 use crate::simd::dispatch;
 use crate::structures::Column;
@@ -85,7 +85,7 @@ impl<'a> Values<'a> {
 
     /// Visits batches of documents, their buckets and their keys. A member's keys are adjacent and ascend.
     pub fn visit(&self, share: Share, mut visitor: impl FnMut(&[DocId], &[u32], &[u64])) -> Result<()> {
-        self.visit_rows(share, None, &mut visitor)
+        self.visit_rows(share, None, Order::Kept, &mut visitor)
     }
 
     /// The same once `renumber` has changed the keys, with each member's new keys once each.
@@ -95,48 +95,51 @@ impl<'a> Values<'a> {
         renumber: Renumber,
         mut visitor: impl FnMut(&[DocId], &[u32], &[u64]),
     ) -> Result<()> {
-        self.visit_rows(share, Some(renumber), &mut visitor)
+        self.visit_rows(share, Some(renumber), Order::Kept, &mut visitor)
     }
 
-    fn visit_rows(&self, share: Share, renumber: Option<Renumber>, visitor: RowVisitor) -> Result<()> {
-        match self.column {
-            None if self.missing.is_none() => Ok(()),
-            Some(column) if column.is_aligned() && self.projection.is_none() => {
-                self.visit_aligned(share, &column, renumber, visitor)
-            }
-            _ => self.visit_listed(share, renumber, visitor),
-        }
-    }
-
-    fn visit_aligned(
+    /// Either of those, for a visitor that needs neither the documents nor their order.
+    pub fn visit_unordered(
         &self,
         share: Share,
-        column: &Column,
         renumber: Option<Renumber>,
+        mut visitor: impl FnMut(&[u32], &[u64]),
+    ) -> Result<()> {
+        self.visit_rows(share, renumber, Order::Any, &mut |_, buckets, keys| visitor(buckets, keys))
+    }
+
+    fn visit_rows(
+        &self,
+        share: Share,
+        renumber: Option<Renumber>,
+        order: Order,
         visitor: RowVisitor,
     ) -> Result<()> {
-        let mut rows = Rows::default();
+        let column = match self.column {
+            None if self.missing.is_none() => return Ok(()),
+            Some(column) if column.is_aligned() && self.projection.is_none() => column,
+            _ => return self.visit_listed(share, renumber, visitor),
+        };
+        let (mut rows, mut gaps) = (Rows::default(), Vec::new());
         self.members.visit(share, &mut |docs, buckets| {
-            let (mut docs, mut buckets) = (docs, buckets);
             column.gather(docs, &mut rows.keys);
             if self.converted.is_some() || self.in_nanos {
                 rows.keys.iter_mut().for_each(|key| *key = self.convert(*key));
             }
-            let keys = match (column.present().filter(|present| has_gaps(present, docs)), self.missing) {
-                (None, _) => &mut rows.keys[..],
-                (Some(present), Some(missing)) => {
-                    let gaps = rows.keys.iter_mut().zip(docs).filter(|&(_, &doc)| !present.contains(doc));
-                    gaps.for_each(|(key, _)| *key = missing);
-                    &mut rows.keys
+            column.present().iter().for_each(|present| find_gaps(present, docs, &mut gaps));
+            let (docs, buckets) = match self.missing {
+                Some(missing) => {
+                    gaps.iter().for_each(|&gap| rows.keys[gap] = missing);
+                    (docs, buckets)
                 }
-                (Some(present), None) => {
-                    let kept = rows.keep_present(present, docs, buckets);
-                    (docs, buckets) = (&rows.docs[..kept], &rows.buckets[..kept]);
-                    &mut rows.keys[..kept]
+                None if gaps.is_empty() => (docs, buckets),
+                None => {
+                    rows.close_gaps(&gaps, order, docs, buckets);
+                    (&rows.docs[..], &rows.buckets[..])
                 }
             };
-            renumber.into_iter().for_each(|renumber| renumber(keys));
-            visitor(docs, buckets, keys);
+            renumber.into_iter().for_each(|renumber| renumber(&mut rows.keys));
+            visitor(docs, buckets, &rows.keys);
         })
     }
 
@@ -183,31 +186,61 @@ pub(super) type Renumber<'a> = &'a dyn Fn(&mut [u64]);
 
 type RowVisitor<'a> = &'a mut dyn FnMut(&[DocId], &[u32], &[u64]);
 
-/// False only if all these ascending documents have a value.
-fn has_gaps(present: &StoredDocSet, docs: &[DocId]) -> bool {
-    let (Some(first), Some(last)) = (docs.first(), docs.last()) else { return false };
-    (first.index() / 64..=last.index() / 64).any(|word| present.word(word) != u64::MAX)
+#[derive(Clone, Copy)]
+enum Order {
+    Kept,
+    /// The documents are not given.
+    Any,
+}
+
+/// Replaces `gaps` with the places of those of some ascending documents that are not `present`.
+fn find_gaps(present: &StoredDocSet, docs: &[DocId], gaps: &mut Vec<usize>) {
+    gaps.clear();
+    let (Some(&first), Some(&last)) = (docs.first(), docs.last()) else { return };
+    dispatch(
+        #[inline(always)]
+        || {
+            let span = first..last + 1;
+            if span.len() == docs.len()
+                && (first.0..).zip(docs).fold(0, |strays, (next, doc)| strays | next ^ doc.0) == 0
+            {
+                for start in (first.round_down(64)..span.end).starts(64) {
+                    let absent = !present.word(start.index() / 64) & within(start, &span);
+                    gaps.extend(docs_in(absent, start).map(|doc| (doc - first) as usize));
+                }
+            } else {
+                gaps.extend(
+                    (0..).zip(docs).filter(|&(_, &doc)| !present.contains(doc)).map(|(place, _)| place),
+                );
+            }
+        },
+    );
 }
 
 impl Rows {
-    /// Moves the keys of the members that are `present` to the front, and returns how many they are.
-    fn keep_present(&mut self, present: StoredDocSet, docs: &[DocId], buckets: &[u32]) -> usize {
-        let len = docs.len();
-        self.docs.resize(len, DocId::FIRST);
-        self.buckets.resize(len, 0);
-        let (own_docs, own_buckets, keys) =
-            (&mut self.docs[..len], &mut self.buckets[..len], &mut self.keys[..len]);
-        dispatch(
-            #[inline(always)]
-            || {
-                let mut kept = 0;
-                for (at, (&doc, &bucket)) in docs.iter().zip(buckets).enumerate() {
-                    (own_docs[kept], own_buckets[kept], keys[kept]) = (doc, bucket, keys[at]);
-                    kept += usize::from(present.contains(doc));
+    /// Takes the members that are not at these ascending places, whose keys it has already.
+    fn close_gaps(&mut self, gaps: &[usize], order: Order, docs: &[DocId], buckets: &[u32]) {
+        buckets.clone_into(&mut self.buckets);
+        match order {
+            Order::Any => {
+                for &gap in gaps.iter().rev() {
+                    self.keys.swap_remove(gap);
+                    self.buckets.swap_remove(gap);
                 }
-                kept
-            },
-        )
+            }
+            Order::Kept => {
+                docs.clone_into(&mut self.docs);
+                let ends = gaps.iter().skip(1).copied().chain([docs.len()]);
+                for (closed, (&gap, end)) in
+                    gaps.iter().zip(ends).enumerate().filter(|(_, (gap, end))| *gap + 1 < *end)
+                {
+                    self.docs.copy_within(gap + 1..end, gap - closed);
+                    self.buckets.copy_within(gap + 1..end, gap - closed);
+                    self.keys.copy_within(gap + 1..end, gap - closed);
+                }
+                self.truncate(docs.len() - gaps.len());
+            }
+        }
     }
 
     /// A projection leaves some points out and does not keep their order, so one member's keys are sorted anew.

@@ -8,8 +8,9 @@ use std::collections::BTreeSet;
 
 use crate::error::Result;
 use crate::exec::Deadline;
+use crate::fields::FieldData;
 use crate::query::{Fuzzy, Pattern};
-use crate::segment::SegmentView;
+use crate::segment::{Segment, SegmentView};
 use crate::structures::{Dictionary, TermCursor, TermEntry};
 
 /// After this many terms in a row that begin in a way that cannot match, a lookup beats reading on.
@@ -51,6 +52,23 @@ pub(super) fn for_each_match(
         }
     }
     Ok(())
+}
+
+/// The ordinals of the terms that may match, if the field's trigrams leave few enough to beat reading them all.
+pub(super) fn candidates(segment: &Segment, field: &str, pattern: &Pattern) -> Result<Option<Vec<u32>>> {
+    /// A term that is looked up costs about as much as this many in a scan.
+    const SCANNED_PER_LOOKUP: usize = 3;
+    let grams =
+        segment.field(field).and_then(FieldData::as_terms).and_then(|terms| terms.grams(segment.input()));
+    let Some((grams, dictionary)) = grams.zip(segment.dictionary(field)) else { return Ok(None) };
+    let terms_before =
+        |text: &[u8]| dictionary.search(text).map(|found| found.map_or_else(|ord| ord, |entry| entry.ord));
+    // No character has the byte 0xFF.
+    let prefix = pattern.literal_prefix();
+    let with_prefix = terms_before(prefix)?..terms_before(&[prefix, &[0xFF]].concat())?;
+    let mut found = grams.candidates(pattern.literals())?;
+    found.iter_mut().for_each(|found| found.retain(|ord| with_prefix.contains(ord)));
+    Ok(found.filter(|found| found.len() * SCANNED_PER_LOOKUP <= with_prefix.len()))
 }
 
 /// The least prefix after `term` with which a match can begin.

@@ -40,7 +40,7 @@ impl SetPlan<'_> {
             | Self::Pattern(field, _)
             | Self::Intervals(field, _) => {
                 let Some(dictionary) = segment.dictionary(field) else { return Ok(docs) };
-                self.for_each_term(&dictionary, deadline, |entry| {
+                self.for_each_term(segment, &dictionary, deadline, |entry| {
                     dictionary.postings(entry)?.for_each(|doc| docs.insert(doc));
                     deadline.check()
                 })?;
@@ -51,6 +51,7 @@ impl SetPlan<'_> {
 
     fn for_each_term(
         &self,
+        segment: &Segment,
         dictionary: &Dictionary,
         deadline: Deadline,
         mut visit: impl FnMut(&TermEntry) -> Result<()>,
@@ -59,6 +60,15 @@ impl SetPlan<'_> {
             Self::Terms(_, terms) => terms
                 .iter()
                 .try_for_each(|term| dictionary.get(term.as_bytes())?.iter().try_for_each(&mut visit)),
+            Self::Pattern(field, pattern)
+                if let Some(ordinals) = expand::candidates(segment, field, pattern)? =>
+            {
+                let mut terms = dictionary.cursor();
+                ordinals.into_iter().try_for_each(|ord| {
+                    let entry = terms.entry_at(ord)?;
+                    if pattern.matches(terms.term()) { visit(&entry) } else { deadline.check() }
+                })
+            }
             Self::Pattern(_, pattern) => {
                 expand::for_each_match(dictionary, pattern, deadline, |_, entry, _| visit(entry))
             }

@@ -4,53 +4,78 @@ use super::NumbersData;
 use crate::codec::number::{NumberKind, widen};
 use crate::error::Result;
 use crate::fields::{DocMap, Merged, NewDoc, Output, Workspace};
-use crate::numbering::DocId;
 use crate::structures::ColumnWriter;
-
-type Log = Vec<(DocId, u64)>;
 
 pub(crate) struct NumbersBuilder {
     kind: NumberKind,
-    /// For each output, the keys in the order in which they came.
-    logs: Vec<Log>,
+    /// For each output.
+    columns: Vec<ColumnWriter>,
+    /// The keys of the last document, which must be in order before they go into its column.
+    open: Vec<u64>,
+    open_doc: NewDoc,
 }
 
 impl NumbersBuilder {
     pub(in crate::fields) fn new(kind: NumberKind) -> Self {
-        Self { kind, logs: Vec::new() }
+        Self { kind, columns: Vec::new(), open: Vec::new(), open_doc: NewDoc::default() }
     }
 
     pub(in crate::fields) fn heap_bytes(&self) -> usize {
-        size_of_val(&*self.logs)
+        size_of_val(&*self.columns) + self.open.capacity() * size_of::<u64>()
     }
 
     /// A field's kind changes only from integer to `double`.
-    pub(in crate::fields) fn convert_to(&mut self, kind: NumberKind) {
+    pub(in crate::fields) fn convert_to(&mut self, kind: NumberKind, workspace: &mut Workspace) {
         if std::mem::replace(&mut self.kind, kind) != kind {
-            self.logs.iter_mut().flatten().for_each(|(_, key)| *key = widen(*key));
+            self.open.iter_mut().for_each(|key| *key = widen(*key));
+            for column in &mut self.columns {
+                workspace.counting(column, |column| column.convert(widen));
+            }
         }
     }
 
     #[inline(always)]
     pub(in crate::fields) fn push(&mut self, at: NewDoc, key: u64, workspace: &mut Workspace) {
-        if at.output >= self.logs.len() {
-            self.logs.resize_with(at.output + 1, Log::new);
+        if at != self.open_doc {
+            self.close(workspace);
+            self.open_doc = at;
         }
-        let log = &mut self.logs[at.output];
-        let capacity = log.capacity();
-        log.push((at.doc, key));
-        workspace.log_bytes += (log.capacity() - capacity) * size_of::<(DocId, u64)>();
+        self.open.push(key);
+    }
+
+    #[inline(always)]
+    fn close(&mut self, workspace: &mut Workspace) {
+        let NewDoc { output, doc } = self.open_doc;
+        if output >= self.columns.len() {
+            self.columns.resize_with(output + 1, ColumnWriter::default);
+        }
+        if self.open.len() > 1 {
+            self.open.sort_unstable();
+        }
+        workspace.counting(&mut self.columns[output], |column| {
+            self.open.iter().for_each(|&key| column.push(doc, key))
+        });
+        self.open.clear();
     }
 
     pub(in crate::fields) fn finish(mut self, outputs: &mut [Output]) -> Result<Vec<Option<NumbersData>>> {
-        self.logs.resize_with(outputs.len(), Log::new);
-        let write = |(mut log, output): (Log, _)| {
-            log.chunk_by_mut(|a, b| a.0 == b.0).for_each(<[_]>::sort_unstable);
-            let mut column = ColumnWriter::default();
-            log.into_iter().for_each(|(doc, key)| column.push(doc, key));
-            finish(self.kind, column, output)
-        };
-        self.logs.into_iter().zip(outputs).map(write).collect()
+        self.close(&mut Workspace::default());
+        self.columns.resize_with(outputs.len(), ColumnWriter::default);
+        self.columns
+            .into_iter()
+            .zip(outputs)
+            .map(|(column, output)| finish(self.kind, column, output))
+            .collect()
+    }
+}
+
+impl Workspace {
+    /// Changes a column, and notes how that changes its size.
+    #[inline(always)]
+    fn counting(&mut self, column: &mut ColumnWriter, change: impl FnOnce(&mut ColumnWriter)) {
+        let before = column.heap_bytes();
+        change(column);
+        self.log_bytes = self.log_bytes.wrapping_add(column.heap_bytes().wrapping_sub(before));
     }
 }
 

@@ -3,8 +3,10 @@
 //! The column holds ordinals, which are the terms' places in this segment's dictionary. They sort as the terms
 //! do, so sorts and aggregations look a term up only to show it.
 
+mod grams;
 mod write;
 
+use self::grams::Grams;
 pub(crate) use self::write::TermsBuilder;
 pub(super) use self::write::merge;
 use super::Input;
@@ -22,15 +24,22 @@ pub(crate) struct TermsData {
     pub terms: DictionaryData,
     pub column: ColumnData,
     pub totals: FieldTotals,
+    pub grams: Option<DictionaryData>,
 }
 
 impl TermsData {
     pub(super) fn fits(&self, input: Input) -> bool {
-        self.terms.fits(input.file) && self.column.fits(input.docs, input.file)
+        self.terms.fits(input.file)
+            && self.grams.iter().all(|grams| grams.fits(input.file))
+            && self.column.fits(input.docs, input.file)
     }
 
     pub(super) fn dictionary<'a>(&'a self, input: Input<'a>) -> Dictionary<'a> {
         Dictionary::new(input.file, &self.terms, Shape { docs: input.docs, is_text: false })
+    }
+
+    pub fn grams<'a>(&'a self, input: Input<'a>) -> Option<Grams<'a>> {
+        self.grams.as_ref().map(|grams| Grams::new(grams, self.dictionary(input)))
     }
 
     pub fn ordinals<'a>(&self, input: Input<'a>) -> Result<Column<'a>> {
@@ -51,6 +60,7 @@ impl TermsData {
     }
 
     pub(super) fn check(&self, input: Input) -> Result<()> {
+        self.grams(input).iter().try_for_each(Grams::check)?;
         let ordinals = self.ordinals(input)?;
         ordinals.check(input.docs, input.file)?;
         let tokens = check_terms(input, &self.dictionary(input), |block| {

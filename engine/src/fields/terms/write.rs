@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use super::TermsData;
+use super::grams::GramsWriter;
 use crate::bm25::FieldTotals;
 use crate::error::Result;
 use crate::fields::inverted::{self, Inverter, PostingsWriter, TermSink, TermTable, TokenLogs};
@@ -13,13 +14,17 @@ use crate::fields::{DocMap, Merged, NewDoc, Output, Workspace};
 use crate::numbering::{DocId, DocRange};
 use crate::structures::ColumnWriter;
 
-#[derive(Default)]
 pub(crate) struct TermsBuilder {
+    with_grams: bool,
     terms: TermTable,
     logs: TokenLogs,
 }
 
 impl TermsBuilder {
+    pub(in crate::fields) fn new(with_grams: bool) -> Self {
+        Self { with_grams, terms: TermTable::default(), logs: TokenLogs::default() }
+    }
+
     pub(in crate::fields) fn heap_bytes(&self) -> usize {
         self.terms.heap_bytes() + self.logs.heap_bytes()
     }
@@ -41,7 +46,7 @@ impl TermsBuilder {
         let mut inverter = Inverter::new(self.terms);
         let write = |(number, output)| {
             let Some(log) = self.logs.take(number) else { return Ok(None) };
-            let mut writer = TermsWriter::new(output);
+            let mut writer = TermsWriter::new(output, self.with_grams);
             inverter.write(log, &mut writer)?;
             writer.finish()
         };
@@ -51,10 +56,11 @@ impl TermsBuilder {
 
 pub(in crate::fields) fn merge(
     inputs: &[Merged<TermsData>],
+    with_grams: bool,
     map: &DocMap,
     outputs: &mut [Output],
 ) -> Result<Vec<Option<TermsData>>> {
-    let mut writers: Vec<_> = outputs.iter_mut().map(TermsWriter::new).collect();
+    let mut writers: Vec<_> = outputs.iter_mut().map(|output| TermsWriter::new(output, with_grams)).collect();
     let dictionaries: Vec<_> =
         inputs.iter().map(|&(input, terms)| terms.map(|terms| terms.dictionary(input))).collect();
     inverted::merge(&dictionaries, map, &mut writers)?;
@@ -65,11 +71,16 @@ struct TermsWriter<'a> {
     postings: PostingsWriter<'a>,
     /// Each document with each ordinal that it has, by ordinal.
     pairs: Vec<(DocId, u32)>,
+    grams: Option<GramsWriter>,
 }
 
 impl<'a> TermsWriter<'a> {
-    fn new(output: &'a mut Output) -> Self {
-        Self { postings: PostingsWriter::new(output), pairs: Vec::new() }
+    fn new(output: &'a mut Output, with_grams: bool) -> Self {
+        Self {
+            postings: PostingsWriter::new(output),
+            pairs: Vec::new(),
+            grams: with_grams.then(GramsWriter::default),
+        }
     }
 
     fn finish(self) -> Result<Option<TermsData>> {
@@ -79,7 +90,8 @@ impl<'a> TermsWriter<'a> {
         let docs = self.postings.docs;
         let (terms, file) = self.postings.finish()?;
         let (column, totals) = by_document(&self.pairs, docs);
-        Ok(Some(TermsData { terms, column: column.finish(docs, file)?, totals }))
+        let grams = self.grams.map(|grams| grams.finish(file)).transpose()?;
+        Ok(Some(TermsData { terms, column: column.finish(docs, file)?, totals, grams }))
     }
 }
 
@@ -99,6 +111,7 @@ impl TermSink for TermsWriter<'_> {
     fn end_term(&mut self, term: &[u8]) -> Result<()> {
         let ordinal = self.postings.ordinal();
         self.pairs.extend(self.postings.encoder.docs().iter().map(|&doc| (doc, ordinal)));
+        self.grams.iter_mut().for_each(|grams| grams.push(term));
         self.postings.end_term(term, None)
     }
 }

@@ -1,6 +1,6 @@
 //! `keyword`: strings that are matched, sorted and counted whole.
 //!
-//! `wildcard` is the same: a pattern runs over the dictionary of distinct values, and needs no index of n-grams.
+//! `wildcard` answers alike, and keeps an index of its values' trigrams, which spares a pattern most of them.
 
 use std::borrow::Cow;
 use std::sync::Arc;

@@ -1,6 +1,6 @@
 //! The numeric field types: their ranges, their precision, and a number's text as a sort key.
 
-use std::ops::Bound;
+use std::ops::{Bound, Range};
 use std::sync::Arc;
 
 use super::{FieldKind, Loss, Meaning, NumericType, OptionReader};
@@ -124,6 +124,12 @@ impl NumberType {
             Self::UnsignedLong => Some((0, u64::MAX.into())),
             Self::HalfFloat | Self::Float | Self::Double | Self::Scaled(_) => None,
         }
+    }
+
+    /// The values of a signed integer type, but for its greatest. Empty for any other.
+    pub fn signed_range(self) -> Range<i64> {
+        let limits = self.limits().filter(|_| self.kind() == NumberKind::Signed);
+        limits.map_or(0..0, |(least, greatest)| least as i64..greatest as i64)
     }
 
     /// The key of a document's value. With `coerce`, an integer type drops a fraction.

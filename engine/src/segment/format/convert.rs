@@ -78,7 +78,7 @@ field_by_field!(Slot => v2::Slot { field, spelling });
 field_by_field!(Clock => v2::Clock { pattern, offset_minutes, in_nanos });
 field_by_field!(IdsData => v1::Ids { bytes, offsets });
 field_by_field!(IdTable => v1::IdTable { starts, entries });
-field_by_field!(TermsData => v2::Terms { terms, column, totals });
+field_by_field!(TermsData => v2::Terms { terms, column, totals, grams });
 field_by_field!(NumbersData => v2::Numbers { kind, column });
 field_by_field!(DeletedDocs => v1::Deletions { bits, totals });
 variant_by_variant!(Codec => v1::Codec { Lz4, Zstd });
@@ -126,6 +126,7 @@ pub(super) fn contents(record: v1::Segment) -> Contents {
             terms: Wire::from_record(keyword.terms),
             column: column(keyword.column),
             totals: Wire::from_record(keyword.totals),
+            grams: None,
         }),
         v1::Field::Numbers(numbers) => FieldData::Numbers(NumbersData {
             kind: Wire::from_record(numbers.kind),

@@ -64,6 +64,7 @@ pub(super) struct Terms {
     pub terms: Dictionary,
     pub column: Column,
     pub totals: Totals,
+    pub grams: Option<Dictionary>,
 }
 
 #[derive(Encode, Decode)]

@@ -37,6 +37,18 @@ impl ColumnWriter {
         self.values.push(value);
     }
 
+    #[inline(always)]
+    pub fn heap_bytes(&self) -> usize {
+        self.values.heap_bytes()
+            + size_of_val(&*self.present)
+            + self.starts.as_ref().map_or(0, PackedWriter::heap_bytes)
+    }
+
+    /// Changes every value so far, in a way that keeps their order.
+    pub fn convert(&mut self, convert: impl Fn(u64) -> u64) {
+        self.values = self.values.iter().map(convert).collect();
+    }
+
     pub fn is_empty(&self) -> bool {
         self.values.len() == 0
     }
@@ -44,7 +56,7 @@ impl ColumnWriter {
     pub(crate) fn finish(mut self, docs: u32, file: &mut FileWriter) -> Result<ColumnData> {
         let scale = Scale::of(|| self.values.iter());
         if scale != Scale::None {
-            self.values = self.values.iter().map(|key| scale.stored(key)).collect();
+            self.convert(|key| scale.stored(key));
         }
         let placement = if self.starts.is_none() && self.values.len() == u64::from(docs) {
             Placement::Single

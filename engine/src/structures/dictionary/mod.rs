@@ -194,10 +194,15 @@ impl TermCursor<'_> {
         self.stand_before(ord.max(self.entries.ord))
     }
 
+    /// Moves to the term with this ordinal.
+    pub fn entry_at(&mut self, ord: u32) -> Result<TermEntry> {
+        self.stand_before(ord)?;
+        self.advance()?.ok_or_else(|| self.dictionary.unreadable())
+    }
+
     pub fn term_at(&mut self, ord: u32) -> Result<&str> {
         if ord.checked_add(1) != Some(self.entries.ord) {
-            self.stand_before(ord)?;
-            self.advance()?.ok_or_else(|| self.dictionary.unreadable())?;
+            self.entry_at(ord)?;
         }
         self.text()
     }

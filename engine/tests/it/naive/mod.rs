@@ -3,7 +3,7 @@
 //! It knows one mapping, [`mapping`], and texts of lowercase words between spaces.
 
 mod aggregate;
-mod graph;
+pub mod graph;
 mod pair;
 pub mod random;
 mod rare;
