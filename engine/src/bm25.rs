@@ -137,6 +137,14 @@ impl Weight {
         self.saturate(freq * self.inverse_norm(norm))
     }
 
+    /// No document with this frequency or less scores `floor`, however short it is.
+    #[inline]
+    pub fn hopeless_freq(&self, floor: f32) -> u32 {
+        let estimate = (floor / (self.weight - floor) / self.inverse_norm(0)) as u32;
+        let is_hopeless = |&freq: &u32| self.score(freq as f32, 0) < floor;
+        [estimate, estimate.saturating_sub(1)].into_iter().find(is_hopeless).unwrap_or(0)
+    }
+
     /// Translates the impacts that a segment recorded under its own `basis`. A keyword field has none.
     pub fn bounds(&self, basis: Option<ImpactBasis>) -> Bounds {
         let Similarity { k1, b, .. } = self.model.similarity;
@@ -232,6 +240,7 @@ mod tests {
             let (bounds, score) = (weight.bounds(Some(basis)), weight.score(freq, norm));
             assert!(bounds.reached(impact) <= score && score <= bounds.most(impact));
             assert!(bounds.needed(score) <= impact);
+            assert!((weight.hopeless_freq(score) as f32) < freq);
         }
     }
 }

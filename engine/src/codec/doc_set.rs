@@ -127,15 +127,32 @@ const PLACES: [[u8; 8]; 256] = {
 
 #[inline(always)]
 fn append_crowded(word: u64, first: DocId, out: &mut Vec<DocId>) {
-    let (start, mut found) = (out.len(), 0);
+    let start = out.len();
     out.extend_from_slice(&[DocId::FIRST; 64]);
+    let found = out.last_chunk_mut().map_or(0, |room| write_docs(word, first, room));
+    out.truncate(start + found);
+}
+
+/// Writes the documents of a word, and returns how many they are. What follows them is arbitrary: eight are
+/// written at a time whether the word has them or not, to spare mispredictions.
+#[inline(always)]
+pub(crate) fn write_docs(mut word: u64, first: DocId, out: &mut [DocId; 64]) -> usize {
+    let count = word.count_ones() as usize;
+    if count <= 8 {
+        for doc in &mut out[..8] {
+            *doc = DocId(first.0.wrapping_add(word.trailing_zeros()));
+            word &= word.wrapping_sub(1);
+        }
+        return count;
+    }
+    let mut found = 0;
     for (byte, base) in word.to_le_bytes().into_iter().zip((0..64).step_by(8)) {
         let docs =
             PLACES[usize::from(byte)].map(|place| DocId(first.0.wrapping_add(base + u32::from(place))));
-        out[start + found..][..8].copy_from_slice(&docs);
+        out[found..][..8].copy_from_slice(&docs);
         found += byte.count_ones() as usize;
     }
-    out.truncate(start + found);
+    count
 }
 
 pub(crate) fn count(words: &[u64]) -> u32 {

@@ -16,4 +16,4 @@ pub(crate) mod postings;
 pub(crate) use column::{COLUMN_BLOCK, Column, ColumnWriter};
 pub(crate) use dictionary::{Dictionary, TermCursor, TermEntry};
 pub(crate) use links::{Links, LinksWriter};
-pub(crate) use postings::{BLOCK, Cursor, Match, Postings};
+pub(crate) use postings::{BLOCK, Cursor, Match, Postings, Sketch};

@@ -271,3 +271,21 @@ fn cjk_pairs_may_keep_their_characters_and_pass_over_a_script() {
     let no_katakana = json!({"type": "cjk_bigram", "ignored_scripts": ["katakana"]});
     assert_eq!(placed(json!("standard"), no_katakana, "東京タワー"), "東京:0|タワー:1");
 }
+
+#[test]
+fn term_that_is_twice_at_one_position_scores_a_phrase_alike_on_any_layout() {
+    let scores = |shards: u32| {
+        // "oaks" is stemmed, so only "elm" is repeated. Each word is the rarer one in some shard.
+        let analyzer = json!({"tokenizer": "standard", "filter": ["keyword_repeat", "porter_stem"]});
+        let fixture = Fixture::new(json!({
+            "settings": {"number_of_shards": shards, "analysis": {"analyzer": {"twice": analyzer}}},
+            "mappings": {"properties": {"t": {"type": "text", "analyzer": "twice", "search_analyzer": "standard"}}}
+        }));
+        let texts = ["elm oaks", "elm", "oaks"].into_iter().cycle().take(30);
+        fixture.add(&texts.map(|text| json!({"t": text})).collect::<Vec<_>>()).unwrap();
+        let page = fixture.search(json!({"query": {"match_phrase": {"t": "elm oak"}}}));
+        page["hits"]["hits"].as_array().unwrap().iter().map(|hit| hit["_score"].clone()).collect::<Vec<_>>()
+    };
+    assert_eq!(scores(1).len(), 10);
+    assert_eq!(scores(1), scores(7));
+}

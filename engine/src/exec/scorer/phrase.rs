@@ -1,14 +1,15 @@
 //! Single terms at exact distances.
 //!
 //! A phrase occurs in a document no more often than any of its terms, so frequencies bound its score, and
-//! positions are read only for the documents that could compete.
+//! positions are read only for the documents that could compete. In short documents, sketches of the
+//! positions settle most candidates without a branch.
 
 use super::batch::retain_pairs;
 use super::term::{Scoring, add_blocks};
 use super::{Batch, NOTHING, Probed, Scorer, Window, Work};
 use crate::numbering::DocId;
 use crate::simd::dispatch;
-use crate::structures::{BLOCK, Cursor, Match, Postings};
+use crate::structures::{BLOCK, Cursor, Match, Postings, Sketch};
 
 pub(super) struct ExactPhrase<'a> {
     /// The rarest first.
@@ -19,6 +20,8 @@ pub(super) struct ExactPhrase<'a> {
     rows: Vec<u32>,
     matches: Vec<Match>,
     starts: Vec<u32>,
+    /// For each of `docs`, where the phrase may start and end.
+    sketches: Vec<Sketch>,
     docs_scored: u64,
 }
 
@@ -34,8 +37,8 @@ impl<'a> ExactPhrase<'a> {
         let word = |(offset, postings)| Word { cursor: Cursor::new(postings), offset, ordinals: Vec::new() };
         let mut words: Vec<_> = terms.into_iter().map(word).collect();
         words.sort_by_key(|word| word.cursor.postings.len());
-        let (docs, rows, matches, starts) = Default::default();
-        Self { words, scoring, docs, rows, matches, starts, docs_scored: 0 }
+        let (docs, rows, matches, starts, sketches) = Default::default();
+        Self { words, scoring, docs, rows, matches, starts, sketches, docs_scored: 0 }
     }
 
     /// Takes the rarest word's documents that could reach `floor`.
@@ -111,10 +114,13 @@ impl<'a> ExactPhrase<'a> {
                 while current < wanted {
                     current = positions.next().map_or(u64::MAX, shifted);
                 }
-                self.starts[kept] = self.starts[at];
-                kept += usize::from(current == wanted);
-                if kept == enough {
-                    break;
+                if current == wanted {
+                    (self.starts[kept], kept) = (self.starts[at], kept + 1);
+                    if kept == enough {
+                        break;
+                    }
+                    // A term can be twice at one position. Each serves once, so it is all one which word leads.
+                    current = positions.next().map_or(u64::MAX, shifted);
                 }
             }
             self.starts.truncate(kept);
@@ -125,19 +131,46 @@ impl<'a> ExactPhrase<'a> {
         self.starts.len()
     }
 
+    /// Keeps the candidates in whose sketches all the words line up.
+    #[inline(always)]
+    fn sketch(&mut self) {
+        let Self { words, docs, rows, sketches, .. } = self;
+        let of_lead = |&row: &u32| words[0].cursor.postings.positions(words[0].ordinals[row as usize]);
+        sketches.clear();
+        if !rows.first().map(of_lead).is_some_and(|positions| positions.are_worth_sketching()) {
+            return sketches.resize(rows.len(), Sketch::ANYWHERE);
+        }
+        // Turning a sketch back by an offset wraps its first bits around, into as many of the last.
+        let span = words.iter().map(|word| word.offset).max().unwrap_or(0);
+        sketches.resize(rows.len(), Sketch { places: u64::MAX, last: 0 });
+        for Word { cursor, offset, ordinals } in words {
+            let mut kept = 0;
+            for at in 0..rows.len() {
+                let own = cursor.postings.positions(ordinals[rows[at] as usize]).sketch();
+                let places = sketches[at].places & own.places.rotate_right(*offset);
+                let last = sketches[at].last.max(own.last.saturating_add(span));
+                (docs[kept], rows[kept], sketches[kept]) = (docs[at], rows[at], Sketch { places, last });
+                kept += usize::from(places != 0);
+            }
+            rows.truncate(kept);
+        }
+        docs.truncate(rows.len());
+    }
+
     /// Lists the candidates that have the phrase, each by the `name` of its document and its row.
     #[inline(always)]
     fn verify<Doc: Copy>(&mut self, name: impl Fn(DocId, u32) -> Doc, out: &mut Batch<Doc>) {
         out.clear();
+        self.docs_scored += self.docs.len() as u64;
+        self.sketch();
         for at in 0..self.docs.len() {
-            let (doc, row) = (self.docs[at], self.rows[at]);
-            let freq = self.frequency(row as usize);
+            let (doc, row, Sketch { places, last }) = (self.docs[at], self.rows[at], self.sketches[at]);
+            let freq = if last < 64 { places.count_ones() as usize } else { self.frequency(row as usize) };
             if freq > 0 {
                 let score = self.scoring.map_or(0.0, |scoring| scoring.score(doc, freq as f32));
                 out.push(name(doc, row), score);
             }
         }
-        self.docs_scored += self.docs.len() as u64;
     }
 }
 

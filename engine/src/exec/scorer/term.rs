@@ -10,6 +10,8 @@ use crate::structures::{BLOCK, Cursor, Match, Postings};
 
 /// If a probe finds one posting in this many, decoding whole blocks of frequencies beats reading each.
 const CLOSE_ORDINALS: usize = 12;
+/// Up to this many of a block's postings are scored one by one sooner than all at once.
+const FEW_POSTINGS: u32 = 24;
 
 /// What turns a frequency in one segment into a score.
 #[derive(Clone, Copy)]
@@ -83,22 +85,50 @@ impl<'a> TermScorer<'a> {
                 *score = freqs[ordinal % BLOCK] as i32 as f32 * factor(found);
             }
         } else {
-            pairs.for_each(|(score, found)| {
-                *score = postings.freq(found.ordinal) as i32 as f32 * factor(found)
-            });
+            for (score, found) in pairs {
+                *score = postings.freq(found.ordinal) as i32 as f32 * factor(found);
+            }
         }
         scores.iter_mut().for_each(|score| *score = scoring.weight.saturate(*score));
         self.docs_scored += self.matches.len() as u64;
     }
 
+    /// Adds those of a block's `hopeful` postings that are in the window and reach `floor`.
+    #[inline(always)]
+    fn add_each(
+        &mut self,
+        scoring: &Scoring,
+        block: usize,
+        hopeful: u128,
+        window: &Window,
+        floor: f32,
+        out: &mut Batch,
+    ) {
+        self.docs_scored += u64::from(hopeful.count_ones());
+        let postings = self.cursor.postings;
+        for place in bits::ones(hopeful as u64, 0).chain(bits::ones((hopeful >> 64) as u64, 64)) {
+            let doc = self.cursor.docs(block)[place as usize % BLOCK];
+            let score = scoring.score(doc, postings.freq((block * BLOCK) as u32 + place) as i32 as f32);
+            if score >= floor && window.contains(&doc) {
+                out.push(doc, score);
+            }
+        }
+    }
+
     #[inline(always)]
     fn fill_scored(&mut self, scoring: &Scoring, window: &Window, floor: f32, out: &mut Batch) {
-        let needed = scoring.bounds.needed(floor);
+        let (needed, hopeless) = (scoring.bounds.needed(floor), scoring.weight.hopeless_freq(floor));
         for block in self.cursor.blocks_in(window) {
             if self.cursor.postings.impact(block) < needed {
                 continue;
             }
             if self.scored != block {
+                let hopeful =
+                    (hopeless > 0).then(|| self.cursor.postings.more_frequent_than(block, hopeless));
+                if let Some(hopeful) = hopeful.filter(|hopeful| hopeful.count_ones() <= FEW_POSTINGS) {
+                    self.add_each(scoring, block, hopeful, window, floor, out);
+                    continue;
+                }
                 self.score_block(block, scoring);
             }
             let places = self.cursor.places(block, window);
@@ -111,9 +141,9 @@ impl<'a> TermScorer<'a> {
             let wanted = places.start as u32..places.end as u32;
             for (half, first) in self.scores.as_chunks::<64>().0.iter().zip([0, 64]) {
                 let passed = crate::simd::at_least(half, floor) & bits::within(first, &wanted);
-                let passed = || bits::ones(passed, first).map(|place| place as usize % BLOCK);
-                out.docs.extend(passed().map(|place| docs[place]));
-                out.scores.extend(passed().map(|place| self.scores[place]));
+                for place in bits::ones(passed, first) {
+                    out.push(docs[place as usize % BLOCK], self.scores[place as usize % BLOCK]);
+                }
             }
         }
     }

@@ -12,9 +12,9 @@
 
 use bitpacking::{BitPacker, BitPacker4x};
 
-use super::BLOCK;
+use super::{BLOCK, Positions};
 use crate::codec::bits;
-use crate::codec::doc_set::StoredDocSet;
+use crate::codec::doc_set::{self, StoredDocSet};
 use crate::numbering::DocId;
 
 const FIELD_BITS: u32 = 5;
@@ -131,6 +131,19 @@ impl<'a> Block<'a> {
         (0..self.planes()).fold(1, |freq, plane| freq + (bit(plane) << plane))
     }
 
+    /// One bit for each posting whose frequency is above `freq`: a comparison of all 128, a plane at a time.
+    #[inline(always)]
+    pub fn more_frequent_than(&self, freq: u32) -> u128 {
+        if freq >> self.planes() > 0 {
+            return 0;
+        }
+        let compare = |at_least: u128, plane: u32| {
+            let word = u128::from_le_bytes(bits::load(self.bytes, self.plane_at(plane)));
+            if freq >> plane & 1 == 1 { at_least & word } else { at_least | word }
+        };
+        (0..self.planes()).fold(u128::MAX, compare) & !u128::MAX.unbounded_shl(self.len as u32)
+    }
+
     #[inline(always)]
     pub fn positions(&self, bytes: &'a [u8], index: usize) -> Positions<'a> {
         let (mut before, mut freq, earlier) = (index, 1, (1u128 << index) - 1);
@@ -139,14 +152,7 @@ impl<'a> Block<'a> {
             before = before.wrapping_add(((word & earlier).count_ones() as usize) << plane);
             freq += ((word >> index) as usize & 1) << plane;
         }
-        let width = self.field(2);
-        Positions {
-            bytes,
-            bit: before.wrapping_mul(width as usize),
-            width,
-            left: freq.min(bytes.len() * 8),
-            last: 0,
-        }
+        Positions::new(bytes, self.field(2), before, freq)
     }
 
     #[inline(always)]
@@ -163,55 +169,12 @@ impl<'a> Block<'a> {
 /// The first 128 documents from `first_possible` on.
 #[inline(always)]
 pub(super) fn docs_of_bitmap(bitmap: StoredDocSet, first_possible: DocId, out: &mut [DocId; BLOCK]) {
-    // Eight documents are written at a time whether the word has them or not, to spare mispredictions.
-    let (mut found, mut len) = ([DocId::FIRST; BLOCK + 64 + 8], 0);
+    let (mut found, mut len) = ([DocId::FIRST; BLOCK + 64], 0);
     let (mut base, mut wanted) = (first_possible.round_down(64).0, u64::MAX << (first_possible.0 % 64));
     for word in bitmap.words_from(first_possible) {
-        let mut word = word & wanted;
-        let end = len + word.count_ones() as usize;
-        loop {
-            for doc in &mut found[len..len + 8] {
-                *doc = DocId(base.wrapping_add(word.trailing_zeros()));
-                word &= word.wrapping_sub(1);
-            }
-            len += 8;
-            if word == 0 {
-                break;
-            }
-        }
-        (len, base, wanted) = (end, base.wrapping_add(64), u64::MAX);
-        if len >= BLOCK {
-            break;
-        }
+        let Some(room) = found[len..].first_chunk_mut().filter(|_| len < BLOCK) else { break };
+        len += doc_set::write_docs(word & wanted, DocId(base), room);
+        (base, wanted) = (base.wrapping_add(64), u64::MAX);
     }
     out.copy_from_slice(&found[..BLOCK]);
 }
-
-/// One document's positions, ascending.
-#[derive(Clone, Copy)]
-pub(crate) struct Positions<'a> {
-    bytes: &'a [u8],
-    bit: usize,
-    width: u32,
-    left: usize,
-    last: u32,
-}
-
-impl Iterator for Positions<'_> {
-    type Item = u32;
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<u32> {
-        self.left = self.left.checked_sub(1)?;
-        let gap = bits::from_bit(self.bytes, self.bit) as u32 & ((1 << self.width) - 1);
-        (self.bit, self.last) = (self.bit.wrapping_add(self.width as usize), self.last.wrapping_add(gap));
-        Some(self.last)
-    }
-
-    #[inline(always)]
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        (self.left, Some(self.left))
-    }
-}
-
-impl ExactSizeIterator for Positions<'_> {}

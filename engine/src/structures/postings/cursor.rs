@@ -36,11 +36,7 @@ impl<'a> Cursor<'a> {
     /// Moves to the first block that may hold `target` or a later document.
     #[inline(always)]
     pub fn seek(&mut self, target: DocId) -> Option<usize> {
-        const STRIDE: usize = 16;
-        while self.postings.last_doc(self.block) < target {
-            let is_far = self.postings.last_doc(self.block + STRIDE) < target;
-            self.block += if is_far { STRIDE } else { 1 };
-        }
+        self.block = self.postings.block_from(self.block, target);
         (self.block < self.postings.blocks()).then_some(self.block)
     }
 
@@ -48,11 +44,7 @@ impl<'a> Cursor<'a> {
     #[inline(always)]
     pub fn blocks_in(&mut self, range: &Range<DocId>) -> Range<usize> {
         let Some(first) = self.seek(range.start) else { return 0..0 };
-        let mut last = first;
-        while self.postings.last_doc(last) < range.last() {
-            last += 1;
-        }
-        first..self.postings.blocks().min(last + 1)
+        first..self.postings.blocks().min(self.postings.block_from(first, range.last()) + 1)
     }
 
     /// A block's documents, padded with [`DocId::END`].
@@ -99,7 +91,8 @@ impl<'a> Cursor<'a> {
         if self.next_possible(range.start) >= range.end {
             return None;
         }
-        self.blocks_in(range).map(|block| self.postings.impact(block)).max()
+        let blocks = self.blocks_in(range);
+        (!blocks.is_empty()).then(|| self.postings.max_impact(blocks))
     }
 
     /// Replaces `out` with those of the ascending `candidates` that have the term.

@@ -17,11 +17,14 @@
 mod block;
 mod cursor;
 mod encoder;
+mod positions;
+
+use std::ops::Range;
 
 use self::block::Block;
-pub(crate) use self::block::Positions;
 pub(crate) use self::cursor::{Cursor, Match};
 pub(crate) use self::encoder::{Encoder, Scoring};
+pub(crate) use self::positions::{Positions, Sketch};
 use crate::bm25::Impact;
 use crate::codec::doc_set::StoredDocSet;
 use crate::error::Result;
@@ -131,6 +134,14 @@ impl<'a> Postings<'a> {
         self.impacts.get(block).map_or(Impact::MAX, |&impact| u16::from_le_bytes(impact))
     }
 
+    #[inline(always)]
+    fn max_impact(&self, blocks: Range<usize>) -> Impact {
+        let greatest = |impacts: &[[u8; 2]]| {
+            impacts.iter().fold(0, |most, &impact| u16::from_le_bytes(impact).max(most))
+        };
+        self.impacts.get(blocks).map_or(Impact::MAX, greatest)
+    }
+
     /// Each block's; none for a keyword or a term of one block.
     #[inline(always)]
     pub fn impacts(&self) -> impl ExactSizeIterator<Item = Impact> + Clone + use<'a> {
@@ -181,6 +192,12 @@ impl<'a> Postings<'a> {
         self.block(ordinal as usize / BLOCK).freq(ordinal as usize % BLOCK)
     }
 
+    /// One bit for each of a block's postings whose frequency is above `freq`.
+    #[inline(always)]
+    pub fn more_frequent_than(&self, block: usize, freq: u32) -> u128 {
+        self.block(block).more_frequent_than(freq)
+    }
+
     #[inline(always)]
     pub fn positions(&self, ordinal: u32) -> Positions<'a> {
         let block = ordinal as usize / BLOCK;
@@ -199,6 +216,25 @@ impl<'a> Postings<'a> {
     #[inline(always)]
     pub fn block_of(&self, doc: DocId) -> usize {
         self.last_docs.partition_point(|&last| u32::from_le_bytes(last) < doc.0)
+    }
+
+    /// [`Self::block_of`], among the blocks from `block` on. It is usually near.
+    #[inline(always)]
+    fn block_from(&self, mut block: usize, doc: DocId) -> usize {
+        const STRIDE: usize = 16;
+        if self.last_doc(block) >= doc {
+            return block;
+        }
+        while self.last_doc(block + STRIDE) < doc {
+            block += STRIDE;
+        }
+        let is_before = |last: &&[u8; 4]| u32::from_le_bytes(**last) < doc.0;
+        let rest = self.last_docs.get(block + 1..).unwrap_or_default();
+        let skipped = match rest.first_chunk::<STRIDE>() {
+            Some(stride) => stride.iter().filter(is_before).count(),
+            None => rest.iter().take_while(is_before).count(),
+        };
+        block + 1 + skipped
     }
 
     /// Visits every document, in order.
