@@ -17,6 +17,7 @@ mod routes;
 mod search;
 mod search_params;
 mod stats;
+mod totals;
 mod write;
 
 use std::sync::Arc;

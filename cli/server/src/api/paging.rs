@@ -9,7 +9,7 @@ use serde_json::json;
 use shardwell::{SearchRequest, SearchResponse, Snapshot};
 
 use super::search::SearchReply;
-use super::{entries, shard_count, snapshots};
+use super::{entries, shard_count, snapshots, totals};
 use crate::error::{Error, Result};
 use crate::node::Node;
 use crate::reply::{Reply, Shards};
@@ -32,7 +32,7 @@ pub fn start_scroll(
 fn page_reply(request: &Request, id: String, page: SearchResponse) -> Result<Reply> {
     let mut reply = SearchReply::from(page);
     reply.scroll_id = Some(id);
-    Reply::json(request, &reply)
+    totals::reply(request, &reply)
 }
 
 pub fn next_page(node: &Node, request: &Request) -> Result<Reply> {

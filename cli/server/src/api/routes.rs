@@ -96,8 +96,8 @@ pub static ROUTES: &[Route] = &[
 
     with_body("GET POST", &["/_search", "/{index}/_search"], search::search, &[SHARDS, QUERY, HITS, SOURCE, NAMES, FAN_OUT, &["scroll", "typed_keys"]]),
     with_body("GET POST", &["/_count", "/{index}/_count"], search::count, &[QUERY, NAMES, FAN_OUT, &["min_score", "preference", "routing"]]),
-    with_body("GET POST", &["/_msearch", "/{index}/_msearch"], search::many, &[SHARDS, NAMES, FAN_OUT, &["max_concurrent_searches", "typed_keys"]]),
-    with_body("GET POST", &["/_search/scroll", "/_search/scroll/{id}"], paging::next_page, &[&["scroll", "scroll_id"]]),
+    with_body("GET POST", &["/_msearch", "/{index}/_msearch"], search::many, &[SHARDS, NAMES, FAN_OUT, &["max_concurrent_searches", "rest_total_hits_as_int", "typed_keys"]]),
+    with_body("GET POST", &["/_search/scroll", "/_search/scroll/{id}"], paging::next_page, &[&["rest_total_hits_as_int", "scroll", "scroll_id"]]),
     with_body("DELETE", &["/_search/scroll", "/_search/scroll/{id}"], paging::clear_scrolls, &[&["scroll_id"]]),
     route("POST", &["/{index}/_pit"], paging::open_elastic, &[NAMES, FAN_OUT, &["keep_alive"]]),
     with_body("DELETE", &["/_pit", "/{index}/_pit"], paging::close_elastic, &[]),

@@ -10,7 +10,7 @@ use shardwell::{Profile, SearchRequest, SearchResponse, Snapshot};
 
 use super::routes::{FAN_OUT, NAMES};
 use super::search_params::{self, SHARDS};
-use super::{entries, paging, resolve, snapshots};
+use super::{entries, paging, resolve, snapshots, totals};
 use crate::error::{Error, Result};
 use crate::node::{NAME, Node};
 use crate::reply::{Reply, Shards};
@@ -56,7 +56,7 @@ pub fn search(node: &Node, request: &Request) -> Result<Reply> {
     let search = bounded(node, request, search);
     match request.params.duration("scroll")? {
         Some(keep_alive) => paging::start_scroll(node, request, search, keep_alive),
-        None => Reply::json(request, &run(node, request.part("index"), request.params, &search)?),
+        None => totals::reply(request, &run(node, request.part("index"), request.params, &search)?),
     }
 }
 
@@ -85,7 +85,7 @@ pub fn many(node: &Node, request: &Request) -> Result<Reply> {
         let body = lines.next().ok_or_else(|| Error::argument("the last header has no search after it"))?;
         // Each is printed at once, since the limit is on the size of them all.
         let response = match one_of_many(node, request, read_object(header)?, body) {
-            Ok(reply) => to_raw_value(&SearchReply { status: Some(200), ..reply })?,
+            Ok(reply) => totals::spell(request.params, &SearchReply { status: Some(200), ..reply })?,
             Err(error) => to_raw_value(&error.body())?,
         };
         bytes += response.get().len();

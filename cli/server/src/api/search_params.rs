@@ -8,6 +8,7 @@
 use serde_json::{Map, Value, json};
 use shardwell::{SearchRequest, SearchType};
 
+use super::totals;
 use crate::error::{Error, Result};
 use crate::request::{Params, read_object};
 
@@ -99,11 +100,13 @@ fn with_query(body: &str, params: &Params) -> Result<Map<String, Value>> {
 
 /// Which hits come, and in what order. The parameters' sort keys follow the body's.
 fn add_page(body: &mut Map<String, Value>, params: &Params) -> Result<()> {
-    params.choice("rest_total_hits_as_int", &["false"])?;
     for name in ["from", "size", "terminate_after", "timeout", "track_total_hits"] {
         if let Some(value) = params.get(name) {
             body.insert(name.to_owned(), value.into());
         }
+    }
+    if params.flag(totals::AS_NUMBER)? {
+        totals::require_exact(body)?;
     }
     if params.get("sort").is_some() {
         let mut keys = match body.remove("sort") {
