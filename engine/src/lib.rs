@@ -60,6 +60,8 @@ mod numbering;
 mod query;
 mod reindex;
 mod routing;
+#[allow(dead_code, unused_imports)]
+mod script;
 mod search;
 mod segment;
 mod simd;
@@ -86,6 +88,7 @@ pub use exec::{
     AggregationResult, AggregationResults, Bucket, BucketKey, Buckets, Explanation, GeoCentroid, MetricStats,
     MetricValue,
 };
+pub use fetch::{ScriptOp, Transformed};
 pub use geo::{GeoBounds, GeoPoint, ShapeRelation};
 pub use index::{Index, check_index_name};
 pub use json::MAX_BODY_BYTES;
@@ -99,6 +102,7 @@ pub use query::{
 };
 pub use reindex::{Progress, ReindexOptions, ReindexPlan, ReindexReport};
 pub use routing::{MAX_SHARDS, Router, ShardId};
+pub use script::Script;
 pub use search::{Export, Hit, InnerPage, NestedPlace, Profile, Scroll, SearchResponse, ShardProfile, Total};
 pub use snapshot::{Document, Snapshot};
 pub use stats::{HotKey, ShardStats, SharedId, Stats};

@@ -9,6 +9,8 @@ mod deadline;
 mod explain;
 mod plan;
 mod scorer;
+#[allow(dead_code)]
+mod script;
 mod target;
 mod threads;
 
@@ -21,4 +23,6 @@ pub(crate) use deadline::Deadline;
 pub use explain::Explanation;
 pub(crate) use plan::{NestedPlan, Plan, Planner, closest_terms};
 pub(crate) use scorer::Work;
+#[allow(unused_imports)]
+pub(crate) use script::SegmentScript;
 pub(crate) use target::SegmentSearch;

@@ -9,10 +9,12 @@ mod merge;
 mod nested;
 mod patch;
 mod raw;
+mod scripted;
 
+pub use scripted::{ScriptOp, Transformed};
 pub(crate) use {
     filter::{filter_source, shown_source},
     highlight::Highlighter,
     nested::{alone_at, objects_in, shown_object},
-    patch::Patch,
+    patch::{Patch, Patched},
 };

@@ -41,5 +41,5 @@ pub(crate) use {
     nested::InnerSearch,
     node::{Bool, Fuzzy, Intervals, Node, Phrase},
     pattern::Pattern,
-    sort::{Distances, Missing, SortBy, SortKey, SortMode, SortValue},
+    sort::{Distances, Missing, SortBy, SortKey, SortMode, SortValue, with_column},
 };

@@ -6,11 +6,11 @@ use super::Writer;
 use super::op::{Action, Applied, Op, Outcome, Stamp};
 use super::pending::Key;
 use crate::error::{Error, ErrorKind, Result};
-use crate::fetch::Patch;
+use crate::fetch::{Patch, Patched};
 use crate::numbering::{DocId, SeqNo};
 use crate::routing::ShardId;
 use crate::segment::StoredDocument;
-use crate::snapshot::Document;
+use crate::snapshot::{Document, name_of};
 
 /// A write with everything decided, as a log keeps it.
 #[derive(Clone, Copy)]
@@ -66,12 +66,15 @@ impl Writer {
             (Action::Update(body), _) => {
                 let patch = Patch::from_json(body)?;
                 let current = self.read(&id, op.routing, &mut found)?;
-                match (patch.apply(current.as_ref().map(|current| current.source.as_str()))?, stamp) {
-                    (Some(source), _) => Some(Cow::Owned(source)),
-                    (None, Some(Stamp { seq, version })) => {
+                match patch.apply(&name_of(&self.dir), &id, op.routing, current.as_ref())? {
+                    Patched::Source(source) => Some(Cow::Owned(source)),
+                    Patched::Deleted => None,
+                    Patched::Unchanged => {
+                        let Stamp { seq, version } =
+                            stamp.unwrap_or(Stamp { seq: self.next_seq, version: 0 });
                         return Ok(Applied { id, shard, version, seq_no: seq.0, result: Outcome::Noop });
                     }
-                    (None, None) => {
+                    Patched::Missing => {
                         return Err(Error::new(
                             ErrorKind::DocumentMissing,
                             format!("[{id}]: document missing"),

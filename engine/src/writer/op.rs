@@ -121,7 +121,7 @@ impl<'a> Op<'a> {
     }
 
     /// Changes some fields and keeps the bytes of the rest. `body` is that of Elasticsearch's `_update`:
-    /// `{"doc": …}`, with `upsert` or `doc_as_upsert`.
+    /// `{"doc": …}` or `{"script": …}`, with `upsert`, `doc_as_upsert` or `scripted_upsert`.
     pub fn update(id: &'a str, body: &'a str) -> Self {
         Self::new(Action::Update(body), Some(id))
     }

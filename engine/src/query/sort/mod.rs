@@ -274,7 +274,7 @@ pub(super) fn check_not_a_key(name: &str, definition: &Definition, used: &str) -
 }
 
 /// The field that has a field's values in a column, or a refusal. `used` says what it was wanted for.
-pub(super) fn with_column<'a>(field: &'a Field, definition: &'a Definition, used: &str) -> Result<&'a Field> {
+pub(crate) fn with_column<'a>(field: &'a Field, definition: &'a Definition, used: &str) -> Result<&'a Field> {
     let refusal = Error::argument(format!("the {field} cannot be {used}"));
     match field.meaning() {
         Meaning::Text(_) if let Some(words) = definition.hidden_part(field) => Ok(words),

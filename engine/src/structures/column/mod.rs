@@ -118,6 +118,11 @@ impl<'a> Column<'a> {
         self.indexes_of(doc).map(|index| self.key(self.values.get(index)))
     }
 
+    /// One of [`Self::values`].
+    pub fn value_at(&self, doc: DocId, place: usize) -> Option<u64> {
+        self.indexes_of(doc).nth(place).map(|index| self.key(self.values.get(index)))
+    }
+
     /// Whether a document has a value from `least` to `greatest`.
     #[inline(always)]
     pub fn has_in(&self, doc: DocId, least: u64, greatest: u64) -> bool {
