@@ -18,6 +18,7 @@ pub(crate) use aggregate::{Aggregated, AggregationsJson, aggregate};
 pub use aggregate::{
     AggregationResult, AggregationResults, Bucket, BucketKey, Buckets, GeoCentroid, MetricStats, MetricValue,
 };
+pub(crate) use collect::GroupLeaders;
 pub(crate) use collect::{Candidate, ObjectRanking, PlannedKey, Position, SortedHits, count, top_by_score};
 pub(crate) use deadline::Deadline;
 pub use explain::Explanation;

@@ -3,6 +3,7 @@
 //! All three work on the source's text, and copy what they keep. A JSON tree would be simpler, and would respell
 //! numbers and escapes, which `_source` promises not to do.
 
+mod fields;
 mod filter;
 mod highlight;
 mod merge;
@@ -13,6 +14,7 @@ mod scripted;
 
 pub use scripted::{ScriptOp, Transformed};
 pub(crate) use {
+    fields::{FieldReader, column_values},
     filter::{filter_source, shown_source},
     highlight::Highlighter,
     nested::{alone_at, objects_in, shown_object},

@@ -81,6 +81,28 @@ pub(super) fn values_at<'a>(members: &[Member<'a>], path: &str, found: &mut Vec<
     Ok(())
 }
 
+/// [`values_at`], with the arrays and the `null`s at the path's end left as they are.
+pub(super) fn whole_values_at<'a>(
+    members: &[Member<'a>],
+    path: &str,
+    found: &mut Vec<&'a str>,
+) -> Result<()> {
+    for member in members {
+        match path.strip_prefix(member.key.trim_end_matches('.')) {
+            Some("") => found.push(member.value),
+            Some(rest) if let Some(rest) = rest.strip_prefix('.') => {
+                let mut objects = Vec::new();
+                values_in(member.value, None, &mut objects)?;
+                for object in objects.into_iter().filter(|value| is_object(value)) {
+                    whole_values_at(&self::members(object)?, rest, found)?;
+                }
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
 fn values_in<'a>(value: &'a str, path: Option<&str>, found: &mut Vec<&'a str>) -> Result<()> {
     match path {
         _ if is_array(value) => {

@@ -14,6 +14,7 @@ mod dynamic;
 mod field;
 mod level;
 mod parser;
+mod printing;
 mod properties;
 mod root;
 mod scan;
@@ -41,6 +42,7 @@ pub(crate) use {
     field::{Field, FieldId, Storage},
     level::{Level, LevelId, is_inside},
     parser::DocumentParser,
+    printing::ValueFormat,
     schema::{IGNORED_FIELD, MAX_DEPTH},
     settings::Similarity,
     survey::Survey,

@@ -1,7 +1,11 @@
 //! The `highlight` part of a search request.
 
+use std::sync::Arc;
+
 use serde_json::{Map, Value, json};
 
+use super::parse;
+use super::tree::Query;
 use crate::error::{Error, Result};
 use crate::json::{self, Object, brief, one_or_many};
 
@@ -10,20 +14,31 @@ const MOST_FIELDS: usize = 1000;
 /// A tag is repeated at every match, so a long one would multiply the size of the reply.
 const LONGEST_TAG: usize = 1024;
 
-const UNSUPPORTED: &[&str] = &[
-    "boundary_chars",
-    "boundary_max_scan",
-    "boundary_scanner_locale",
-    "fragment_offset",
-    "fragmenter",
-    "highlight_filter",
-    "highlight_query",
-    "matched_fields",
-    "max_analyzed_offset",
-    "max_analyzer_offset",
-    "options",
-    "phrase_limit",
-];
+/// The text is analysed once for each.
+const MOST_MATCHED_FIELDS: usize = 32;
+/// Each end of each fragment costs their product.
+const LONGEST_SCAN: usize = 1024;
+
+const UNSUPPORTED: &[&str] = &["fragment_offset", "highlight_filter", "options"];
+
+/// How fragments are cut: as by one of Elasticsearch's highlighters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Fragmenter {
+    /// `unified`: sentences.
+    Sentences,
+    /// `plain`: runs of tokens of an even size.
+    Runs,
+    /// `fvh`: windows with their matches in the middle.
+    Windows,
+}
+
+/// Where a fragment may end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Boundary {
+    Sentence,
+    Word,
+    Chars,
+}
 
 #[derive(Clone, Debug)]
 pub(crate) struct HighlightRequest {
@@ -42,8 +57,24 @@ pub(crate) struct HighlightOptions {
     pub number_of_fragments: usize,
     /// How much of the start of a field without matches to show.
     pub no_match_size: usize,
-    /// Fragments are single words and not sentences.
-    pub by_word: bool,
+    pub fragmenter: Fragmenter,
+    /// `None` is the fragmenter's own.
+    pub boundary: Option<Boundary>,
+    /// What ends a window, and how far to look for it.
+    pub boundary_chars: Arc<str>,
+    pub boundary_max_scan: usize,
+    /// How many of a field's matches windows are made for.
+    pub phrase_limit: usize,
+    /// Whether a run is cut even where little of the value is left: `"fragmenter": "simple"`.
+    pub cuts_tails: bool,
+    /// Matches from this many UTF-16 units into a value on are not marked.
+    pub max_offset: Option<usize>,
+    /// Marked in place of the search's query.
+    pub query: Option<Arc<Query>>,
+    /// Further analyses of the same text, whose matches are marked too.
+    pub matched_fields: Arc<[String]>,
+    /// Whether more than one tag was given.
+    has_many_tags: bool,
     pub best_first: bool,
     pub require_field_match: bool,
 }
@@ -57,7 +88,16 @@ impl Default for HighlightOptions {
             fragment_size: 100,
             number_of_fragments: 5,
             no_match_size: 0,
-            by_word: false,
+            fragmenter: Fragmenter::Sentences,
+            boundary: None,
+            boundary_chars: ".,!? \t\n".into(),
+            boundary_max_scan: 20,
+            phrase_limit: 256,
+            cuts_tails: false,
+            max_offset: None,
+            query: None,
+            matched_fields: Arc::default(),
+            has_many_tags: false,
             best_first: false,
             require_field_match: true,
         }
@@ -122,7 +162,7 @@ impl HighlightRequest {
                 }
                 let place = format!("highlight.fields.{name}");
                 let mut options = Object::new(&place, options)?;
-                fields.push((name.clone(), shared.clone().overridden(&mut options)?));
+                fields.push((name.clone(), shared.clone().overridden(&mut options)?.checked()?));
                 options.finish(UNSUPPORTED)?;
             }
         }
@@ -132,8 +172,67 @@ impl HighlightRequest {
 }
 
 impl HighlightOptions {
+    fn read_cutting(&mut self, given: &mut Object<'_>) -> Result<()> {
+        self.fragmenter = match choice(given, "type", &["unified", "plain", "fvh"], &["semantic"])? {
+            Some("plain") => Fragmenter::Runs,
+            Some("fvh") => Fragmenter::Windows,
+            Some(_) => Fragmenter::Sentences,
+            None => self.fragmenter,
+        };
+        let boundaries =
+            [("sentence", Boundary::Sentence), ("word", Boundary::Word), ("chars", Boundary::Chars)];
+        self.boundary = given.choice("boundary_scanner", &boundaries)?.or(self.boundary);
+        given.only("boundary_scanner_locale", &["", "und", "en", "en-US", "en-GB"])?;
+        if let Some(chars) = given.string("boundary_chars")? {
+            self.boundary_chars = chars.into();
+        }
+        self.boundary_max_scan = given.count("boundary_max_scan")?.unwrap_or(self.boundary_max_scan);
+        if self.boundary_chars.len().max(self.boundary_max_scan) > LONGEST_SCAN {
+            return Err(Error::limit(format!(
+                "[highlight] boundary_chars and boundary_max_scan are at most {LONGEST_SCAN}"
+            )));
+        }
+        self.phrase_limit = given.count("phrase_limit")?.unwrap_or(self.phrase_limit);
+        let cutter = choice(given, "fragmenter", &["simple", "span"], &[])?;
+        self.cuts_tails = cutter.map_or(self.cuts_tails, |cutter| cutter == "simple");
+        Ok(())
+    }
+
+    fn read_matching(&mut self, given: &mut Object<'_>) -> Result<()> {
+        if let Some(query) = given.get("highlight_query") {
+            self.query = Some(Arc::new(parse::query(query, 0)?));
+        }
+        if let Some(names) = given.strings("matched_fields")? {
+            if names.len() > MOST_MATCHED_FIELDS {
+                return Err(Error::limit(format!(
+                    "[highlight] takes at most {MOST_MATCHED_FIELDS} matched_fields"
+                )));
+            }
+            self.matched_fields = names.into_iter().map(Into::into).collect();
+        }
+        // OpenSearch and Elasticsearch spell it differently.
+        let offsets = [given.positive("max_analyzer_offset")?, given.positive("max_analyzed_offset")?];
+        self.max_offset = offsets.into_iter().flatten().next().or(self.max_offset);
+        Ok(())
+    }
+
+    /// Refuses what the field's type of highlighter would not honour.
+    fn checked(self) -> Result<Self> {
+        match self.fragmenter {
+            Fragmenter::Sentences if self.boundary == Some(Boundary::Chars) => Err(Error::unsupported(
+                "[highlight] the boundary_scanner \"chars\" is not supported with the type unified",
+            )),
+            Fragmenter::Windows if self.has_many_tags => Err(Error::unsupported(
+                "[highlight] several \"pre_tags\" are not supported with the type fvh",
+            )),
+            _ => Ok(self),
+        }
+    }
+
     fn overridden(mut self, given: &mut Object<'_>) -> Result<Self> {
-        choice(given, "type", &["unified"], &["plain", "fvh", "semantic"])?;
+        self.read_cutting(given)?;
+        self.read_matching(given)?;
+        self.has_many_tags = given.strings("pre_tags")?.map_or(self.has_many_tags, |tags| tags.len() > 1);
         // Highlights always come from the source.
         given.boolean("force_source")?;
         if let Some(schema) = choice(given, "tags_schema", &["default", "styled"], &[])? {
@@ -148,13 +247,11 @@ impl HighlightOptions {
             }
         }
         let encoder = choice(given, "encoder", &["default", "html"], &[])?;
-        let scanner = choice(given, "boundary_scanner", &["sentence", "word"], &["chars"])?;
         let order = choice(given, "order", &["none", "score"], &[])?;
         // Clients send -1 for "no limit".
         let fragment_size = given.number("fragment_size")?.map(|size| size as usize);
         Ok(Self {
             escape_html: encoder.map_or(self.escape_html, |encoder| encoder == "html"),
-            by_word: scanner.map_or(self.by_word, |scanner| scanner == "word"),
             best_first: order.map_or(self.best_first, |order| order == "score"),
             fragment_size: fragment_size.unwrap_or(self.fragment_size),
             number_of_fragments: given.count("number_of_fragments")?.unwrap_or(self.number_of_fragments),

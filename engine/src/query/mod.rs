@@ -5,10 +5,12 @@
 
 pub(crate) mod aggregation;
 mod builder;
+mod collapse;
 mod diagnose;
 mod feature;
 mod geo;
 mod highlight;
+mod hit_options;
 mod limits;
 mod matching;
 mod nested;
@@ -19,6 +21,7 @@ mod pattern;
 mod regexp;
 mod request;
 mod resolve;
+mod slice;
 mod sort;
 mod source;
 mod string;
@@ -35,11 +38,15 @@ pub use source::SourceFilter;
 pub use string::to_lucene_syntax;
 pub use tree::Query;
 pub(crate) use {
+    collapse::Collapse,
     diagnose::{Examiner, Vocabulary},
     feature::FeatureFunction,
-    highlight::{HighlightOptions, HighlightRequest},
+    highlight::{Boundary, Fragmenter, HighlightOptions, HighlightRequest},
+    hit_options::{HitOptions, ValueOrigin, WantedField},
     nested::InnerSearch,
     node::{Bool, Fuzzy, Intervals, Node, Phrase},
     pattern::Pattern,
-    sort::{Distances, Missing, SortBy, SortKey, SortMode, SortValue, with_column},
+    resolve::Asides,
+    slice::Slice,
+    sort::{Cast, Distances, Missing, SortBy, SortKey, SortMode, SortValue, with_column},
 };

@@ -2,7 +2,9 @@
 
 use serde_json::Value;
 
-use super::highlight::{Highlight, HighlightRequest};
+use super::collapse::Collapse;
+use super::highlight::Highlight;
+use super::hit_options::HitOptions;
 use super::node::Node;
 use super::sort::{Sort, SortKey};
 use super::source::SourceFilter;
@@ -114,7 +116,7 @@ pub(super) fn no_level(definition: &Definition, path: &str) -> Error {
         .suggesting(path, known)
 }
 
-/// Which of a hit's matching objects come with it, and what they carry. The default is the best three.
+/// Which of a hit's matching objects, or of its collapsed group, come with it, and what they carry. The default is the best three.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct InnerHits {
@@ -122,17 +124,16 @@ pub struct InnerHits {
     pub(crate) from: usize,
     pub(crate) size: usize,
     pub(super) sort: Vec<Sort>,
-    pub(crate) source: SourceFilter,
-    pub(crate) highlight: Option<HighlightRequest>,
     pub(crate) track_scores: bool,
-    pub(crate) explain: bool,
-    pub(crate) seq_no: bool,
+    pub(crate) hits: HitOptions,
+    /// Only for the hits of a group.
+    pub(super) collapse: Option<Collapse>,
 }
 
 impl Default for InnerHits {
     fn default() -> Self {
-        let (name, sort, source, highlight, track_scores, explain, seq_no) = Default::default();
-        Self { name, from: 0, size: 3, sort, source, highlight, track_scores, explain, seq_no }
+        let (name, sort, track_scores, hits, collapse) = Default::default();
+        Self { name, from: 0, size: 3, sort, track_scores, hits, collapse }
     }
 }
 
@@ -160,20 +161,18 @@ impl InnerHits {
 
     /// Chooses the part of each object to return, by full paths.
     pub fn source(self, source: SourceFilter) -> Self {
-        Self { source, ..self }
+        Self { hits: HitOptions { source, ..self.hits }, ..self }
     }
 
     /// Marks the matches in each.
     pub fn highlight(self, highlight: Highlight) -> Result<Self> {
-        Ok(Self { highlight: Some(highlight.into_request()?), ..self })
+        Ok(Self { hits: HitOptions { highlight: Some(highlight.into_request()?), ..self.hits }, ..self })
     }
 
-    fn read(asked: &Value, depth: usize) -> Result<Self> {
+    pub(super) fn read(asked: &Value, depth: usize) -> Result<Self> {
         let (mut options, default) = (Object::new("inner_hits", asked)?, Self::default());
         // The query's own decides.
         options.boolean("ignore_unmapped")?;
-        // Only documents have versions.
-        options.only("version", &["false"])?;
         let this = Self {
             name: options.string("name")?.map(Into::into),
             from: options.count("from")?.unwrap_or(default.from),
@@ -183,15 +182,16 @@ impl InnerHits {
                 .map(|sort| Sort::read_all(sort, depth))
                 .transpose()?
                 .unwrap_or_default(),
-            source: options.get("_source").map(SourceFilter::from_value).transpose()?.unwrap_or_default(),
-            highlight: options.get("highlight").map(HighlightRequest::from_json).transpose()?,
             track_scores: options.boolean("track_scores")?.unwrap_or(false),
-            explain: options.boolean("explain")?.unwrap_or(false),
-            seq_no: options.boolean("seq_no_primary_term")?.unwrap_or(false),
+            hits: HitOptions::read(&mut options)?,
+            collapse: options.get("collapse").map(|inner| Collapse::read(inner, depth + 1)).transpose()?,
         };
-        options
-            .finish(&["collapse", "docvalue_fields", "fields", "script_fields", "stored_fields"])
-            .map(|()| this)
+        options.finish(&["script_fields"]).map(|()| this)
+    }
+
+    pub(super) fn check_window(&self, definition: &Definition) -> Result<()> {
+        let window = definition.options().limits.inner_window;
+        window.check("from + size of the inner hits", || self.from.saturating_add(self.size))
     }
 }
 
@@ -206,4 +206,6 @@ pub(crate) struct InnerSearch {
     pub asked: InnerHits,
     /// Those of the `nested` queries inside its query.
     pub inner: Vec<Self>,
+    /// The named queries inside its query.
+    pub named: Vec<(String, Node)>,
 }

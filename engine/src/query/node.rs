@@ -6,8 +6,10 @@ use std::sync::Arc;
 use super::feature::FeatureFunction;
 use super::nested::ScoreMode;
 use super::pattern::Pattern;
+use super::slice::Slice;
 use crate::geo::{Area, ShapeSearch};
 use crate::mapping::FieldId;
+use crate::numbering::SeqNo;
 
 /// What the scorers run. A leaf scores 1 unless it says BM25.
 #[derive(Clone, Debug)]
@@ -72,6 +74,9 @@ pub(crate) enum Node {
         function: FeatureFunction,
     },
     Exists(FieldId),
+    Slice(Slice),
+    /// The documents that were last written before this.
+    Before(SeqNo),
     /// Sorted and distinct.
     Ids(Vec<String>),
     /// Documents written with one of these sorted, distinct routing keys.
@@ -133,6 +138,11 @@ pub(crate) struct Intervals {
 impl Node {
     pub(super) fn boosted(self, boost: f32) -> Self {
         if boost == 1.0 { self } else { Self::Boost(Box::new(self), boost) }
+    }
+
+    /// Only the matches that `filter` has too, with the same scores.
+    pub fn within(self, filter: Self) -> Self {
+        Self::Bool(Bool { must: vec![self], filter: vec![filter], ..Bool::default() })
     }
 
     pub(super) fn any_of(should: Vec<Self>) -> Self {

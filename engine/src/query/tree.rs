@@ -39,6 +39,8 @@ pub struct Query {
 pub(super) enum Kind {
     All,
     None,
+    /// A query with a `_name`.
+    Named(String, Box<Query>),
     Match {
         field: String,
         text: String,
@@ -127,10 +129,25 @@ impl Query {
         Self { kind, boost: 1.0 }
     }
 
+    /// Has each hit say whether it matches this query, in [`Hit::matched_queries`](crate::Hit::matched_queries).
+    #[must_use]
+    pub fn named(mut self, name: impl Into<String>) -> Self {
+        if let Kind::Named(own, _) = &mut self.kind {
+            *own = name.into();
+            return self;
+        }
+        Self::of(Kind::Named(name.into(), Box::new(self)))
+    }
+
+    pub(super) fn maybe_named(self, name: Option<&str>) -> Self {
+        name.into_iter().fold(self, Self::named)
+    }
+
     /// How many compound queries lie above the deepest leaf.
     pub(super) fn depth(&self) -> usize {
         let below = |queries: &[Self]| queries.iter().map(Self::depth).max().unwrap_or(0);
         match &self.kind {
+            Kind::Named(_, inner) => inner.depth(),
             Kind::Bool(all) => {
                 1 + below(&all.must).max(below(&all.filter)).max(below(&all.should)).max(below(&all.must_not))
             }

@@ -41,13 +41,20 @@ impl Snapshot {
             )
             .with_hint("scroll for another order"));
         }
+        if request.collapse.is_some() {
+            return Err(Error::unsupported("an export has every match, so it takes no \"collapse\""));
+        }
         let mut selections = select(self, request)?.into_iter().peekable();
         let parts = self.segments().iter().filter_map(|view| {
             let selection =
                 selections.next_if(|selection| Arc::ptr_eq(&selection.view.segment, &view.segment))?;
             Some((view, selection.docs, selection.only))
         });
-        Ok(Export { documents: InOrder::over(parts)?, filter: request.source.clone(), has_failed: false })
+        Ok(Export {
+            documents: InOrder::over(parts)?,
+            filter: request.hits.source.clone(),
+            has_failed: false,
+        })
     }
 }
 

@@ -2,10 +2,11 @@
 //!
 //! The query phase keeps nothing of them. Each query runs again here, on the objects of the page's hits alone.
 
+use super::hit_reader::{HitReader, NamedPlans};
 use super::response::{Hit, InnerPage, NestedPlace};
 use crate::error::Result;
 use crate::exec::{Candidate, NestedPlan, ObjectRanking, PlannedKey, Planner, SegmentSearch};
-use crate::fetch::{Highlighter, alone_at, objects_in, shown_object};
+use crate::fetch::{alone_at, objects_in};
 use crate::mapping::Definition;
 use crate::numbering::DocId;
 use crate::query::{InnerSearch, SortBy};
@@ -17,7 +18,8 @@ pub(super) struct InnerPlan<'a> {
     definition: &'a Definition,
     objects: NestedPlan<'a>,
     keys: Vec<PlannedKey<'a>>,
-    highlighter: Option<Highlighter>,
+    reader: HitReader<'a>,
+    named: NamedPlans<'a>,
     inner: Vec<Self>,
 }
 
@@ -28,6 +30,7 @@ pub(super) struct Parent<'a> {
     pub source: &'a str,
     /// Of its document.
     pub seq_no: u64,
+    pub version: u64,
     /// Its inner hits repeat its index, id and place.
     pub hit: &'a mut Hit,
 }
@@ -37,19 +40,18 @@ impl<'a> InnerPlan<'a> {
         searches: &'a [InnerSearch],
         definition: &'a Definition,
         planner: &Planner<'a>,
+        now: i64,
     ) -> Result<Vec<Self>> {
         let plan = |search: &'a InnerSearch| {
-            let (objects, below) = planner.objects(&search.path, &search.query, Some(1.0))?;
-            let highlight = search.asked.highlight.as_ref();
+            let (objects, mut below) = planner.objects(&search.path, &search.query, Some(1.0))?;
             Ok(Self {
                 search,
                 definition,
                 objects,
                 keys: PlannedKey::all(&search.keys, &below)?,
-                highlighter: highlight
-                    .map(|asked| Highlighter::new(asked, &search.query, definition))
-                    .transpose()?,
-                inner: Self::all(&search.inner, definition, &below)?,
+                reader: HitReader::new(&search.asked.hits, definition, &search.query, &search.path, now)?,
+                named: NamedPlans::new(&search.named, &search.asked.hits, &mut below)?,
+                inner: Self::all(&search.inner, definition, &below, now)?,
             })
         };
         searches.iter().map(plan).collect()
@@ -70,12 +72,13 @@ impl<'a> InnerPlan<'a> {
                 for candidate in ranked.iter().skip(self.search.asked.from).take(self.search.asked.size) {
                     let (source, places) = finder.find(candidate.doc)?;
                     page.hits.push(self.hit(&below, parent, candidate, source, places)?);
-                    objects.push((candidate.doc, source, parent.seq_no));
+                    objects.push((candidate.doc, source, parent.seq_no, parent.version));
                 }
             }
             let hits = pages.iter_mut().flat_map(|page| &mut page.hits).zip(objects);
-            let mut hits: Vec<_> =
-                hits.map(|(hit, (doc, source, seq_no))| Parent { doc, source, seq_no, hit }).collect();
+            let mut hits: Vec<_> = hits
+                .map(|(hit, (doc, source, seq_no, version))| Parent { doc, source, seq_no, version, hit })
+                .collect();
             self.inner.iter().try_for_each(|inner| inner.add_to(&below, &mut hits))?;
         }
         for (parent, page) in parents.iter_mut().zip(pages) {
@@ -101,17 +104,17 @@ impl<'a> InnerPlan<'a> {
         let InnerSearch { path, keys, asked, .. } = self.search;
         let alone = alone_at(path, source);
         let sort = keys.iter().zip(&candidate.values).map(|(key, value)| key.to_json(value));
-        let highlight = self.highlighter.as_ref().map(|highlighter| highlighter.highlight(&alone));
-        Ok(Hit {
-            id: parent.hit.id.clone(),
+        let mut hit = Hit {
+            id: parent.hit.id.clone().filter(|_| !asked.hits.is_anonymous),
             routing: parent.hit.routing.clone(),
             nested: [parent.hit.nested.clone(), places].concat(),
-            seq_no: asked.seq_no.then_some(parent.seq_no),
-            source: shown_object(&alone, self.definition, &asked.source)?,
-            highlight: highlight.transpose()?.unwrap_or_default(),
-            explanation: if asked.explain { objects.explain(candidate.doc)?.map(Box::new) } else { None },
+            version: asked.hits.version.then_some(parent.version),
+            seq_no: asked.hits.seq_no.then_some(parent.seq_no),
             ..Hit::bare(parent.hit.index.clone(), self.shown_score(candidate), sort.collect())
-        })
+        };
+        self.reader.read_object(&mut hit, objects, candidate.doc, &alone)?;
+        self.named.add_to(&mut hit, objects, candidate.doc)?;
+        Ok(hit)
     }
 }
 

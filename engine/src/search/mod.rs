@@ -5,12 +5,15 @@
 //! page costs the same on any shard count. Only the page's documents are then read.
 
 mod aggregations;
+mod collapse;
 mod cursor;
 mod diagnosis;
 mod export;
 mod fetch_phase;
 mod get;
+mod hit_reader;
 mod inner_hits;
+mod narrow;
 mod order;
 mod profile;
 mod query_phase;
@@ -85,7 +88,11 @@ fn search(snapshots: &[Snapshot], request: &SearchRequest) -> Result<SearchRespo
     let page = query_phase(&scope, &targets, &order)?;
     let aggregations = aggregations::aggregate(&scope)?;
     let fetched = Instant::now();
-    let (hits, fetch_times) = fetch_phase(&scope, &targets, &order, page.shown())?;
+    let (mut hits, fetch_times) = fetch_phase(&scope, &targets, &order, page.shown())?;
+    if let Some(collapse) = &request.collapse {
+        let shown = page.shown().iter().zip(&mut hits);
+        collapse::expand(collapse, &scope, &targets, shown, |group| Snapshot::search_all(snapshots, group))?;
+    }
 
     let last = page.shown().last();
     Ok(SearchResponse {
@@ -98,6 +105,7 @@ fn search(snapshots: &[Snapshot], request: &SearchRequest) -> Result<SearchRespo
         typed_keys: request.typed_keys,
         total: page.total,
         max_score: page.max_score,
+        terminated_early: scope.terminated_early,
         pit_id: snapshots.iter().find_map(Snapshot::point_in_time).map(str::to_owned),
         shards: scope.shards().count() as u32,
         took: started.elapsed(),

@@ -26,6 +26,9 @@ pub(super) fn query_phase(scope: &Scope, targets: &[SegmentSearch], order: &Orde
     let request = scope.request;
     let wanted = if request.size == 0 { 0 } else { request.from.saturating_add(request.size) };
     let (mut held, counted) = match order.is_by_score() || wanted == 0 {
+        _ if let Some(collapse) = request.collapse.as_ref().filter(|_| wanted > 0) => {
+            super::collapse::leaders(collapse, scope, targets, order, wanted)?
+        }
         true => {
             (exec::top_by_score(targets, request.from..wanted, order.after.as_ref(), request.threads)?, None)
         }

@@ -22,6 +22,8 @@ pub struct SearchResponse {
     pub total: Option<Total>,
     /// The best score of any match, if hits are ordered by score or scores are tracked.
     pub max_score: Option<f32>,
+    /// Whether `terminate_after` left a match out, if the request has it.
+    pub terminated_early: Option<bool>,
     /// For [`SearchRequest::after`](crate::SearchRequest::after), if the page has hits.
     pub cursor: Option<String>,
     /// The point in time that was searched.
@@ -95,6 +97,12 @@ pub struct Hit {
     pub seq_no: Option<u64>,
     /// Its JSON as it was given, or the part that the request selects.
     pub source: Option<String>,
+    /// The values of the fields that the request names, and of the field that it collapses on.
+    pub fields: Vec<(String, Vec<Value>)>,
+    /// The names of the [named queries](crate::Query::named) that it matches.
+    pub matched_queries: Vec<String>,
+    /// Its score in each of those, if the request asks.
+    pub matched_scores: Vec<f32>,
     /// Each highlighted field's name and fragments.
     pub highlight: Vec<(String, Vec<String>)>,
     /// Its value for each sort key, as `search_after` takes them.
@@ -117,7 +125,7 @@ pub struct NestedPlace {
     pub offset: usize,
 }
 
-/// The objects of one hit that one `nested` query matched.
+/// The objects of one hit that one `nested` query matched, or the documents of its collapsed group.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct InnerPage {
@@ -125,14 +133,14 @@ pub struct InnerPage {
     pub total: u64,
     /// The best score among them, if they are scored.
     pub max_score: Option<f32>,
-    /// Those that were asked for, in order. Each source is the object alone.
+    /// Those that were asked for, in order. A nested object's source is the object alone.
     pub hits: Vec<Hit>,
 }
 
 impl Hit {
     pub(super) fn bare(index: Arc<str>, score: Option<f32>, sort: Vec<Value>) -> Self {
         let (id, routing, ignored, version, seq_no, source, highlight, explanation) = Default::default();
-        let (nested, inner_hits) = Default::default();
+        let (nested, inner_hits, fields, matched_queries, matched_scores) = Default::default();
         Self {
             index,
             id,
@@ -142,6 +150,9 @@ impl Hit {
             version,
             seq_no,
             source,
+            fields,
+            matched_queries,
+            matched_scores,
             highlight,
             sort,
             explanation,
@@ -215,6 +226,7 @@ impl Serialize for SearchResponse {
         map.serialize_entry("took", &(self.took.as_millis() as u64))?;
         // A search that runs out of time or loses a shard is an error, never a shorter page.
         map.serialize_entry("timed_out", &false)?;
+        optional(&mut map, "terminated_early", self.terminated_early)?;
         map.serialize_entry(
             "_shards",
             &Shards { total: self.shards, successful: self.shards, skipped: 0, failed: 0 },
@@ -258,8 +270,18 @@ impl Serialize for Hit {
         optional(&mut map, "_routing", self.routing.as_ref())?;
         optional(&mut map, "_ignored", (!self.ignored.is_empty()).then_some(&self.ignored))?;
         optional(&mut map, "_source", source)?;
+        optional(&mut map, "fields", Entries::of(&self.fields))?;
         optional(&mut map, "highlight", Entries::of(&self.highlight))?;
         optional(&mut map, "sort", (!self.sort.is_empty()).then_some(&self.sort))?;
+        let scored: Vec<_> = self.matched_queries.iter().cloned().zip(&self.matched_scores).collect();
+        match Entries::of(&scored) {
+            Some(scored) => map.serialize_entry("matched_queries", &scored)?,
+            None => optional(
+                &mut map,
+                "matched_queries",
+                Some(&self.matched_queries).filter(|names| !names.is_empty()),
+            )?,
+        }
         optional(&mut map, "_explanation", self.explanation.as_ref())?;
         optional(&mut map, "inner_hits", Entries::of(&self.inner_hits))?;
         map.end()

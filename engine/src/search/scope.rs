@@ -10,7 +10,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::exec::{Deadline, Plan, Planner, SegmentSearch};
 use crate::manifest::SEQ_BITS;
 use crate::mapping::DateContext;
-use crate::query::{InnerSearch, Node, Query, SearchRequest, SearchType};
+use crate::query::{Asides, Node, Query, SearchRequest, SearchType};
 use crate::routing::ShardId;
 use crate::segment::SegmentView;
 use crate::snapshot::Snapshot;
@@ -23,13 +23,15 @@ pub(super) struct Scope<'a> {
     pub deadline: Deadline,
     /// The instant of date math.
     pub now: i64,
+    /// Whether `terminate_after` left a match out. `None` if the request has none.
+    pub terminated_early: Option<bool>,
 }
 
 pub(super) struct SearchedIndex<'a> {
     pub snapshot: &'a Snapshot,
     pub query: Node,
     post_filter: Option<Node>,
-    pub inner_searches: Vec<InnerSearch>,
+    pub asides: Asides,
     shards: Vec<ShardId>,
     /// Its part of [`Scope::views`].
     pub views: Range<usize>,
@@ -66,14 +68,15 @@ impl<'a> Scope<'a> {
             let (definition, shards, first) =
                 (snapshot.definition(), chosen_shards(snapshot, request)?, views.len());
             views.extend(shards.iter().flat_map(|&shard| snapshot.shard(shard)));
-            let mut inner_searches = Vec::new();
-            let mut resolve = |query: &Query| query.resolve_for_hits(definition, now, &mut inner_searches);
+            let mut asides = Asides::default();
+            let mut resolve = |query: &Query| query.resolve_for_hits(definition, now, &mut asides);
             let (query, post_filter) =
                 (resolve(&request.query)?, request.post_filter.as_ref().map(resolve).transpose()?);
             let views = first..views.len();
-            indexes.push(SearchedIndex { snapshot, query, post_filter, inner_searches, shards, views });
+            indexes.push(SearchedIndex { snapshot, query, post_filter, asides, shards, views });
         }
-        Ok(Self { request, indexes, views, deadline, now })
+        let mut scope = Self { request, indexes, views, deadline, now, terminated_early: None };
+        scope.narrow().map(|()| scope)
     }
 
     /// Each index's place and shard.

@@ -27,6 +27,9 @@ impl Snapshot {
         if request.from > 0 || request.size == 0 {
             return Err(Error::argument("a scroll needs a \"from\" of 0 and a \"size\" of at least 1"));
         }
+        if request.collapse.is_some() {
+            return Err(Error::argument("cannot use `collapse` in a scroll context"));
+        }
         let request = request.clone().track_total_hits(request.track_total_hits.and(Some(u64::MAX)));
         Ok(Scroll { snapshots: snapshots.to_vec(), request: Some(request), total: None })
     }

@@ -227,9 +227,9 @@ fn data_stream_document_needs_one_timestamp() {
 }
 
 #[test]
-fn stored_fields_are_refused_where_some_would_be_missing() {
+fn stored_fields_are_those_that_the_mapping_stores() {
     let fixture = Fixture::with(json!({"k": {"type": "keyword", "store": true}}), &[json!({"k": "a"})]);
-    assert_eq!(fixture.try_search(json!({"stored_fields": "*"})).unwrap_err().kind(), ErrorKind::Unsupported);
+    assert_eq!(fixture.search(json!({"stored_fields": "*"}))["hits"]["hits"][0]["fields"], json!({"k": ["a"]}));
 }
 
 #[test]

@@ -174,15 +174,13 @@ fn misspelt_name_gets_a_suggestion() {
 fn what_is_not_implemented_is_refused_by_name() {
     let query = |query: Value| json!({"query": query});
     for (body, named) in [
-        (json!({"collapse": {"field": "sku"}}), "collapse"),
-        (json!({"terminate_after": 5}), "terminate_after"),
+        (json!({"runtime_mappings": {}}), "runtime_mappings"),
         (json!({"sort": {"_script": {}}}), "_script"),
-        (json!({"highlight": {"type": "fvh"}}), "fvh"),
+        (json!({"highlight": {"type": "semantic"}}), "semantic"),
         (json!({"aggs": {"a": {"top_hits": {}}}}), "top_hits"),
         (json!({"aggs": {"a": {"sum": {"script": "1"}}}}), "script"),
         (query(json!({"function_score": {}})), "function_score"),
         (query(json!({"multi_match": {"query": "a", "type": "cross_fields"}})), "cross_fields"),
-        (query(json!({"match_all": {"_name": "all"}})), "_name"),
     ] {
         let error = furniture().try_search(body).unwrap_err();
         assert!(error.kind() == ErrorKind::Unsupported && error.to_string().contains(named), "{error:?}");

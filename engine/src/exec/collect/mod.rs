@@ -6,6 +6,7 @@
 mod by_score;
 mod count;
 mod floor_guess;
+mod groups;
 mod inner;
 mod objects;
 mod order;
@@ -16,6 +17,7 @@ mod top;
 
 pub(crate) use by_score::top_by_score;
 pub(crate) use count::count;
+pub(crate) use groups::GroupLeaders;
 pub(crate) use inner::ObjectRanking;
 pub(crate) use objects::PlannedKey;
 pub(crate) use sorted::SortedHits;

@@ -28,6 +28,11 @@ pub(super) fn score_rank(score: f32) -> u64 {
 }
 
 impl SortPosition {
+    /// In the default order: the best first.
+    pub fn by_score(score: f32, tie: u64) -> Self {
+        Self { values: smallvec::smallvec![Comparable::Rank(!score_rank(score))], tie }
+    }
+
     pub fn new(keys: &[SortKey], values: &[SortValue], tie: u64) -> Self {
         let comparable = |(key, value): (&SortKey, &SortValue)| {
             let rank = |rank: u64| Comparable::Rank(if key.descending { !rank } else { rank });

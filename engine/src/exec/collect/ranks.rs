@@ -14,7 +14,7 @@ use crate::error::Result;
 use crate::exec::SegmentSearch;
 use crate::mapping::Definition;
 use crate::numbering::{DocId, DocRange};
-use crate::query::{Distances, Missing, SortBy, SortMode, SortValue};
+use crate::query::{Cast, Distances, Missing, SortBy, SortMode, SortValue};
 use crate::structures::{COLUMN_BLOCK, Column, Dictionary};
 
 pub(super) struct Ranker<'a> {
@@ -24,6 +24,7 @@ pub(super) struct Ranker<'a> {
     objects: Option<Objects<'a>>,
     /// All ones if the order is descending.
     flip: u64,
+    cast: Option<Cast>,
 }
 
 enum Source<'a> {
@@ -96,7 +97,12 @@ impl<'a> Ranker<'a> {
                 Source::Keyword { field, mode: *mode, missing, missing_rank }
             }
         };
-        Ok(Self { target, source, objects, flip })
+        Ok(Self { target, source, objects, flip, cast: key.cast })
+    }
+
+    #[inline(always)]
+    fn cast(&self, key: u64) -> u64 {
+        self.cast.map_or(key, |cast| cast.key(key))
     }
 
     pub fn has_ranks(&self) -> bool {
@@ -116,7 +122,8 @@ impl<'a> Ranker<'a> {
                 distances.of(column.iter().flat_map(|column| column.values(doc)))
             }
             Source::Number { column, kind, mode, missing } => {
-                column.as_ref().and_then(|column| self.pick(column, doc, *kind, *mode)).unwrap_or(*missing)
+                let key = column.as_ref().and_then(|column| self.pick(column, doc, *kind, *mode));
+                key.map_or(*missing, |key| self.cast(key))
             }
             Source::Keyword { field, mode, missing_rank, .. } => {
                 let ord = field
@@ -170,7 +177,10 @@ impl<'a> Ranker<'a> {
             Source::Doc => (self.target.tie(docs.start)?, self.target.tie(docs.last())?),
             Source::Number { column, mode, missing, .. } if *mode != SortMode::Sum => with_missing(
                 column.as_ref(),
-                column.as_ref().and_then(|column| column.bounds(docs)),
+                column
+                    .as_ref()
+                    .and_then(|column| column.bounds(docs))
+                    .map(|(a, b)| (self.cast(a), self.cast(b))),
                 *missing,
             ),
             Source::Keyword { field, missing_rank, .. } => {
@@ -201,7 +211,7 @@ impl<'a> Ranker<'a> {
     #[inline(always)]
     pub fn decode(&self, block: usize, out: &mut [u64; COLUMN_BLOCK]) -> bool {
         match &self.source {
-            _ if self.objects.is_some() => return false,
+            _ if self.objects.is_some() || self.cast.is_some() => return false,
             Source::Number { column: Some(column), missing, .. } if column.is_aligned() => {
                 self.decode_from(column, block, *missing, |key| key, out);
             }

@@ -109,6 +109,8 @@ impl<'a> Planner<'a> {
             Node::Points { field, area } => Plan::Points { field: self.field(*field), area },
             Node::Shapes { field, search } => set(SetPlan::Shapes(&self.field(*field).name, search)),
             Node::Exists(field) => set(SetPlan::Exists(self.field(*field))),
+            Node::Slice(slice) => set(SetPlan::Slice(slice)),
+            Node::Before(seq) => set(SetPlan::Before(*seq)),
             Node::Ids(ids) => set(SetPlan::Ids(ids)),
             Node::Routing(keys) => set(SetPlan::Terms(ROUTING_FIELD, keys)),
             Node::Numbers { field, ranges } => Plan::Numbers { field: self.field(*field), ranges },

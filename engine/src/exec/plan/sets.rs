@@ -8,7 +8,8 @@ use crate::error::Result;
 use crate::exec::Deadline;
 use crate::geo::ShapeSearch;
 use crate::mapping::Field;
-use crate::query::{Intervals, Pattern};
+use crate::numbering::{DocId, DocRange, SeqNo};
+use crate::query::{Intervals, Pattern, Slice};
 use crate::segment::Segment;
 use crate::structures::{Dictionary, TermEntry};
 
@@ -20,6 +21,8 @@ pub(crate) enum SetPlan<'a> {
     Shapes(&'a str, &'a ShapeSearch),
     Exists(&'a Field),
     Ids(&'a [String]),
+    Slice(&'a Slice),
+    Before(SeqNo),
 }
 
 impl SetPlan<'_> {
@@ -32,6 +35,20 @@ impl SetPlan<'_> {
                 stored.for_each_present(segment.input(), |doc| docs.insert(doc))?;
             }
             Self::Shapes(field, search) => return shapes::gather(segment, field, search, deadline),
+            Self::Before(seq) => {
+                (DocId::FIRST..segment.first_from(seq)?).docs().for_each(|doc| docs.insert(doc))
+            }
+            Self::Slice(slice) => {
+                return slice.members(segment.name(), || {
+                    let mut reader = segment.documents();
+                    for doc in segment.all().docs() {
+                        if slice.holds(reader.id(doc)?) {
+                            docs.insert(doc);
+                        }
+                    }
+                    Ok(docs)
+                });
+            }
             Self::Ids(ids) => {
                 ids.iter().try_for_each(|id| segment.for_each_with_id(id, |doc| docs.insert(doc)))?
             }
@@ -93,7 +110,7 @@ impl SetPlan<'_> {
                 }
                 Ok(())
             }
-            Self::Shapes(..) | Self::Exists(_) | Self::Ids(_) => Ok(()),
+            Self::Shapes(..) | Self::Exists(_) | Self::Ids(_) | Self::Slice(_) | Self::Before(_) => Ok(()),
         }
     }
 
@@ -105,6 +122,8 @@ impl SetPlan<'_> {
             Self::Intervals(field, _) => format!("{field}:(related to a range)"),
             Self::Shapes(field, _) => format!("{field}:(related to a shape)"),
             Self::Exists(field) => format!("{}:*", field.name),
+            Self::Slice(slice) => format!("{slice:?}"),
+            Self::Before(_) => "(within terminate_after)".into(),
             Self::Ids(ids) => format!("_id:(any of {} ids)", ids.len()),
         }
     }

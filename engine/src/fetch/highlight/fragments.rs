@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use super::boundaries::{Breaks, Offset};
 use super::matcher::Hit;
 use crate::analysis::{Utf16Offsets, utf16_length};
-use crate::query::HighlightOptions;
+use crate::query::{Boundary, HighlightOptions};
 
 // Lucene's parameters for scoring passages. The typical length is that of an English sentence.
 const K1: f32 = 1.2;
@@ -27,7 +27,7 @@ pub(super) struct Fragment<'a> {
     pub range: Range<usize>,
     pub hits: &'a [Hit],
     /// Its place among all of the field's values, in UTF-16 units.
-    units: Range<usize>,
+    pub units: Range<usize>,
 }
 
 /// The fragments to show. With `whole`, each is a whole value.
@@ -101,7 +101,7 @@ impl<'a> Cutter<'a> {
     fn new(text: &'a str, whole: bool, options: &HighlightOptions) -> Self {
         match options.fragment_size {
             _ if whole => Self::Whole(Offset { bytes: text.len(), units: utf16_length(text) }),
-            _ if options.by_word => Self::At(Breaks::words(text)),
+            _ if options.boundary == Some(Boundary::Word) => Self::At(Breaks::words(text)),
             0 => Self::At(Breaks::sentences(text)),
             size => Self::Sized(SizedSentences {
                 text,

@@ -6,17 +6,18 @@ mod boundaries;
 mod fragments;
 mod matcher;
 mod phrase;
+mod sized;
 
 use std::borrow::Cow;
 use std::sync::Arc;
 
 use self::fragments::{Fragment, Value};
-use self::matcher::Matcher;
+use self::matcher::{Hit, Matcher};
 use super::raw::{self, Member};
-use crate::analysis::{Analyzer, utf16_length};
+use crate::analysis::{Analyzer, Utf16Offsets, utf16_length};
 use crate::error::Result;
 use crate::mapping::{Definition, Field, Meaning};
-use crate::query::{HighlightOptions, HighlightRequest, Node};
+use crate::query::{Fragmenter, HighlightOptions, HighlightRequest, Node};
 
 /// A highlight request, prepared for one query and one mapping.
 pub(crate) struct Highlighter {
@@ -27,21 +28,38 @@ pub(crate) struct Highlighter {
 struct HighlightedField {
     field: Field,
     options: HighlightOptions,
-    matcher: Arc<Matcher>,
+    /// For itself and for each of its `matched_fields`.
+    matchers: Vec<(Analysis, Arc<Matcher>)>,
 }
 
 impl Highlighter {
-    pub fn new(request: &HighlightRequest, query: &Node, definition: &Definition) -> Result<Self> {
+    /// `level` and `now` are those that `query` was resolved with.
+    pub fn new(
+        request: &HighlightRequest,
+        query: &Node,
+        definition: &Definition,
+        level: &str,
+        now: i64,
+    ) -> Result<Self> {
         let mut any_field: Option<Arc<Matcher>> = None;
         let mut targets = Vec::new();
         for (field, options) in chosen_fields(request, definition) {
-            let matcher = match &any_field {
-                _ if options.require_field_match => Arc::new(Matcher::new(query, Some(field.id))?),
-                Some(shared) => shared.clone(),
-                None => any_field.insert(Arc::new(Matcher::new(query, None)?)).clone(),
-            };
-            if !matcher.is_empty() || options.no_match_size > 0 {
-                targets.push(HighlightedField { field: field.clone(), options: options.clone(), matcher });
+            let own_query =
+                options.query.as_ref().map(|own| own.resolve(definition, level, now)).transpose()?;
+            let others = options.matched_fields.iter().filter_map(|name| definition.field(name));
+            let mut matchers = Vec::new();
+            for analysed in std::iter::once(field).chain(others.filter(|other| other.id != field.id)) {
+                let only = options.require_field_match.then_some(analysed.id);
+                let matcher = match (&own_query, &any_field) {
+                    (Some(own), _) => Arc::new(Matcher::new(own, only)?),
+                    _ if only.is_some() => Arc::new(Matcher::new(query, only)?),
+                    (None, Some(shared)) => shared.clone(),
+                    (None, None) => any_field.insert(Arc::new(Matcher::new(query, None)?)).clone(),
+                };
+                matchers.extend((!matcher.is_empty()).then(|| (analysis_of(analysed), matcher)));
+            }
+            if !matchers.is_empty() || options.no_match_size > 0 {
+                targets.push(HighlightedField { field: field.clone(), options: options.clone(), matchers });
             }
         }
         Ok(Self { targets })
@@ -58,6 +76,16 @@ impl Highlighter {
             }
         }
         Ok(fields)
+    }
+}
+
+/// An analyzer, and the positions that it leaves between values.
+type Analysis = (Arc<Analyzer>, u32);
+
+fn analysis_of(field: &Field) -> Analysis {
+    match field.meaning() {
+        Meaning::Text(text) => (text.analyzer.clone(), text.position_gap),
+        _ => (Analyzer::verbatim(), 0),
     }
 }
 
@@ -85,16 +113,34 @@ fn chosen_fields<'a>(
 impl HighlightedField {
     fn highlight(&self, document: &[Member<'_>]) -> Result<Vec<String>> {
         let texts = self.texts(document)?;
-        let (hits, whole) = match self.field.meaning() {
-            Meaning::Text(text) => (
-                self.matcher.find(&texts, &text.analyzer, text.position_gap)?,
-                self.options.number_of_fragments == 0,
-            ),
-            _ => (self.matcher.find(&texts, &Analyzer::verbatim(), 0)?, true),
-        };
+        let hits = self.hits(&texts)?;
         let values: Vec<_> = texts.iter().zip(&hits).map(|(text, hits)| Value { text, hits }).collect();
-        let fragments = fragments::choose(&values, whole, &self.options);
+        let whole = !self.field.is_text() || self.options.number_of_fragments == 0;
+        let fragments = match self.options.fragmenter {
+            _ if whole || hits.iter().all(Vec::is_empty) => fragments::choose(&values, whole, &self.options),
+            Fragmenter::Sentences => fragments::choose(&values, whole, &self.options),
+            Fragmenter::Runs => sized::runs(&values, &analysis_of(&self.field).0, &self.options)?,
+            Fragmenter::Windows => sized::windows(&values, &self.options),
+        };
         Ok(fragments.iter().map(|fragment| self.format(fragment)).filter(|text| !text.is_empty()).collect())
+    }
+
+    /// The hits in each value, by their start.
+    fn hits(&self, texts: &[Cow<'_, str>]) -> Result<Vec<Vec<Hit>>> {
+        let mut all = vec![Vec::new(); texts.len()];
+        for ((analyzer, gap), matcher) in &self.matchers {
+            all.iter_mut()
+                .zip(matcher.find(texts, analyzer, *gap)?)
+                .for_each(|(all, found)| all.extend(found));
+        }
+        for (hits, text) in all.iter_mut().zip(texts) {
+            hits.sort_by_key(|hit| (hit.start, hit.end));
+            if let Some(limit) = self.options.max_offset {
+                let mut offsets = Utf16Offsets::new(text);
+                hits.retain(|hit| offsets.at(hit.start) <= limit);
+            }
+        }
+        Ok(all)
     }
 
     /// The field's values as they were indexed.
@@ -133,6 +179,9 @@ impl HighlightedField {
             written = end;
         }
         self.write(&text[written..range.end], &mut out);
+        if self.options.fragmenter != Fragmenter::Sentences {
+            return out;
+        }
         // Not control characters, as Java would: a terminal's tags start with one.
         out.trim_ascii().to_owned()
     }

@@ -102,6 +102,7 @@ impl<'a> Examiner<'a> {
 
     fn query(self, query: &Query, diagnosis: &mut Diagnosis) -> Result<()> {
         match &query.kind {
+            Kind::Named(_, inner) => self.query(inner, diagnosis),
             Kind::Bool(all) => {
                 let clauses = [&all.must, &all.filter, &all.should, &all.must_not];
                 clauses.into_iter().flatten().try_for_each(|clause| self.query(clause, diagnosis))

@@ -36,12 +36,12 @@ pub(super) fn terms(body: &Value) -> Result<Query> {
     let mut options = Object::new("terms", body)?;
     let boost = check_boost(options.number("boost").unwrap_or_default().unwrap_or(1.0) as f32)?;
     let entries = json::entries("terms", body)?;
-    if let Some(key) =
-        ["_name", "value_type"].into_iter().find(|&key| entries.get(key).is_some_and(Value::is_string))
+    if let Some(key) = ["value_type"].into_iter().find(|&key| entries.get(key).is_some_and(Value::is_string))
     {
         return Err(json::unknown("key", key, &[], &[key]).within("[terms]"));
     }
-    let fields = entries.iter().filter(|(key, value)| *key != "boost" || value.is_array());
+    let fields =
+        entries.iter().filter(|(key, value)| !["boost", "_name"].contains(&key.as_str()) || value.is_array());
     let (field, values) = only_one("terms", "field", fields)?;
     let test = match values {
         Value::Array(values) => Test::Terms(scalars("terms", values)?),
@@ -51,7 +51,7 @@ pub(super) fn terms(body: &Value) -> Result<Query> {
             return Err(error.with_hint("for one value, use \"term\""));
         }
     };
-    Ok(Query { kind: Kind::Field { field: field.into(), test }, boost })
+    Ok(Query { kind: Kind::Field { field: field.into(), test }, boost }.maybe_named(body["_name"].as_str()))
 }
 
 pub(super) fn ids(options: &mut Object, _depth: usize) -> Result<Kind> {

@@ -72,7 +72,7 @@ const UNSUPPORTED_QUERIES: &[&str] = &[
     "span_within", "sparse_vector", "terms_set", "text_expansion", "wrapper", "xy_shape",
 ];
 
-const UNSUPPORTED_OPTIONS: &[&str] = &["_name", "cutoff_frequency", "fuzzy_rewrite"];
+const UNSUPPORTED_OPTIONS: &[&str] = &["cutoff_frequency", "fuzzy_rewrite"];
 
 /// Reads a query that lies inside `depth` others.
 pub(super) fn query(value: &Value, depth: usize) -> Result<Query> {
@@ -103,10 +103,11 @@ pub(super) fn query(value: &Value, depth: usize) -> Result<Query> {
 /// Reads an object of options, with those that every query has, and refuses the rest.
 fn with_options(name: &str, body: &Value, read: impl FnOnce(&mut Object) -> Result<Kind>) -> Result<Query> {
     let mut options = Object::new(name, body)?;
+    let own_name = options.string("_name")?;
     let kind = read(&mut options)?;
     let boost = check_boost(options.number("boost")?.unwrap_or(1.0) as f32)?;
     options.finish(UNSUPPORTED_OPTIONS)?;
-    Ok(Query { kind, boost })
+    Ok(Query { kind, boost }.maybe_named(own_name))
 }
 
 fn only_entry<'a>(name: &str, what: &str, value: &'a Value) -> Result<(&'a str, &'a Value)> {

@@ -3,13 +3,17 @@
 //! Its methods build one in Rust, and `read` takes the same from JSON. It knows no index, so it can run on many.
 
 mod read;
+mod reply;
 
 use std::time::Duration;
 
 use serde_json::Value;
 
 use super::aggregation::{Aggregation, AggregationRequest, ResolvedAggregation};
-use super::highlight::{Highlight, HighlightRequest};
+use super::collapse::Collapse;
+use super::highlight::Highlight;
+use super::hit_options::HitOptions;
+use super::slice::Slice;
 use super::sort::{Sort, SortKey, SortOrder};
 use super::source::SourceFilter;
 use super::tree::{Clauses, Kind, Query, Test};
@@ -51,18 +55,15 @@ pub struct SearchRequest {
     /// How far hits are counted; `None` is not at all.
     pub(crate) track_total_hits: Option<u64>,
     pub(crate) track_scores: bool,
-    pub(crate) source: SourceFilter,
-    /// False for `"_none_"`: hits have neither id nor source.
-    pub(crate) stored_fields: bool,
-    /// Whether `stored_fields` is `*`.
-    pub(crate) all_stored: bool,
-    pub(crate) highlight: Option<HighlightRequest>,
+    pub(crate) hits: HitOptions,
+    pub(crate) collapse: Option<Collapse>,
+    pub(crate) slice: Option<Slice>,
+    /// Index names or patterns. The first that matches counts.
+    pub(crate) index_boosts: Vec<(String, f32)>,
+    pub(crate) terminate_after: Option<usize>,
     pub(super) aggregations: Vec<AggregationRequest>,
     pub(crate) typed_keys: bool,
-    pub(crate) explain: bool,
     pub(crate) profile: bool,
-    pub(crate) version: bool,
-    pub(crate) seq_no: bool,
     pub(crate) routing: Vec<String>,
     /// Those that `preference` names, sorted and distinct.
     pub(crate) shards: Option<Vec<ShardId>>,
@@ -93,16 +94,14 @@ impl SearchRequest {
             cursor: None,
             track_total_hits: Some(10_000),
             track_scores: false,
-            source: SourceFilter::default(),
-            stored_fields: true,
-            all_stored: false,
-            highlight: None,
+            hits: HitOptions::default(),
+            collapse: None,
+            slice: None,
+            index_boosts: Vec::new(),
+            terminate_after: None,
             aggregations: Vec::new(),
             typed_keys: false,
-            explain: false,
             profile: false,
-            version: false,
-            seq_no: false,
             routing: Vec::new(),
             shards: None,
             search_type: SearchType::default(),
@@ -156,12 +155,12 @@ impl SearchRequest {
 
     /// Chooses the part of `_source` that each hit carries.
     pub fn source(self, source: SourceFilter) -> Self {
-        Self { source, ..self }
+        Self { hits: HitOptions { source, ..self.hits }, ..self }
     }
 
     /// Gives each hit fragments with its matches marked. It fails on too many fields or too long a tag.
     pub fn highlight(self, highlight: Highlight) -> Result<Self> {
-        Ok(Self { highlight: Some(highlight.into_request()?), ..self })
+        Ok(Self { hits: HitOptions { highlight: Some(highlight.into_request()?), ..self.hits }, ..self })
     }
 
     /// Adds an aggregation, whose result has this name. It fails on an option that the aggregation does not take.
@@ -176,7 +175,7 @@ impl SearchRequest {
 
     /// Has each hit say how it came by its score.
     pub fn explain(self, explain: bool) -> Self {
-        Self { explain, ..self }
+        Self { hits: HitOptions { explain, ..self.hits }, ..self }
     }
 
     /// Has the response say where the time went.
@@ -186,12 +185,12 @@ impl SearchRequest {
 
     /// Gives each hit its `_version`.
     pub fn version(self, version: bool) -> Self {
-        Self { version, ..self }
+        Self { hits: HitOptions { version, ..self.hits }, ..self }
     }
 
     /// Gives each hit its `_seq_no`.
     pub fn seq_no(self, seq_no: bool) -> Self {
-        Self { seq_no, ..self }
+        Self { hits: HitOptions { seq_no, ..self.hits }, ..self }
     }
 
     /// Names the point in time to search, and how long to keep it from now.

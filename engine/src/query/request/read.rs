@@ -9,16 +9,15 @@ use crate::duration::parse_duration;
 use crate::error::{Error, Result};
 use crate::json::{self, Object};
 use crate::query::aggregation::AggregationRequest;
-use crate::query::highlight::HighlightRequest;
+use crate::query::hit_options::HitOptions;
 use crate::query::options::{required_scalar, scalar};
 use crate::query::parse;
 use crate::query::sort::Sort;
-use crate::query::source::SourceFilter;
 
 #[rustfmt::skip]
 const UNSUPPORTED_KEYS: &[&str] = &[
-    "collapse", "derived", "docvalue_fields", "ext", "fields", "include_named_queries_score", "indices_boost",
-    "knn", "rank", "rescore", "retriever", "runtime_mappings", "script_fields", "search_pipeline", "slice",
+    "derived", "ext",
+    "knn", "rank", "rescore", "retriever", "runtime_mappings", "script_fields", "search_pipeline",
     "stats", "suggest", "verbose_pipeline",
 ];
 
@@ -40,7 +39,7 @@ impl SearchRequest {
         request.aggregations = AggregationRequest::read_all(&mut body)?;
         request.timeout = read_time(&mut body, "timeout")?;
         request.pit = body.get("pit").map(read_point_in_time).transpose()?;
-        body.only("terminate_after", &["0"])?;
+        request.read_reply(&mut body)?;
         body.finish(UNSUPPORTED_KEYS)?;
         Ok(request)
     }
@@ -77,35 +76,9 @@ impl SearchRequest {
     }
 
     fn read_hits(&mut self, body: &mut Object) -> Result<()> {
-        let source = body.get("_source").map(SourceFilter::from_value).transpose()?;
-        let by_default = match body.strings("stored_fields")?.as_deref() {
-            None | Some(["_source"]) => true,
-            Some([]) => false,
-            Some(["*"]) => {
-                self.all_stored = true;
-                false
-            }
-            Some(["_none_"]) if source.as_ref().is_some_and(|source| !source.disabled) => {
-                return Err(Error::argument(
-                    "\"_source\" cannot be asked for when \"stored_fields\" is \"_none_\"",
-                ));
-            }
-            Some(["_none_"]) => {
-                self.stored_fields = false;
-                false
-            }
-            Some(_) => {
-                return Err(Error::unsupported("\"stored_fields\" is not supported with field names")
-                    .with_hint("to return some fields, name them in \"_source\""));
-            }
-        };
-        self.source = source.unwrap_or(SourceFilter { disabled: !by_default, ..SourceFilter::default() });
-        self.highlight = body.get("highlight").map(HighlightRequest::from_json).transpose()?;
+        self.hits = HitOptions::read(body)?;
         self.track_scores = body.boolean("track_scores")?.unwrap_or(false);
-        self.explain = body.boolean("explain")?.unwrap_or(false);
         self.profile = body.boolean("profile")?.unwrap_or(false);
-        self.version = body.boolean("version")?.unwrap_or(false);
-        self.seq_no = body.boolean("seq_no_primary_term")?.unwrap_or(false);
         Ok(())
     }
 }

@@ -21,23 +21,31 @@ use crate::analysis::Tokens;
 use crate::error::Result;
 use crate::mapping::Definition;
 
+/// What queries ask of their hits, besides matching them.
+#[derive(Default)]
+pub(crate) struct Asides {
+    pub inner_searches: Vec<InnerSearch>,
+    /// The queries that have a `_name`.
+    pub named: Vec<(String, Node)>,
+}
+
 impl Query {
     /// For the documents, or for the nested objects at `level`. `now` is the instant of date math, in milliseconds.
     pub(crate) fn resolve(&self, definition: &Definition, level: &str, now: i64) -> Result<Node> {
         Resolver::new(definition, level, now).query(self).map(Node::simplified)
     }
 
-    /// For the hits of a search, adding the inner hits that it asks for to those of the search's other queries.
+    /// For the hits of a search, adding what it asks of them to what the search's other queries do.
     pub(crate) fn resolve_for_hits(
         &self,
         definition: &Definition,
         now: i64,
-        inner_searches: &mut Vec<InnerSearch>,
+        asides: &mut Asides,
     ) -> Result<Node> {
-        let mut resolver =
-            Resolver { inner_searches: std::mem::take(inner_searches), ..Resolver::new(definition, "", now) };
+        let Asides { inner_searches, named } = std::mem::take(asides);
+        let mut resolver = Resolver { inner_searches, named, ..Resolver::new(definition, "", now) };
         let node = resolver.query(self)?;
-        *inner_searches = resolver.inner_searches;
+        *asides = Asides { inner_searches: resolver.inner_searches, named: resolver.named };
         Ok(node.simplified())
     }
 
@@ -70,6 +78,7 @@ struct Resolver<'a> {
     unmapped: Vec<String>,
     misplaced: Vec<String>,
     inner_searches: Vec<InnerSearch>,
+    named: Vec<(String, Node)>,
     /// The key of each [`fields::Queried::Key`].
     keys: Vec<String>,
 }
@@ -87,6 +96,7 @@ impl<'a> Resolver<'a> {
             unmapped: Vec::new(),
             misplaced: Vec::new(),
             inner_searches: Vec::new(),
+            named: Vec::new(),
             keys: Vec::new(),
         }
     }
@@ -95,6 +105,7 @@ impl<'a> Resolver<'a> {
         let before = self.clauses;
         let node = match &query.kind {
             Kind::All => Node::All,
+            Kind::Named(name, inner) => self.named(name, inner)?,
             Kind::None => Node::None,
             Kind::Match { field, text, options } => self.match_query(field, text, options)?,
             Kind::MultiMatch { fields, text, options } => self.multi_match(fields, text, options)?,
@@ -116,6 +127,14 @@ impl<'a> Resolver<'a> {
         };
         let node = if self.clauses == before { self.leaf(node)? } else { node };
         Ok(node.boosted(query.boost))
+    }
+
+    /// Of two queries with one name, the later counts.
+    fn named(&mut self, name: &str, query: &Query) -> Result<Node> {
+        let node = self.query(query)?;
+        self.named.retain(|(earlier, _)| earlier != name);
+        self.named.push((name.to_owned(), node.clone().simplified()));
+        Ok(node)
     }
 
     fn queries(&mut self, queries: &[Query]) -> Result<Vec<Node>> {

@@ -21,6 +21,7 @@ impl Resolver<'_> {
         }
         let (outer_level, outer_searches) =
             (replace(&mut self.level, path.clone()), take(&mut self.inner_searches));
+        let outer_names = take(&mut self.named);
         self.nested_queries += 1;
         self.definition
             .options()
@@ -30,8 +31,9 @@ impl Resolver<'_> {
         let query = self.query(&nested.query)?.simplified();
         (self.level, self.nested_queries) = (outer_level, self.nested_queries - 1);
         let inner = replace(&mut self.inner_searches, outer_searches);
+        let named = replace(&mut self.named, outer_names);
         match &nested.inner_hits {
-            Some(asked) => self.add_inner_search(self.inner_search(asked, path, &query, inner)?)?,
+            Some(asked) => self.add_inner_search(self.inner_search(asked, path, &query, inner, named)?)?,
             None => inner.into_iter().try_for_each(|search| self.add_inner_search(search))?,
         }
         Ok(Node::Nested { path: path.clone(), query: Box::new(query), score_mode: *score_mode })
@@ -43,9 +45,12 @@ impl Resolver<'_> {
         path: &str,
         query: &Node,
         inner: Vec<InnerSearch>,
+        named: Vec<(String, Node)>,
     ) -> Result<InnerSearch> {
-        let window = self.definition.options().limits.inner_window;
-        window.check("from + size of the inner hits", || asked.from.saturating_add(asked.size))?;
+        asked.check_window(self.definition)?;
+        if asked.collapse.is_some() {
+            return Err(Error::unsupported("[inner_hits] \"collapse\" is not supported for nested objects"));
+        }
         Ok(InnerSearch {
             name: asked.name.as_deref().unwrap_or(path).to_owned(),
             path: path.to_owned(),
@@ -53,6 +58,7 @@ impl Resolver<'_> {
             keys: Sort::resolve_all(&asked.sort, self.definition, path, self.now)?,
             asked: asked.clone(),
             inner,
+            named,
         })
     }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use jiff::tz::TimeZone;
 use serde_json::Value;
 
+use super::cast::Cast;
 use super::distance::Distances;
 use super::mode::SortMode;
 use super::nested::SortObjects;
@@ -20,6 +21,8 @@ pub(crate) struct SortKey {
     pub by: SortBy,
     pub descending: bool,
     pub objects: SortObjects<Node>,
+    /// What `numeric_type` makes of the values of a [`SortBy::Number`].
+    pub cast: Option<Cast>,
     pub(super) name: String,
     /// Present for [`SortBy::Number`] and [`SortBy::Distance`].
     pub(super) style: Option<NumberStyle>,
@@ -96,6 +99,7 @@ impl SortKey {
             name: "_shard_doc".into(),
             style: None,
             coding: None,
+            cast: None,
             objects: SortObjects::default(),
         }
     }
@@ -179,7 +183,8 @@ impl SortKey {
             SortBy::Doc => "_doc".into(),
             SortBy::Id => "_id".into(),
             SortBy::Number { kind, mode, missing, .. } => {
-                format!("{:?} {kind:?} {mode:?} {missing}", self.name)
+                let cast = self.cast.map(|cast| format!(" {cast:?}")).unwrap_or_default();
+                format!("{:?} {kind:?} {mode:?} {missing}{cast}", self.name)
             }
             SortBy::Distance { distances, .. } => format!("{:?} {distances:?}", self.name),
             SortBy::Keyword { mode, missing, .. } => format!("{:?} {mode:?} {missing:?}", self.name),

@@ -3,6 +3,7 @@
 //! A [`Sort`] is what was asked. A [`SortKey`] is that in one index, and knows how its values are written in a
 //! reply and read back from `search_after`.
 
+mod cast;
 mod distance;
 mod key;
 mod mode;
@@ -10,6 +11,8 @@ mod nested;
 
 use serde_json::Value;
 
+pub(crate) use self::cast::Cast;
+use self::cast::NumericType;
 use self::distance::DistanceRequest;
 pub(crate) use self::distance::Distances;
 use self::key::NumberStyle;
@@ -52,6 +55,7 @@ pub struct Sort {
     mode: Option<SortMode>,
     missing: Missing,
     unmapped_type: Option<String>,
+    numeric_type: Option<NumericType>,
     /// Prints a date's sort value as text, and reads it back.
     format: Option<DateFormat>,
     objects: SortObjects<Query>,
@@ -99,6 +103,7 @@ impl Sort {
             mode: None,
             missing: Missing::Last,
             unmapped_type: None,
+            numeric_type: None,
             format: None,
             objects: SortObjects::default(),
             distance: None,
@@ -142,10 +147,11 @@ impl Sort {
                 _ => Missing::Last,
             };
             clause.unmapped_type = options.string("unmapped_type")?.map(Into::into);
+            clause.numeric_type = options.choice("numeric_type", NumericType::NAMED)?;
             clause.format = options.string("format")?.map(DateFormat::requested).transpose()?;
             clause.objects = SortObjects::read(&mut options, depth)?;
         }
-        options.finish(&["numeric_type"]).map(|()| clause)
+        options.finish(&[]).map(|()| clause)
     }
 
     /// For hits that are documents, or the nested objects at `level`.
@@ -201,6 +207,7 @@ impl Sort {
             name: self.field.clone(),
             style,
             coding: None,
+            cast: None,
             objects: SortObjects::default(),
         }
     }
@@ -210,6 +217,9 @@ impl Sort {
         let mode = self.mode.unwrap_or(if self.descending { SortMode::Max } else { SortMode::Min });
         let in_missing = |error: Error| error.within(format!("[sort] \"missing\" of {:?}", self.field));
         let Some(style) = NumberStyle::of(typed.meaning(), self.format.clone()) else {
+            if self.numeric_type.is_some() {
+                return Err(Error::argument(format!("[sort] the {typed} takes no \"numeric_type\"")));
+            }
             if !matches!(mode, SortMode::Min | SortMode::Max) {
                 return Err(Error::argument(format!(
                     "[sort] the modes sum, avg and median need numbers, and {:?} holds keywords",
@@ -226,11 +236,16 @@ impl Sort {
             };
             return Ok(SortKey { coding, ..self.key(SortBy::Keyword { field, mode, missing }, None) });
         };
+        let kind = style.kind();
+        let (style, cast) = match self.numeric_type {
+            Some(wanted) => wanted.of(style, self.format.as_ref())?,
+            None => (style, None),
+        };
         let missing = match &self.missing {
             Missing::Value(text) => style.read(text).map_err(in_missing)?,
             end => style.extreme((*end == Missing::Last) != self.descending),
         };
-        Ok(self.key(SortBy::Number { field, kind: style.kind(), mode, missing }, Some(style)))
+        Ok(SortKey { cast, ..self.key(SortBy::Number { field, kind, mode, missing }, Some(style)) })
     }
 
     /// A field of the type that the request says to assume.

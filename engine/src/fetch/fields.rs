@@ -1,0 +1,145 @@
+//! The `fields` of a hit: values by field name, from its source or from the columns.
+
+use serde_json::Value;
+
+use super::raw::{self, Member};
+use crate::error::Result;
+use crate::json;
+use crate::mapping::{Definition, Field, Meaning, ValueFormat, mend_surrogates};
+use crate::numbering::DocId;
+use crate::query::{ValueOrigin, WantedField, with_column};
+use crate::segment::SegmentView;
+
+/// The wanted fields that one mapping has.
+pub(crate) struct FieldReader<'a> {
+    chosen: Vec<Chosen<'a>>,
+}
+
+struct Chosen<'a> {
+    /// The name that was asked for, which may be an alias.
+    name: &'a str,
+    field: &'a Field,
+    format: ValueFormat,
+    origin: ValueOrigin,
+}
+
+impl<'a> FieldReader<'a> {
+    /// A name that the mapping lacks has no values. Of several entries for one name, the last counts.
+    pub fn new(wanted: &'a [WantedField], definition: &'a Definition) -> Result<Self> {
+        let (mut chosen, mut places) = (Vec::new(), foldhash::HashMap::default());
+        for WantedField { pattern, format, origin } in wanted {
+            let is_pattern = pattern.contains('*');
+            let fields = match is_pattern {
+                true => definition.fields_matching(pattern),
+                false => definition.field(pattern).into_iter().collect(),
+            };
+            for field in fields {
+                let name: &str = if is_pattern { &field.name } else { pattern };
+                let field = match origin {
+                    ValueOrigin::Stored if !field.is_stored() => continue,
+                    ValueOrigin::Column if matches!(field.meaning(), Meaning::Points) && field.doc_values => {
+                        field
+                    }
+                    ValueOrigin::Column => match with_column(field, definition, "read from a column") {
+                        Err(_) if is_pattern => continue,
+                        column => column?,
+                    },
+                    ValueOrigin::Stored | ValueOrigin::Source => field,
+                };
+                let entry = Chosen {
+                    name,
+                    field,
+                    format: ValueFormat::new(field, format.as_deref())?,
+                    origin: *origin,
+                };
+                match *places.entry(name).or_insert(chosen.len()) {
+                    place if place < chosen.len() => chosen[place] = entry,
+                    _ => chosen.push(entry),
+                }
+            }
+        }
+        Ok(Self { chosen })
+    }
+
+    pub fn needs_source(&self) -> bool {
+        self.chosen.iter().any(|chosen| chosen.origin != ValueOrigin::Column)
+    }
+
+    /// The fields in which a document has values. `shown` is the part of its source that the mapping does not hide.
+    pub fn read(
+        &self,
+        view: &SegmentView,
+        doc: DocId,
+        whole: &str,
+        shown: &str,
+    ) -> Result<Vec<(String, Vec<Value>)>> {
+        let members = |origin, source| match self.chosen.iter().any(|chosen| chosen.origin == origin) {
+            true => raw::members(source),
+            false => Ok(Vec::new()),
+        };
+        let (whole, shown) = (members(ValueOrigin::Stored, whole)?, members(ValueOrigin::Source, shown)?);
+        let mut fields = Vec::new();
+        for Chosen { name, field, format, origin } in &self.chosen {
+            let values = match origin {
+                ValueOrigin::Column => column_values(view, doc, field, format)?,
+                ValueOrigin::Source => source_values(&shown, field, format)?,
+                ValueOrigin::Stored => source_values(&whole, field, format)?,
+            };
+            if !values.is_empty() {
+                fields.push(((*name).to_owned(), values));
+            }
+        }
+        Ok(fields)
+    }
+}
+
+/// A document's values in a field's column, ascending.
+pub(crate) fn column_values(
+    view: &SegmentView,
+    doc: DocId,
+    field: &Field,
+    format: &ValueFormat,
+) -> Result<Vec<Value>> {
+    if let Some(kind) = field.number_kind() {
+        let column = view.numbers(&field.name, kind)?;
+        return Ok(column
+            .iter()
+            .flat_map(|column| column.values(doc))
+            .map(|key| field.print_key(key, format))
+            .collect());
+    }
+    let Some((column, terms)) = view.ordinals(&field.name)?.zip(view.dictionary(&field.name)) else {
+        return Ok(Vec::new());
+    };
+    column.values(doc).map(|ordinal| Ok(field.print_term(terms.term(ordinal as u32)?))).collect()
+}
+
+fn source_values(document: &[Member], field: &Field, format: &ValueFormat) -> Result<Vec<Value>> {
+    if let Some(constant) = field.constant() {
+        return Ok(vec![constant.into()]);
+    }
+    let mut values = Vec::new();
+    for value in values_of(document, field)? {
+        // A number keeps its spelling, which a keyword shows.
+        match value.starts_with(|c: char| c == '-' || c.is_ascii_digit()) {
+            true if !matches!(field.meaning(), Meaning::Features(_)) => {
+                values.extend(field.print_scalar(value, false, format))
+            }
+            _ => field.print_value(
+                json::parse(&mend_surrogates(value), "a stored value")?,
+                format,
+                &mut values,
+            ),
+        }
+    }
+    Ok(values)
+}
+
+/// The JSON at each place of a source that feeds a field.
+fn values_of<'a>(document: &[Member<'a>], field: &Field) -> Result<Vec<&'a str>> {
+    let mut found = Vec::new();
+    for path in std::iter::once(&field.source_path).chain(&field.copied_from) {
+        raw::whole_values_at(document, path, &mut found)?;
+    }
+    Ok(found)
+}

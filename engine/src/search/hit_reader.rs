@@ -1,0 +1,129 @@
+//! Gives a hit what its [`HitOptions`] ask for, be it a document or a nested object.
+
+use super::response::Hit;
+use crate::error::Result;
+use crate::exec::{Plan, Planner, SegmentSearch};
+use crate::fetch::{FieldReader, Highlighter, filter_source, shown_object, shown_source};
+use crate::mapping::{Definition, IGNORED_FIELD};
+use crate::numbering::DocId;
+use crate::query::{HitOptions, Node};
+use crate::segment::{DocumentReader, SegmentView};
+
+/// Hit options against one mapping.
+pub(super) struct HitReader<'a> {
+    options: &'a HitOptions,
+    definition: &'a Definition,
+    highlighter: Option<Highlighter>,
+    fields: FieldReader<'a>,
+}
+
+impl<'a> HitReader<'a> {
+    /// `query` is what highlights mark, `level` the path of the hits if they are nested objects, and `now` the
+    /// instant of date math.
+    pub fn new(
+        options: &'a HitOptions,
+        definition: &'a Definition,
+        query: &Node,
+        level: &str,
+        now: i64,
+    ) -> Result<Self> {
+        let highlighter =
+            options.highlight.as_ref().map(|asked| Highlighter::new(asked, query, definition, level, now));
+        let fields = FieldReader::new(&options.fields, definition)?;
+        Ok(Self { options, definition, highlighter: highlighter.transpose()?, fields })
+    }
+
+    /// For a hit that is a document. `documents` reads the target's segment.
+    pub fn read(
+        &self,
+        hit: &mut Hit,
+        target: &SegmentSearch,
+        documents: &mut DocumentReader,
+        doc: DocId,
+    ) -> Result<()> {
+        let options = self.options;
+        if !options.is_anonymous {
+            let (id, routing) = documents.key(doc)?;
+            (hit.id, hit.routing) = (Some(id.to_owned()), routing.map(str::to_owned));
+            if self.definition.field(IGNORED_FIELD).is_some() {
+                hit.ignored = ignored_fields(target.view, doc)?;
+            }
+        }
+        hit.version = options.version.then(|| target.view.version(doc)).transpose()?;
+        hit.seq_no = options.seq_no.then(|| target.view.seq(doc)).transpose()?.map(|seq| seq.0);
+        if options.source.disabled && self.highlighter.is_none() && !self.fields.needs_source() {
+            return self.add_findings(hit, target, doc, "{}", None);
+        }
+        let source = documents.source(doc)?;
+        let shown = shown_source(source, self.definition)?;
+        if let Some(shown) = &shown {
+            hit.source = filter_source(shown, &options.source)?.map(Into::into);
+        }
+        self.add_findings(hit, target, doc, source, shown.as_deref())
+    }
+
+    /// For a hit that is a nested object. `alone` is a document that holds nothing else.
+    pub fn read_object(
+        &self,
+        hit: &mut Hit,
+        objects: &SegmentSearch,
+        object: DocId,
+        alone: &str,
+    ) -> Result<()> {
+        hit.source = shown_object(alone, self.definition, &self.options.source)?;
+        self.add_findings(hit, objects, object, alone, shown_source(alone, self.definition)?.as_deref())
+    }
+
+    fn add_findings(
+        &self,
+        hit: &mut Hit,
+        target: &SegmentSearch,
+        doc: DocId,
+        source: &str,
+        shown: Option<&str>,
+    ) -> Result<()> {
+        if !self.options.fields.is_empty() {
+            hit.fields = self.fields.read(target.view, doc, source, shown.unwrap_or("{}"))?;
+        }
+        if let Some(highlighter) = &self.highlighter {
+            hit.highlight = highlighter.highlight(source)?;
+        }
+        if self.options.explain {
+            hit.explanation = target.explain(doc)?.map(Box::new);
+        }
+        Ok(())
+    }
+}
+
+fn ignored_fields(view: &SegmentView, doc: DocId) -> Result<Vec<String>> {
+    let Some((column, names)) = view.ordinals(IGNORED_FIELD)?.zip(view.dictionary(IGNORED_FIELD)) else {
+        return Ok(Vec::new());
+    };
+    column.values(doc).map(|ordinal| names.term(ordinal as u32)).collect()
+}
+
+/// The queries that have a `_name`. Each runs again on the page's hits alone.
+pub(super) struct NamedPlans<'a> {
+    plans: Vec<(&'a str, Plan<'a>)>,
+    with_scores: bool,
+}
+
+impl<'a> NamedPlans<'a> {
+    pub fn new(named: &'a [(String, Node)], options: &HitOptions, planner: &mut Planner<'a>) -> Result<Self> {
+        let with_scores = options.named_scores;
+        let plans = named.iter().map(|(name, node)| {
+            Ok((name.as_str(), if with_scores { planner.scoring(node)? } else { planner.matching(node)? }))
+        });
+        Ok(Self { plans: plans.collect::<Result<_>>()?, with_scores })
+    }
+
+    pub fn add_to(&self, hit: &mut Hit, target: &SegmentSearch, doc: DocId) -> Result<()> {
+        for (name, plan) in &self.plans {
+            if let [Some(score)] = (SegmentSearch { plan, ..*target }).scores(&[doc])?[..] {
+                hit.matched_queries.push((*name).to_owned());
+                hit.matched_scores.extend(self.with_scores.then_some(score));
+            }
+        }
+        Ok(())
+    }
+}
