@@ -1,5 +1,7 @@
 //! Strict reading of request JSON: every key is either taken or refused by name.
 
+use serde::Serialize;
+use serde::ser::SerializeMap;
 use serde_json::{Map, Value};
 
 use crate::error::{Error, Result};
@@ -172,4 +174,13 @@ pub(crate) fn brief(value: &impl ToString) -> String {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text,
     }
+}
+
+/// Writes an entry of a reply, if it has a value.
+pub(crate) fn optional<M: SerializeMap>(
+    map: &mut M,
+    key: &str,
+    value: Option<impl Serialize>,
+) -> Result<(), M::Error> {
+    value.map_or(Ok(()), |value| map.serialize_entry(key, &value))
 }

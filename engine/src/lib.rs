@@ -85,8 +85,8 @@ pub use copy::{AfterReject, Copier, CopyAnswers, CopyCounts, CopyOptions, CopySi
 pub use duration::parse_duration;
 pub use error::{Error, ErrorKind, Result, closest_name};
 pub use exec::{
-    AggregationResult, AggregationResults, Bucket, BucketKey, Buckets, Explanation, GeoCentroid, MetricStats,
-    MetricValue,
+    AggregationResult, AggregationResults, Bucket, BucketKey, Buckets, Explanation, ExtendedStats,
+    GeoCentroid, MetricStats, MetricValue, Percentiles, SetSizes, Significance, Spread, TopDocument,
 };
 pub use fetch::{ScriptOp, Transformed};
 pub use geo::{GeoBounds, GeoPoint, ShapeRelation};

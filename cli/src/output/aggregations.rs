@@ -62,22 +62,23 @@ fn bucket_table(name: &str, aggregation: &Value) -> String {
 
 fn add_rows(aggregation: &Value, indent: &str, rows: &mut Vec<Row>) {
     let buckets: Vec<(String, &Value)> = match &aggregation["buckets"] {
-        Value::Array(buckets) => buckets.iter().map(|bucket| (formatted(bucket, "key"), bucket)).collect(),
+        Value::Array(buckets) => buckets.iter().map(|bucket| (key_of(bucket), bucket)).collect(),
         Value::Object(keyed) => keyed.iter().map(|(key, bucket)| (safe(key).into_owned(), bucket)).collect(),
         _ => vec![("(matching)".to_owned(), aggregation)],
     };
     for (key, bucket) in buckets {
         let inner = || {
-            bucket
-                .as_object()
-                .into_iter()
-                .flatten()
-                .filter(|(name, value)| value.is_object() && *name != "meta")
+            let entries = bucket.as_object().into_iter().flatten();
+            entries.filter(|(name, value)| {
+                value.is_object() && *name != "meta" && !is_composite_key(name, aggregation)
+            })
         };
+        let significance = ["score", "bg_count"].into_iter().filter(|&name| bucket[name].is_number());
+        let significance = significance.map(|name| (name.to_owned(), formatted(bucket, name)));
         rows.push(Row {
             label: format!("{indent}{key}"),
             docs: bucket["doc_count"].as_u64(),
-            metrics: metrics(inner()),
+            metrics: significance.chain(metrics(inner())).collect(),
         });
         let nested: Vec<_> = inner().filter(|(_, aggregation)| has_buckets(aggregation)).collect();
         for (name, aggregation) in &nested {
@@ -95,38 +96,73 @@ fn add_rows(aggregation: &Value, indent: &str, rows: &mut Vec<Row>) {
     }
 }
 
+fn is_composite_key(name: &str, aggregation: &Value) -> bool {
+    name == "key" && aggregation.get("after_key").is_some()
+}
+
+/// A `composite` has a key for each source.
+fn key_of(bucket: &Value) -> String {
+    let Some(parts) = bucket["key"].as_object() else { return formatted(bucket, "key") };
+    parts.values().map(|part| printed(part, false)).collect::<Vec<_>>().join("|")
+}
+
 /// The name and value of each single metric, and of each part of one such as `stats`.
 fn metrics<'a>(aggregations: impl Iterator<Item = (&'a String, &'a Value)>) -> Vec<(String, String)> {
     let mut metrics = Vec::new();
     for (name, metric) in aggregations.filter(|(_, aggregation)| !has_buckets(aggregation)) {
-        let parts = metric.as_object().into_iter().flat_map(Map::keys);
-        for part in parts.filter(|part| *part != "meta" && !part.ends_with("_as_string")) {
-            let label = if part == "value" { name.clone() } else { format!("{name}.{part}") };
-            add_parts(&label, metric, part, &mut metrics);
-        }
+        add_parts(name, metric, &mut metrics);
     }
     metrics
 }
 
-/// The value under `key`, or each one inside it, as of a point or a box.
-fn add_parts(label: &str, parent: &Value, key: &str, metrics: &mut Vec<(String, String)>) {
-    match parent[key].as_object() {
-        Some(parts) => {
-            parts.keys().for_each(|part| add_parts(&format!("{label}.{part}"), &parent[key], part, metrics))
+/// Each value inside a metric, under its path. The steps that say nothing are left out.
+fn add_parts(label: &str, metric: &Value, metrics: &mut Vec<(String, String)>) {
+    let parts = metric.as_object().into_iter().flatten();
+    for (key, part) in parts.filter(|(key, _)| *key != "meta" && !key.ends_with("_as_string")) {
+        let mut add = |label: &str, value: String| metrics.push((safe(label).into_owned(), value));
+        match (key.as_str(), part) {
+            ("value", _) => add(label, formatted(metric, key)),
+            ("values", Value::Object(_)) => add_parts(label, part, metrics),
+            ("values", Value::Array(points)) => points
+                .iter()
+                .for_each(|point| add(&format!("{label}.{}", point["key"]), formatted(point, "value"))),
+            ("hits", _) if let Some(hits) = part["hits"].as_array() => {
+                add(label, listed(hits.iter().map(|hit| &hit["_id"])))
+            }
+            ("top", Value::Array(top)) => {
+                for field in
+                    top.first().and_then(|first| first["metrics"].as_object()).into_iter().flat_map(Map::keys)
+                {
+                    add(
+                        &format!("{label}.{field}"),
+                        listed(top.iter().map(|document| &document["metrics"][field])),
+                    );
+                }
+            }
+            (_, Value::Object(_)) => add_parts(&format!("{label}.{key}"), part, metrics),
+            (_, Value::Array(items)) => add(&format!("{label}.{key}"), listed(items.iter())),
+            _ => add(&format!("{label}.{key}"), formatted(metric, key)),
         }
-        None => metrics.push((safe(label).into_owned(), formatted(parent, key))),
     }
+}
+
+fn listed<'a>(values: impl Iterator<Item = &'a Value>) -> String {
+    values.map(|value| printed(value, true)).collect::<Vec<_>>().join(", ")
 }
 
 /// The value under `key`, in the form that the reply gives for people, if it gives one.
 fn formatted(parent: &Value, key: &str) -> String {
-    match parent.get(format!("{key}_as_string")).unwrap_or(&parent[key]) {
+    printed(parent.get(format!("{key}_as_string")).unwrap_or(&parent[key]), key != "key")
+}
+
+fn printed(value: &Value, may_round: bool) -> String {
+    match value {
         Value::Null => "-".to_owned(),
         Value::String(text) => safe(text).into_owned(),
         Value::Number(value) if value.is_f64() => {
             let value = value.as_f64().unwrap_or_default();
             // A mean's endless decimals are noise, but a key or a small value must stay distinct.
-            let rounds = key != "key" && (1.0..1e12).contains(&value.abs());
+            let rounds = may_round && (1.0..1e12).contains(&value.abs());
             if rounds { (value * 1e3).round() / 1e3 } else { value }.to_string()
         }
         other => safe(&other.to_string()).into_owned(),

@@ -110,6 +110,11 @@ fn aggregations_are_tables_with_bars() {
     let body = json!({"size": 0, "aggs": {
         "languages": {"terms": {"field": "language.keyword", "size": 2}, "aggs": {"first": {"min": {"field": "year"}}}},
         "years": {"stats": {"field": "year"}},
+        "ends": {"percentiles": {"field": "year", "percents": [100]}},
+        "newest": {"top_metrics": {"metrics": {"field": "year"}, "sort": {"year": "desc"}}},
+        "pages": {"composite": {"sources": [
+            {"era": {"histogram": {"field": "year", "interval": 5000}}}, {"language": {"terms": {"field": "language.keyword"}}},
+        ]}},
     }});
     let run = Sandbox::with_books().feed(&["search", "books", "--body", "-"], body.to_string()).ok();
     let row = |start: &str| -> Vec<_> {
@@ -119,6 +124,10 @@ fn aggregations_are_tables_with_bars() {
     assert_eq!(row("Chinese")[..3], ["Chinese", "15", "1522"]);
     assert!(row("Chinese")[3].starts_with('█') && row("Chinese")[3].len() < row("English")[3].len());
     assert_eq!(row("years.max"), ["years.max", "2009"]);
+    assert_eq!(row("ends.100.0"), ["ends.100.0", "2009"]);
+    assert_eq!(row("newest.year"), ["newest.year", "2009"]);
+    assert_eq!(row("pages"), ["pages", "docs"]);
+    assert_eq!(row("0|Chinese")[..2], ["0|Chinese", "15"]);
 }
 
 #[test]

@@ -7,6 +7,7 @@ mod aggregate;
 mod collect;
 mod deadline;
 mod explain;
+mod hit;
 mod plan;
 mod scorer;
 #[allow(dead_code)]
@@ -16,12 +17,15 @@ mod threads;
 
 pub(crate) use aggregate::{Aggregated, AggregationsJson, aggregate};
 pub use aggregate::{
-    AggregationResult, AggregationResults, Bucket, BucketKey, Buckets, GeoCentroid, MetricStats, MetricValue,
+    AggregationResult, AggregationResults, Bucket, BucketKey, Buckets, ExtendedStats, GeoCentroid,
+    MetricStats, MetricValue, Percentiles, SetSizes, Significance, Spread, TopDocument,
 };
 pub(crate) use collect::GroupLeaders;
 pub(crate) use collect::{Candidate, ObjectRanking, PlannedKey, Position, SortedHits, count, top_by_score};
 pub(crate) use deadline::Deadline;
 pub use explain::Explanation;
+pub(crate) use hit::Hits;
+pub use hit::{Hit, InnerPage, NestedPlace, Total};
 pub(crate) use plan::{NestedPlan, Plan, Planner, closest_terms};
 pub(crate) use scorer::Work;
 #[allow(unused_imports)]

@@ -59,6 +59,14 @@ impl Grid {
             Self::Tiles(zoom) => format!("{zoom}/{}/{}", cell >> zoom, cell & ((1 << zoom) - 1)),
         }
     }
+
+    /// The tile of this grid that has a name.
+    pub fn tile_named(self, name: &str) -> Option<u64> {
+        let Self::Tiles(zoom) = self else { return None };
+        let (column, row) = name.strip_prefix(&format!("{zoom}/"))?.split_once('/')?;
+        let number = |text: &str| text.parse::<u64>().ok().filter(|number| number >> zoom == 0);
+        Some(number(column)? << zoom | number(row)?)
+    }
 }
 
 /// The longest geohashes fill Elasticsearch's signed numbers, so their eastern half sorts first.

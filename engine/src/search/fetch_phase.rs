@@ -7,37 +7,38 @@ use smallvec::SmallVec;
 
 use super::hit_reader::{HitReader, NamedPlans};
 use super::inner_hits::{InnerPlan, Parent};
-use super::order::Order;
 use super::response::Hit;
 use super::scope::{Plans, Scope};
 use crate::error::Result;
 use crate::exec::{Candidate, SegmentSearch};
-use crate::query::Asides;
+use crate::query::{Asides, HitOptions, SortKey};
 use crate::segment::DocumentReader;
 
 /// For a profile: each target that had hits, and the time spent on it.
 type Times = Vec<(usize, Duration)>;
 
-pub(super) fn fetch_phase(
+/// `keys` gives those of the sort in an index.
+pub(super) fn fetch_phase<'k>(
     scope: &Scope,
     targets: &[SegmentSearch],
-    order: &Order,
+    options: &HitOptions,
+    keys: impl Fn(usize) -> &'k [SortKey],
     page: &[Candidate],
 ) -> Result<(Vec<Hit>, Times)> {
     let request = scope.request;
     let readers = scope.indexes.iter().map(|searched| {
-        HitReader::new(&request.hits, searched.snapshot.definition(), &searched.query, "", scope.now)
+        HitReader::new(options, searched.snapshot.definition(), &searched.query, "", scope.now)
     });
     let readers = readers.collect::<Result<SmallVec<[_; 1]>>>()?;
     let names: Vec<Arc<str>> = scope.indexes.iter().map(|searched| searched.snapshot.name().into()).collect();
     let bare = |candidate: &Candidate| {
         let index = targets[candidate.target].index;
-        let sort = order.keys(index).iter().zip(&candidate.values).map(|(key, value)| key.to_json(value));
+        let sort = keys(index).iter().zip(&candidate.values).map(|(key, value)| key.to_json(value));
         Hit::bare(names[index].clone(), candidate.score, sort.collect())
     };
     let (mut hits, mut times): (Vec<_>, _) = (page.iter().map(bare).collect(), Vec::new());
-    let inner_plans = plan_asides(scope)?;
-    if request.hits.asks_nothing() && inner_plans.is_none() {
+    let inner_plans = plan_asides(scope, options)?;
+    if options.asks_nothing() && inner_plans.is_none() {
         return Ok((hits, times));
     }
     let mut stored: Vec<_> = page.iter().zip(&mut hits).collect();
@@ -59,7 +60,10 @@ pub(super) fn fetch_phase(
 }
 
 /// The named queries and the inner hits. `None` if the request has neither.
-fn plan_asides<'a>(scope: &'a Scope) -> Result<Option<Plans<(NamedPlans<'a>, Vec<InnerPlan<'a>>)>>> {
+fn plan_asides<'a>(
+    scope: &'a Scope,
+    options: &HitOptions,
+) -> Result<Option<Plans<(NamedPlans<'a>, Vec<InnerPlan<'a>>)>>> {
     let has_none = |asides: &Asides| asides.inner_searches.is_empty() && asides.named.is_empty();
     if scope.indexes.iter().all(|searched| has_none(&searched.asides)) {
         return Ok(None);
@@ -67,7 +71,7 @@ fn plan_asides<'a>(scope: &'a Scope) -> Result<Option<Plans<(NamedPlans<'a>, Vec
     let plans = scope.plan_each(&mut None, |planner, _, searched| {
         let Asides { inner_searches, named } = &searched.asides;
         let inner = InnerPlan::all(inner_searches, searched.snapshot.definition(), planner, scope.now)?;
-        Ok((NamedPlans::new(named, &scope.request.hits, planner)?, inner))
+        Ok((NamedPlans::new(named, options, planner)?, inner))
     });
     plans.map(Some)
 }

@@ -68,7 +68,7 @@ impl<'a> InnerPlan<'a> {
                 let ranked = ranking.rank(descent.objects_of(parent.doc.alone()))?;
                 page.total = ranked.len() as u64;
                 page.max_score = ranked.iter().filter_map(|hit| self.shown_score(hit)).reduce(f32::max);
-                let mut finder = Finder::new(target.view, &self.search.path, parent);
+                let mut finder = Finder::new(target.view, &self.search.path, parent.source);
                 for candidate in ranked.iter().skip(self.search.asked.from).take(self.search.asked.size) {
                     let (source, places) = finder.find(candidate.doc)?;
                     page.hits.push(self.hit(&below, parent, candidate, source, places)?);
@@ -119,7 +119,7 @@ impl<'a> InnerPlan<'a> {
 }
 
 /// Finds objects in their hit's source, by their places among their siblings on each level down to them.
-struct Finder<'a, 's> {
+pub(super) struct Finder<'a, 's> {
     /// The hit's own level first.
     levels: Vec<&'a SegmentView>,
     source: &'s str,
@@ -128,12 +128,12 @@ struct Finder<'a, 's> {
 }
 
 impl<'a, 's> Finder<'a, 's> {
-    fn new(from: &'a SegmentView, path: &str, parent: &Parent<'s>) -> Self {
+    pub fn new(from: &'a SegmentView, path: &str, source: &'s str) -> Self {
         let levels = std::iter::successors(Some(from), |level| level.toward(path)).collect();
-        Self { levels, source: parent.source, children: None }
+        Self { levels, source, children: None }
     }
 
-    fn find(&mut self, object: DocId) -> Result<(&'s str, Vec<NestedPlace>)> {
+    pub fn find(&mut self, object: DocId) -> Result<(&'s str, Vec<NestedPlace>)> {
         let places = self.places(object)?;
         let mut source = self.source;
         for (depth, place) in places.iter().enumerate() {

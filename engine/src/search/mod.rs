@@ -88,7 +88,8 @@ fn search(snapshots: &[Snapshot], request: &SearchRequest) -> Result<SearchRespo
     let page = query_phase(&scope, &targets, &order)?;
     let aggregations = aggregations::aggregate(&scope)?;
     let fetched = Instant::now();
-    let (mut hits, fetch_times) = fetch_phase(&scope, &targets, &order, page.shown())?;
+    let (mut hits, fetch_times) =
+        fetch_phase(&scope, &targets, &request.hits, |index| order.keys(index), page.shown())?;
     if let Some(collapse) = &request.collapse {
         let shown = page.shown().iter().zip(&mut hits);
         collapse::expand(collapse, &scope, &targets, shown, |group| Snapshot::search_all(snapshots, group))?;

@@ -2,6 +2,7 @@
 
 mod aggregations;
 mod analysis;
+mod analytics;
 mod backup;
 mod builders;
 mod bulk;

@@ -229,7 +229,10 @@ fn data_stream_document_needs_one_timestamp() {
 #[test]
 fn stored_fields_are_those_that_the_mapping_stores() {
     let fixture = Fixture::with(json!({"k": {"type": "keyword", "store": true}}), &[json!({"k": "a"})]);
-    assert_eq!(fixture.search(json!({"stored_fields": "*"}))["hits"]["hits"][0]["fields"], json!({"k": ["a"]}));
+    assert_eq!(
+        fixture.search(json!({"stored_fields": "*"}))["hits"]["hits"][0]["fields"],
+        json!({"k": ["a"]})
+    );
 }
 
 #[test]

@@ -177,8 +177,8 @@ fn what_is_not_implemented_is_refused_by_name() {
         (json!({"runtime_mappings": {}}), "runtime_mappings"),
         (json!({"sort": {"_script": {}}}), "_script"),
         (json!({"highlight": {"type": "semantic"}}), "semantic"),
-        (json!({"aggs": {"a": {"top_hits": {}}}}), "top_hits"),
-        (json!({"aggs": {"a": {"sum": {"script": "1"}}}}), "script"),
+        (json!({"aggs": {"a": {"boxplot": {}}}}), "boxplot"),
+        (json!({"aggs": {"a": {"geo_bounds": {"script": "1"}}}}), "script"),
         (query(json!({"function_score": {}})), "function_score"),
         (query(json!({"multi_match": {"query": "a", "type": "cross_fields"}})), "cross_fields"),
     ] {

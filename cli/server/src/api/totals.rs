@@ -59,7 +59,8 @@ fn with_numbers(json: Box<RawValue>, is_under_hits: bool) -> Result<Box<RawValue
     let members: Members = serde_json::from_str(text)?;
     let mut rewritten = Members::new();
     if is_under_hits && members.get("hits").is_some_and(|hits| hits.get().starts_with('[')) {
-        let total = members.get("total").map(|total| serde_json::from_str::<Value>(total.get())).transpose()?;
+        let total =
+            members.get("total").map(|total| serde_json::from_str::<Value>(total.get())).transpose()?;
         let number = total.and_then(|total| total["value"].as_i64()).unwrap_or(-1);
         rewritten.insert("total".to_owned(), to_raw_value(&number)?);
     }

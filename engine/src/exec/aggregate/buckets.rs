@@ -13,7 +13,7 @@ use crate::query::aggregation::{Histogram, Key, Order, OrderBy, ResolvedAggregat
 /// An entry that is shown, with what is nested in it.
 type Shown = (Entry, AggregationResults);
 
-impl Run {
+impl Run<'_> {
     pub(super) fn terms(
         &self,
         terms: &Terms,
@@ -24,7 +24,9 @@ impl Run {
             (terms.min_doc_count == 0).then(|| Matching::everything(members.root().searched)).transpose()?;
         let tally = Tally::new(&terms.source, None, members, everything.as_ref())?;
         let (mut entries, mut value_of) = (tally.entries()?, tally.values());
-        entries.retain(|entry| entry.count >= terms.min_doc_count);
+        entries.retain(|entry| {
+            (terms.min_doc_count..=terms.max_doc_count.unwrap_or(u64::MAX)).contains(&entry.count)
+        });
         if terms.is_selective() {
             let selected =
                 entries.into_iter().map(|entry| Ok(terms.selects(&value_of(entry.key)?).then_some(entry)));
@@ -35,7 +37,8 @@ impl Run {
         }
         let mut totals = vec![0; members.buckets()];
         entries.iter().for_each(|entry| totals[entry.parent as usize] += entry.count);
-        let shown = self.choose(&tally, entries, &terms.order, terms.size, children)?;
+        let shown =
+            self.choose(|entries| tally.members(entries), entries, &terms.order, terms.size, children)?;
         let results = by_parent(shown, totals.len()).into_iter().zip(totals).map(|(shown, total)| {
             let rest = total - shown.iter().map(|(entry, _)| entry.count).sum::<u64>();
             let buckets = shown.into_iter().map(|(entry, children)| {
@@ -49,8 +52,8 @@ impl Run {
             });
             let (buckets, style) =
                 (buckets.collect::<Result<_>>()?, Style::Terms { shows_error: terms.shows_error });
-            let other_docs = terms.source.grid().is_none().then_some(rest);
-            Ok(AggregationResult::Buckets(Buckets { buckets, other_docs, style }))
+            let other_docs = (terms.source.grid().is_none() && terms.max_doc_count.is_none()).then_some(rest);
+            Ok(AggregationResult::Buckets(Buckets { other_docs, ..Buckets::new(style, buckets) }))
         });
         results.collect()
     }
@@ -92,7 +95,8 @@ impl Run {
             entries = self.with_gaps(&entries, histogram, members.buckets())?;
         }
         self.check_room(entries.len())?;
-        let shown = self.choose(&tally, entries, &histogram.order, usize::MAX, children)?;
+        let shown =
+            self.choose(|entries| tally.members(entries), entries, &histogram.order, usize::MAX, children)?;
         let results = by_parent(shown, members.buckets()).into_iter().map(|shown| {
             let start = |entry: &Entry| histogram.interval.start(to_float(entry.key));
             let names = shown.iter().map(|(entry, _)| histogram.source.name_of(start(entry)));
@@ -100,7 +104,7 @@ impl Run {
             let buckets = shown.into_iter().map(|(entry, children)| Bucket {
                 docs: entry.count,
                 aggregations: children,
-                ..Bucket::of_interval(start(&entry), histogram)
+                ..Bucket::of_interval(start(&entry), &histogram.interval, &histogram.source)
             });
             AggregationResult::of_buckets(Style::Histogram { names }, buckets.collect())
         });
@@ -133,18 +137,16 @@ impl Run {
     }
 
     /// The first `size` entries of each parent bucket in this order, with their children's answers.
-    fn choose(
+    pub(super) fn choose<M: Members>(
         &self,
-        tally: &Tally,
+        members_of: impl Fn(&[Entry]) -> M,
         entries: Vec<Entry>,
         order: &[Order],
         size: usize,
         children: &[ResolvedAggregation],
     ) -> Result<Vec<Shown>> {
         let nested = order.iter().map(|order| match &order.by {
-            OrderBy::Nested(path, statistic) => {
-                self.statistic(children, path, *statistic, &tally.members(&entries))
-            }
+            OrderBy::Nested(path, figure) => self.statistic(children, path, figure, &members_of(&entries)),
             OrderBy::Count | OrderBy::Key => Ok(Vec::new()),
         });
         let nested: Vec<Vec<f64>> = nested.collect::<Result<_>>()?;
@@ -177,7 +179,7 @@ impl Run {
         drop((entries, places));
         let answers = match children {
             [] => vec![AggregationResults::default(); chosen.len()],
-            _ => self.level(children, &tally.members(&chosen))?,
+            _ => self.level(children, &members_of(&chosen))?,
         };
         Ok(chosen.into_iter().zip(answers).collect())
     }
@@ -187,7 +189,7 @@ fn take_parent<'a>(entries: &mut &'a [Entry], parent: u32) -> &'a [Entry] {
     entries.split_off(..entries.partition_point(|entry| entry.parent <= parent)).unwrap_or_default()
 }
 
-fn by_parent(shown: Vec<Shown>, parents: usize) -> Vec<Vec<Shown>> {
+pub(super) fn by_parent(shown: Vec<Shown>, parents: usize) -> Vec<Vec<Shown>> {
     let mut grouped = vec![Vec::new(); parents];
     shown.into_iter().for_each(|shown| grouped[shown.0.parent as usize].push(shown));
     grouped

@@ -3,12 +3,15 @@
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
+use super::figures::{ExtendedStats, Percentiles, TopDocument};
 use super::results::{
     AggregationResult, AggregationResults, Bucket, BucketKey, Buckets, MetricValue, Named, Style,
 };
 use crate::codec::number::NumberKind;
+use crate::json::optional;
 use crate::query::aggregation::{
-    AggregationKind, GeoMetric, Histogram, Interval, Metric, Ranges, Statistic, Terms,
+    AggregationKind, GeoMetric, Histogram, Interval, MeasureKind, Metric, Pipeline, Ranges, Reduction,
+    Series, Statistic, Terms, java_double,
 };
 
 /// A part of the results, and whether its aggregations' names start with their types.
@@ -36,7 +39,13 @@ impl<Part> Json<Part> {
             map.serialize_entry("doc_count_error_upper_bound", &0)?;
             map.serialize_entry("sum_other_doc_count", &other_docs)?;
         }
-        map.serialize_entry("buckets", &self.of(all))
+        if let Some(sizes) = all.sizes {
+            map.serialize_entry("doc_count", &sizes.docs)?;
+            map.serialize_entry("bg_count", &sizes.background_docs)?;
+        }
+        optional(map, "after_key", all.after_key.as_ref())?;
+        map.serialize_entry("buckets", &self.of(all))?;
+        optional(map, "interval", all.interval.as_ref())
     }
 }
 
@@ -57,9 +66,20 @@ impl Serialize for Json<&Named> {
             AggregationResult::Value(value) => write_values(&mut map, &[("value", value)])?,
             AggregationResult::Stats(stats) => {
                 map.serialize_entry("count", &stats.count)?;
-                let values =
-                    [("min", &stats.min), ("max", &stats.max), ("avg", &stats.avg), ("sum", &stats.sum)];
-                write_values(&mut map, &values)?;
+                write_values(&mut map, &stats.named())?;
+            }
+            AggregationResult::ExtendedStats(all) => write_extended(&mut map, all)?,
+            AggregationResult::Percentiles(all) => map.serialize_entry("values", &self.of(all))?,
+            AggregationResult::Hits(page) => map.serialize_entry("hits", &page.as_hits())?,
+            AggregationResult::TopMetrics(top) => {
+                map.serialize_entry("top", &top.iter().map(|document| self.of(document)).collect::<Vec<_>>())?
+            }
+            AggregationResult::Extreme { value, keys } => {
+                write_values(&mut map, &[("value", value)])?;
+                map.serialize_entry("keys", keys)?;
+            }
+            AggregationResult::Slope { change, per_unit } => {
+                write_values(&mut map, &[("value", change), ("normalized_value", per_unit)])?
             }
             AggregationResult::GeoBounds(bounds) => optional(&mut map, "bounds", *bounds)?,
             AggregationResult::GeoCentroid(centroid) => {
@@ -115,6 +135,10 @@ impl Serialize for Json<(&Bucket, &Style)> {
             }
         }
         map.serialize_entry("doc_count", &bucket.docs)?;
+        if let Some(significance) = bucket.significance {
+            map.serialize_entry("score", &Float(significance.score))?;
+            map.serialize_entry("bg_count", &significance.background_docs)?;
+        }
         if *style == (Style::Terms { shows_error: true }) {
             map.serialize_entry("doc_count_error_upper_bound", &0)?;
         }
@@ -129,8 +153,68 @@ impl Serialize for BucketKey {
             Self::Text(ref text) => text.serialize(serializer),
             Self::Integer(integer) => integer.serialize(serializer),
             Self::Float(float) => Float(float).serialize(serializer),
+            Self::Boolean(boolean) => boolean.serialize(serializer),
+            Self::List(ref keys) => keys.serialize(serializer),
+            Self::Named(ref keys) => Entries(keys).serialize(serializer),
         }
     }
+}
+
+/// An object by their points, or a list.
+impl Serialize for Json<&Percentiles> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Point<'a> {
+            key: f64,
+            value: Option<Float>,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            value_as_string: Option<&'a str>,
+        }
+        let points = self.part.values.iter();
+        if !self.part.keyed {
+            return serializer.collect_seq(points.map(|(key, value)| Point {
+                key: *key,
+                value: value.number.map(Float),
+                value_as_string: value.text.as_deref(),
+            }));
+        }
+        let mut map = serializer.serialize_map(None)?;
+        points
+            .into_iter()
+            .try_for_each(|(key, value)| write_values(&mut map, &[(&java_double(*key), value)]))?;
+        map.end()
+    }
+}
+
+impl Serialize for Json<&TopDocument> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("sort", &self.part.sort)?;
+        map.serialize_entry("metrics", &Entries(&self.part.metrics))?;
+        map.end()
+    }
+}
+
+/// An object, from its keys and values in order.
+struct Entries<'a, Key, Value>(&'a [(Key, Value)]);
+
+impl<Key: Serialize, Value: Serialize> Serialize for Entries<'_, Key, Value> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().map(|(key, value)| (key, value)))
+    }
+}
+
+fn write_extended<M: SerializeMap>(map: &mut M, all: &ExtendedStats) -> Result<(), M::Error> {
+    map.serialize_entry("count", &all.stats.count)?;
+    write_values(map, &[&all.stats.named()[..], &all.named()].concat())?;
+    let numbers = all.bounds().map(|(name, bound)| (name, bound.number.map(Float)));
+    map.serialize_entry("std_deviation_bounds", &Entries(&numbers))?;
+    let texts = all.bounds().map(|(name, bound)| (name, &bound.text));
+    optional(
+        map,
+        "std_deviation_bounds_as_string",
+        all.population.upper.text.as_ref().map(|_| Entries(&texts)),
+    )
 }
 
 /// JSON has no infinities; Elasticsearch writes them as strings.
@@ -157,10 +241,6 @@ fn write_values<M: SerializeMap>(map: &mut M, values: &[(&str, &MetricValue)]) -
     Ok(())
 }
 
-fn optional<M: SerializeMap>(map: &mut M, key: &str, value: Option<impl Serialize>) -> Result<(), M::Error> {
-    value.map_or(Ok(()), |value| map.serialize_entry(key, &value))
-}
-
 /// What `typed_keys` puts before an aggregation's name.
 pub(super) fn type_name(kind: &AggregationKind) -> &'static str {
     match kind {
@@ -179,6 +259,38 @@ pub(super) fn type_name(kind: &AggregationKind) -> &'static str {
             if let Some(projection) = source.projection =>
         {
             projection.type_name()
+        }
+        AggregationKind::Measure(measure) => match measure.kind {
+            MeasureKind::Spread(_) => "extended_stats",
+            MeasureKind::Percentiles(_) => "tdigest_percentiles",
+            MeasureKind::Ranks(_) => "tdigest_percentile_ranks",
+            MeasureKind::Deviation => "median_absolute_deviation",
+            MeasureKind::Weighted(_) => "weighted_avg",
+        },
+        AggregationKind::TopHits(_) => "top_hits",
+        AggregationKind::TopMetrics(_) => "top_metrics",
+        AggregationKind::MultiTerms(_) => "multi_terms",
+        AggregationKind::Composite(_) => "composite",
+        AggregationKind::Significant(significant) if significant.terms.source.kind.is_none() => "sigsterms",
+        AggregationKind::Significant(_) => "siglterms",
+        AggregationKind::AutoHistogram(_) => "auto_date_histogram",
+        AggregationKind::Adjacency(_) => "adjacency_matrix",
+        AggregationKind::Sampler(_) => "sampler",
+        AggregationKind::Pipeline(Pipeline::Across { reduction, .. }) => match reduction {
+            Reduction::One(Statistic::Min | Statistic::Max) => "bucket_metric_value",
+            Reduction::One(_) => "simple_value",
+            Reduction::Stats => "stats_bucket",
+            Reduction::Spread(_) => "extended_stats_bucket",
+            Reduction::Percentiles(_) => "percentiles_bucket",
+        },
+        AggregationKind::Pipeline(Pipeline::Along { series: Series::Derivative(_), .. }) => "derivative",
+        AggregationKind::Pipeline(_) => "simple_value",
+        AggregationKind::Terms(Terms { source, max_doc_count: Some(_), .. }) => {
+            if source.kind.is_none() {
+                "srareterms"
+            } else {
+                "lrareterms"
+            }
         }
         AggregationKind::Terms(terms) => match terms.source.kind {
             None => "sterms",

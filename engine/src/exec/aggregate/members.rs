@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::Aggregated;
 use super::pass::{Share, pass_by_bucket};
 use super::values::Values;
+use super::{Aggregated, computed};
 use crate::codec::doc_set::{self, DocSet};
 use crate::error::Result;
 use crate::numbering::{DocId, DocRange};
@@ -94,6 +94,10 @@ impl<'a> Matching<'a> {
     /// How many there are.
     pub fn docs(&self) -> u64 {
         self.sets.iter().map(|(docs, _)| u64::from(*docs)).sum()
+    }
+
+    pub fn set(&self, segment: usize) -> &DocSet {
+        &self.sets[segment].1
     }
 
     /// Those that have any.
@@ -207,6 +211,16 @@ impl Members for Valueless<'_> {
     }
 
     fn visit(&self, share: Share, visitor: Visitor) -> Result<()> {
+        if self.source.computed.is_some() {
+            return Batcher::run(visitor, |out| {
+                computed::visit(self.source, self.parent, share, |doc, parent, values| {
+                    if values.is_empty() {
+                        out.push(doc, parent);
+                    }
+                    Ok(())
+                })
+            });
+        }
         let values = Values::open(self.source, self.parent, share.segment)?;
         Batcher::run(visitor, |out| {
             self.parent.visit(share, &mut |docs, parents| {

@@ -5,39 +5,57 @@
 //! work or memory goes to the children of a bucket that is not shown, and nothing is approximated per shard.
 //! A pass decodes a batch of values at a time, on several threads if it is long.
 
+mod adjacency;
+mod auto_histogram;
 mod buckets;
+mod combined;
+mod computed;
 mod exact_sum;
+mod figures;
 mod geo;
 mod json;
+mod keys;
 mod levels;
+mod measure;
 mod members;
 mod metric;
 mod pass;
+mod pipeline;
+mod quantiles;
+mod ranked;
 mod results;
+mod rows;
 mod searched;
+mod significant;
 mod steps;
 mod table;
 mod tally;
+mod top;
+mod tuples;
 mod values;
 
 use std::cell::Cell;
 use std::sync::Arc;
 
+pub use self::figures::{ExtendedStats, Percentiles, Spread, TopDocument};
 pub(crate) use self::json::Json as AggregationsJson;
+pub use self::keys::BucketKey;
 use self::levels::AtLevel;
 use self::members::{Filtered, InRanges, Matching, Members, Valueless};
 pub use self::results::{
-    AggregationResult, AggregationResults, Bucket, BucketKey, Buckets, GeoCentroid, MetricStats, MetricValue,
+    AggregationResult, AggregationResults, Bucket, Buckets, GeoCentroid, MetricStats, MetricValue, SetSizes,
+    Significance,
 };
 use self::results::{Heading, Named, Style};
 pub(crate) use self::searched::Aggregated;
 use self::tally::Tally;
 use crate::codec::doc_set::DocSet;
 use crate::error::{Error, Result};
+use crate::exec::{Candidate, Hit};
 use crate::query::Node;
 use crate::query::aggregation::{
-    AddressRanges, AggregationKind as Kind, Filters, MAX_BUCKETS, Metric, Ranges, ResolvedAggregation,
-    Statistic, too_many_buckets,
+    AddressRanges, AggregationKind as Kind, Filters, MAX_BUCKETS, MeasureKind, Metric, Ranges,
+    ResolvedAggregation, Statistic, TopHits, too_many_buckets,
 };
 
 /// Names, `meta` and metrics repeat in every bucket, so the bucket limit alone does not bound a response.
@@ -45,43 +63,51 @@ const MAX_ANSWER_BYTES: usize = 256 << 20;
 /// About what one answer or bucket takes in memory, apart from its texts.
 const ENTRY_BYTES: usize = 160;
 
+/// Reads hits at a level. Each target is the place among the search's of the documents that they are, or are in.
+type Fetch<'a> = &'a dyn Fn(&TopHits, &str, &[Candidate]) -> Result<Vec<Hit>>;
+
 /// Aggregates the documents in `matches`.
 pub(crate) fn aggregate(
     aggregations: &[ResolvedAggregation],
     searched: &Aggregated,
     matches: Vec<DocSet>,
+    fetch: Fetch,
 ) -> Result<AggregationResults> {
-    let run = Run { buckets: Cell::new(0), bytes: Cell::new(0) };
-    Ok(run.level(aggregations, &Matching::new(searched, matches))?.pop().unwrap_or_default())
+    let run = Run { fetch, buckets: Cell::new(0), bytes: Cell::new(0) };
+    let mut results = run.level(aggregations, &Matching::new(searched, matches))?.pop().unwrap_or_default();
+    run.pipelines(searched, aggregations, vec![&mut results])?;
+    Ok(results)
 }
 
 /// One search's aggregations under way. Its methods give one result for each bucket of their `members`.
-struct Run {
+struct Run<'a> {
+    fetch: Fetch<'a>,
     buckets: Cell<usize>,
     bytes: Cell<usize>,
 }
 
-impl Run {
+impl Run<'_> {
     fn level(
         &self,
         aggregations: &[ResolvedAggregation],
         members: &dyn Members,
     ) -> Result<Vec<AggregationResults>> {
         let mut level = vec![AggregationResults::default(); members.buckets()];
-        for aggregation in aggregations {
-            let ResolvedAggregation { name, meta, kind, .. } = aggregation;
-            let meta_bytes = meta.as_ref().map_or(0, |meta| meta.to_string().len());
-            self.spend(0, level.len().saturating_mul(ENTRY_BYTES + name.len() + meta_bytes))?;
-            let heading = Arc::new(Heading {
-                name: name.clone(),
-                type_name: json::type_name(kind),
-                meta: meta.clone(),
-            });
+        for aggregation in aggregations.iter().filter(|aggregation| !aggregation.kind.is_pipeline()) {
+            let heading = self.heading(aggregation, level.len())?;
             for (siblings, result) in level.iter_mut().zip(self.results(aggregation, members)?) {
                 siblings.0.push(Named { heading: Arc::clone(&heading), result });
             }
         }
         Ok(level)
+    }
+
+    /// For an aggregation that has a result in so many buckets.
+    fn heading(&self, aggregation: &ResolvedAggregation, repeats: usize) -> Result<Arc<Heading>> {
+        let ResolvedAggregation { name, meta, kind, .. } = aggregation;
+        let meta_bytes = meta.as_ref().map_or(0, |meta| meta.to_string().len());
+        self.spend(0, repeats.saturating_mul(ENTRY_BYTES + name.len() + meta_bytes))?;
+        Ok(Arc::new(Heading { name: name.clone(), type_name: json::type_name(kind), meta: meta.clone() }))
     }
 
     fn results(
@@ -106,14 +132,27 @@ impl Run {
                 Ok(Tally::distinct(source, members)?.into_iter().map(AggregationResult::Count).collect())
             }
             Kind::GeoMetric(metric, source) => geo::measure(*metric, source, members),
+            Kind::Measure(measure) => self.measure(measure, members),
+            Kind::TopHits(top) => self.top_hits(top, members),
+            Kind::TopMetrics(top) => self.top_metrics(top, members),
+            Kind::MultiTerms(terms) => self.multi_terms(terms, children, members),
+            Kind::Composite(composite) => self.composite(composite, children, members),
+            Kind::Significant(significant) => self.significant(significant, children, members),
+            Kind::AutoHistogram(histogram) => self.auto_histogram(histogram, children, members),
+            Kind::Adjacency(matrix) => self.adjacency(matrix, children, members),
+            // These come once all others are finished.
+            Kind::Pipeline(_) => Ok(Vec::new()),
             Kind::Terms(terms) => self.terms(terms, children, members),
             Kind::Histogram(histogram) => self.histogram(histogram, children, members),
             Kind::Ranges(ranges) => self.ranges(ranges, children, members),
             Kind::AddressRanges(ranges) => self.address_ranges(ranges, children, members),
             Kind::Filters(filters) => self.filters(filters, children, members, &Style::Filters, |_| None),
-            Kind::Filter(_) | Kind::Missing(_) | Kind::Global | Kind::Nested(_) | Kind::ReverseNested(_) => {
-                in_one_bucket(&aggregation.kind, members, single)
-            }
+            Kind::Filter(_)
+            | Kind::Missing(_)
+            | Kind::Global
+            | Kind::Nested(_)
+            | Kind::ReverseNested(_)
+            | Kind::Sampler(_) => in_one_bucket(&aggregation.kind, members, single),
         }
     }
 
@@ -187,18 +226,32 @@ impl Run {
         &self,
         level: &[ResolvedAggregation],
         path: &[usize],
-        statistic: Statistic,
+        figure: &str,
         members: &dyn Members,
     ) -> Result<Vec<f64>> {
         let as_floats = |counts: Vec<u64>| counts.into_iter().map(|count| count as f64).collect();
         let Some((&place, path)) = path.split_first() else { return members.counts().map(as_floats) };
-        let inside = |members: &dyn Members| self.statistic(&level[place].children, path, statistic, members);
+        let inside = |members: &dyn Members| self.statistic(&level[place].children, path, figure, members);
         match &level[place].kind {
-            Kind::Metric(_, source) => {
+            Kind::Metric(metric, source) => {
+                let named = Statistic::NAMED.iter().find(|(name, _)| *name == figure);
+                let statistic = match metric {
+                    Metric::One(statistic) => *statistic,
+                    Metric::Stats => named.map_or(Statistic::Count, |named| named.1),
+                };
                 let summaries = metric::summarize(source, Metric::One(statistic), members)?;
                 Ok(summaries.iter().map(|summary| summary.get(statistic)).collect())
             }
             Kind::Cardinality(source) => Tally::distinct(source, members).map(as_floats),
+            Kind::Measure(measure)
+                if let (MeasureKind::Percentiles(_), Ok(percent)) = (&measure.kind, figure.parse()) =>
+            {
+                quantiles::percentiles(&measure.source, &[percent], members)
+            }
+            Kind::Measure(_) | Kind::TopMetrics(_) => {
+                let results = self.results(&level[place], members)?;
+                Ok(results.iter().map(|result| result.figure(figure).unwrap_or(f64::NAN)).collect())
+            }
             kind => in_one_bucket(kind, members, inside),
         }
     }
@@ -234,7 +287,8 @@ fn in_one_bucket<T>(
     match kind {
         Kind::Filter(query) => read(&Filtered::by(parent, searched.matching(query)?)),
         Kind::Missing(source) => read(&Valueless { parent, source }),
-        Kind::Global => read(&Matching::everything(searched)?),
+        Kind::Global => read(&Matching::everything(&searched.unscored())?),
+        Kind::Sampler(sampler) => read(&top::sample(sampler, parent)?),
         Kind::Nested(path) | Kind::ReverseNested(path) => {
             read(&AtLevel { parent, level: Matching::everything(&searched.at(path))? })
         }

@@ -32,6 +32,11 @@ impl Share<'_> {
         Self { segment, ..self }
     }
 
+    /// Takes the whole segment, unless another thread has.
+    pub fn take_all(self) -> bool {
+        self.next.swap(MAX_DOCS, Relaxed) == 0
+    }
+
     /// The next run among a segment's documents.
     pub fn take(self, end: DocId) -> Option<Range<DocId>> {
         let start = DocId(self.next.fetch_add(RUN_DOCS, Relaxed));

@@ -4,9 +4,12 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::figures::{ExtendedStats, Percentiles, TopDocument};
+pub(super) use super::keys::BucketKey;
 use super::metric::Summary;
+use crate::exec::InnerPage;
 use crate::geo::{GeoBounds, GeoPoint};
-use crate::query::aggregation::{Histogram, Interval, Key, Metric, Range, Statistic, ValueSource};
+use crate::query::aggregation::{Decimal, Interval, Key, Metric, Range, Statistic, ValueSource};
 
 /// The results of sibling aggregations, in the order of the request.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -34,17 +37,39 @@ pub(super) struct Heading {
 pub enum AggregationResult {
     /// Of `value_count` and `cardinality`.
     Count(u64),
-    /// Of `min`, `max`, `sum` and `avg`.
+    /// Of `min`, `max`, `sum`, `avg` and the other metrics and pipelines that give one number.
     Value(MetricValue),
     /// Of `stats`.
     Stats(Box<MetricStats>),
+    /// Of `extended_stats`.
+    ExtendedStats(Box<ExtendedStats>),
+    /// Of `percentiles` and `percentile_ranks`.
+    Percentiles(Percentiles),
+    /// Of `top_hits`.
+    Hits(InnerPage),
+    /// Of `top_metrics`.
+    TopMetrics(Vec<TopDocument>),
+    /// Of `min_bucket` and `max_bucket`.
+    Extreme {
+        /// The least or greatest number.
+        value: MetricValue,
+        /// The keys of the buckets that have it.
+        keys: Vec<String>,
+    },
+    /// Of a `derivative` with a `unit`.
+    Slope {
+        /// The difference from the bucket before.
+        change: MetricValue,
+        /// The same for one unit of time.
+        per_unit: MetricValue,
+    },
     /// Of `geo_bounds`; `None` if there is no point.
     GeoBounds(Option<GeoBounds>),
     /// Of `geo_centroid`.
     GeoCentroid(GeoCentroid),
-    /// Of `filter`, `missing`, `global`, `nested` and `reverse_nested`.
+    /// Of `filter`, `missing`, `global`, `nested`, `reverse_nested` and the samplers.
     Bucket(Box<Bucket>),
-    /// Of `terms`, `filters`, histograms, ranges and grids.
+    /// Of the kinds of `terms`, of `composite` and `filters`, and of histograms, ranges and grids.
     Buckets(Buckets),
 }
 
@@ -54,7 +79,7 @@ pub enum AggregationResult {
 pub struct MetricValue {
     /// `None` if no document has a value. A date is milliseconds since 1970.
     pub number: Option<f64>,
-    /// The same as a date or a boolean, for a field of that type.
+    /// The same as a date or a boolean, for a field of that type, or in the `format` that was asked for.
     pub text: Option<String>,
 }
 
@@ -92,6 +117,12 @@ pub struct Buckets {
     pub buckets: Vec<Bucket>,
     /// For `terms`: the sum of the counts of the buckets that `size` left out.
     pub other_docs: Option<u64>,
+    /// For `composite`: the `after` of the next page, unless this one is empty.
+    pub after_key: Option<BucketKey>,
+    /// For `auto_date_histogram`: the interval that it chose, such as `12h`.
+    pub interval: Option<String>,
+    /// For significant terms: what they compare.
+    pub sizes: Option<SetSizes>,
     pub(super) style: Style,
 }
 
@@ -123,26 +154,40 @@ pub struct Bucket {
     pub range: Option<Box<[MetricValue; 2]>>,
     /// How many documents it has.
     pub docs: u64,
+    /// For significant terms.
+    pub significance: Option<Significance>,
     /// The nested aggregations.
     pub aggregations: AggregationResults,
 }
 
-/// What a bucket's documents have in common.
-#[derive(Clone, Debug, PartialEq)]
+/// How a term of `significant_terms` or `significant_text` stands out.
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-pub enum BucketKey {
-    /// A keyword, an address, a cell of a grid or a name.
-    Text(String),
-    /// An integer, a boolean as 0 or 1, or a date in milliseconds since 1970.
-    Integer(i128),
-    /// A floating-point number.
-    Float(f64),
+pub struct Significance {
+    /// Greater is more significant.
+    pub score: f64,
+    /// How many documents of the background have it.
+    pub background_docs: u64,
+}
+
+/// The sets of documents that significant terms compare.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SetSizes {
+    /// How many were aggregated.
+    pub docs: u64,
+    /// How many the background has.
+    pub background_docs: u64,
 }
 
 impl AggregationResults {
     /// The result of the aggregation with this name.
     pub fn get(&self, name: &str) -> Option<&AggregationResult> {
         self.iter().find_map(|(own, result)| (own == name).then_some(result))
+    }
+
+    pub(super) fn get_mut(&mut self, name: &str) -> Option<&mut AggregationResult> {
+        self.0.iter_mut().find_map(|named| (named.heading.name == name).then_some(&mut named.result))
     }
 
     /// Each name with its result.
@@ -156,9 +201,10 @@ impl AggregationResult {
     pub fn number(&self) -> Option<f64> {
         match self {
             Self::Count(count) => Some(*count as f64),
-            Self::Value(value) => value.number,
-            Self::Stats(_) | Self::Bucket(_) | Self::Buckets(_) => None,
-            Self::GeoBounds(_) | Self::GeoCentroid(_) => None,
+            Self::Value(value) | Self::Extreme { value, .. } | Self::Slope { change: value, .. } => {
+                value.number
+            }
+            _ => None,
         }
     }
 
@@ -167,40 +213,73 @@ impl AggregationResult {
         match self {
             Self::Bucket(bucket) => std::slice::from_ref(bucket),
             Self::Buckets(all) => &all.buckets,
-            Self::Count(_) | Self::Value(_) | Self::Stats(_) => &[],
-            Self::GeoBounds(_) | Self::GeoCentroid(_) => &[],
+            _ => &[],
+        }
+    }
+
+    pub(super) fn buckets_mut(&mut self) -> &mut [Bucket] {
+        match self {
+            Self::Bucket(bucket) => std::slice::from_mut(bucket),
+            Self::Buckets(all) => &mut all.buckets,
+            _ => &mut [],
         }
     }
 
     pub(super) fn of_metric(metric: Metric, summary: &Summary, source: &ValueSource) -> Self {
-        let value = |statistic| MetricValue::of(summary.get(statistic), source);
-        let if_any = |statistic| if summary.count > 0 { value(statistic) } else { MetricValue::default() };
         match metric {
             Metric::One(Statistic::Count) => Self::Count(summary.count),
-            Metric::One(Statistic::Sum) => Self::Value(value(Statistic::Sum)),
-            Metric::One(statistic) => Self::Value(if_any(statistic)),
-            Metric::Stats => Self::Stats(Box::new(MetricStats {
-                count: summary.count,
-                min: if_any(Statistic::Min),
-                max: if_any(Statistic::Max),
-                avg: if_any(Statistic::Avg),
-                sum: MetricValue { number: Some(summary.get(Statistic::Sum)), ..if_any(Statistic::Sum) },
-            })),
+            Metric::One(Statistic::Sum) => Self::Value(MetricValue::of(summary.get(Statistic::Sum), source)),
+            Metric::One(statistic) => Self::Value(MetricValue::if_any(statistic, summary, source)),
+            Metric::Stats => Self::Stats(Box::new(MetricStats::of(summary, source))),
         }
     }
 
     pub(super) fn of_buckets(style: Style, buckets: Vec<Bucket>) -> Self {
-        Self::Buckets(Buckets { buckets, other_docs: None, style })
+        Self::Buckets(Buckets::new(style, buckets))
     }
 }
 
+impl Buckets {
+    pub(super) fn new(style: Style, buckets: Vec<Bucket>) -> Self {
+        Self { buckets, other_docs: None, after_key: None, interval: None, sizes: None, style }
+    }
+
+    /// Keeps those at some distinct places, in that order.
+    pub(super) fn keep(&mut self, places: impl Iterator<Item = usize> + Clone) {
+        if let Style::Histogram { names: Some(names) } = &mut self.style {
+            *names = places.clone().map(|place| std::mem::take(&mut names[place])).collect();
+        }
+        self.buckets = places.map(|place| std::mem::take(&mut self.buckets[place])).collect();
+    }
+}
+
+impl MetricStats {
+    pub(super) fn of(summary: &Summary, source: &ValueSource) -> Self {
+        let [min, max, avg, sum] = [Statistic::Min, Statistic::Max, Statistic::Avg, Statistic::Sum]
+            .map(|statistic| MetricValue::if_any(statistic, summary, source));
+        let sum = MetricValue { number: Some(summary.get(Statistic::Sum)), ..sum };
+        Self { count: summary.count, min, max, avg, sum }
+    }
+}
+
+/// NaN stands for no number.
 impl MetricValue {
-    fn of(number: f64, source: &ValueSource) -> Self {
-        Self { number: Some(number), text: source.as_text(number) }
+    pub(super) fn of(number: f64, source: &ValueSource) -> Self {
+        let number = Some(number).filter(|number| !number.is_nan());
+        Self { number, text: number.and_then(|number| source.as_text(number)) }
+    }
+
+    pub(super) fn printed(number: f64, format: Option<&Decimal>) -> Self {
+        let number = Some(number).filter(|number| !number.is_nan());
+        Self { number, text: format.zip(number).map(|(format, number)| format.print(number)) }
+    }
+
+    fn if_any(statistic: Statistic, summary: &Summary, source: &ValueSource) -> Self {
+        if summary.count > 0 { Self::of(summary.get(statistic), source) } else { Self::default() }
     }
 }
 
-/// Each of these is a bucket that has no documents yet.
+/// The constructors give a bucket that has no documents yet.
 impl Bucket {
     pub(super) fn of_term(value: Key, source: &ValueSource) -> Self {
         let (key, key_text) = match value {
@@ -219,18 +298,23 @@ impl Bucket {
         Self { key: Some(key), key_text, ..Self::default() }
     }
 
-    pub(super) fn of_interval(start: f64, histogram: &Histogram) -> Self {
-        let key = match histogram.interval {
+    pub(super) fn of_interval(start: f64, interval: &Interval, source: &ValueSource) -> Self {
+        let key = match interval {
             Interval::Numbers { .. } => BucketKey::Float(start),
             Interval::Dates { .. } => BucketKey::Integer((start as i64).into()),
         };
-        Self { key: Some(key), key_text: histogram.source.as_text(start), ..Self::default() }
+        Self { key: Some(key), key_text: source.as_text(start), ..Self::default() }
     }
 
     pub(super) fn of_range(range: &Range, source: &ValueSource) -> Self {
         let end =
             |end: f64| if end.is_finite() { MetricValue::of(end, source) } else { MetricValue::default() };
         Self { range: Some(Box::new([range.from, range.to].map(end))), ..Self::named(Some(&range.key)) }
+    }
+
+    /// Its key as a text.
+    pub(super) fn name(&self) -> String {
+        self.key_text.clone().or_else(|| self.key.as_ref().map(BucketKey::to_string)).unwrap_or_default()
     }
 
     pub(super) fn named(name: Option<&String>) -> Self {

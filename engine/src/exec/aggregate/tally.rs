@@ -2,9 +2,11 @@
 //!
 //! What is counted gets a number that is the same in every segment, so one table serves them all.
 
+use std::cmp::Ordering;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
+use super::computed;
 use super::members::{Matching, Members, Visitor};
 use super::pass::{Share, pass};
 use super::steps::Steps;
@@ -33,6 +35,8 @@ enum Numbering<'a> {
     /// A keyword's ordinal in the only segment, or else its number among those of all.
     Terms(TermSources<'a>, Option<Arc<JoinedTerms>>),
     Steps(Steps<'a>),
+    /// A computed text's place among these.
+    Texts(Vec<String>),
 }
 
 /// A key in a parent bucket.
@@ -47,7 +51,12 @@ pub(super) struct Entry {
 
 impl Entry {
     pub fn empty(parent: u32, key: u64) -> Self {
-        Self { parent, key, count: 0, number: 0 }
+        Self::counted(parent, key, 0)
+    }
+
+    /// One that no [`Tally`] made.
+    pub fn counted(parent: u32, key: u64, count: u64) -> Self {
+        Self { parent, key, count, number: 0 }
     }
 }
 
@@ -67,6 +76,10 @@ impl<'a> Tally<'a> {
                 (steps.numbers.clone(), Numbering::Steps(steps))
             }
             None if source.kind.is_some() => (Values::bounds(source, widest)?, Numbering::Keys),
+            None if source.computed.is_some() => {
+                let texts = computed::texts(source, widest)?;
+                (0..=texts.len() as u64, Numbering::Texts(texts))
+            }
             None => {
                 let terms = term_sources(source, widest);
                 let joined = join_terms(&terms, source, widest)?;
@@ -88,27 +101,60 @@ impl<'a> Tally<'a> {
 
     /// By parent bucket, then by key. Those of `everything` come last, under [`EVERYWHERE`].
     pub fn entries(&self) -> Result<Vec<Entry>> {
-        let mut counts = self.count(self.members)?.into_counts();
+        let mut entries = self.entries_among(self.members)?;
         if let Some(everything) = self.everything {
-            let everywhere = self.count(everything)?.into_counts().into_iter();
-            counts.extend(everywhere.map(|((_, number), count)| ((EVERYWHERE, number), count)));
+            entries.extend(
+                self.entries_among(everything)?
+                    .into_iter()
+                    .map(|entry| Entry { parent: EVERYWHERE, ..entry }),
+            );
         }
+        Ok(entries)
+    }
+
+    /// The same for its members alone, or for any documents of `everything`.
+    pub fn entries_among(&self, members: &dyn Members) -> Result<Vec<Entry>> {
+        let mut counts = self.count(members)?.into_counts();
         counts.sort_unstable();
-        let key =
-            |number| if let Numbering::Steps(steps) = &self.numbering { steps.key(number) } else { number };
-        Ok(counts
-            .into_iter()
-            .map(|((parent, number), count)| Entry { parent, key: key(number), count, number })
-            .collect())
+        let entry = |((parent, number), count)| Entry { parent, key: self.key(number), count, number };
+        Ok(counts.into_iter().map(entry).collect())
+    }
+
+    pub fn key(&self, number: u64) -> u64 {
+        if let Numbering::Steps(steps) = &self.numbering { steps.key(number) } else { number }
+    }
+
+    /// The key of a term, or else that which it would have.
+    pub fn search(&self, term: &str) -> Result<Result<u64, u64>> {
+        let (mut low, mut high) = match &self.numbering {
+            Numbering::Terms(terms, joined) => {
+                (0, joined.as_ref().map_or(terms.size(), |joined| joined.homes.len() as u64))
+            }
+            Numbering::Texts(texts) => (0, texts.len() as u64),
+            Numbering::Keys | Numbering::Steps(_) => (0, 0),
+        };
+        let (mut value_of, wanted) = (self.values(), Key::Text(term.into()));
+        while low < high {
+            let middle = low.midpoint(high);
+            match value_of(middle)?.cmp(&wanted) {
+                Ordering::Less => low = middle + 1,
+                Ordering::Equal => return Ok(Ok(middle)),
+                Ordering::Greater => high = middle,
+            }
+        }
+        Ok(Err(low))
     }
 
     /// Gives the values that entries' keys stand for, most quickly in ascending order.
     pub fn values(&self) -> impl FnMut(u64) -> Result<Key> + use<'_, 'a> {
         let mut terms: Option<(TermReader, _)> = match &self.numbering {
             Numbering::Terms(terms, joined) => Some((terms.reader(), joined.as_deref())),
-            Numbering::Keys | Numbering::Steps(_) => None,
+            Numbering::Keys | Numbering::Steps(_) | Numbering::Texts(_) => None,
         };
         move |key| {
+            if let Numbering::Texts(texts) = &self.numbering {
+                return Ok(Key::Text(texts.get(key as usize).cloned().unwrap_or_default()));
+            }
             let Some((reader, joined)) = &mut terms else { return Ok(Key::Number(key)) };
             let home = joined.and_then(|joined| joined.homes.get(key as usize).copied());
             Ok(Key::Text(reader.term(home.unwrap_or((0, key as u32)))?.into()))
@@ -135,14 +181,15 @@ impl<'a> Tally<'a> {
         pass(members, || self.table(members), count, Table::absorb)
     }
 
-    fn visit(
+    /// Visits members with the numbers of their values, each once.
+    pub fn visit(
         &self,
         members: &dyn Members,
         share: Share,
         visitor: impl FnMut(&[DocId], &[u32], &[u64]),
     ) -> Result<()> {
         let renumber = |keys: &mut [u64]| match &self.numbering {
-            Numbering::Keys | Numbering::Terms(_, None) => {}
+            Numbering::Keys | Numbering::Terms(_, None) | Numbering::Texts(_) => {}
             Numbering::Terms(_, Some(joined)) => {
                 let numbers = &joined.numbers[share.segment][..];
                 keys.iter_mut()
@@ -150,6 +197,9 @@ impl<'a> Tally<'a> {
             }
             Numbering::Steps(steps) => steps.renumber(keys),
         };
+        if let Numbering::Texts(texts) = &self.numbering {
+            return computed::visit_keys(self.source, members, share, texts, Some(&renumber), visitor);
+        }
         Values::open(self.source, members, share.segment)?.visit_distinct(share, &renumber, visitor)
     }
 }

@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use smallvec::SmallVec;
 
+use super::computed;
 use super::members::{BATCH, Members};
 use super::pass::Share;
 use crate::codec::doc_set::StoredDocSet;
@@ -26,6 +27,8 @@ pub(super) struct Values<'a> {
     /// Whether the column has nanoseconds, where the keys are milliseconds.
     in_nanos: bool,
     projection: Option<Projection>,
+    /// The source, if its values are in no column.
+    computed: Option<&'a ValueSource>,
 }
 
 /// Members side by side with their keys. A member comes once for each, and its keys ascend.
@@ -37,7 +40,7 @@ struct Rows {
 }
 
 impl<'a> Values<'a> {
-    pub fn open(source: &ValueSource, members: &'a dyn Members, segment: usize) -> Result<Self> {
+    pub fn open(source: &'a ValueSource, members: &'a dyn Members, segment: usize) -> Result<Self> {
         let view = members.root().searched.segments()[segment];
         let index = members.root().searched.index_of(segment);
         let field = &source.fields[index];
@@ -58,6 +61,7 @@ impl<'a> Values<'a> {
             converted,
             in_nanos: source.in_nanos[index],
             projection: source.projection,
+            computed: source.computed.as_ref().map(|_| source),
         })
     }
 
@@ -65,6 +69,10 @@ impl<'a> Values<'a> {
     pub fn bounds(source: &ValueSource, members: &dyn Members) -> Result<RangeInclusive<u64>> {
         if let Some(projection) = source.projection {
             return Ok(projection.bounds());
+        }
+        if source.computed.is_some() {
+            let is_float = source.kind == Some(NumberKind::Float);
+            return Ok(if is_float { from_float(f64::MIN)..=from_float(f64::MAX) } else { 0..=u64::MAX });
         }
         let mut keys = Vec::new();
         for segment in members.root().segments() {
@@ -100,6 +108,9 @@ impl<'a> Values<'a> {
 
     fn visit_rows(&self, share: Share, renumber: Option<Renumber>, visitor: RowVisitor) -> Result<()> {
         match self.column {
+            _ if let Some(source) = self.computed => {
+                computed::visit_keys(source, self.members, share, &[], renumber, visitor)
+            }
             None if self.missing.is_none() => Ok(()),
             Some(column) if column.is_aligned() && self.projection.is_none() => {
                 self.visit_aligned(share, &column, renumber, visitor)

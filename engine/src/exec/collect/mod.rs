@@ -20,6 +20,8 @@ pub(crate) use count::count;
 pub(crate) use groups::GroupLeaders;
 pub(crate) use inner::ObjectRanking;
 pub(crate) use objects::PlannedKey;
+pub(super) use order::{SortPosition, score_rank};
+pub(super) use ranks::Ranker;
 pub(crate) use sorted::SortedHits;
 
 use crate::numbering::DocId;

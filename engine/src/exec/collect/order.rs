@@ -18,12 +18,12 @@ enum Comparable {
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct SortPosition {
+pub(in crate::exec) struct SortPosition {
     values: SmallVec<[Comparable; 2]>,
     pub tie: u64,
 }
 
-pub(super) fn score_rank(score: f32) -> u64 {
+pub(in crate::exec) fn score_rank(score: f32) -> u64 {
     if score < 0.0 { 0 } else { u64::from(score.abs().to_bits()) + 1 }
 }
 

@@ -17,7 +17,7 @@ use crate::numbering::{DocId, DocRange};
 use crate::query::{Cast, Distances, Missing, SortBy, SortMode, SortValue};
 use crate::structures::{COLUMN_BLOCK, Column, Dictionary};
 
-pub(super) struct Ranker<'a> {
+pub(in crate::exec) struct Ranker<'a> {
     target: &'a SegmentSearch<'a>,
     source: Source<'a>,
     /// Present if the values are those of nested objects.

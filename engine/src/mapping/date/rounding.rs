@@ -73,7 +73,7 @@ impl Rounding {
     }
 
     /// The longest that a period is while the clock is left alone.
-    fn usual_length(&self) -> i64 {
+    pub fn usual_length(&self) -> i64 {
         match self.period {
             Period::Millis(length) => length,
             Period::Day => DAY_MILLIS,

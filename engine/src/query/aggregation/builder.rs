@@ -146,17 +146,109 @@ impl Aggregation {
         Self::on("cardinality", field)
     }
 
-    /// Shows at most this many terms or cells.
+    /// What `stats` gives, with the variance and the standard deviation.
+    pub fn extended_stats(field: impl Into<String>) -> Self {
+        Self::on("extended_stats", field)
+    }
+
+    /// The mean of one field's values, weighted by another's.
+    pub fn weighted_avg(value: impl Into<String>, weight: impl Into<String>) -> Self {
+        Self::new("weighted_avg").option("value", naming(value)).option("weight", naming(weight))
+    }
+
+    /// The exact values at some percents, from 0 to 100.
+    pub fn percentiles(field: impl Into<String>, percents: impl IntoIterator<Item = f64>) -> Self {
+        Self::on("percentiles", field).option("percents", Value::from_iter(percents))
+    }
+
+    /// The percentage of the values that lies below each of some.
+    pub fn percentile_ranks(field: impl Into<String>, values: impl IntoIterator<Item = f64>) -> Self {
+        Self::on("percentile_ranks", field).option("values", Value::from_iter(values))
+    }
+
+    /// The median of the values' distances from their median.
+    pub fn median_absolute_deviation(field: impl Into<String>) -> Self {
+        Self::on("median_absolute_deviation", field)
+    }
+
+    /// The first documents, by score unless [`Self::sort`] is given.
+    pub fn top_hits(size: usize) -> Self {
+        Self::new("top_hits").size(size)
+    }
+
+    /// Some fields of the document that [`Self::sort`] puts first.
+    pub fn top_metrics(fields: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self::new("top_metrics").option("metrics", Value::from_iter(fields.into_iter().map(naming)))
+    }
+
+    /// A bucket for each of the commonest combinations of some fields' values.
+    pub fn multi_terms(fields: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self::new("multi_terms").option("terms", Value::from_iter(fields.into_iter().map(naming)))
+    }
+
+    /// One page of all the combinations of some named sources: terms, histograms or a grid of tiles.
+    pub fn composite(sources: impl IntoIterator<Item = (impl Into<String>, Self)>) -> Self {
+        let mut this = Self::new("composite");
+        let mut listed = Vec::new();
+        for (name, source) in sources {
+            listed.push(json!({name.into(): {source.type_name: source.options}}));
+            this.children.extend(source.children);
+        }
+        this.option("sources", listed)
+    }
+
+    /// A bucket for each value that at most so many documents have.
+    pub fn rare_terms(field: impl Into<String>, most_docs: u64) -> Self {
+        Self::on("rare_terms", field).option("max_doc_count", most_docs)
+    }
+
+    /// A bucket for each value that is commoner here than in the whole index.
+    pub fn significant_terms(field: impl Into<String>) -> Self {
+        Self::on("significant_terms", field)
+    }
+
+    /// The same for the words of a text.
+    pub fn significant_text(field: impl Into<String>) -> Self {
+        Self::on("significant_text", field)
+    }
+
+    /// At most this many buckets, of the shortest usual span of time that allows it.
+    pub fn auto_date_histogram(field: impl Into<String>, buckets: usize) -> Self {
+        Self::on("auto_date_histogram", field).option("buckets", buckets)
+    }
+
+    /// One bucket, of so many documents with the best scores.
+    pub fn sampler(size: usize) -> Self {
+        Self::new("sampler").option("shard_size", size)
+    }
+
+    /// The same, with at most `per_value` documents that share a value of a field.
+    pub fn diversified_sampler(size: usize, field: impl Into<String>, per_value: usize) -> Self {
+        Self::on("diversified_sampler", field)
+            .option("shard_size", size)
+            .option("max_docs_per_value", per_value)
+    }
+
+    /// Shows at most this many terms, cells or documents.
     pub fn size(self, size: usize) -> Self {
         self.option("size", size)
     }
 
     /// Orders buckets by `_count`, `_key` or a nested aggregation, where the orders given so far leave them tied.
-    pub fn order(mut self, by: &str, order: SortOrder) -> Self {
+    pub fn order(self, by: &str, order: SortOrder) -> Self {
+        self.add_criterion("order", by, order)
+    }
+
+    /// The same for the documents of `top_hits` and `top_metrics`, and for the buckets of `bucket_sort`.
+    pub fn sort(self, by: &str, order: SortOrder) -> Self {
+        self.add_criterion("sort", by, order)
+    }
+
+    fn add_criterion(mut self, option: &str, by: &str, order: SortOrder) -> Self {
         let order = json!({by: if order == SortOrder::Ascending { "asc" } else { "desc" }});
-        match self.options.get_mut("order") {
+        match self.options.get_mut(option) {
             Some(Value::Array(earlier)) => earlier.push(order),
-            _ => return self.option("order", vec![order]),
+            _ => return self.option(option, vec![order]),
         }
         self
     }
@@ -185,4 +277,85 @@ impl Aggregation {
     fn on(type_name: &'static str, field: impl Into<String>) -> Self {
         Self::new(type_name).option("field", field.into())
     }
+}
+
+/// Pipelines, which read the results of other aggregations.
+impl Aggregation {
+    /// The least of the numbers at a path such as `months>sales`, and the buckets that have it.
+    pub fn min_bucket(path: &str) -> Self {
+        Self::along("min_bucket", path)
+    }
+
+    /// The greatest of them, and the buckets that have it.
+    pub fn max_bucket(path: &str) -> Self {
+        Self::along("max_bucket", path)
+    }
+
+    /// Their sum.
+    pub fn sum_bucket(path: &str) -> Self {
+        Self::along("sum_bucket", path)
+    }
+
+    /// Their mean.
+    pub fn avg_bucket(path: &str) -> Self {
+        Self::along("avg_bucket", path)
+    }
+
+    /// Their count, least, greatest, mean and sum.
+    pub fn stats_bucket(path: &str) -> Self {
+        Self::along("stats_bucket", path)
+    }
+
+    /// The same with their variance.
+    pub fn extended_stats_bucket(path: &str) -> Self {
+        Self::along("extended_stats_bucket", path)
+    }
+
+    /// Their percentiles.
+    pub fn percentiles_bucket(path: &str) -> Self {
+        Self::along("percentiles_bucket", path)
+    }
+
+    /// Inside a histogram: a number's change from the bucket before.
+    pub fn derivative(path: &str) -> Self {
+        Self::along("derivative", path)
+    }
+
+    /// Inside a histogram: its sum up to each bucket.
+    pub fn cumulative_sum(path: &str) -> Self {
+        Self::along("cumulative_sum", path)
+    }
+
+    /// Inside a histogram: its change from so many buckets before.
+    pub fn serial_diff(path: &str, lag: usize) -> Self {
+        Self::along("serial_diff", path).option("lag", lag)
+    }
+
+    /// Inside a histogram: a call such as `MovingFunctions.max(values)` on the buckets before each.
+    pub fn moving_fn(path: &str, window: usize, script: &str) -> Self {
+        Self::along("moving_fn", path).option("window", window).option("script", script)
+    }
+
+    /// A script's number for each bucket of its parent. Each name and path gives one of the script's `params`.
+    pub fn bucket_script(paths: &[(&str, &str)], script: &str) -> Self {
+        Self::along("bucket_script", Value::from_iter(paths.iter().copied())).option("script", script)
+    }
+
+    /// Keeps the buckets of its parent for which such a script is true.
+    pub fn bucket_selector(paths: &[(&str, &str)], script: &str) -> Self {
+        Self { type_name: "bucket_selector", ..Self::bucket_script(paths, script) }
+    }
+
+    /// Puts its parent's buckets in the order of [`Self::sort`], and keeps [`Self::size`] of them.
+    pub fn bucket_sort() -> Self {
+        Self::new("bucket_sort")
+    }
+
+    fn along(type_name: &'static str, path: impl Into<Value>) -> Self {
+        Self::new(type_name).option("buckets_path", path)
+    }
+}
+
+fn naming(field: impl Into<String>) -> Value {
+    json!({"field": field.into()})
 }

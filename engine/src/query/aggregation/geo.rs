@@ -29,7 +29,7 @@ pub(in crate::query) struct GeoRequest {
 enum GeoKind {
     Metric(GeoMetric),
     Rings(Ruler, RangesRequest),
-    Cells { grid: Grid, within: Option<KeyBox>, size: usize },
+    Cells(Projection, usize),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -62,13 +62,10 @@ impl GeoRequest {
             _ => {
                 // It trades exactness for speed, and every answer here is exact.
                 options.positive("shard_size")?;
-                let within =
-                    options.get("bounds").map(|bounds| geo::read_bounds("bounds", bounds)?.checked());
-                GeoKind::Cells {
-                    grid: read_grid(type_name, options.get("precision"))?,
-                    within: within.transpose()?.map(KeyBox::new),
-                    size: options.positive("size")?.unwrap_or(DEFAULT_CELLS),
-                }
+                GeoKind::Cells(
+                    read_cells(type_name, options)?,
+                    options.positive("size")?.unwrap_or(DEFAULT_CELLS),
+                )
             }
         };
         Ok(Self { source, kind })
@@ -86,12 +83,20 @@ impl GeoRequest {
                 let distances = points.projected(Projection::Distance(ruler), NumberKind::Float);
                 AggregationKind::Ranges(rings.resolve_on(distances, now)?)
             }
-            GeoKind::Cells { grid, within, size } => {
-                let cells = points.projected(Projection::Cell(grid, within), NumberKind::Unsigned);
+            GeoKind::Cells(cells, size) => {
+                let cells = points.projected(cells, NumberKind::Unsigned);
                 AggregationKind::Terms(Terms::of_cells(cells, size))
             }
         })
     }
+}
+
+pub(super) fn read_cells(type_name: &str, options: &mut Object) -> Result<Projection> {
+    let within = options.get("bounds").map(|bounds| geo::read_bounds("bounds", bounds)?.checked());
+    Ok(Projection::Cell(
+        read_grid(type_name, options.get("precision"))?,
+        within.transpose()?.map(KeyBox::new),
+    ))
 }
 
 fn read_grid(type_name: &str, precision: Option<&Value>) -> Result<Grid> {
@@ -146,7 +151,7 @@ impl Projection {
 }
 
 impl ValueSource {
-    fn projected(mut self, projection: Projection, kind: NumberKind) -> Self {
+    pub(super) fn projected(mut self, projection: Projection, kind: NumberKind) -> Self {
         (self.projection, self.kind) = (Some(projection), Some(kind));
         self
     }

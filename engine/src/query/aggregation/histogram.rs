@@ -86,22 +86,32 @@ impl Interval {
 
 impl HistogramRequest {
     pub(super) fn of_numbers(options: &mut Object, children: &[AggregationRequest]) -> Result<Self> {
+        let (source, interval) = Self::steps_of_numbers(options)?;
+        Self::read(options, children, source, interval)
+    }
+
+    pub(super) fn of_dates(options: &mut Object, children: &[AggregationRequest]) -> Result<Self> {
+        let (source, interval) = Self::steps_of_dates(options)?;
+        Self::read(options, children, source, interval)
+    }
+
+    pub(super) fn steps_of_numbers(options: &mut Object) -> Result<(SourceRequest, Interval)> {
         let source = SourceRequest::read(options)?;
         options.required("interval")?;
         let width = options.number("interval")?.filter(|&width| width > 0.0);
         let width = width.ok_or_else(|| Error::argument("\"interval\" must be more than 0"))?;
         let offset = options.number("offset")?.unwrap_or(0.0);
-        Self::read(options, children, source, Interval::Numbers { width, offset })
+        Ok((source, Interval::Numbers { width, offset }))
     }
 
-    pub(super) fn of_dates(options: &mut Object, children: &[AggregationRequest]) -> Result<Self> {
+    pub(super) fn steps_of_dates(options: &mut Object) -> Result<(SourceRequest, Interval)> {
         let source = SourceRequest::read_with_zone(options)?;
         let rounding = Rounding::new(read_period(options)?, source.zone.clone().unwrap_or(TimeZone::UTC));
         let offset = options.scalar("offset")?.map_or(Ok(0), |offset| match offset.strip_prefix('-') {
             Some(back) => millis(back).map(|back| -back),
             None => millis(offset.strip_prefix('+').unwrap_or(&offset)),
         })?;
-        Self::read(options, children, source, Interval::Dates { rounding, offset })
+        Ok((source, Interval::Dates { rounding, offset }))
     }
 
     fn read(
@@ -193,6 +203,18 @@ fn read_period(options: &mut Object) -> Result<Period> {
         (None, None, Some(either)) => calendar(&either).or_else(|_| fixed(&either)),
         _ => Err(Error::syntax("it needs either \"calendar_interval\" or \"fixed_interval\"")),
     }
+}
+
+/// The milliseconds of a unit of the calendar, on average, or of a length of time.
+pub(super) fn unit_length(text: &str) -> Result<f64> {
+    const DAY: f64 = 86_400_000.0;
+    Ok(match CALENDAR_UNITS.iter().find(|&&(name, short, _)| text == name || text == short) {
+        Some(&(.., Period::Millis(length))) => length as f64,
+        Some((.., Period::Day)) => DAY,
+        Some((.., Period::Week)) => 7.0 * DAY,
+        Some(&(.., Period::Months(months))) => f64::from(months) * 365.2425 * DAY / 12.0,
+        None => millis(text)? as f64,
+    })
 }
 
 /// A length of time; a bare number is milliseconds.

@@ -4,33 +4,54 @@
 //! settles each field's kind and reads bounds and formats, so that running it cannot meet a wrong request.
 
 mod addresses;
+mod adjacency;
+mod auto_histogram;
 mod builder;
+mod combined;
+mod decimal;
 mod geo;
 mod histogram;
+mod measure;
+mod moving;
 mod order;
+mod path;
+mod pipeline;
 mod ranges;
 mod read;
+mod significant;
 mod terms;
+mod top;
 mod values;
 
 use serde_json::Value;
 
 pub(crate) use self::addresses::AddressRanges;
 use self::addresses::AddressRangesRequest;
+pub(crate) use self::adjacency::Adjacency;
+pub(crate) use self::auto_histogram::{AutoHistogram, Unit};
 pub use self::builder::Aggregation;
+use self::combined::CompositeRequest;
+pub(crate) use self::combined::{After, Composite, End, MultiTerms, Part};
+pub(crate) use self::decimal::Decimal;
 use self::geo::GeoRequest;
 pub(crate) use self::geo::{GeoMetric, Projection};
 use self::histogram::HistogramRequest;
 pub(crate) use self::histogram::{Histogram, Interval};
+pub(crate) use self::measure::{Measure, MeasureKind, Points};
 pub(crate) use self::order::{Order, OrderBy, Statistic};
+pub(crate) use self::path::{Path, PathEnd};
+pub(crate) use self::pipeline::{Gaps, Pipeline, Reduction, Series};
 use self::ranges::RangesRequest;
 pub(crate) use self::ranges::{Range, Ranges};
+pub(crate) use self::significant::{Formula, Heuristic, Significant};
 pub(crate) use self::terms::Terms;
 use self::terms::TermsRequest;
-pub(crate) use self::values::{Key, ValueSource};
+pub(crate) use self::top::{Ranking, Sampler, TopHits, TopMetrics};
+pub(crate) use self::values::{Computed, Key, ValueSource, java_double};
 use self::values::{SourceRequest, Wanted};
 use super::nested::has_level;
 use super::node::Node;
+use super::sort::Sort;
 use super::tree::Query;
 use crate::error::{Error, Result};
 use crate::json::brief;
@@ -56,6 +77,16 @@ pub(crate) type ResolvedAggregation = Named<AggregationKind>;
 pub(super) enum Asked {
     Metric(Metric, SourceRequest),
     Cardinality(SourceRequest),
+    Measure(Box<Measure<SourceRequest>>),
+    TopHits(Box<TopHits<Vec<Sort>>>),
+    TopMetrics(TopMetrics<SourceRequest, Vec<Sort>>),
+    MultiTerms(MultiTerms<SourceRequest>),
+    Composite(CompositeRequest),
+    Significant(Box<Significant<TermsRequest, Query>>),
+    AutoHistogram(AutoHistogram<SourceRequest>),
+    Adjacency(Adjacency<Query>),
+    Sampler(Sampler<SourceRequest>),
+    Pipeline(Box<Pipeline<String>>),
     Terms(Box<TermsRequest>),
     Histogram(Box<HistogramRequest>),
     Ranges(RangesRequest),
@@ -74,6 +105,16 @@ pub(super) enum Asked {
 pub(crate) enum AggregationKind {
     Metric(Metric, ValueSource),
     Cardinality(ValueSource),
+    Measure(Box<Measure>),
+    TopHits(Box<TopHits>),
+    TopMetrics(TopMetrics),
+    MultiTerms(MultiTerms),
+    Composite(Composite),
+    Significant(Significant),
+    AutoHistogram(AutoHistogram),
+    Adjacency(Adjacency<Vec<Node>>),
+    Sampler(Sampler),
+    Pipeline(Pipeline),
     GeoMetric(GeoMetric, ValueSource),
     Terms(Terms),
     Histogram(Histogram),
@@ -108,31 +149,95 @@ pub(crate) struct Filters<Q> {
     pub with_rest: bool,
 }
 
+impl Asked {
+    /// Whether it reads the scores of the search's query.
+    pub(super) fn needs_scores(&self) -> bool {
+        match self {
+            Self::Sampler(_) => true,
+            Self::TopHits(top) => top.track_scores || top.options.explain || Sort::needs_scores(&top.ranking),
+            Self::TopMetrics(top) if Sort::needs_scores(&top.ranking) => true,
+            _ => self.sources().iter().any(|source| source.reads_scores()),
+        }
+    }
+
+    fn sources(&self) -> Vec<&SourceRequest> {
+        use Asked::*;
+        match self {
+            Metric(_, source) | Cardinality(source) | Missing(source) => vec![source],
+            Terms(terms) => vec![&terms.0.source],
+            Histogram(histogram) => vec![&histogram.source],
+            AutoHistogram(histogram) => vec![&histogram.source],
+            Ranges(ranges) => vec![&ranges.source],
+            Geo(geo) => vec![&geo.source],
+            Significant(significant) => vec![&significant.terms.0.source],
+            Measure(measure) => measure.sources().collect(),
+            TopMetrics(top) => top.metrics.iter().map(|(_, source)| source).collect(),
+            MultiTerms(terms) => terms.sources.iter().collect(),
+            Composite(composite) => composite.parts.iter().map(|part| &part.source).collect(),
+            Sampler(sampler) => sampler.variety.iter().map(|(source, _)| source).collect(),
+            AddressRanges(_) | Filter(_) | Filters(_) | Adjacency(_) | TopHits(_) => Vec::new(),
+            Global | Nested(_) | ReverseNested(_) | Pipeline(_) => Vec::new(),
+        }
+    }
+
+    fn has_one_bucket(&self) -> bool {
+        use Asked::*;
+        matches!(self, Filter(_) | Missing(_) | Global | Nested(_) | ReverseNested(_) | Sampler(_))
+    }
+
+    fn has_many_buckets(&self) -> bool {
+        use Asked::*;
+        match self {
+            Terms(_) | MultiTerms(_) | Composite(_) | Significant(_) | Histogram(_) | AutoHistogram(_) => {
+                true
+            }
+            Ranges(_) | AddressRanges(_) | Filters(_) | Adjacency(_) => true,
+            Geo(geo) => !geo.is_metric(),
+            Metric(..) | Cardinality(_) | Measure(_) | TopHits(_) | TopMetrics(_) | Pipeline(_) => false,
+            Filter(_) | Missing(_) | Global | Nested(_) | ReverseNested(_) | Sampler(_) => false,
+        }
+    }
+}
+
+impl AggregationKind {
+    pub fn is_pipeline(&self) -> bool {
+        matches!(self, Self::Pipeline(_))
+    }
+}
+
+impl<K> Named<K> {
+    /// Whether it or an aggregation inside it passes a test.
+    pub fn any(&self, test: &dyn Fn(&K) -> bool) -> bool {
+        test(&self.kind) || self.children.iter().any(|child| child.any(test))
+    }
+}
+
 impl AggregationRequest {
     /// For documents, or for the nested objects at `level`. `now` is the instant of date math, in milliseconds.
     pub(super) fn resolve_all(
         asked: &[Self],
+        parent: Option<&Asked>,
         indexes: &[&Definition],
         level: &str,
         now: i64,
     ) -> Result<Vec<ResolvedAggregation>> {
-        asked.iter().map(|asked| asked.resolve(indexes, level, now).map_err(within(&asked.name))).collect()
+        let resolve = |own: &Self| own.resolve(asked, parent, indexes, level, now).map_err(within(&own.name));
+        let resolved = asked.iter().map(resolve).collect::<Result<Vec<_>>>()?;
+        Pipeline::in_order(&resolved)?;
+        Ok(resolved)
     }
 
     /// Adds the fields and the queries that this aggregation itself reads.
     pub(super) fn collect_inputs<'a>(&'a self, fields: &mut Vec<&'a str>, queries: &mut Vec<&'a Query>) {
+        let named = self.kind.sources().into_iter().map(|source| source.field.as_str());
+        fields.extend(named.filter(|&field| !matches!(field, "" | "_index")));
         match &self.kind {
-            Asked::Metric(_, source) | Asked::Cardinality(source) | Asked::Missing(source) => {
-                fields.push(&source.field);
-            }
-            Asked::Terms(terms) => fields.push(&terms.0.source.field),
-            Asked::Histogram(histogram) => fields.push(&histogram.source.field),
-            Asked::Ranges(ranges) => fields.push(&ranges.source.field),
             Asked::AddressRanges(ranges) => fields.push(&ranges.field),
-            Asked::Geo(geo) => fields.push(&geo.source.field),
             Asked::Filter(query) => queries.push(query),
             Asked::Filters(filters) => queries.extend(&filters.queries),
-            Asked::Global | Asked::Nested(_) | Asked::ReverseNested(_) => {}
+            Asked::Significant(significant) => queries.extend(&significant.background),
+            Asked::Adjacency(matrix) => queries.extend(&matrix.queries),
+            _ => {}
         }
     }
 
@@ -141,7 +246,14 @@ impl AggregationRequest {
         if let Asked::Nested(path) | Asked::ReverseNested(path) = &self.kind { path } else { level }
     }
 
-    fn resolve(&self, indexes: &[&Definition], level: &str, now: i64) -> Result<ResolvedAggregation> {
+    fn resolve(
+        &self,
+        siblings: &[Self],
+        parent: Option<&Asked>,
+        indexes: &[&Definition],
+        level: &str,
+        now: i64,
+    ) -> Result<ResolvedAggregation> {
         let nodes = |query: &Query| indexes.iter().map(|index| query.resolve(index, level, now)).collect();
         let kind = match &self.kind {
             Asked::Metric(metric, source) => {
@@ -152,6 +264,26 @@ impl AggregationRequest {
             Asked::Cardinality(source) => {
                 AggregationKind::Cardinality(source.resolve(indexes, Wanted::Identities, now)?)
             }
+            Asked::Measure(measure) => AggregationKind::Measure(Box::new(measure.resolve(indexes, now)?)),
+            Asked::TopHits(top) => AggregationKind::TopHits(Box::new(top.resolve(indexes, level, now)?)),
+            Asked::TopMetrics(top) => AggregationKind::TopMetrics(top.resolve(indexes, level, now)?),
+            Asked::MultiTerms(terms) => AggregationKind::MultiTerms(terms.resolve(indexes, now)?),
+            Asked::Composite(_) if parent.is_some_and(Asked::has_many_buckets) => {
+                return Err(Error::argument("[composite] cannot be inside an aggregation with many buckets"));
+            }
+            Asked::Composite(composite) => AggregationKind::Composite(composite.resolve(indexes, now)?),
+            Asked::Significant(significant) => {
+                let background = significant.background.as_ref().map(nodes).transpose()?;
+                AggregationKind::Significant(significant.resolve(indexes, now, background)?)
+            }
+            Asked::AutoHistogram(histogram) => {
+                AggregationKind::AutoHistogram(histogram.resolve(indexes, now)?)
+            }
+            Asked::Adjacency(matrix) => AggregationKind::Adjacency(
+                matrix.with_queries(matrix.queries.iter().map(nodes).collect::<Result<_>>()?),
+            ),
+            Asked::Sampler(sampler) => AggregationKind::Sampler(sampler.resolve(indexes, now)?),
+            Asked::Pipeline(pipeline) => AggregationKind::Pipeline(pipeline.resolve(siblings, parent)?),
             Asked::Terms(terms) => AggregationKind::Terms(terms.resolve(indexes, now)?),
             Asked::Histogram(histogram) => AggregationKind::Histogram(histogram.resolve(indexes, now)?),
             Asked::Ranges(ranges) => AggregationKind::Ranges(ranges.resolve(indexes, now)?),
@@ -178,7 +310,8 @@ impl AggregationRequest {
                 AggregationKind::ReverseNested(path.clone())
             }
         };
-        let children = Self::resolve_all(&self.children, indexes, self.level_inside(level), now)?;
+        let children =
+            Self::resolve_all(&self.children, Some(&self.kind), indexes, self.level_inside(level), now)?;
         Ok(Named { name: self.name.clone(), meta: self.meta.clone(), kind, children })
     }
 }

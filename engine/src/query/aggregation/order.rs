@@ -1,6 +1,6 @@
 //! The order of buckets: by count, by key, or by a number that a nested aggregation computes.
 
-use super::{AggregationRequest, Asked, Metric};
+use super::{AggregationRequest, Asked};
 use crate::error::{Error, Result};
 use crate::json::{self, Object, brief};
 use crate::query::options::{choose, required_scalar};
@@ -18,9 +18,9 @@ pub(crate) struct Order {
 pub(crate) enum OrderBy {
     Count,
     Key,
-    /// The places of nested aggregations, each among its parent's children, and a number of the last.
+    /// The places of nested aggregations, each among its parent's children, and the name of a number of the last.
     /// All but the last have a single bucket.
-    Nested(Vec<usize>, Statistic),
+    Nested(Vec<usize>, String),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,7 +77,11 @@ fn nested(path: &str, mut level: &[AggregationRequest]) -> Result<OrderBy> {
         let (name, number) = match step.strip_suffix(']').and_then(|step| step.split_once('[')) {
             Some(parts) => parts,
             None if steps.peek().is_some() || level.iter().any(|child| child.name == step) => (step, ""),
-            None => step.rsplit_once('.').unwrap_or((step, "")),
+            None => {
+                let mut splits = step.rmatch_indices('.').map(|(at, _)| (&step[..at], &step[at + 1..]));
+                let known = splits.find(|(name, _)| level.iter().any(|child| child.name == *name));
+                known.or(step.rsplit_once('.')).unwrap_or((step, ""))
+            }
         };
         let place = level.iter().position(|child| child.name == name).ok_or_else(|| {
             let known = level.iter().map(|child| child.name.as_str()).chain(["_count", "_key"]);
@@ -86,22 +90,19 @@ fn nested(path: &str, mut level: &[AggregationRequest]) -> Result<OrderBy> {
         })?;
         places.push(place);
         let kind = &level[place].kind;
-        let has_one_bucket =
-            matches!(kind, Asked::Filter(_) | Asked::Missing(_) | Asked::Nested(_) | Asked::ReverseNested(_));
-        let statistic = match (kind, number, steps.peek()) {
-            (_, "", Some(_)) if has_one_bucket => {
-                level = &level[place].children;
-                continue;
+        match (kind, number, steps.peek()) {
+            (_, "", Some(_)) if kind.has_one_bucket() => level = &level[place].children,
+            (_, "" | "doc_count", None) if kind.has_one_bucket() => {
+                return Ok(OrderBy::Nested(places, number.into()));
             }
-            (_, "" | "doc_count", None) if has_one_bucket => Statistic::Count,
-            (Asked::Cardinality(_), "" | "value", None) => Statistic::Count,
-            (Asked::Metric(Metric::One(statistic), _), "" | "value", None) => *statistic,
-            (Asked::Metric(Metric::Stats, _), _, None) => {
-                choose("statistic", number, &Statistic::NAMED, &[])?
+            (Asked::Pipeline(_), ..) => {
+                return Err(
+                    Error::argument("it cannot name a pipeline").with_hint("sort with \"bucket_sort\"")
+                );
             }
+            (_, _, None) if kind.has_figure(number) => return Ok(OrderBy::Nested(places, number.into())),
             _ => break,
-        };
-        return Ok(OrderBy::Nested(places, statistic));
+        }
     }
     Err(Error::argument(format!("{:?} does not name one number for each bucket", brief(&path))))
 }

@@ -3,12 +3,17 @@
 use serde_json::Value;
 
 use super::addresses::AddressRangesRequest;
+use super::combined::CompositeRequest;
 use super::geo::GeoRequest;
 use super::histogram::HistogramRequest;
+use super::pipeline::{self, Pipeline};
 use super::ranges::RangesRequest;
 use super::terms::TermsRequest;
 use super::values::SourceRequest;
-use super::{Aggregation, AggregationRequest, Asked, Filters, Metric, Statistic, within};
+use super::{
+    Adjacency, Aggregation, AggregationRequest, Asked, AutoHistogram, Filters, Measure, Metric, MultiTerms,
+    Sampler, Significant, Statistic, TopHits, TopMetrics, within,
+};
 use crate::error::{Error, Result};
 use crate::json::{self, Object};
 use crate::query::{limits, parse};
@@ -21,18 +26,16 @@ const TYPES: &[&str] = &[
     "avg", "cardinality", "date_histogram", "date_range", "filter", "filters", "global", "histogram",
     "geo_bounds", "geo_centroid", "geo_distance", "geohash_grid", "geotile_grid",
     "ip_range", "max", "min", "missing", "nested", "range", "reverse_nested", "stats", "sum", "terms", "value_count",
+    "extended_stats", "median_absolute_deviation", "percentile_ranks", "percentiles", "top_hits", "top_metrics", "weighted_avg",
+    "adjacency_matrix", "auto_date_histogram", "composite", "diversified_sampler", "multi_terms", "rare_terms",
+    "sampler", "significant_terms", "significant_text",
 ];
 #[rustfmt::skip]
 const UNSUPPORTED_TYPES: &[&str] = &[
-    "adjacency_matrix", "auto_date_histogram", "avg_bucket", "boxplot", "bucket_script", "bucket_selector",
-    "bucket_sort", "children", "composite", "cumulative_sum", "derivative", "diversified_sampler",
-    "extended_stats", "extended_stats_bucket", "geohex_grid", "matrix_stats", "max_bucket", "median_absolute_deviation",
-    "min_bucket", "moving_avg", "moving_fn", "multi_terms", "parent", "percentile_ranks",
-    "percentiles", "percentiles_bucket", "rare_terms", "rate", "sampler", "scripted_metric",
-    "serial_diff", "significant_terms", "significant_text", "stats_bucket", "string_stats", "sum_bucket",
-    "top_hits", "top_metrics", "variable_width_histogram", "weighted_avg",
+    "boxplot",   "children", "cumulative_cardinality", "geohex_grid", "matrix_stats", "moving_avg", "moving_percentiles",
+    "normalize", "parent", "random_sampler", "rate", "scripted_metric", "string_stats", "t_test", "variable_width_histogram",
 ];
-const UNSUPPORTED_OPTIONS: &[&str] = &["script", "value_type"];
+const UNSUPPORTED_OPTIONS: &[&str] = &["script", "script_heuristic", "source_fields"];
 const BESIDE_THE_TYPE: &[&str] = &["aggs", "aggregations", "meta"];
 
 impl AggregationRequest {
@@ -80,8 +83,8 @@ impl Reader {
         self.begin(name, depth)?;
         let body = json::entries("aggs", body)?;
         let mut types = body.iter().filter(|(key, _)| !BESIDE_THE_TYPE.contains(&key.as_str()));
-        if let Some((key, _)) = types.clone().find(|(key, _)| !TYPES.contains(&key.as_str())) {
-            let known = [TYPES, BESIDE_THE_TYPE].concat();
+        let known = [TYPES, pipeline::TYPES, BESIDE_THE_TYPE].concat();
+        if let Some((key, _)) = types.clone().find(|(key, _)| !known.contains(&key.as_str())) {
             return Err(json::unknown("aggregation type", key, &known, UNSUPPORTED_TYPES));
         }
         let (Some((type_name, options)), None) = (types.next(), types.next()) else {
@@ -155,6 +158,27 @@ impl Reader {
                 Asked::Cardinality(SourceRequest::read(options)?)
             }
             "terms" => Asked::Terms(Box::new(TermsRequest::read(options, children)?)),
+            "rare_terms" => Asked::Terms(Box::new(TermsRequest::read_rare(options)?)),
+            "multi_terms" => Asked::MultiTerms(MultiTerms::read(options, children)?),
+            "composite" => Asked::Composite(CompositeRequest::read(options)?),
+            "significant_terms" | "significant_text" => {
+                Asked::Significant(Box::new(Significant::read(options, name == "significant_text")?))
+            }
+            "extended_stats"
+            | "median_absolute_deviation"
+            | "percentile_ranks"
+            | "percentiles"
+            | "weighted_avg" => Asked::Measure(Box::new(Measure::read(name, options)?)),
+            "top_hits" => Asked::TopHits(Box::new(TopHits::read(options)?)),
+            "top_metrics" => Asked::TopMetrics(TopMetrics::read(options)?),
+            "sampler" | "diversified_sampler" => Asked::Sampler(Sampler::read(options, name != "sampler")?),
+            "adjacency_matrix" => {
+                let matrix = Adjacency::read(options)?;
+                self.add(matrix.queries.len())?;
+                Asked::Adjacency(matrix)
+            }
+            _ if pipeline::TYPES.contains(&name) => Asked::Pipeline(Box::new(Pipeline::read(name, options)?)),
+            "auto_date_histogram" => Asked::AutoHistogram(AutoHistogram::read(options)?),
             "histogram" => Asked::Histogram(Box::new(HistogramRequest::of_numbers(options, children)?)),
             "date_histogram" => Asked::Histogram(Box::new(HistogramRequest::of_dates(options, children)?)),
             "range" | "date_range" => Asked::Ranges(RangesRequest::read(options, name == "date_range")?),
@@ -206,12 +230,11 @@ impl Reader {
 }
 
 fn check_nesting(type_name: &str, kind: &Asked, children: &[AggregationRequest], depth: usize) -> Result<()> {
-    let is_metric = match kind {
-        Asked::Geo(geo) => geo.is_metric(),
-        _ => matches!(kind, Asked::Metric(..) | Asked::Cardinality(_)),
-    };
     match kind {
-        _ if is_metric && !children.is_empty() => {
+        Asked::Significant(significant) if significant.of_words && !children.is_empty() => {
+            Err(Error::argument("[significant_text] takes no nested aggregations"))
+        }
+        _ if !(kind.has_one_bucket() || kind.has_many_buckets() || children.is_empty()) => {
             Err(Error::argument(format!("[{type_name}] has no buckets to nest aggregations in")))
         }
         Asked::Global if depth > 0 => Err(Error::argument("[global] cannot be nested")),

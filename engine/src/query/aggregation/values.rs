@@ -5,6 +5,7 @@ use std::sync::Arc;
 use jiff::tz::TimeZone;
 use serde_json::Value;
 
+use super::decimal::Decimal;
 use super::geo::Projection;
 use crate::codec::number::{NumberKind, from_float, from_signed, to_signed};
 use crate::error::{Error, Result};
@@ -12,13 +13,26 @@ use crate::geo;
 use crate::json::{Object, brief};
 use crate::mapping::{DateFormat, Definition, Field, Meaning, Resolution, TermType, time_zone};
 use crate::query::sort::{check_not_a_key, column_of, with_column};
+use crate::script::Script;
+
+/// The names that `value_type` takes, each with a type of field.
+#[rustfmt::skip]
+const VALUE_TYPES: &[(&str, &str)] = &[
+    ("string", "keyword"), ("byte", "long"), ("short", "long"), ("integer", "long"), ("long", "long"),
+    ("unsigned_long", "unsigned_long"), ("float", "double"), ("double", "double"), ("number", "double"),
+    ("numeric", "double"), ("date", "date"), ("boolean", "boolean"), ("ip", "ip"),
+];
 
 #[derive(Clone, Debug)]
 pub(in crate::query) struct SourceRequest {
+    /// Empty if a script alone gives the values.
     pub(super) field: String,
+    script: Option<Script>,
     missing: Option<String>,
     format: Option<String>,
     pub(super) zone: Option<TimeZone>,
+    /// The type to assume if no index has the field.
+    value_type: Option<&'static str>,
 }
 
 /// What an aggregation needs of its field.
@@ -48,7 +62,17 @@ pub(crate) struct ValueSource {
     pub in_nanos: Vec<bool>,
     /// Turns stored points, and a `missing` one, into keys of this `kind`.
     pub projection: Option<Projection>,
+    pub computed: Option<Computed>,
     style: Style,
+}
+
+/// Where values come from, if not straight from a column.
+#[derive(Clone, Debug)]
+pub(crate) enum Computed {
+    /// The name of the document's index.
+    Index,
+    /// It runs once for each document, or once for each of the field's values.
+    Script { script: Script, of_values: bool },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -60,6 +84,7 @@ pub(crate) enum Key {
 #[derive(Clone, Debug)]
 enum Style {
     Plain,
+    Decimal(Decimal),
     Boolean,
     Points,
     Date(DateFormat, TimeZone),
@@ -67,25 +92,47 @@ enum Style {
 }
 
 impl SourceRequest {
+    pub(super) fn of_field(field: &str) -> Self {
+        Self { field: field.into(), script: None, missing: None, format: None, zone: None, value_type: None }
+    }
+
     pub(super) fn read(options: &mut Object) -> Result<Self> {
-        options.only("script", &[])?;
-        Ok(Self {
-            field: options.required_string("field")?.into(),
-            missing: options.scalar("missing")?,
-            format: options.string("format")?.map(Into::into),
-            zone: None,
-        })
+        let field = match options.get("script") {
+            Some(_) => options.string("field")?.unwrap_or_default(),
+            None => options.required_string("field")?,
+        };
+        let variables: &[&str] =
+            if field.is_empty() { &["doc", "_score"] } else { &["doc", "_score", "_value"] };
+        let script = options.get("script").map(|script| Script::read(script, variables)).transpose()?;
+        let mut this = Self { script, ..Self::of_field(field) };
+        this.missing = options.scalar("missing")?;
+        this.value_type = options.choice("value_type", VALUE_TYPES)?;
+        this.read_format(options).map(|()| this)
+    }
+
+    /// From an object that holds nothing else.
+    pub(super) fn read_alone(name: &str, options: &Value) -> Result<Self> {
+        let mut options = Object::new(name, options)?;
+        let this = Self::read_with_zone(&mut options)?;
+        options.finish(&["exclude"]).map(|()| this)
+    }
+
+    pub(super) fn reads_scores(&self) -> bool {
+        self.script.as_ref().is_some_and(|script| script.reads("_score"))
+    }
+
+    pub(super) fn read_format(&mut self, options: &mut Object) -> Result<()> {
+        self.format = options.string("format")?.map(Into::into).or(self.format.take());
+        Ok(())
     }
 
     pub(super) fn of_points(options: &mut Object) -> Result<Self> {
         options.only("script", &[])?;
-        options.required("field")?;
+        let field = options.required_string("field")?;
         let missing = options.get("missing").map(|point| geo::read_point(point, true)).transpose()?;
         Ok(Self {
-            field: options.string("field")?.unwrap_or_default().into(),
             missing: missing.map(|point| format!("{},{}", point.lat, point.lon)),
-            format: None,
-            zone: None,
+            ..Self::of_field(field)
         })
     }
 
@@ -97,18 +144,20 @@ impl SourceRequest {
     pub(super) fn resolve(&self, indexes: &[&Definition], wanted: Wanted, now: i64) -> Result<ValueSource> {
         match self.field.as_str() {
             // Every document has one id, just as it has one stand-in for a field that nothing maps.
-            "_id" if wanted == Wanted::Presence => {
+            "_id" if wanted == Wanted::Presence && self.script.is_none() => {
                 let (kind, missing) = (Some(NumberKind::Unsigned), Some(Key::Number(0)));
-                let (fields, in_nanos) =
-                    (vec![self.field.clone(); indexes.len()], vec![false; indexes.len()]);
                 return Ok(ValueSource {
-                    fields,
                     kind,
                     missing,
-                    in_nanos,
-                    projection: None,
-                    style: Style::Plain,
+                    ..ValueSource::plain(vec![self.field.clone(); indexes.len()])
                 });
+            }
+            "_index"
+                if matches!(wanted, Wanted::Presence | Wanted::Identities | Wanted::Keys)
+                    && self.script.is_none() =>
+            {
+                let fields = vec![String::new(); indexes.len()];
+                return Ok(ValueSource { computed: Some(Computed::Index), ..ValueSource::plain(fields) });
             }
             name @ ("_id" | "_index" | "_routing" | "_seq_no" | "_version") => {
                 return Err(Error::unsupported(format!("aggregating the field {name:?} is not supported")));
@@ -117,7 +166,15 @@ impl SourceRequest {
         }
         let columns: Vec<_> =
             indexes.iter().map(|index| self.column_in(index, wanted)).collect::<Result<_>>()?;
-        let mapped: Vec<&Field> = columns.iter().copied().flatten().collect();
+        let stand_in = self.value_type.map(|name| Field::of_type(&self.field, name)).transpose()?;
+        let mut mapped: Vec<&Field> = columns.iter().copied().flatten().collect();
+        match (mapped.first(), &stand_in) {
+            (None, _) => mapped.extend(&stand_in),
+            (Some(field), Some(typed)) if field.number_kind().is_some() != typed.number_kind().is_some() => {
+                return Err(Error::argument(format!("the \"value_type\" does not fit the {field}")));
+            }
+            _ => {}
+        }
         let is_in_nanos = |field: &Field| matches!(field.meaning(), Meaning::Date(_, Resolution::Nanos));
         let mut source = ValueSource {
             fields: columns
@@ -128,12 +185,37 @@ impl SourceRequest {
             missing: None,
             in_nanos: columns.iter().map(|field| field.is_some_and(is_in_nanos)).collect(),
             projection: None,
+            computed: None,
             style: self.style(mapped.first().copied(), wanted)?,
         };
+        if let Some(script) = self.script.clone() {
+            let of_values = !self.field.is_empty();
+            if matches!(source.style, Style::Points) {
+                return Err(Error::unsupported(
+                    "a \"script\" on the values of a geo_point field is not supported",
+                ));
+            }
+            source.kind = source
+                .kind
+                .map(|kind| if of_values && stand_in.is_none() { NumberKind::Float } else { kind });
+            source.computed = Some(Computed::Script { script, of_values });
+        }
         if let Some(text) = &self.missing {
             source.set_missing(text, now).map_err(|error| error.within("\"missing\""))?;
         }
         Ok(source)
+    }
+
+    /// For the indexed words of a text or keyword field, which need no column.
+    pub(super) fn resolve_words(&self, indexes: &[&Definition]) -> Result<ValueSource> {
+        let name = |index: &&Definition| match index.field(&self.field) {
+            None => check_not_a_key(&self.field, index, "aggregated").map(|()| self.field.clone()),
+            Some(field) if field.indexed && (field.is_text() || field.is_keyword()) => Ok(field.name.clone()),
+            Some(field) => {
+                Err(Error::argument(format!("it needs indexed text or keywords, not the {field}")))
+            }
+        };
+        indexes.iter().map(name).collect::<Result<_>>().map(ValueSource::plain)
     }
 
     fn column_in<'a>(&self, index: &'a Definition, wanted: Wanted) -> Result<Option<&'a Field>> {
@@ -162,8 +244,13 @@ impl SourceRequest {
         match (field.map(Field::meaning), &self.format) {
             (Some(Meaning::Date(format, _)), _) => date(format.clone()),
             (None, _) | (_, Some(_)) if wanted == Wanted::Dates => date(DateFormat::default()),
+            (Some(Meaning::Number(_)), Some(pattern)) => Decimal::parse(pattern).map(Style::Decimal),
+            // An unmapped field may be one of dates elsewhere.
+            (None, Some(pattern)) if wanted == Wanted::Numbers => {
+                Decimal::parse(pattern).map(Style::Decimal).or_else(|_| date(DateFormat::default()))
+            }
             (Some(_), Some(_)) => {
-                Err(Error::unsupported("the option \"format\" is supported only for dates"))
+                Err(Error::unsupported("the option \"format\" is supported only for dates and numbers"))
             }
             (Some(Meaning::Points), None) => Ok(Style::Points),
             (None, _) if wanted == Wanted::Points => Ok(Style::Points),
@@ -203,6 +290,33 @@ fn common_kind(fields: &[&Field], wanted: Wanted) -> Result<Option<NumberKind>> 
 }
 
 impl ValueSource {
+    /// Of the keywords in a field of each index.
+    fn plain(fields: Vec<String>) -> Self {
+        let in_nanos = vec![false; fields.len()];
+        Self {
+            fields,
+            kind: None,
+            missing: None,
+            in_nanos,
+            projection: None,
+            computed: None,
+            style: Style::Plain,
+        }
+    }
+
+    /// The same, with its numbers written as they are.
+    pub(super) fn unformatted(&self) -> Self {
+        Self { style: if self.kind.is_some() { Style::Plain } else { self.style.clone() }, ..self.clone() }
+    }
+
+    pub fn is_boolean(&self) -> bool {
+        matches!(self.style, Style::Boolean)
+    }
+
+    pub fn decimal(&self) -> Option<&Decimal> {
+        if let Style::Decimal(decimal) = &self.style { Some(decimal) } else { None }
+    }
+
     fn set_missing(&mut self, text: &str, now: i64) -> Result<()> {
         if self.read_key(text, now)?.is_none() {
             self.kind = Some(NumberKind::Float);
@@ -216,10 +330,7 @@ impl ValueSource {
         if let Style::Points = self.style {
             return Ok(Some(Key::Number(geo::read_point(&Value::from(text), true)?.checked()?.key())));
         }
-        let Some(kind) = self.kind else {
-            let term = if let Style::Coded(coding) = &self.style { coding.term(text)? } else { text.into() };
-            return Ok(Some(Key::Text(term.into())));
-        };
+        let Some(kind) = self.kind else { return self.term_of(text).map(Some) };
         let number = self.read_number(text, now)?;
         let whole = text.parse::<i128>().ok().filter(|&whole| whole as f64 == number);
         let whole = whole.or((number.fract() == 0.0).then_some(number as i128));
@@ -252,10 +363,11 @@ impl ValueSource {
         }
     }
 
-    /// What goes under `key_as_string` and its like: only dates and booleans have that.
+    /// What goes under `key_as_string` and its like: only dates, booleans and numbers with a format have that.
     pub fn as_text(&self, number: f64) -> Option<String> {
         match &self.style {
             Style::Plain | Style::Points | Style::Coded(_) => None,
+            Style::Decimal(decimal) => Some(decimal.print(number)),
             Style::Boolean => Some((number != 0.0).to_string()),
             Style::Date(format, zone) => Some(format.format_any_year(number as i64, zone)),
         }
@@ -280,6 +392,12 @@ impl ValueSource {
         }
     }
 
+    /// The term that stands for a value.
+    pub fn term_of(&self, text: &str) -> Result<Key> {
+        let term = if let Style::Coded(coding) = &self.style { coding.term(text)? } else { text.into() };
+        Ok(Key::Text(term.into()))
+    }
+
     /// The value that a term stands for.
     pub fn value_of(&self, term: String) -> String {
         if let Style::Coded(coding) = &self.style { coding.value(term) } else { term }
@@ -292,7 +410,7 @@ impl ValueSource {
 }
 
 /// A number as Java prints it, which is how Elasticsearch names ranges and keyed buckets.
-fn java_double(number: f64) -> String {
+pub(crate) fn java_double(number: f64) -> String {
     if number == 0.0 || (1e-3..1e7).contains(&number.abs()) {
         return format!("{number:?}");
     }

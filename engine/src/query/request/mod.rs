@@ -297,9 +297,13 @@ impl SearchRequest {
         !self.aggregations.is_empty()
     }
 
+    pub(crate) fn aggregations_need_scores(&self) -> bool {
+        self.aggregations.iter().any(|asked| asked.any(&|kind| kind.needs_scores()))
+    }
+
     /// The aggregations over several indexes at once. `now` is the instant of date math.
     pub(crate) fn aggregations(&self, indexes: &[&Definition], now: i64) -> Result<Vec<ResolvedAggregation>> {
-        AggregationRequest::resolve_all(&self.aggregations, indexes, "", now)
+        AggregationRequest::resolve_all(&self.aggregations, None, indexes, "", now)
     }
 }
 

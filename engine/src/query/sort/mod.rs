@@ -154,6 +154,11 @@ impl Sort {
         options.finish(&[]).map(|()| clause)
     }
 
+    /// Whether ordering by these may take the query's scores.
+    pub(super) fn needs_scores(clauses: &[Self]) -> bool {
+        clauses.is_empty() || clauses.iter().any(|clause| matches!(&*clause.field, "_score" | "_script"))
+    }
+
     /// For hits that are documents, or the nested objects at `level`.
     pub(super) fn resolve_all(
         clauses: &[Self],
