@@ -79,6 +79,10 @@ impl CopyOptions {
     pub fn max_docs(self, max_docs: u64) -> Self {
         Self { max_docs, ..self }
     }
+
+    pub(crate) fn limit(self) -> u64 {
+        self.max_docs
+    }
 }
 
 /// What a copy has done so far.

@@ -55,6 +55,12 @@ pub enum ErrorKind {
     AliasNotFound,
     /// A write lacks a part that it needs, or has options that do not go together.
     InvalidAction,
+    /// The index is closed, and takes no reads or writes until it is opened.
+    IndexClosed,
+    /// One of the index's `blocks` settings forbids this.
+    Blocked,
+    /// There is no such template.
+    TemplateNotFound,
 }
 
 /// An error from any part of the engine.

@@ -59,6 +59,7 @@ mod merge;
 mod numbering;
 mod query;
 mod reindex;
+mod rewrite;
 mod routing;
 #[allow(dead_code, unused_imports)]
 mod script;
@@ -81,6 +82,9 @@ pub use analysis::WordLists;
 pub use backup::{BackupReport, Salvage};
 pub use bulk::{BulkAction, BulkBody, BulkItem, BulkLine, BulkVerb, PRIMARY_TERM, WriteCondition};
 pub use catalog::{AliasOptions, Aliases, Catalog, CatalogChange, Leniency, PointInTime, name_matches};
+pub use catalog::{
+    IndexState, ResolvedIndex, Rollover, RolloverReport, Simulation, Template, TemplateKind, Templates,
+};
 pub use copy::{AfterReject, Copier, CopyAnswers, CopyCounts, CopyOptions, CopySink};
 pub use duration::parse_duration;
 pub use error::{Error, ErrorKind, Result, closest_name};
@@ -93,6 +97,7 @@ pub use geo::{GeoBounds, GeoPoint, ShapeRelation};
 pub use index::{Index, check_index_name};
 pub use json::MAX_BODY_BYTES;
 pub use live::LiveIndex;
+pub use mapping::{AnalysisDetail, AnalysisStep, FieldCapabilities, field_capabilities};
 pub use mapping::{AnalyzeRequest, AnalyzedToken, Definition, DefinitionBuilder, FieldMapping, source_key};
 pub use mapping::{Finding, FindingKind, Remedy, mend_surrogates};
 pub use query::{
@@ -101,6 +106,7 @@ pub use query::{
     to_lucene_syntax,
 };
 pub use reindex::{Progress, ReindexOptions, ReindexPlan, ReindexReport};
+pub use rewrite::{CopyRules, Pace, Rewrite, RewriteFailure, RewriteStatus};
 pub use routing::{MAX_SHARDS, Router, ShardId};
 pub use script::Script;
 pub use search::{Export, Hit, InnerPage, NestedPlace, Profile, Scroll, SearchResponse, ShardProfile, Total};

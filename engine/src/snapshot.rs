@@ -7,6 +7,7 @@ use crate::error::{ErrorKind, Result};
 use crate::manifest::Manifest;
 use crate::mapping::Definition;
 use crate::numbering::DocId;
+use crate::query::Query;
 use crate::routing::ShardId;
 use crate::segment::{ROUTING_FIELD, SegmentView, StoredDocument, key_hash};
 use crate::storage::Dir;
@@ -27,6 +28,9 @@ struct Opened {
     segments: Vec<SegmentView>,
     point_in_time: Option<String>,
     has_unreplayed_log: bool,
+    /// What the alias that led here lets a search see.
+    filter: Option<Query>,
+    routing: Vec<String>,
 }
 
 /// A stored document.
@@ -126,6 +130,35 @@ impl Snapshot {
         &self.0.manifest.uuid
     }
 
+    /// When the index was made, in milliseconds since 1970. One of the first release does not know.
+    pub fn created(&self) -> Option<i64> {
+        self.0.manifest.created
+    }
+
+    /// Whether the index is [closed](crate::Writer::set_closed).
+    pub fn is_closed(&self) -> bool {
+        self.0.manifest.is_closed
+    }
+
+    pub(crate) fn check_readable(&self) -> Result<()> {
+        let checked =
+            self.0.manifest.check_open().and_then(|()| self.definition().options().blocks.check_read());
+        checked.map_err(|error| error.about(self.name()))
+    }
+
+    /// This commit as an alias shows it: searches find only what `filter` matches, on the shards of `routing`.
+    pub(crate) fn narrowed(&self, filter: Option<Query>, routing: Vec<String>) -> Self {
+        Self(Arc::new(Opened { filter, routing, ..Opened::clone(&self.0) }))
+    }
+
+    pub(crate) fn alias_filter(&self) -> Option<&Query> {
+        self.0.filter.as_ref()
+    }
+
+    pub(crate) fn alias_routing(&self) -> &[String] {
+        &self.0.routing
+    }
+
     /// The settings and mappings.
     pub fn definition(&self) -> &Definition {
         self.0.manifest.definition()
@@ -193,6 +226,8 @@ impl Opened {
             segments,
             point_in_time: None,
             has_unreplayed_log: false,
+            filter: None,
+            routing: Vec::new(),
         }
     }
 }

@@ -18,6 +18,8 @@ pub struct Request<'a> {
     pub params: &'a Params<'a>,
     /// Empty if there is none.
     pub body: &'a str,
+    /// The `Host` header: the address by which the client reached the server.
+    pub host: Option<&'a str>,
     pub started: Instant,
     /// Whether other requests already have every core at work.
     pub is_crowded: bool,

@@ -73,6 +73,7 @@ impl Server {
             self.node.tidy();
         }
         connections.close(GRACE);
+        self.node.tasks.stop_all();
         self.node.indexes.commit_all()
     }
 }

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
-use shardwell::{Catalog, ErrorKind, Index, Snapshot};
+use shardwell::{Catalog, ErrorKind, Index, Leniency, ResolvedIndex, Snapshot};
 
 use crate::output::{self, hinted, shell_word, usage};
 
@@ -52,9 +52,31 @@ impl Directory {
         Ok(names)
     }
 
-    /// The latest commit of each index of an expression.
+    /// The indexes that a search of an expression covers, which must be some: its patterns pass over those that
+    /// are closed or hidden.
+    pub fn searched(&self, expression: &str) -> Result<Vec<ResolvedIndex>> {
+        let names = self.resolve(expression)?;
+        let indexes = self.catalog.resolve_indexes(&Self::tidy(expression)?, Leniency::for_search())?;
+        if indexes.is_empty() {
+            let message = format!("{expression:?} matches only closed or hidden indexes");
+            return Err(hinted(message, format!("name one of: {}", names.join(", "))));
+        }
+        Ok(indexes)
+    }
+
+    /// Refuses an expression with a filtered or routed alias, for `what` takes whole indexes.
+    pub fn check_whole(&self, expression: &str, what: &str) -> Result<()> {
+        self.resolve(expression)?;
+        let indexes = self.catalog.resolve_indexes(&Self::tidy(expression)?, Leniency::default())?;
+        Ok(indexes.iter().try_for_each(|index| index.check_whole(what))?)
+    }
+
+    /// The latest commit of each index of an expression, as its aliases show it.
     pub fn snapshots(&self, expression: &str) -> Result<Vec<Snapshot>> {
-        self.resolve(expression)?.iter().map(|name| self.snapshot(name)).collect()
+        self.searched(expression)?
+            .iter()
+            .map(|index| Ok(index.narrow(self.snapshot(&index.name)?)?))
+            .collect()
     }
 
     /// The latest commit of the only index of an expression.
@@ -67,7 +89,8 @@ impl Directory {
                 snapshot.name()
             ));
         }
-        Ok(snapshot)
+        let indexes = self.catalog.resolve_indexes(&Self::tidy(expression)?, Leniency::default())?;
+        Ok(indexes.iter().try_fold(snapshot, |snapshot, index| index.narrow(snapshot))?)
     }
 
     /// The commits that a point in time holds. They must be of the expression's indexes, unless that is an alias,
@@ -81,6 +104,7 @@ impl Directory {
         if self.catalog.contains(expression) {
             return Ok(vec![self.catalog.open(expression)?.point_in_time(id, keep_alive)?]);
         }
+        self.check_whole(expression, "a point in time")?;
         let names = self.resolve(expression)?;
         let snapshots = self.catalog.point_in_time(id, keep_alive)?.snapshots().to_vec();
         let stranger =
@@ -109,6 +133,12 @@ impl Directory {
     pub fn open_exactly(&self, name: &str) -> Result<Index> {
         self.refuse_expression(name)?;
         self.open_one(name)
+    }
+
+    /// [`Self::open_exactly`], for a command that keeps to what the alias shows.
+    pub fn resolve_exactly(&self, name: &str) -> Result<ResolvedIndex> {
+        self.open_exactly(name)?;
+        Ok(self.catalog.resolve_for_reading(&Self::tidy(name)?)?)
     }
 
     /// The existing index that takes the writes to a name.

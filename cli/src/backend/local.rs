@@ -4,7 +4,7 @@ use std::io::Write;
 
 use anyhow::{Context as _, Result};
 use serde_json::{Value, json};
-use shardwell::{AliasOptions, Definition, ErrorKind, Op, SearchRequest, Severity, Snapshot};
+use shardwell::{ErrorKind, Op, SearchRequest, Severity, Snapshot};
 use shardwell_ingest::{Exported, Load, Summary};
 use shardwell_remote::reply::{DocumentReply, WriteReply};
 use shardwell_remote::{Search, Update};
@@ -26,7 +26,8 @@ impl Local {
 
     /// A load that asks for another shard count gets the command that changes it.
     fn run_load(&self, load: &Load, name: &str, resources: &Resources) -> Result<Summary> {
-        let loaded = load.run_in(self.directory.catalog(), name, &resources.writer_options("index"));
+        let loaded =
+            load.run_in(self.directory.catalog(), &self.expression, &resources.writer_options("index"));
         match (loaded, load.shards()) {
             (Err(error), Some(asked)) if error.kind() == shardwell_ingest::ErrorKind::ShardCount => {
                 let reindex = self.directory.command("reindex", name);
@@ -48,17 +49,12 @@ impl Local {
 
 impl Backend for Local {
     fn create(&self, body: &str, shards: Option<u32>) -> Result<u32> {
-        let resized = |definition: Definition| match shards {
-            Some(shards) => definition.with_shards(shards),
-            None => Ok(definition),
-        };
-        let mut body = match body.trim() {
+        let body = match body.trim() {
             "" => json!({}),
             _ => serde_json::from_str(body).context("the index definition is not valid JSON")?,
         };
-        let aliases = AliasOptions::take_from(&mut body)?;
-        // The flag comes first too, since the body's routing settings may need that many shards.
-        let definition = resized(resized(Definition::default())?.overlaid_value(&body)?)?;
+        let (definition, aliases) =
+            self.directory.catalog().templates()?.define(&self.expression, &body, shards)?;
         self.directory.catalog().create_with_aliases(&self.expression, &definition, &aliases)?;
         definition.warnings().iter().for_each(output::warn);
         Ok(definition.router().shards())
@@ -87,6 +83,8 @@ impl Backend for Local {
         let index = self.directory.open_for_writing(&self.expression)?;
         let mut writer = index.writer_with(&writer_options("update"))?;
         writer.begin_load();
+        let (target, mut update) = (self.directory.catalog().resolve_for_writing(&self.expression)?, update);
+        update.routing = target.routing_key(update.routing)?;
         let applied = match writer.apply(update.to_op()) {
             Err(error) if error.kind() == ErrorKind::DocumentMissing => return Ok(None),
             applied => applied?,
@@ -98,7 +96,8 @@ impl Backend for Local {
     fn delete(&self, ids: &[String], routing: Option<&str>) -> Result<Vec<WriteReply>> {
         let index = self.directory.open_for_writing(&self.expression)?;
         let mut writer = index.writer_with(&writer_options("delete"))?;
-        let mut replies = Vec::new();
+        let target = self.directory.catalog().resolve_for_writing(&self.expression)?;
+        let (routing, mut replies) = (target.routing_key(routing)?, Vec::new());
         for id in ids {
             let op = routing.map_or(Op::delete(id), |key| Op::delete(id).routing(key));
             replies.push(WriteReply::of(index.name(), writer.apply(op)?));
@@ -108,8 +107,9 @@ impl Backend for Local {
     }
 
     fn delete_matches(&self, search: &Search, is_loose: bool) -> Result<u64> {
-        let request = search.to_request()?.loose(is_loose);
-        let index = self.directory.open_exactly(&self.expression)?;
+        let target = self.directory.resolve_exactly(&self.expression)?;
+        let request = target.restrict(search.to_request()?.loose(is_loose))?;
+        let index = self.directory.open_one(&target.name)?;
         let mut writer = index.writer_with(&writer_options("delete"))?;
         let before = index.snapshot()?;
         let deleted = writer.delete_by_query(&request)?;
@@ -120,7 +120,8 @@ impl Backend for Local {
 
     fn preview_delete(&self, search: &Search, is_loose: bool, sample: usize) -> Result<(u64, Vec<Exported>)> {
         let request = search.to_request()?.loose(is_loose);
-        let snapshot = self.directory.snapshot(self.directory.open_exactly(&self.expression)?.name())?;
+        self.directory.resolve_exactly(&self.expression)?;
+        let snapshot = self.directory.snapshot(&self.expression)?;
         snapshot.check_delete(&request)?;
         let matches = snapshot.count(&request)?;
         explain_delete(&snapshot, &request, matches)?;
@@ -129,9 +130,10 @@ impl Backend for Local {
     }
 
     fn get(&self, ids: &[String], routing: Option<&str>) -> Result<Vec<DocumentReply>> {
-        let keys: Vec<_> = ids.iter().map(|id| (id.as_str(), routing)).collect();
         let mut replies = Vec::new();
-        for snapshot in self.snapshots()? {
+        for index in self.directory.searched(&self.expression)? {
+            let (snapshot, routing) = (self.directory.snapshot(&index.name)?, index.routing_key(routing)?);
+            let keys: Vec<_> = ids.iter().map(|id| (id.as_str(), routing)).collect();
             for (id, document) in ids.iter().zip(snapshot.get_many(&keys)?) {
                 replies.push(match document {
                     Some(document) => DocumentReply::of(snapshot.name(), document)?,

@@ -58,7 +58,13 @@ pub fn run(context: &Context, args: Args) -> Result<ExitCode> {
         Some(index) => context.directory().snapshot(index)?.definition().clone(),
         None => Definition::default(),
     };
-    let tokens = definition.analyze(&AnalyzeRequest::from_value(&body)?)?;
+    let request = AnalyzeRequest::from_value(&body)?;
+    if request.wants_explanation() {
+        let steps = json!({"detail": definition.explain_analysis(&request)?});
+        context.print(&steps, || crate::output::safe_lines(&format!("{steps:#}")).into_owned())?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    let tokens = definition.analyze(&request)?;
     context.print(&json!({"tokens": tokens}), || {
         let mut table = Table::new([">position", "token", ">start", ">end"]);
         for token in &tokens {

@@ -45,7 +45,9 @@ pub fn run(context: &Context, args: Args) -> Result<ExitCode> {
     let catalog = directory.catalog();
     match args.action {
         Action::Open { index, keep_alive } => {
-            let id = catalog.open_point_in_time(&directory.resolve(&index)?, keep_alive.into())?;
+            directory.check_whole(&index, "a point in time")?;
+            let names: Vec<_> = directory.searched(&index)?.into_iter().map(|index| index.name).collect();
+            let id = catalog.open_point_in_time(&names, keep_alive.into())?;
             context.print(&json!({"id": id}), || safe(&id).into_owned())?;
         }
         Action::Close { index, id } => {

@@ -13,10 +13,10 @@ fn logs() -> Sandbox {
     sandbox.load("logs-2", &numbered(2..6), &["--shards", "2"]);
     let plain = AliasOptions::default();
     let change = CatalogChange::default()
-        .add_alias("logs-1", "logs", plain)
-        .add_alias("logs-2", "logs", plain.write_index(true))
-        .add_alias("logs-1,logs-2", "both", plain)
-        .add_alias("logs-1", "old", plain);
+        .add_alias("logs-1", "logs", plain.clone())
+        .add_alias("logs-2", "logs", plain.clone().write_index(true))
+        .add_alias("logs-1,logs-2", "both", plain.clone())
+        .add_alias("logs-1", "old", plain.clone());
     catalog(&sandbox).apply(&change).unwrap();
     sandbox
 }

@@ -73,6 +73,7 @@ pub struct BulkAction<'a> {
     pub(super) routing: Option<Cow<'a, str>>,
     /// A wrong condition fails this write alone, and its report needs the rest of the action.
     pub(super) condition: Result<WriteCondition>,
+    pub(super) requires_alias: Option<bool>,
 }
 
 impl<'a> BulkAction<'a> {
@@ -84,8 +85,15 @@ impl<'a> BulkAction<'a> {
     /// A copy that outlives its line.
     pub fn into_owned(self) -> BulkAction<'static> {
         let owned = |text: Option<Cow<str>>| text.map(|text| Cow::Owned(text.into_owned()));
-        let Self { verb, index, id, routing, condition } = self;
-        BulkAction { verb, index: owned(index), id: owned(id), routing: owned(routing), condition }
+        let Self { verb, index, id, routing, condition, requires_alias } = self;
+        BulkAction {
+            verb,
+            index: owned(index),
+            id: owned(id),
+            routing: owned(routing),
+            condition,
+            requires_alias,
+        }
     }
 
     /// What it does. `index` with the `op_type` `create` is [`BulkVerb::Create`].
@@ -101,6 +109,11 @@ impl<'a> BulkAction<'a> {
     /// Its `_id`, which an update and a delete always have. A number is as it was spelt.
     pub fn id(&self) -> Option<&str> {
         self.id.as_deref()
+    }
+
+    /// Its `require_alias`: whether the write must fail if its index's name is not an alias.
+    pub fn requires_alias(&self) -> Option<bool> {
+        self.requires_alias
     }
 
     /// Its `routing`.

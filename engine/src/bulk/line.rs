@@ -16,8 +16,7 @@ use crate::error::{Error, Result};
 use crate::json::brief;
 
 /// Elasticsearch's keys for an action that are not implemented.
-const UNSUPPORTED: [&str; 5] =
-    ["pipeline", "require_alias", "require_data_stream", "dynamic_templates", "parent"];
+const UNSUPPORTED: [&str; 4] = ["pipeline", "require_data_stream", "dynamic_templates", "parent"];
 
 /// A line in the shape of an action, `{"VERB": {…}}`, whose options are not yet read.
 #[derive(Clone, Debug)]
@@ -41,6 +40,7 @@ struct Options<'a> {
     if_primary_term: Option<Cow<'a, str>>,
     version: Option<Cow<'a, str>>,
     version_type: Option<Cow<'a, str>>,
+    require_alias: Option<Cow<'a, str>>,
 }
 
 impl<'a> BulkLine<'a> {
@@ -60,7 +60,9 @@ impl<'a> BulkLine<'a> {
     /// options, or one that only an action would have.
     pub fn is_unmistakable(&self) -> bool {
         let is_telling = |key: &str| {
-            key.starts_with('_') || key == "routing" || key == "op_type" || UNSUPPORTED.contains(&key)
+            key.starts_with('_')
+                || matches!(key, "routing" | "op_type" | "require_alias")
+                || UNSUPPORTED.contains(&key)
         };
         self.members.0.is_empty() || self.members.0.iter().any(|(key, _)| is_telling(key))
     }
@@ -93,7 +95,11 @@ impl<'a> BulkLine<'a> {
             return Err(no_id());
         }
         let condition = options.condition();
-        Ok(BulkAction { verb, index: options.index, id: options.id, routing: options.routing, condition })
+        let requires_alias = options.require_alias.map(|flag| flag.parse()).transpose();
+        let requires_alias =
+            requires_alias.map_err(|_| Error::syntax("[require_alias] must be true or false"))?;
+        let Options { index, id, routing, .. } = options;
+        Ok(BulkAction { verb, index, id, routing, condition, requires_alias })
     }
 }
 
@@ -105,6 +111,7 @@ impl<'a> Options<'a> {
                 "_index" => &mut options.index,
                 "_id" => &mut options.id,
                 "routing" | "_routing" => &mut options.routing,
+                "require_alias" => &mut options.require_alias,
                 "op_type" => &mut options.op_type,
                 "if_seq_no" => &mut options.if_seq_no,
                 "if_primary_term" => &mut options.if_primary_term,

@@ -10,30 +10,88 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::index::check_index_name;
+use crate::json::Object;
+use crate::query::Query;
 use crate::storage::Dir;
 
 /// No index can have this name.
 const FILE: &str = "_aliases.json";
 
 /// How an alias stands to one of its indexes. Its serde form is Elasticsearch's.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(try_from = "Value")]
 #[non_exhaustive]
 pub struct AliasOptions {
+    /// A query, in JSON. Searches by way of the alias find only what it matches.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub filter: Option<Value>,
+    /// The routing key of writes and gets by way of the alias.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub index_routing: Option<String>,
+    /// The routing keys, parted by commas, whose shards searches by way of the alias read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub search_routing: Option<String>,
     /// Whether writes to the alias go to this index. If it is not said, they do when there is no other.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub is_write_index: Option<bool>,
+    /// Whether patterns pass over the alias unless they ask for hidden names.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub is_hidden: Option<bool>,
+}
+
+impl TryFrom<Value> for AliasOptions {
+    type Error = Error;
+
+    fn try_from(options: Value) -> Result<Self> {
+        let mut object = Object::new("alias", &options)?;
+        let mut key = |name| {
+            object.read(name, "a string", |key| match key {
+                Value::Number(number) => Some(number.to_string()),
+                other => other.as_str().map(str::to_owned),
+            })
+        };
+        let (both, index_routing, search_routing) =
+            (key("routing")?, key("index_routing")?, key("search_routing")?);
+        let options = Self {
+            filter: object.get("filter").filter(|filter| **filter != json!({})).cloned(),
+            index_routing: index_routing.or(both.clone()).filter(|key| !key.is_empty()),
+            search_routing: search_routing.or(both).filter(|keys| !keys.is_empty()),
+            is_write_index: object.boolean("is_write_index")?,
+            is_hidden: object.boolean("is_hidden")?,
+        };
+        object.finish(&[]).map(|()| options)
+    }
 }
 
 impl AliasOptions {
     /// Sets [`Self::is_write_index`].
     #[must_use]
     pub fn write_index(self, is_write_index: impl Into<Option<bool>>) -> Self {
-        Self { is_write_index: is_write_index.into() }
+        Self { is_write_index: is_write_index.into(), ..self }
+    }
+
+    /// Sets [`Self::filter`].
+    #[must_use]
+    pub fn filter(self, query: Value) -> Self {
+        Self { filter: Some(query), ..self }
+    }
+
+    /// Sets the routing key of writes and of searches.
+    #[must_use]
+    pub fn routing(self, key: &str) -> Self {
+        Self { index_routing: Some(key.to_owned()), search_routing: Some(key.to_owned()), ..self }
+    }
+
+    pub(super) fn check(&self) -> Result<()> {
+        if self.index_routing.as_ref().is_some_and(|key| key.contains(',')) {
+            return Err(Error::argument("an alias has at most one routing key for writes"));
+        }
+        let filter = self.filter.as_ref().map(Query::from_value).transpose();
+        filter.map(drop).map_err(|error| error.within("[filter]").with_kind(ErrorKind::InvalidArgument))
     }
 
     /// Takes `aliases` out of a create-index body, which leaves a [`Definition`](crate::Definition)'s JSON.
@@ -59,9 +117,9 @@ impl Aliases {
     }
 
     /// Each alias with each of its indexes, in order of both.
-    pub fn iter(&self) -> impl Iterator<Item = (&str, &str, AliasOptions)> {
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &str, &AliasOptions)> {
         self.members.iter().flat_map(|(alias, indexes)| {
-            indexes.iter().map(move |(index, options)| (alias.as_str(), index.as_str(), *options))
+            indexes.iter().map(move |(index, options)| (alias.as_str(), index.as_str(), options))
         })
     }
 
@@ -71,9 +129,13 @@ impl Aliases {
     }
 
     /// The aliases of an index.
-    pub fn of_index(&self, index: &str) -> BTreeMap<&str, AliasOptions> {
+    pub fn of_index(&self, index: &str) -> BTreeMap<&str, &AliasOptions> {
         let own = self.iter().filter(|&(_, member, _)| member == index);
         own.map(|(alias, _, options)| (alias, options)).collect()
+    }
+
+    pub(super) fn options(&self, alias: &str, index: &str) -> Option<&AliasOptions> {
+        self.members.get(alias)?.get(index)
     }
 
     /// The index that takes an alias's writes: the one marked so, or its only one.
@@ -109,7 +171,7 @@ impl Aliases {
         let mut kept = Self::default();
         for (alias, index, options) in self.iter() {
             if stays(alias, index) {
-                kept.add(alias, index, options);
+                kept.add(alias, index, options.clone());
             }
         }
         kept

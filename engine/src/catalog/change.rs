@@ -11,7 +11,7 @@ use std::time::Duration;
 use super::{AliasOptions, Aliases, Catalog, Leniency, check_new_name, name_matches};
 use crate::error::{Error, ErrorKind, Result};
 use crate::index::Index;
-use crate::manifest::Removal;
+use crate::manifest::{Manifest, Removal};
 use crate::mapping::Definition;
 use crate::storage::Lock;
 
@@ -75,7 +75,8 @@ impl CatalogChange {
 }
 
 impl Catalog {
-    /// Makes an empty index. Its name must not be an alias's.
+    /// Makes an empty index with exactly this definition. Its name must not be an alias's. For one that
+    /// templates have a say in, see [`Self::create_from`].
     pub fn create(&self, name: &str, definition: &Definition) -> Result<Index> {
         self.create_with_aliases(name, definition, &BTreeMap::new())
     }
@@ -91,15 +92,27 @@ impl Catalog {
         check_new_name(name, &Aliases::default())?;
         let _lock = self.lock()?;
         let before = self.tidy_aliases()?;
-        check_new_name(name, &before)?;
-        let mut after = before.clone();
+        self.create_locked(name, definition, own_aliases, &before, before.clone())
+    }
+
+    /// Makes an index, and then changes the aliases from `before` to `after` with its own among them.
+    pub(super) fn create_locked(
+        &self,
+        name: &str,
+        definition: &Definition,
+        own_aliases: &BTreeMap<String, AliasOptions>,
+        before: &Aliases,
+        mut after: Aliases,
+    ) -> Result<Index> {
+        check_new_name(name, before)?;
         for (alias, options) in own_aliases {
-            after.add(alias, name, *options);
+            options.check()?;
+            after.add(alias, name, options.clone());
         }
         after.check(|alias| alias == name || self.contains(alias))?;
 
         let index = Index::create_in(self.dir.child(name), definition).map_err(|error| error.about(name))?;
-        if after != before {
+        if after != *before {
             after.save(&self.dir)?;
         }
         Ok(index)
@@ -116,6 +129,10 @@ impl Catalog {
         // These come first, so that the wait for a writer does not hold up other changes.
         let mut removals = Vec::new();
         for name in change.removed_indexes() {
+            // One that is too damaged to tell can be removed.
+            if let Ok(manifest) = Manifest::read(&self.existing(name)?) {
+                manifest.definition().options().blocks.check_removal().map_err(|error| error.about(name))?;
+            }
             removals.push(Removal::prepare(&self.existing(name)?).map_err(|error| error.about(name))?);
         }
         let _lock = self.lock()?;
@@ -132,15 +149,16 @@ impl Catalog {
 
     fn edited(&self, before: &Aliases, change: &CatalogChange) -> Result<Aliases> {
         let resolve =
-            |expression| self.evaluate(expression, Leniency::default().allow_no_indices(false), before);
+            |expression| self.names_in(expression, Leniency::default().allow_no_indices(false), before);
         let mut aliases = before.clone();
         let mut has_effect = !change.removed_indexes.is_empty();
         let mut unmatched = None;
         for edit in &change.edits {
             match edit {
                 AliasEdit::Add { expression, alias, options } => {
+                    options.check()?;
                     for index in resolve(expression)? {
-                        aliases.add(alias, &index, *options);
+                        aliases.add(alias, &index, options.clone());
                     }
                     has_effect = true;
                 }
@@ -168,7 +186,7 @@ impl Catalog {
     }
 
     /// Drops the stored aliases that are not seen, lest a new index bring one back, and returns the rest.
-    fn tidy_aliases(&self) -> Result<Aliases> {
+    pub(super) fn tidy_aliases(&self) -> Result<Aliases> {
         let stored = Aliases::load(&self.dir)?;
         let visible = self.visible(&stored, |_| true);
         if visible != stored {
@@ -177,7 +195,7 @@ impl Catalog {
         Ok(visible)
     }
 
-    fn lock(&self) -> Result<Lock> {
+    pub(super) fn lock(&self) -> Result<Lock> {
         self.dir.ensure()?;
         Lock::take(&self.dir, LOCK_FILE, "a change of indexes or aliases", LOCK_WAIT)
     }

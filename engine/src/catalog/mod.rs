@@ -1,7 +1,7 @@
 //! The indexes of a data directory, and the other names that they go by.
 //!
 //! A catalog remembers nothing: every call reads the directory, so all processes agree without telling each
-//! other. An index is a subdirectory with a manifest, and the aliases are one file beside them. Readers take
+//! other. An index is a subdirectory with a manifest, and the aliases and the templates are a file each. Readers take
 //! no lock. Changes take `_catalog.lock`, and each becomes visible by one rename.
 //!
 //! An index can also be made or removed by its path, behind the catalog's back. So the indexes are the truth:
@@ -10,16 +10,26 @@
 
 mod aliases;
 mod change;
+mod compose;
 mod expression;
 mod point_in_time;
+mod resize;
+mod resolved;
+mod rollover;
+mod template;
+mod templates;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
 
 pub use self::aliases::{AliasOptions, Aliases};
 pub use self::change::CatalogChange;
-pub use self::expression::{Leniency, name_matches};
+pub use self::expression::{IndexState, Leniency, name_matches};
 pub use self::point_in_time::PointInTime;
+pub use self::resolved::ResolvedIndex;
+pub use self::rollover::{Rollover, RolloverReport};
+pub use self::template::{Template, TemplateKind};
+pub use self::templates::{Simulation, Templates};
 use crate::error::{Error, ErrorKind, Result};
 use crate::index::{Index, check_index_name};
 use crate::manifest::MANIFEST;
@@ -100,10 +110,14 @@ impl Catalog {
         Index::open_in(self.dir.child(self.resolve_one(name)?))
     }
 
-    /// The latest commit of each index that an expression stands for, for [`Snapshot::search_all`].
+    /// The latest commit of each index that an expression stands for [in a search](Leniency::for_search), as
+    /// its aliases show it, for [`Snapshot::search_all`].
     pub fn snapshots(&self, expression: &str) -> Result<Vec<Snapshot>> {
-        let names = self.resolve(expression)?;
-        names.iter().map(|name| Index::open_in(self.dir.child(name))?.snapshot()).collect()
+        let indexes = self.resolve_indexes(expression, Leniency::for_search())?;
+        indexes
+            .iter()
+            .map(|index| index.narrow(Index::open_in(self.dir.child(&index.name))?.snapshot()?))
+            .collect()
     }
 
     /// The aliases as they are now.

@@ -127,7 +127,19 @@ impl LiveIndex {
 
     /// [`Writer::put_settings`], and a refresh.
     pub fn put_settings(&self, body: &str) -> Result<()> {
+        // A closed index's writer starts anew from its commit, which no merge may outlast.
+        let _no_merge = self.snapshot().is_closed().then(|| self.held.merging.lock());
         self.held.then_commit(|writer| writer.put_settings(body))
+    }
+
+    /// [`Writer::set_closed`], once a merge that is running has ended.
+    pub fn set_closed(&self, is_closed: bool) -> Result<()> {
+        let _no_merge = self.held.merging.lock();
+        self.held.with_state(|state| {
+            self.held.commit(state)?;
+            state.writer.set_closed(is_closed)?;
+            self.held.commit(state)
+        })
     }
 
     /// Refreshes, and merges each shard into at most `max_segments`, or with `None` as far as the background

@@ -10,6 +10,8 @@ pub(crate) mod lease;
 pub(crate) mod sealed;
 mod sweep;
 
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::home::{Removal, check_vacant, claim, remove_index};
@@ -38,6 +40,11 @@ pub(crate) struct Manifest {
     pub layout: Layout,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub previous: Option<Previous>,
+    /// In milliseconds since 1970. An index of the first release does not say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub created: Option<i64>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_closed: bool,
 }
 
 /// What a rollback goes back to.
@@ -53,8 +60,27 @@ pub(crate) struct Previous {
 
 impl Manifest {
     pub fn new(layout: Layout, next_seq: SeqNo) -> Self {
-        let uuid = format!("{:016x}{:016x}", random_u64(), random_u64());
-        Self { uuid, next_seq, next_layout: layout.number + 1, layout, previous: None }
+        // As Elasticsearch spells one, in 22 characters.
+        let uuid = URL_SAFE_NO_PAD.encode([random_u64().to_le_bytes(), random_u64().to_le_bytes()].concat());
+        let created = Some(jiff::Timestamp::now().as_millisecond());
+        Self {
+            uuid,
+            next_seq,
+            next_layout: layout.number + 1,
+            layout,
+            previous: None,
+            created,
+            is_closed: false,
+        }
+    }
+
+    #[inline]
+    pub fn check_open(&self) -> Result<()> {
+        if self.is_closed {
+            let error = Error::new(crate::error::ErrorKind::IndexClosed, "the index is closed");
+            return Err(error.with_hint("a server opens it at POST /INDEX/_open"));
+        }
+        Ok(())
     }
 
     pub fn read(dir: &Dir) -> Result<Self> {

@@ -25,13 +25,16 @@ const MOST_TOKENS: usize = 10_000;
 /// ```
 #[derive(Clone, Debug)]
 pub struct AnalyzeRequest {
-    texts: Vec<String>,
-    analyzer: Option<String>,
-    normalizer: Option<String>,
-    field: Option<String>,
-    char_filters: Vec<Value>,
-    tokenizer: Option<Value>,
-    filters: Vec<Value>,
+    pub(super) texts: Vec<String>,
+    pub(super) analyzer: Option<String>,
+    pub(super) normalizer: Option<String>,
+    pub(super) field: Option<String>,
+    pub(super) char_filters: Vec<Value>,
+    pub(super) tokenizer: Option<Value>,
+    pub(super) filters: Vec<Value>,
+    explain: bool,
+    /// The attributes to show of each token when it is explained. None is all.
+    pub(super) attributes: Vec<String>,
 }
 
 impl AnalyzeRequest {
@@ -46,6 +49,8 @@ impl AnalyzeRequest {
             char_filters: Vec::new(),
             tokenizer: None,
             filters: Vec::new(),
+            explain: false,
+            attributes: Vec::new(),
         }
     }
 
@@ -59,9 +64,6 @@ impl AnalyzeRequest {
     pub fn from_value(body: &Value) -> Result<Self> {
         let mut body = Object::new("analyze", body)?;
         body.required("text")?;
-        if body.boolean("explain")? == Some(true) {
-            return Err(Error::unsupported("[analyze] \"explain\" is not supported"));
-        }
         let request = Self {
             texts: body.strings("text")?.into_iter().flatten().map(Into::into).collect(),
             analyzer: body.string("analyzer")?.map(Into::into),
@@ -70,9 +72,16 @@ impl AnalyzeRequest {
             char_filters: body.get("char_filter").map(one_or_many).unwrap_or_default().to_vec(),
             tokenizer: body.get("tokenizer").cloned(),
             filters: body.get("filter").map(one_or_many).unwrap_or_default().to_vec(),
+            explain: body.boolean("explain")?.unwrap_or(false),
+            attributes: body.strings("attributes")?.into_iter().flatten().map(Into::into).collect(),
         };
-        body.finish(&["attributes"])?;
+        body.finish(&[])?;
         Ok(request)
+    }
+
+    /// Whether the body asks for the steps, which [`Definition::explain_analysis`] gives.
+    pub fn wants_explanation(&self) -> bool {
+        self.explain
     }
 
     /// Uses the analyzer of this name, built in or from the index's settings.
@@ -99,6 +108,9 @@ pub struct AnalyzedToken {
     position: usize,
     #[serde(rename = "positionLength", skip_serializing_if = "is_one")]
     position_length: usize,
+    /// Whether stemmers leave it alone.
+    #[serde(skip)]
+    pub(super) is_keyword: bool,
 }
 
 fn is_one(length: &usize) -> bool {
@@ -148,12 +160,15 @@ impl Definition {
                 ))
                 .with_hint("analyse a part of it"));
             }
+            let limit = self.options().limits.analyzed_tokens;
+            limit.check("the number of tokens", || all.len() + tokens.spans().len())?;
             let (mut starts, mut ends) = (Utf16Offsets::new(text), Utf16Offsets::new(text));
             all.extend(tokens.spans().iter().map(|span| AnalyzedToken {
                 token: tokens.term(span).into(),
                 start_offset: first_offset + starts.at(span.start as usize),
                 end_offset: first_offset + ends.at(span.end as usize),
                 kind: span.kind.name(),
+                is_keyword: span.keyword,
                 position_length: span.length.into(),
                 position: first_position + span.position as usize,
             }));

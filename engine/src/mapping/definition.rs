@@ -13,7 +13,7 @@ use super::level::{Level, LevelId};
 use super::properties::Overlap;
 use super::root::ShownSource;
 use super::schema::{MAX_DEPTH, Schema};
-use super::settings::{Options, Settings};
+use super::settings::{Options, Settings, flatten, nest};
 use super::types::Meaning;
 use crate::analysis::Analyzers;
 use crate::error::{Error, ErrorKind, Result};
@@ -89,6 +89,7 @@ impl Definition {
 
     /// [`Self::with_mapping`], for a body that is parsed already.
     pub fn with_mapping_value(&self, body: &Value) -> Result<Self> {
+        self.options().blocks.check_change()?;
         let mut schema = Schema::clone(&self.schema);
         schema.extend(section(body, "mappings")?, &self.settings, Overlap::MustAgree).map_err(in_mapping)?;
         self.check_new_dates(&schema)?;
@@ -103,7 +104,47 @@ impl Definition {
 
     /// [`Self::with_settings`], for a body that is parsed already.
     pub fn with_settings_value(&self, body: &Value) -> Result<Self> {
-        Self::new(Arc::new(self.settings.updated(section(body, "settings")?)?), self.schema.clone())
+        Self::new(Arc::new(self.settings.updated(section(body, "settings")?, false)?), self.schema.clone())
+    }
+
+    /// [`Self::with_settings`] for a closed index, whose analyzers and similarities may change too.
+    pub fn with_settings_while_closed(&self, body: &str) -> Result<Self> {
+        let body = json::parse(body, "the settings")?;
+        let changes = section(&body, "settings")?;
+        self.settings.updated(changes, true)?;
+        self.overlaid_value(&json!({"settings": changes}))
+    }
+
+    /// This definition without its `index.blocks`, for a copy that is yet to be written.
+    #[must_use]
+    pub fn without_blocks(&self) -> Self {
+        Self { settings: Arc::new(self.settings.without_blocks()), ..self.clone() }
+    }
+
+    /// The body of `PUT /index/_settings`, without the settings that this definition has already.
+    pub fn new_settings_among(&self, body: &str) -> Result<String> {
+        let mut changes = flatten(section(&json::parse(body, "the settings")?, "settings")?)?;
+        let own = self.settings.flat();
+        changes.retain(|name, _| !own.contains_key(name));
+        Ok(Value::Object(changes).to_string())
+    }
+
+    /// The values that hold for the usual settings where none is given, in the shape of [`Self::settings`].
+    pub fn default_settings(&self) -> Value {
+        let options = Options::default();
+        let seconds = options.refresh_interval.unwrap_or_default().as_secs();
+        let defaults = [
+            ("codec", "default".to_owned()),
+            ("hidden", options.is_hidden.to_string()),
+            ("mapping.total_fields.limit", Settings::default().max_fields.to_string()),
+            ("max_ngram_diff", options.max_ngram_diff.to_string()),
+            ("max_result_window", options.max_result_window.to_string()),
+            ("max_shingle_diff", options.max_shingle_diff.to_string()),
+            ("refresh_interval", format!("{seconds}s")),
+        ];
+        let own = self.settings.flat();
+        let unset = defaults.into_iter().filter(|(name, _)| !own.contains_key(*name));
+        nest(unset.map(|(name, value)| (name.to_owned(), value.into())).collect())
     }
 
     /// The definition for a reindex: the settings and fields of a create-index body replace those of the
@@ -308,7 +349,7 @@ fn check_index_sort(settings: &Settings, schema: &Schema) -> Result<()> {
 }
 
 /// A saved reply wraps the definition in the index's name.
-fn without_index_name(body: &Value) -> &Value {
+pub(crate) fn without_index_name(body: &Value) -> &Value {
     let is_index_name = |key: &str| !SECTIONS.contains(&key) && key != "properties" && !key.starts_with('_');
     match body.as_object().filter(|entries| entries.len() == 1).and_then(|entries| entries.iter().next()) {
         Some((key, inner)) if is_index_name(key) && SECTIONS.iter().any(|name| inner[name].is_object()) => {

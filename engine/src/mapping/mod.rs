@@ -5,7 +5,9 @@
 //! `parser` walks a document's JSON once, without a tree, and emits each value in the form that its field stores.
 
 mod analyze;
+mod analyze_steps;
 mod builder;
+mod capabilities;
 mod date;
 mod decimal;
 mod definition;
@@ -32,19 +34,22 @@ mod values;
 mod whole;
 
 pub use analyze::{AnalyzeRequest, AnalyzedToken};
+pub use analyze_steps::{AnalysisDetail, AnalysisStep};
 pub use builder::{DefinitionBuilder, FieldMapping};
+pub use capabilities::{FieldCapabilities, field_capabilities};
 pub use definition::Definition;
 pub use source_key::source_key;
 pub use surrogates::mend_surrogates;
 pub use survey::{Finding, FindingKind, Remedy};
 pub(crate) use {
     date::{DateContext, DateFormat, Instant, Period, Rounding, time_zone},
+    definition::without_index_name,
     field::{Field, FieldId, Storage},
     level::{Level, LevelId, is_inside},
     parser::DocumentParser,
     printing::ValueFormat,
     schema::{IGNORED_FIELD, MAX_DEPTH},
-    settings::Similarity,
+    settings::{Similarity, flatten as flatten_settings, nest as nest_settings},
     survey::Survey,
     types::{
         Detail, Features, Meaning, NumberType, RangeType, Resolution, TermType, TextField, key_prefix,

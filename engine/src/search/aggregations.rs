@@ -22,7 +22,9 @@ pub(super) fn aggregate(scope: &Scope) -> Result<Option<AggregationResults>> {
     let matches = targets.iter().map(SegmentSearch::matches).collect::<Result<_>>()?;
     let indexes: Vec<_> =
         scope.indexes.iter().map(|index| (index.snapshot, &scope.views[index.views.clone()])).collect();
-    let searched = Aggregated::new(&indexes, &targets, "", scope.deadline, scope.request.threads);
+    let alias_filters = scope.alias_filters()?;
+    let mut searched = Aggregated::new(&indexes, &targets, "", scope.deadline, scope.request.threads);
+    searched.alias_filters = &alias_filters;
     let fetch = |top: &TopHits, level: &str, found: &[Candidate]| match level {
         "" => Ok(fetch_phase(scope, &targets, &top.options, |index| top.ranking.keys(index), found)?.0),
         _ => fetch_objects(scope, &targets, top, level, found),

@@ -15,6 +15,7 @@ mod hit_reader;
 mod inner_hits;
 mod narrow;
 mod order;
+mod probe;
 mod profile;
 mod query_phase;
 mod response;

@@ -65,18 +65,37 @@ impl<'a> Scope<'a> {
         let (mut indexes, mut views) = (SmallVec::new(), Vec::new());
         for snapshot in snapshots {
             check_point_in_time(snapshot, request)?;
+            snapshot.check_readable()?;
             let (definition, shards, first) =
                 (snapshot.definition(), chosen_shards(snapshot, request)?, views.len());
             views.extend(shards.iter().flat_map(|&shard| snapshot.shard(shard)));
             let mut asides = Asides::default();
             let mut resolve = |query: &Query| query.resolve_for_hits(definition, now, &mut asides);
-            let (query, post_filter) =
-                (resolve(&request.query)?, request.post_filter.as_ref().map(resolve).transpose()?);
+            let query = match snapshot.alias_filter() {
+                Some(filter) => {
+                    resolve(&Query::bool().must(request.query.clone()).filter(filter.clone()).build())?
+                }
+                None => resolve(&request.query)?,
+            };
+            let post_filter = request.post_filter.as_ref().map(resolve).transpose()?;
             let views = first..views.len();
             indexes.push(SearchedIndex { snapshot, query, post_filter, asides, shards, views });
         }
         let mut scope = Self { request, indexes, views, deadline, now, terminated_early: None };
         scope.narrow().map(|()| scope)
+    }
+
+    /// For each index, all that its alias shows. Empty if none has a filter.
+    pub fn alias_filters(&self) -> Result<Vec<Node>> {
+        let snapshots = || self.indexes.iter().map(|index| index.snapshot);
+        if snapshots().all(|snapshot| snapshot.alias_filter().is_none()) {
+            return Ok(Vec::new());
+        }
+        let resolve = |snapshot: &Snapshot| {
+            let filter = snapshot.alias_filter().cloned().unwrap_or_default();
+            filter.resolve_for_hits(snapshot.definition(), self.now, &mut Asides::default())
+        };
+        snapshots().map(resolve).collect()
     }
 
     /// Each index's place and shard.
@@ -176,9 +195,14 @@ fn check_point_in_time(snapshot: &Snapshot, request: &SearchRequest) -> Result<(
 
 fn chosen_shards(snapshot: &Snapshot, request: &SearchRequest) -> Result<Vec<ShardId>> {
     let router = snapshot.definition().router();
-    let mut shards: Vec<_> = match request.routing.is_empty() {
-        true => (0..router.shards()).collect(),
-        false => request.routing.iter().flat_map(|key| router.shards_of_key(key)).collect(),
+    let mut shards: Vec<_> = match (request.routing.as_slice(), snapshot.alias_routing()) {
+        ([], []) => (0..router.shards()).collect(),
+        (keys, []) | ([], keys) => keys.iter().flat_map(|key| router.shards_of_key(key)).collect(),
+        (asked, allowed) => asked
+            .iter()
+            .filter(|key| allowed.contains(key))
+            .flat_map(|key| router.shards_of_key(key))
+            .collect(),
     };
     shards.sort_unstable();
     shards.dedup();

@@ -47,6 +47,7 @@ impl Writer {
 
     /// `observe` sees the write once it is taken, unless it changes nothing.
     pub(crate) fn apply_observed(&mut self, op: Op<'_>, observe: impl FnOnce(&Change)) -> Result<Applied> {
+        self.check_writable()?;
         let id = op.id.map_or_else(|| self.new_ids.next(), str::to_owned);
         let mut found = self.find(&id, op.routing, op.id.is_some())?;
         let stamp = found.current.map(|(stamp, _)| stamp);
@@ -106,6 +107,8 @@ impl Writer {
 
     /// A document as of the last write, committed or not.
     pub fn get(&mut self, id: &str, routing: Option<&str>) -> Result<Option<Document>> {
+        self.committed.check_open()?;
+        self.definition().options().blocks.check_read()?;
         let routing = routing.filter(|key| !key.is_empty());
         let mut found = self.find(id, routing, true)?;
         self.read(id, routing, &mut found)?.map(|document| document.shown(self.definition())).transpose()

@@ -11,6 +11,7 @@ mod op;
 mod options;
 mod pending;
 mod shards;
+mod state;
 
 use std::fmt;
 use std::time::Duration;
@@ -139,12 +140,15 @@ impl Writer {
     /// Changes settings from the body of Elasticsearch's `PUT _settings`. Those that shaped the index's
     /// files, such as its shard count, change only by a reindex.
     pub fn put_settings(&mut self, body: &str) -> Result<()> {
+        if self.is_closed() {
+            return self.replace_definition(self.definition().with_settings_while_closed(body)?);
+        }
         self.redefine(self.definition().with_settings(body)?)
     }
 
     /// [`Self::put_settings`], for a body that is parsed already.
     pub fn put_settings_value(&mut self, body: &Value) -> Result<()> {
-        self.redefine(self.definition().with_settings_value(body)?)
+        self.put_settings(&body.to_string())
     }
 
     fn redefine(&mut self, definition: Definition) -> Result<()> {
@@ -163,6 +167,7 @@ impl Writer {
     /// A query that raises [a doubt](Snapshot::diagnose) is refused, unless the request is
     /// [loose](SearchRequest::loose).
     pub fn delete_by_query(&mut self, request: &SearchRequest) -> Result<u64> {
+        self.check_writable()?;
         let (current, mut deleted) = (self.uncommitted()?, 0);
         current.check_delete(request)?;
         for selection in search::select(&current, request)? {

@@ -32,6 +32,9 @@ impl Metadata {
 
     fn of(line: &BulkLine<'_>) -> Result<Self, Problem> {
         let action = line.action()?;
+        if action.requires_alias() == Some(true) {
+            return Err(Problem::new("the action's key \"require_alias\" is not supported in a file"));
+        }
         Ok(Self {
             verb: action.verb(),
             index: action.index().map(str::to_owned),

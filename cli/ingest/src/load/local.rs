@@ -14,15 +14,21 @@ use crate::record::{Destination, Origin, Problem, Record};
 use crate::wording::count;
 
 impl Load {
-    /// Loads into the index of this name, or the write index of this alias. A missing index is created, and is
-    /// removed again if the load fails or rejects every record.
+    /// Loads into the index of this name, or the write index of this alias. A missing index is created, as
+    /// the templates say, and is removed again if the load fails or rejects every record.
     pub fn run_in(&self, catalog: &Catalog, name: &str, resources: &WriterOptions) -> Result<Summary> {
-        let name = &catalog.write_index(name)?;
+        let target = catalog.resolve_for_writing(name)?;
+        if let Some(key) = &target.index_routing {
+            let message =
+                format!("the alias {name:?} routes by the key {key:?}, which a load does not apply");
+            return Err(Error::new(ErrorKind::Engine(shardwell::ErrorKind::Unsupported), message)
+                .with_hint(format!("load into {:?}, with the key in the documents", target.name)));
+        }
+        let name = &target.name;
         if catalog.contains(name) {
             return self.run_on(&catalog.open(name)?, resources);
         }
-        let definition = Definition::default().with_shards(self.shards.unwrap_or(1))?;
-        let index = match catalog.create(name, &definition) {
+        let index = match catalog.create_from(name, &serde_json::json!({}), self.shards) {
             // Another load began at the same moment.
             Err(error) if error.kind() == shardwell::ErrorKind::IndexExists => {
                 return self.run_on(&catalog.open(name)?, resources);

@@ -67,8 +67,10 @@ fn fit_settings(blueprint: &Blueprint, gaps: &mut Vec<String>) -> Result<Definit
     let mut definition = blueprint.placement()?;
     for ((.., name), settings) in groups {
         match definition.overlaid_value(&json!({"settings": settings})) {
-            Ok(fuller) => definition = fuller,
-            Err(_) => gaps.push(format!("the setting {name}{}", instead(default_stand_in(name)))),
+            // A block would refuse the documents that are to come.
+            Ok(fuller) if !name.starts_with("blocks") => definition = fuller,
+            Ok(_) if settings.values().all(|value| value == "false") => {}
+            _ => gaps.push(format!("the setting {name}{}", instead(default_stand_in(name)))),
         }
     }
     Ok(definition)

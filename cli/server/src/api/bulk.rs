@@ -4,8 +4,10 @@
 //! and changes nothing. After that each item succeeds or fails by itself.
 
 use std::collections::HashMap;
+use std::rc::Rc;
 use std::sync::Arc;
 
+use indexmap::IndexMap;
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 use serde_json::json;
@@ -13,7 +15,7 @@ use shardwell::{Applied, BulkBody, BulkItem, BulkVerb, ErrorKind, Op};
 
 use super::write::{self, Refresh, Written};
 use crate::error::{Error, Result};
-use crate::node::{Entry, Node};
+use crate::node::{Addressed, Entry, Node};
 use crate::reply::Reply;
 use crate::request::Request;
 
@@ -24,12 +26,9 @@ struct Batch<'a> {
     ops: Vec<Op<'a>>,
 }
 
-/// One batch for each index. Two names of one index share it, which keeps the order of their writes.
+/// Where each name has led. A refusal is not remembered: a delete finds no index where the next item makes one.
 #[derive(Default)]
-struct Batches<'a> {
-    batches: Vec<Batch<'a>>,
-    by_name: HashMap<&'a str, usize>,
-}
+struct Targets<'a>(HashMap<(&'a str, bool), Rc<Addressed>>);
 
 /// An item's outcome, and the index that it went to.
 type ItemOutcome<'a> = Result<(&'a str, Applied), Box<Error>>;
@@ -40,19 +39,33 @@ pub fn bulk(node: &Node, request: &Request) -> Result<Reply> {
     let names = items.iter().map(|item| index_of(item, request)).collect::<Result<Vec<_>>>()?;
 
     let mut outcomes: Vec<Option<ItemOutcome>> = vec![None; items.len()];
-    let mut batches = Batches::default();
-    for (position, (item, name)) in items.iter().zip(&names).enumerate() {
-        let queued = op_of(item, request).and_then(|op| {
-            let batch = batches.of(node, name, item.action.verb())?;
-            batch.positions.push(position);
-            batch.ops.push(op);
-            Ok(())
+    let (mut targets, requires_alias) = (Targets::default(), request.params.flag("require_alias")?);
+    let mut addressed = Vec::with_capacity(items.len());
+    for (item, name) in items.iter().zip(&names) {
+        let requires_alias = item.action.requires_alias().unwrap_or(requires_alias);
+        let op =
+            op_of(item).and_then(|op| Ok((op, targets.of(node, name, item.action.verb(), requires_alias)?)));
+        addressed.push(op.map_err(Box::new));
+    }
+    // Two names of one index share a batch, which keeps the order of their writes.
+    let mut batches = IndexMap::<&str, Batch>::new();
+    for (position, (item, addressed)) in items.iter().zip(&addressed).enumerate() {
+        let routed = addressed.as_ref().map_err(Box::clone).and_then(|(op, target)| {
+            let given = item.action.routing().or(request.params.get("routing"));
+            let key = target.resolved.routing_key(given).map_err(|error| Box::new(error.into()))?;
+            Ok((key.map_or(*op, |key| op.routing(key)), &target.entry))
         });
-        if let Err(refusal) = queued {
-            outcomes[position] = Some(Err(Box::new(refusal)));
+        match routed {
+            Ok((op, entry)) => {
+                let new_batch = || Batch { entry: entry.clone(), positions: Vec::new(), ops: Vec::new() };
+                let batch = batches.entry(&entry.name).or_insert_with(new_batch);
+                batch.positions.push(position);
+                batch.ops.push(op);
+            }
+            Err(refusal) => outcomes[position] = Some(Err(refusal)),
         }
     }
-    for Batch { entry, positions, ops } in &batches.batches {
+    for Batch { entry, positions, ops } in batches.values() {
         let answers = write::apply(entry, ops.iter().copied(), refresh);
         let answers = answers.unwrap_or_else(|error| vec![Err(error); ops.len()]);
         for (&position, answer) in positions.iter().zip(answers) {
@@ -87,37 +100,33 @@ fn index_of<'a>(item: &'a BulkItem, request: &Request<'a>) -> Result<&'a str> {
     item.action.index().or(request.part("index")).ok_or_else(|| lacks(item.line, "[_index]"))
 }
 
-fn op_of<'a>(item: &'a BulkItem, request: &Request<'a>) -> Result<Op<'a>> {
+fn op_of<'a>(item: &'a BulkItem) -> Result<Op<'a>> {
     write::check_term_is_paired(item.action.condition()?)?;
     if item.body.is_empty() && item.action.verb() != BulkVerb::Delete {
         return Err(lacks(item.line, "document"));
     }
-    let op = item.op()?;
-    Ok(match (item.action.routing(), request.params.get("routing")) {
-        (None, Some(default_key)) => op.routing(default_key),
-        _ => op,
-    })
+    Ok(item.op()?)
 }
 
 fn lacks(line: usize, what: &str) -> Error {
     Error::validation(format_args!("the action on line [{line}] has no {what}"))
 }
 
-impl<'a> Batches<'a> {
-    /// The batch for the writes to a name. A refusal is not remembered: a delete finds no index where the
-    /// next item makes one.
-    fn of(&mut self, node: &Node, name: &'a str, verb: BulkVerb) -> Result<&mut Batch<'a>> {
-        if let Some(&number) = self.by_name.get(name) {
-            return Ok(&mut self.batches[number]);
+impl<'a> Targets<'a> {
+    fn of(
+        &mut self,
+        node: &Node,
+        name: &'a str,
+        verb: BulkVerb,
+        requires_alias: bool,
+    ) -> Result<Rc<Addressed>> {
+        let key = (name, requires_alias && verb != BulkVerb::Delete);
+        if let Some(target) = self.0.get(&key) {
+            return Ok(target.clone());
         }
-        let entry = write::target(node, name, verb)?;
-        let shared = self.batches.iter().position(|batch| Arc::ptr_eq(&batch.entry, &entry));
-        let number = shared.unwrap_or(self.batches.len());
-        if shared.is_none() {
-            self.batches.push(Batch { entry, positions: Vec::new(), ops: Vec::new() });
-        }
-        self.by_name.insert(name, number);
-        Ok(&mut self.batches[number])
+        let target = Rc::new(write::target(node, name, verb, requires_alias)?);
+        self.0.insert(key, target.clone());
+        Ok(target)
     }
 }
 

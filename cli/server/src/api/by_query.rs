@@ -1,64 +1,165 @@
-//! `_delete_by_query`, and the reply that it shares with `_reindex`.
-//!
-//! Elasticsearch runs both as tasks that can be watched and throttled. Here the request does the work.
+//! `_update_by_query` and `_delete_by_query`, and the options and the reply that they share with `_reindex`.
 
-use serde_json::{Value, json};
+use std::num::NonZeroUsize;
 
-use super::{entries, search_params};
+use serde_json::{Map, Value, json};
+use shardwell::{CopyOptions, Pace, Rewrite, RewriteFailure, Script, SearchRequest};
+
+use super::{resolve, search_params, tasks};
 use crate::error::{Error, Result};
-use crate::node::Node;
+use crate::node::{Addressed, Entry, Node, Outcome, Task};
 use crate::reply::Reply;
 use crate::request::{Params, Request};
 
-/// The counts of a reply.
-#[derive(Default)]
-pub struct Tally {
-    pub total: u64,
-    pub created: u64,
-    pub updated: u64,
-    pub deleted: u64,
-    pub batches: u64,
-    pub conflicts: u64,
-    pub failures: Vec<Value>,
-    /// The highest among the failures.
-    pub status: u16,
+/// The body's keys that [`Options::take`] reads.
+const KEYS: [&str; 4] = ["query", "conflicts", "max_docs", "script"];
+
+/// What the three routes read alike, from the body and the parameters.
+pub struct Options {
+    max_docs: Option<u64>,
+    pub batch_docs: Option<NonZeroUsize>,
+    rate: Option<f64>,
+    passes_conflicts: bool,
+    pub script: Option<Script>,
+    pub refreshes: bool,
 }
 
-impl Tally {
-    pub fn reply(self, request: &Request) -> Result<Reply> {
-        let reply = json!({
-            "took": request.took(), "timed_out": false, "total": self.total, "updated": self.updated,
-            "created": self.created, "deleted": self.deleted, "batches": self.batches,
-            "version_conflicts": self.conflicts, "noops": 0, "retries": {"bulk": 0, "search": 0},
-            "throttled_millis": 0, "requests_per_second": -1.0, "throttled_until_millis": 0,
-            "failures": self.failures,
-        });
-        Reply::with_status(request, self.status.max(200), &reply)
+impl Options {
+    /// Takes its keys out of the body.
+    pub fn take(body: &mut Map<String, Value>, params: &Params) -> Result<Self> {
+        // One pass does the work, so the number of slices changes nothing.
+        if params.get("slices") != Some("auto") {
+            params.number::<NonZeroUsize>("slices")?;
+        }
+        let conflicts = body.remove("conflicts");
+        let conflicts =
+            params.get("conflicts").map(Value::from).or(conflicts).unwrap_or_else(|| "abort".into());
+        if conflicts != "abort" && conflicts != "proceed" {
+            return Err(Error::argument(format_args!(
+                "[conflicts] must be abort or proceed, not {conflicts}"
+            )));
+        }
+        Ok(Self {
+            max_docs: take_max_docs(body, params)?,
+            batch_docs: params.number("scroll_size")?,
+            rate: tasks::rate(params)?,
+            passes_conflicts: conflicts == "proceed",
+            script: body.remove("script").as_ref().map(Script::from_value).transpose()?,
+            refreshes: params.flag("refresh")?,
+        })
+    }
+
+    pub fn apply_to(&self, rewrite: Rewrite) -> Rewrite {
+        let mut batches = CopyOptions::default().max_docs(self.max_docs.unwrap_or(u64::MAX));
+        if let Some(docs) = self.batch_docs {
+            batches = batches.batch_docs(docs.get());
+        }
+        let rewrite = rewrite.batches(batches).pass_conflicts(self.passes_conflicts);
+        self.script.iter().cloned().fold(rewrite, Rewrite::script)
+    }
+
+    pub fn task(&self, action: &'static str, description: String) -> Task {
+        let pace = Pace::default();
+        pace.set_rate(self.rate);
+        Task::new(action, description, Some(pace))
     }
 }
 
-/// The work is done in the request, at full speed. Slices would only part it.
-pub fn check_task(params: &Params) -> Result<()> {
-    params.choice("wait_for_completion", &["true", ""])?;
-    params.choice("requests_per_second", &["-1", "-1.0"]).map(drop)
+/// `size` is the older name. Wherever the limit is given, it must be the same.
+fn take_max_docs(body: &mut Map<String, Value>, params: &Params) -> Result<Option<u64>> {
+    let mut limits = Vec::new();
+    for name in ["size", "max_docs"] {
+        limits.extend(body.remove(name).map(serde_json::from_value::<u64>).transpose()?);
+        limits.extend(params.number::<u64>(name)?);
+    }
+    limits.dedup();
+    match limits[..] {
+        [first, second, ..] => {
+            Err(Error::argument(format_args!("[max_docs] is both [{first}] and [{second}]")))
+        }
+        _ => Ok(limits.first().copied()),
+    }
 }
 
-/// Finds and deletes in one step on each index, so there are no conflicts, and commits.
+/// Gives `work` the task's pace, and makes the reply. `index_of` names the index that a failure was in.
+pub fn outcome<'a>(
+    task: &Task,
+    index_of: impl Fn(&RewriteFailure) -> &'a str,
+    work: impl FnOnce(&Pace) -> Result<Vec<RewriteFailure>>,
+) -> Outcome {
+    let full_speed = Pace::default();
+    let pace = task.pace.as_ref().unwrap_or(&full_speed);
+    let (mut status, mut failures) = (200, Vec::new());
+    for failure in work(pace)? {
+        let (index, cause) = (index_of(&failure), Error::from(failure.cause));
+        status = cause.status().max(status);
+        failures.push(
+            json!({"index": index, "id": failure.id, "status": cause.status(), "cause": cause.of(index)}),
+        );
+    }
+    let mut reply = tasks::counts(&pace.status());
+    reply["took"] = (task.running_time().as_millis() as u64).into();
+    reply["timed_out"] = false.into();
+    reply["failures"] = failures.into();
+    Ok((status, reply))
+}
+
+pub fn update(node: &Node, request: &Request) -> Result<Reply> {
+    let mut body = search_params::selection(request.body, request.params, &KEYS)?;
+    let options = Options::take(&mut body, request.params)?;
+    let search = search_params::from_object(body, request.params)?;
+    let indexes = resolve(node, request.index(), request.params)?;
+    let task =
+        options.task("indices:data/write/update/byquery", format!("update-by-query [{}]", request.index()));
+    tasks::perform(node, request, task, move |task| {
+        let rewrite = options.apply_to(Rewrite::update());
+        let work = |pace: &Pace| in_place(&rewrite, &indexes, &search, pace, options.refreshes);
+        outcome(task, |failure| &indexes[failure.source].entry.name, work)
+    })
+}
+
+/// Without a limit or a pace it finds and deletes in one step on each index, so there are no conflicts.
 pub fn delete(node: &Node, request: &Request) -> Result<Reply> {
-    check_task(request.params)?;
-    request.params.flag("refresh")?;
-    request.params.choice("conflicts", &["abort", "proceed"])?;
-    let mut body = search_params::selection(request.body, request.params, &["query", "conflicts"])?;
-    body.remove("conflicts");
+    let mut body = search_params::selection(request.body, request.params, &KEYS[..3])?;
+    let options = Options::take(&mut body, request.params)?;
     if body.get("query").is_none_or(Value::is_null) {
-        return Err(Error::validation("[query] is missing"));
+        return Err(Error::validation("the query is missing"));
     }
     let search = search_params::from_object(body, request.params)?.loose(true);
-    let mut tally = Tally::default();
-    for entry in entries(node, request)? {
-        let deleted = entry.write(|live| live.delete_by_query(&search))?;
-        tally.deleted += deleted;
-        tally.batches += u64::from(deleted > 0);
+    let indexes = resolve(node, request.index(), request.params)?;
+    let task =
+        options.task("indices:data/write/delete/byquery", format!("delete-by-query [{}]", request.index()));
+    tasks::perform(node, request, task, move |task| {
+        let work = |pace: &Pace| {
+            if options.max_docs.is_some() || options.batch_docs.is_some() || options.rate.is_some() {
+                return in_place(&options.apply_to(Rewrite::delete()), &indexes, &search, pace, true);
+            }
+            for index in indexes.iter().take_while(|_| !pace.status().is_cancelled) {
+                let search = index.resolved.restrict(search.clone())?;
+                pace.count_deleted(index.entry.write(|live| live.delete_by_query(&search))?);
+            }
+            Ok(Vec::new())
+        };
+        outcome(task, |failure| &indexes[failure.source].entry.name, work)
+    })
+}
+
+/// Refreshes first, so that a write from just before is a match and not a conflict.
+fn in_place(
+    rewrite: &Rewrite,
+    indexes: &[Addressed],
+    search: &SearchRequest,
+    pace: &Pace,
+    refreshes: bool,
+) -> Result<Vec<RewriteFailure>> {
+    let refresh = || indexes.iter().map(|index| &*index.entry).try_for_each(Entry::refresh);
+    refresh()?;
+    let sources: Vec<_> = indexes.iter().map(Addressed::snapshot).collect::<Result<_>>()?;
+    let failures = rewrite.run(&sources, search, pace, |source, ops| {
+        indexes[source].entry.write(|live| live.apply_all(ops.iter().copied()))
+    })?;
+    if refreshes {
+        refresh()?;
     }
-    Tally { total: tally.deleted, ..tally }.reply(request)
+    Ok(failures)
 }

@@ -1,170 +1,146 @@
-//! The `_cat` tables, as aligned text or as JSON whose values are all strings.
-//!
-//! A route only gives columns and typed cells. Sorting, choosing columns and units are the same for all.
+//! The columns and rows of the `_cat` tables.
 
-use serde_json::{Map, Value};
+use shardwell::{Leniency, TemplateKind};
 
-use super::{entries, snapshots};
-use crate::error::{Error, Result};
-use crate::node::{NAME, Node};
+use super::table::{Cell, Column, table};
+use super::{entries_among, leniency, open_or_closed, searched, snapshots, unhidden};
+use crate::error::Result;
+use crate::node::{Entry, NAME, Node};
 use crate::reply::Reply;
-use crate::request::{Params, Request, fits};
+use crate::request::{Request, fits};
 
-const UNITS: &[&str] = &["b", "kb", "mb", "gb", "tb", "pb"];
-
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Cell {
-    Unknown,
-    Text(String),
-    Number(u64),
-    Bytes(u64),
-}
-
-fn text(text: &str) -> Cell {
-    Cell::Text(text.to_owned())
-}
+const INDEX_COLUMNS: &[Column] = &[
+    ("health", "h", "green, or red if it cannot be opened"),
+    ("status", "s", "open or close"),
+    ("index", "i,idx", "its name"),
+    ("uuid", "id", "what tells it from another that had its name"),
+    ("pri", "p,shards.primary,shardsPrimary", "its shards"),
+    ("rep", "r,shards.replica,shardsReplica", "its replicas, which is none"),
+    ("docs.count", "dc,docsCount", "its documents"),
+    ("docs.deleted", "dd,docsDeleted", "deleted documents that take space until a merge"),
+    ("store.size", "ss,storeSize", "the size of its files"),
+    ("pri.store.size", "pss", "the same"),
+    ("creation.date", "cd", "when it was made, in milliseconds since 1970"),
+    ("creation.date.string", "cds", "the same as a date"),
+];
 
 pub fn indices(node: &Node, request: &Request) -> Result<Reply> {
-    #[rustfmt::skip]
-    const COLUMNS: &[&str] = &[
-        "health", "status", "index", "uuid", "pri", "rep", "docs.count", "docs.deleted", "store.size", "pri.store.size",
-    ];
-    let rows = entries(node, request)?.into_iter().map(|entry| {
-        // One damaged index must not hide the others.
-        let Ok(snapshot) = entry.snapshot() else {
-            let mut row = vec![text("red"), text("open"), text(&entry.name)];
-            row.resize_with(COLUMNS.len(), || Cell::Unknown);
-            return row;
-        };
-        let shards = snapshot.shard_stats();
-        let bytes = shards.iter().map(|shard| shard.bytes).sum();
-        vec![
-            text("green"),
-            text("open"),
-            text(&entry.name),
-            text(snapshot.uuid()),
-            Cell::Number(shards.len() as u64),
-            Cell::Number(0),
-            Cell::Number(snapshot.docs()),
-            Cell::Number(shards.iter().map(|shard| shard.deleted).sum()),
-            Cell::Bytes(bytes),
-            Cell::Bytes(bytes),
-        ]
-    });
-    table(COLUMNS, rows.collect(), request)
+    let health = request.params.choice("health", &["green", "yellow", "red"])?.map(Cell::text);
+    let mut rows: Vec<_> = open_or_closed(node, request)?.iter().map(|entry| index_row(entry)).collect();
+    rows.retain(|row| health.as_ref().is_none_or(|health| row[0] == *health));
+    table(INDEX_COLUMNS, INDEX_COLUMNS.len() - 2, rows, request)
+}
+
+fn index_row(entry: &Entry) -> Vec<Cell> {
+    // One damaged index must not hide the others.
+    let Ok(snapshot) = entry.snapshot() else {
+        let mut row: Vec<_> = ["red", "open", &entry.name].map(Cell::text).into();
+        row.resize_with(INDEX_COLUMNS.len(), || Cell::Unknown);
+        return row;
+    };
+    let (shards, is_closed) = (snapshot.shard_stats(), snapshot.is_closed());
+    let status = if is_closed { "close" } else { "open" };
+    let mut row: Vec<_> = ["green", status, &entry.name, snapshot.uuid()].map(Cell::text).into();
+    row.extend([Cell::number(shards.len() as u64), Cell::number(0)]);
+    let (deleted, bytes) =
+        shards.iter().fold((0, 0), |sums, shard| (sums.0 + shard.deleted, sums.1 + shard.bytes));
+    let figures =
+        [Cell::number(snapshot.docs()), Cell::number(deleted), Cell::Bytes(bytes), Cell::Bytes(bytes)];
+    row.extend(figures.map(|figure| if is_closed { Cell::Unknown } else { figure }));
+    let date = snapshot.created().and_then(|millis| jiff::Timestamp::from_millisecond(millis).ok());
+    row.push(snapshot.created().map_or(Cell::Unknown, Cell::number));
+    row.push(date.map_or(Cell::Unknown, |date| Cell::Text(format!("{date:.3}"))));
+    row
 }
 
 pub fn shards(node: &Node, request: &Request) -> Result<Reply> {
+    const COLUMNS: &[Column] = &[
+        ("index", "i,idx", "its index"),
+        ("shard", "s,sh", "its number"),
+        ("prirep", "p,pr", "p, as every shard is a primary"),
+        ("state", "st", "STARTED"),
+        ("docs", "d,dc", "its documents"),
+        ("store", "sto", "the size of its files"),
+        ("ip", "ip", "the loopback address"),
+        ("node", "n", "the server's name"),
+    ];
     let mut rows = Vec::new();
-    for snapshot in snapshots(&entries(node, request)?)? {
-        rows.extend(snapshot.shard_stats().into_iter().zip(0..).map(|(shard, number)| {
-            let (name, number) = (text(snapshot.name()), Cell::Number(number));
-            let (docs, bytes) = (Cell::Number(shard.docs), Cell::Bytes(shard.bytes));
+    for snapshot in snapshots(&entries_among(node, request, Leniency::default())?)? {
+        rows.extend(snapshot.shard_stats().into_iter().map(|shard| {
+            let (name, number, text) = (Cell::text(snapshot.name()), Cell::number(shard.shard), Cell::text);
+            let (docs, bytes) = (Cell::number(shard.docs), Cell::Bytes(shard.bytes));
             vec![name, number, text("p"), text("STARTED"), docs, bytes, text("127.0.0.1"), text(NAME)]
         }));
     }
-    table(&["index", "shard", "prirep", "state", "docs", "store", "ip", "node"], rows, request)
+    table(COLUMNS, COLUMNS.len(), rows, request)
 }
 
 pub fn count(node: &Node, request: &Request) -> Result<Reply> {
-    let docs = snapshots(&entries(node, request)?)?.iter().map(|snapshot| snapshot.docs()).sum();
+    const COLUMNS: &[Column] = &[
+        ("epoch", "t,time", "the seconds since 1970"),
+        ("timestamp", "ts,hms,hhmmss", "the time of day"),
+        ("count", "dc,docs.count,docsCount", "the documents"),
+    ];
+    let snapshots = searched(node, request.index(), request.params)?;
+    let docs = shardwell::Snapshot::count_all(&snapshots, &shardwell::SearchRequest::default())?;
     let now = jiff::Timestamp::now();
-    let (epoch, clock) = (now.as_second().unsigned_abs(), now.strftime("%H:%M:%S").to_string());
-    let row = vec![Cell::Number(epoch), Cell::Text(clock), Cell::Number(docs)];
-    table(&["epoch", "timestamp", "count"], vec![row], request)
+    let row = vec![
+        Cell::number(now.as_second()),
+        Cell::Text(now.strftime("%H:%M:%S").to_string()),
+        Cell::number(docs),
+    ];
+    table(COLUMNS, COLUMNS.len(), vec![row], request)
 }
 
 pub fn aliases(node: &Node, request: &Request) -> Result<Reply> {
-    let (patterns, aliases) = (request.part("name").unwrap_or("*"), node.catalog().aliases()?);
-    let chosen = aliases.iter().filter(|(alias, ..)| patterns.split(',').any(|pattern| fits(pattern, alias)));
-    let rows = chosen.map(|(alias, index, options)| {
-        let writes = options.is_write_index.map_or("-".to_owned(), |writes| writes.to_string());
-        [alias, index, "-", "-", "-", &writes].map(text).into()
-    });
-    let columns = ["alias", "index", "filter", "routing.index", "routing.search", "is_write_index"];
-    table(&columns, rows.collect(), request)
-}
-
-/// Sorts by `s`, keeps the columns of `h`, and gives sizes in the unit of `bytes`.
-fn table(columns: &[&str], mut rows: Vec<Vec<Cell>>, request: &Request) -> Result<Reply> {
-    let params = request.params;
-    sort_rows(columns, &mut rows, params)?;
-    let shown = shown_columns(columns, params)?;
-    let unit = params.choice("bytes", UNITS)?;
-    let power = unit.and_then(|unit| UNITS.iter().position(|known| *known == unit));
-    let names: Vec<String> = shown.iter().map(|&at| columns[at].to_owned()).collect();
-    let spell_row = |row: &Vec<Cell>| shown.iter().map(|&at| spell(&row[at], power)).collect::<Vec<_>>();
-    let rows = rows.iter().map(spell_row);
-
-    if params.get("format") == Some("json") {
-        let object = |cells: Vec<_>| names.iter().cloned().zip(cells.into_iter().map(Value::from)).collect();
-        return Reply::json(request, &rows.map(object).collect::<Vec<Map<_, _>>>());
-    }
-    let mut lines = if params.flag("v")? { vec![names] } else { Vec::new() };
-    for cells in rows {
-        lines.push(cells.into_iter().map(Option::unwrap_or_default).collect());
-    }
-    Ok(Reply::text(align(&lines)))
-}
-
-/// The sort is stable, so sorting by the last key first leaves the first in charge.
-fn sort_rows(columns: &[&str], rows: &mut [Vec<Cell>], params: &Params) -> Result<()> {
-    let keys: Vec<_> = params.list("s").collect();
-    for key in keys.into_iter().rev() {
-        let (name, is_descending) = match key.strip_suffix(":desc") {
-            Some(name) => (name, true),
-            None => (key.strip_suffix(":asc").unwrap_or(key), false),
-        };
-        let at = find(columns, name)?[0];
-        rows.sort_by(|a, b| if is_descending { b[at].cmp(&a[at]) } else { a[at].cmp(&b[at]) });
-    }
-    Ok(())
-}
-
-/// The places of the columns that `h` picks, in its order and each once.
-fn shown_columns(columns: &[&str], params: &Params) -> Result<Vec<usize>> {
-    let mut shown = Vec::new();
-    for pattern in params.get("h").unwrap_or("*").split(',') {
-        for at in find(columns, pattern)? {
-            if !shown.contains(&at) {
-                shown.push(at);
-            }
+    const COLUMNS: &[Column] = &[
+        ("alias", "a", "its name"),
+        ("index", "i,idx", "one of its indexes"),
+        ("filter", "f,fi", "* if it has a filter"),
+        ("routing.index", "ri,routingIndex", "the routing key of writes"),
+        ("routing.search", "rs,routingSearch", "the routing keys of searches"),
+        ("is_write_index", "w,isWriteIndex", "whether this index takes its writes"),
+    ];
+    let shows_hidden = request.params.get("expand_wildcards").is_none()
+        || leniency(request.params, unhidden())?.matches_hidden();
+    let aliases = node.catalog().aliases()?;
+    let mut rows = Vec::new();
+    for (alias, index, options) in aliases.iter() {
+        if is_named(request, alias) && (shows_hidden || options.is_hidden != Some(true)) {
+            let writes = options.is_write_index.map(|writes| writes.to_string());
+            let filter = options.filter.as_ref().map(|_| "*");
+            let (to_write, to_search) = (options.index_routing.as_deref(), options.search_routing.as_deref());
+            let cells = [Some(alias), Some(index), filter, to_write, to_search, writes.as_deref()];
+            rows.push(cells.map(|cell| Cell::text(cell.unwrap_or("-"))).into());
         }
     }
-    Ok(shown)
+    table(COLUMNS, COLUMNS.len(), rows, request)
 }
 
-/// The places of the columns that fit a pattern: at least one.
-fn find(columns: &[&str], pattern: &str) -> Result<Vec<usize>> {
-    let places: Vec<_> = (0..columns.len()).filter(|&at| fits(pattern, columns[at])).collect();
-    if places.is_empty() {
-        return Err(Error::argument(format_args!("there is no column [{pattern}]; there are {columns:?}")));
-    }
-    Ok(places)
-}
-
-/// A size is in 1,024 to this power bytes, or else in the unit that suits it.
-fn spell(cell: &Cell, power: Option<usize>) -> Option<String> {
-    Some(match (cell, power) {
-        (Cell::Unknown, _) => return None,
-        (Cell::Text(text), _) => text.clone(),
-        (Cell::Number(number), _) => number.to_string(),
-        (Cell::Bytes(bytes), Some(power)) => (bytes >> (10 * power)).to_string(),
-        (Cell::Bytes(bytes), None) => {
-            let power = (bytes.checked_ilog(1024).unwrap_or(0) as usize).min(UNITS.len() - 1);
-            let tenths = (u128::from(*bytes) * 10) >> (10 * power);
-            format!("{}{}", tenths as f64 / 10.0, UNITS[power])
+pub fn templates(node: &Node, request: &Request) -> Result<Reply> {
+    const COLUMNS: &[Column] = &[
+        ("name", "n", "its name"),
+        ("index_patterns", "t", "the indexes that it is for"),
+        ("order", "o,p", "its order or priority"),
+        ("version", "v", "the number that it was given"),
+        ("composed_of", "c", "its components"),
+    ];
+    let (templates, mut rows) = (node.catalog().templates()?, Vec::new());
+    let list = |items: &[String]| Cell::Text(format!("[{}]", items.join(", ")));
+    for kind in [TemplateKind::Legacy, TemplateKind::Index] {
+        for (name, template) in templates.of_kind(kind).filter(|(name, _)| is_named(request, name)) {
+            rows.push(vec![
+                Cell::text(name),
+                list(&template.index_patterns),
+                Cell::number(template.priority.unwrap_or(0)),
+                template.version.map_or(Cell::Unknown, Cell::number),
+                if kind == TemplateKind::Index { list(&template.composed_of) } else { Cell::text("") },
+            ]);
         }
-    })
+    }
+    table(COLUMNS, COLUMNS.len(), rows, request)
 }
 
-fn align(lines: &[Vec<String>]) -> String {
-    let width = |at: usize| lines.iter().map(|line| line[at].chars().count()).max().unwrap_or(0);
-    let widths: Vec<_> = (0..lines.first().map_or(0, Vec::len)).map(width).collect();
-    let padded = |line: &Vec<String>| {
-        let cells: String =
-            line.iter().zip(&widths).map(|(cell, &width)| format!("{cell:width$} ")).collect();
-        format!("{}\n", cells.trim_end())
-    };
-    lines.iter().map(padded).collect()
+fn is_named(request: &Request, name: &str) -> bool {
+    request.part("name").unwrap_or("*").split(',').any(|pattern| fits(pattern, name))
 }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{entries, shard_count};
+use super::{open_or_closed, shard_count};
 use crate::error::{Error, Exception, Result};
 use crate::node::{NAME, Node};
 use crate::reply::Reply;
@@ -50,7 +50,7 @@ pub fn about(_: &Node, request: &Request) -> Result<Reply> {
 pub fn health(node: &Node, request: &Request) -> Result<Reply> {
     let wanted = request.params.choice("wait_for_status", &["green", "yellow", "red"])?;
     request.params.choice("wait_for_nodes", &["1", ">=1", "<=1", ">0"])?;
-    let (entries, is_missing) = match entries(node, request) {
+    let (entries, is_missing) = match open_or_closed(node, request) {
         Err(error) if error.exception == Exception::IndexNotFound => (Vec::new(), true),
         entries => (entries?, false),
     };
@@ -77,6 +77,34 @@ pub fn health(node: &Node, request: &Request) -> Result<Reply> {
         "active_shards_percent_as_number": 100.0,
     });
     Reply::with_status(request, if timed_out { 408 } else { 200 }, &health)
+}
+
+/// The one node, at the address by which the client reached it, so that a client that sniffs stays there.
+pub fn nodes(_: &Node, request: &Request) -> Result<Reply> {
+    let parts = || ["nodes", "metrics"].into_iter().filter_map(|part| request.part(part));
+    if let Some(other) = parts().find(|part| ["stats", "usage", "hot_threads"].contains(part)) {
+        return Err(Error::argument(format_args!("[_nodes/{other}] is not supported")));
+    }
+    let given = request.host.ok_or_else(|| Error::argument("the request has no Host header"))?;
+    let (host, port) =
+        given.rsplit_once(':').filter(|(_, port)| !port.ends_with(']')).unwrap_or((given, "80"));
+    let address = format!("{host}:{port}");
+    let node = json!({
+        "name": NAME, "host": host, "ip": host, "transport_address": address, "version": API_VERSION,
+        "build_flavor": "default", "build_type": "unknown", "build_hash": "unknown",
+        "roles": ["data", "master"], "attributes": {},
+        "http": {
+            "bound_address": [address], "publish_address": address,
+            "max_content_length_in_bytes": shardwell::MAX_BODY_BYTES,
+        },
+    });
+    let counts = json!({"total": 1, "successful": 1, "failed": 0});
+    Reply::json(request, &json!({"_nodes": counts, "cluster_name": NAME, "nodes": {NAME: node}}))
+}
+
+/// A server has none of a cluster's settings.
+pub fn settings(_: &Node, request: &Request) -> Result<Reply> {
+    Reply::json(request, &json!({"persistent": {}, "transient": {}}))
 }
 
 /// There are none. Elastic's reindex helper asks whether its target is one.

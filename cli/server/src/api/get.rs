@@ -3,16 +3,18 @@
 //! A get sees a write at once, refreshed or not. A document's source goes into the reply as the text that was
 //! stored, and never through a JSON tree.
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use shardwell::{Document, PRIMARY_TERM, SourceFilter};
 
 use super::search_params::source_filter;
 use crate::error::{Error, Exception, Result};
-use crate::node::{Entry, Node};
+use crate::node::{Addressed, Entry, Node};
 use crate::reply::Reply;
-use crate::request::{Params, Request, Scalar};
+use crate::request::{Names, Params, Request, Scalar};
 
 #[derive(Serialize)]
 #[serde(untagged)]
@@ -28,8 +30,39 @@ enum DocumentReply {
         found: bool,
         #[serde(skip_serializing_if = "Option::is_none")]
         _source: Option<Box<RawValue>>,
+        #[serde(skip_serializing_if = "Map::is_empty")]
+        fields: Map<String, Value>,
     },
     Other(Value),
+}
+
+/// A document inside the reply to an update or an `_explain`.
+#[derive(Serialize)]
+pub struct InlineGet {
+    #[serde(rename = "_seq_no")]
+    seq_no: u64,
+    #[serde(rename = "_primary_term")]
+    primary_term: u64,
+    found: bool,
+    #[serde(rename = "_source", skip_serializing_if = "Option::is_none")]
+    source: Option<Box<RawValue>>,
+}
+
+impl InlineGet {
+    pub fn new(document: &Document, filter: &SourceFilter) -> Result<Self> {
+        let source = filter.apply(&document.source)?.map(|source| RawValue::from_string(source.into_owned()));
+        Ok(Self {
+            seq_no: document.seq_no,
+            primary_term: PRIMARY_TERM,
+            found: true,
+            source: source.transpose()?,
+        })
+    }
+}
+
+/// The part of the source that the parameters ask for, if they speak of it.
+pub fn asked_source(params: &Params) -> Result<Option<SourceFilter>> {
+    Ok(source_filter(params)?.map(|filter| SourceFilter::from_value(&filter)).transpose()?)
 }
 
 #[derive(Deserialize)]
@@ -52,12 +85,14 @@ struct Wanted<'a> {
     routing: Option<Scalar<'a>>,
     #[serde(rename = "_source")]
     source: Option<Value>,
+    stored_fields: Option<Names>,
 }
 
 /// How the URL's parameters say to read.
 struct GetOptions<'a> {
     routing: Option<&'a str>,
-    filter: SourceFilter,
+    filter: Option<SourceFilter>,
+    stored_fields: Option<Vec<&'a str>>,
     is_real_time: bool,
     refreshes: bool,
     version: Option<u64>,
@@ -70,21 +105,22 @@ impl<'a> GetOptions<'a> {
                 "the preference [_shards] is not supported here: the id names the shard",
             ));
         }
-        let filter = source_filter(params)?.map(|filter| SourceFilter::from_value(&filter));
         Ok(Self {
             routing: params.get("routing"),
-            filter: filter.transpose()?.unwrap_or_default(),
+            filter: asked_source(params)?,
+            stored_fields: params.get("stored_fields").map(|_| params.list("stored_fields").collect()),
             is_real_time: params.boolean("realtime")?.unwrap_or(true),
             refreshes: params.flag("refresh")?,
             version: params.number("version")?,
         })
     }
 
-    fn read(&self, entry: &Entry, id: &str, routing: Option<&str>) -> Result<Option<Document>> {
+    fn read(&self, index: &Addressed, id: &str, routing: Option<&str>) -> Result<Option<Document>> {
+        let entry = &index.entry;
         if self.refreshes {
             entry.refresh()?;
         }
-        let routing = routing.or(self.routing);
+        let routing = index.resolved.routing_key(routing.or(self.routing))?;
         let found =
             if self.is_real_time { entry.get(id, routing)? } else { entry.snapshot()?.get(id, routing)? };
         match (&found, self.version) {
@@ -98,20 +134,21 @@ impl<'a> GetOptions<'a> {
 
 pub fn document(node: &Node, request: &Request) -> Result<Reply> {
     let (options, id) = (GetOptions::new(request.params)?, request.part("id").unwrap_or_default());
-    let entry = node.indexes.one(request.index())?;
-    let found = options.read(&entry, id, None)?;
+    let index = node.indexes.one(request.index())?;
+    let found = options.read(&index, id, None)?;
     let status = if found.is_some() { 200 } else { 404 };
-    Reply::with_status(request, status, &reply(&entry.name, id, found, &options.filter)?)
+    let reply = reply(&index.entry, id, found, options.filter.as_ref(), options.stored_fields.as_deref())?;
+    Reply::with_status(request, status, &reply)
 }
 
 pub fn source(node: &Node, request: &Request) -> Result<Reply> {
     let (options, id) = (GetOptions::new(request.params)?, request.part("id").unwrap_or_default());
-    let entry = node.indexes.one(request.index())?;
-    let Some(document) = options.read(&entry, id, None)? else {
-        let reason = format!("Document not found [{}]/[{id}]", entry.name);
-        return Err(Error::new(Exception::SourceMissing, reason));
+    let index = node.indexes.one(request.index())?;
+    let Some(document) = options.read(&index, id, None)? else {
+        let reason = format!("Document not found [{}]/[{id}]", index.entry.name);
+        return Err(Error::new(Exception::ResourceMissing, reason));
     };
-    let source = options.filter.apply(&document.source)?;
+    let source = options.filter.unwrap_or_default().apply(&document.source)?;
     let source = source.ok_or_else(|| Error::validation("[_source] cannot be false here"))?.into_owned();
     if request.has_filter_path() {
         return Reply::json(request, &RawValue::from_string(source)?);
@@ -126,20 +163,35 @@ pub fn many(node: &Node, request: &Request) -> Result<Reply> {
     }
     let options = GetOptions::new(request.params)?;
     let Many { docs: mut wanted, ids } = request.json()?;
-    wanted.extend(ids.into_iter().map(|id| Wanted { index: None, id, routing: None, source: None }));
+    wanted.extend(ids.into_iter().map(|id| Wanted {
+        index: None,
+        id,
+        routing: None,
+        source: None,
+        stored_fields: None,
+    }));
     if wanted.is_empty() {
         return Err(Error::validation("no documents to get"));
     }
     let (mut docs, mut size) = (Vec::with_capacity(wanted.len()), 0);
-    for Wanted { index, id: Scalar(id), routing, source } in &wanted {
+    for Wanted { index, id: Scalar(id), routing, source, stored_fields } in &wanted {
         let index = index.as_deref().or(request.part("index"));
         let index =
             index.ok_or_else(|| Error::validation(format_args!("the document [{id}] has no [_index]")))?;
         let own_filter = source.as_ref().map(SourceFilter::from_value).transpose()?;
-        let answered = node.indexes.one(index).and_then(|entry| {
-            let found = options.read(&entry, id, routing.as_ref().map(|key| &*key.0))?;
+        let answered = node.indexes.one(index).and_then(|index| {
+            let found = options.read(&index, id, routing.as_ref().map(|key| &*key.0))?;
             size += found.as_ref().map_or(0, |document| document.source.len());
-            reply(&entry.name, id, found, own_filter.as_ref().unwrap_or(&options.filter))
+            let own_fields =
+                stored_fields.as_ref().map(|names| names.as_slice().iter().map(String::as_str).collect());
+            let stored_fields: Option<Vec<_>> = own_fields.or_else(|| options.stored_fields.clone());
+            reply(
+                &index.entry,
+                id,
+                found,
+                own_filter.as_ref().or(options.filter.as_ref()),
+                stored_fields.as_deref(),
+            )
         });
         Reply::check_size(size)?;
         docs.push(answered.unwrap_or_else(|error| {
@@ -149,11 +201,32 @@ pub fn many(node: &Node, request: &Request) -> Result<Reply> {
     Reply::json(request, &ManyReply { docs })
 }
 
-fn reply(index: &str, id: &str, found: Option<Document>, filter: &SourceFilter) -> Result<DocumentReply> {
+/// Naming stored fields turns `_source` off, unless it is asked for too.
+fn reply(
+    entry: &Entry,
+    id: &str,
+    found: Option<Document>,
+    filter: Option<&SourceFilter>,
+    stored_fields: Option<&[&str]>,
+) -> Result<DocumentReply> {
+    let index = entry.name.as_str();
     let Some(document) = found else {
         return Ok(DocumentReply::Other(json!({"_index": index, "_id": id, "found": false})));
     };
-    let source = filter.apply(&document.source)?.map(|source| RawValue::from_string(source.into_owned()));
+    let source = match filter {
+        Some(filter) => filter.apply(&document.source)?.map(Cow::into_owned),
+        None => stored_fields.is_none_or(|names| names.contains(&"_source")).then_some(document.source),
+    };
+    let mut fields = Map::new();
+    if let Some(names) = stored_fields.filter(|names| names.iter().any(|name| !name.starts_with('_'))) {
+        // They are read from a commit, which must have this write.
+        let (routing, seq_no) = (document.routing.as_deref(), document.seq_no);
+        if entry.snapshot()?.get(id, routing)?.is_none_or(|committed| committed.seq_no != seq_no) {
+            entry.refresh()?;
+        }
+        let stored = entry.snapshot()?.stored_fields(id, routing, names)?;
+        fields.extend(stored.into_iter().map(|(name, values)| (name, values.into())));
+    }
     Ok(DocumentReply::Found {
         _index: index.to_owned(),
         _id: document.id,
@@ -162,6 +235,7 @@ fn reply(index: &str, id: &str, found: Option<Document>, filter: &SourceFilter) 
         _primary_term: PRIMARY_TERM,
         _routing: document.routing,
         found: true,
-        _source: source.transpose()?,
+        _source: source.map(RawValue::from_string).transpose()?,
+        fields,
     })
 }

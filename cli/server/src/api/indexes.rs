@@ -1,13 +1,14 @@
 //! Whole indexes: deleting, refreshing, merging and resharding them.
 
 use std::num::NonZeroUsize;
+use std::sync::Arc;
 
-use serde_json::json;
+use serde_json::{Value, json};
 use shardwell::{CatalogChange, ReindexOptions};
 
-use super::{entries, leniency, shard_count};
+use super::{entries, leniency, shard_count, tasks, unhidden};
 use crate::error::{Error, Result};
-use crate::node::{Entry, Node};
+use crate::node::{Entry, Node, Task};
 use crate::reply::{Reply, Shards};
 use crate::request::Request;
 
@@ -20,7 +21,7 @@ pub fn exists(node: &Node, request: &Request) -> Result<Reply> {
 
 pub fn delete(node: &Node, request: &Request) -> Result<Reply> {
     let mut change = CatalogChange::default();
-    for name in node.catalog().resolve_for_removal(request.index(), leniency(request.params)?)? {
+    for name in node.catalog().resolve_for_removal(request.index(), leniency(request.params, unhidden())?)? {
         change = change.remove_index(&name);
     }
     node.change(&change)?;
@@ -29,30 +30,33 @@ pub fn delete(node: &Node, request: &Request) -> Result<Reply> {
 
 /// Also `_flush`: a refresh is a commit.
 pub fn refresh(node: &Node, request: &Request) -> Result<Reply> {
-    on_each(node, request, Entry::refresh)
+    Reply::json(request, &on_each(&entries(node, request)?, Entry::refresh)?)
 }
 
 pub fn force_merge(node: &Node, request: &Request) -> Result<Reply> {
-    request.params.choice("wait_for_completion", &["true", ""])?;
     let most = match request.params.get("max_num_segments") {
         Some("-1") => None,
         _ => request.params.number("max_num_segments")?.map(NonZeroUsize::get),
     };
-    on_each(node, request, |entry| entry.write(|live| live.merge(most)))
+    let entries = entries(node, request)?;
+    let task = Task::new("indices:admin/forcemerge", format!("force-merge [{}]", request.index()), None);
+    tasks::perform(node, request, task, move |_| {
+        Ok((200, on_each(&entries, |entry| entry.write(|live| live.merge(most)))?))
+    })
 }
 
-fn on_each(node: &Node, request: &Request, work: impl Fn(&Entry) -> Result<()>) -> Result<Reply> {
+fn on_each(entries: &[Arc<Entry>], work: impl Fn(&Entry) -> Result<()>) -> Result<Value> {
     let mut shards = 0;
-    for entry in entries(node, request)? {
-        work(&entry)?;
+    for entry in entries {
+        work(entry)?;
         shards += shard_count(&entry.snapshot()?);
     }
-    Reply::json(request, &json!({"_shards": Shards::all(shards)}))
+    Ok(json!({"_shards": Shards::all(shards)}))
 }
 
 /// `reindex` in place, while the index goes on taking reads and writes.
 pub fn reshard(node: &Node, request: &Request) -> Result<Reply> {
-    let entry = node.indexes.one(request.index())?;
+    let entry = node.indexes.one(request.index())?.entry;
     let options = match (request.params.number("shards")?, request.body) {
         (None, "") => return Err(Error::validation("[shards] is required: POST /INDEX/_reshard?shards=N")),
         (shards, body) => {

@@ -9,14 +9,20 @@ mod by_query;
 mod cat;
 mod cluster;
 mod definition;
+mod fields;
 mod get;
 mod indexes;
+mod lifecycle;
 mod paging;
+mod probe;
 mod reindex;
 mod routes;
 mod search;
 mod search_params;
 mod stats;
+mod table;
+mod tasks;
+mod templates;
 mod totals;
 mod write;
 
@@ -26,30 +32,54 @@ use shardwell::{Leniency, Snapshot};
 
 pub use routes::{ROUTES, Route};
 
-use crate::error::Result;
-use crate::node::{Entry, Node};
+use crate::error::{Error, Result};
+use crate::node::{Addressed, Entry, Node};
 use crate::request::{Params, Request};
 
-/// The indexes that the path names.
+/// The indexes that the path names, whole. Its patterns match open ones.
 fn entries(node: &Node, request: &Request) -> Result<Vec<Arc<Entry>>> {
-    resolve(node, request.index(), request.params)
+    entries_among(node, request, Leniency::for_search())
 }
 
-fn resolve(node: &Node, expression: &str, params: &Params) -> Result<Vec<Arc<Entry>>> {
-    node.indexes.resolve(expression, leniency(params)?)
+/// [`entries`], for a route that closed indexes take too.
+fn open_or_closed(node: &Node, request: &Request) -> Result<Vec<Arc<Entry>>> {
+    entries_among(node, request, unhidden())
 }
 
-/// What the parameters allow an expression not to find.
-fn leniency(params: &Params) -> Result<Leniency> {
-    let leniency = Leniency::default()
-        .ignore_unavailable(params.flag("ignore_unavailable")?)
-        .allow_no_indices(params.boolean("allow_no_indices")?.unwrap_or(true));
-    // Every index is open and none is hidden, so other states add nothing, and cannot be asked for alone.
-    let expands_to_open = params.list("expand_wildcards").any(|state| matches!(state, "open" | "all"));
-    if !expands_to_open {
-        params.choice("expand_wildcards", &["open", "all"])?;
+fn entries_among(node: &Node, request: &Request, by_default: Leniency) -> Result<Vec<Arc<Entry>>> {
+    let indexes = node.indexes.resolve(request.index(), leniency(request.params, by_default)?)?;
+    Ok(indexes.into_iter().map(|index| index.entry).collect())
+}
+
+fn unhidden() -> Leniency {
+    Leniency::default().patterns_match(true, true, false)
+}
+
+/// The indexes that a search of an expression covers.
+fn resolve(node: &Node, expression: &str, params: &Params) -> Result<Vec<Addressed>> {
+    node.indexes.resolve(expression, leniency(params, Leniency::for_search())?)
+}
+
+/// What a search of an expression sees, through the filters of its aliases.
+fn searched(node: &Node, expression: &str, params: &Params) -> Result<Vec<Snapshot>> {
+    resolve(node, expression, params)?.iter().map(Addressed::snapshot).collect()
+}
+
+/// What the parameters allow an expression not to find, and let its patterns match.
+fn leniency(params: &Params, by_default: Leniency) -> Result<Leniency> {
+    const STATES: [&str; 5] = ["open", "closed", "hidden", "all", "none"];
+    let mut leniency = by_default.ignore_unavailable(params.flag("ignore_unavailable")?);
+    if let Some(is_allowed) = params.boolean("allow_no_indices")? {
+        leniency = leniency.allow_no_indices(is_allowed);
     }
-    Ok(leniency)
+    if params.get("expand_wildcards").is_none() {
+        return Ok(leniency);
+    }
+    if let Some(unknown) = params.list("expand_wildcards").find(|state| !STATES.contains(state)) {
+        return Err(Error::argument(format_args!("[expand_wildcards] takes {STATES:?}, not [{unknown}]")));
+    }
+    let has = |state| params.list("expand_wildcards").any(|given| given == state || given == "all");
+    Ok(leniency.patterns_match(has("open"), has("closed"), has("hidden")))
 }
 
 fn snapshots(entries: &[Arc<Entry>]) -> Result<Vec<Snapshot>> {

@@ -9,7 +9,7 @@ use serde_json::json;
 use shardwell::{SearchRequest, SearchResponse, Snapshot};
 
 use super::search::SearchReply;
-use super::{entries, shard_count, snapshots, totals};
+use super::{resolve, searched, shard_count, totals};
 use crate::error::{Error, Result};
 use crate::node::Node;
 use crate::reply::{Reply, Shards};
@@ -24,7 +24,7 @@ pub fn start_scroll(
     if search.point_in_time().is_some() {
         return Err(Error::validation("a scroll cannot use a point in time; it is one itself"));
     }
-    let snapshots = snapshots(&entries(node, request)?)?;
+    let snapshots = searched(node, request.index(), request.params)?;
     let (id, page) = node.scrolls.start(&snapshots, &search, keep_alive)?;
     page_reply(request, id, page)
 }
@@ -89,7 +89,11 @@ pub fn open_opensearch(node: &Node, request: &Request) -> Result<Reply> {
 fn open(node: &Node, request: &Request) -> Result<(String, Shards)> {
     let keep_alive = request.params.duration("keep_alive")?;
     let keep_alive = keep_alive.ok_or_else(|| Error::validation("[keep_alive] is missing"))?;
-    let snapshots = snapshots(&entries(node, request)?)?;
+    let mut snapshots = Vec::new();
+    for index in resolve(node, request.index(), request.params)? {
+        index.resolved.check_whole("a point in time")?;
+        snapshots.push(index.snapshot()?);
+    }
     let names: Vec<_> = snapshots.iter().map(Snapshot::name).collect();
     let id = node.points_in_time.open(&names, keep_alive)?;
     Ok((id, Shards::searched(snapshots.iter().map(shard_count).sum())))

@@ -10,7 +10,7 @@ use shardwell::{Profile, SearchRequest, SearchResponse, Snapshot};
 
 use super::routes::{FAN_OUT, NAMES};
 use super::search_params::{self, SHARDS};
-use super::{entries, paging, resolve, snapshots, totals};
+use super::{paging, searched, totals};
 use crate::error::{Error, Result};
 use crate::node::{NAME, Node};
 use crate::reply::{Reply, Shards};
@@ -67,7 +67,7 @@ pub fn count(node: &Node, request: &Request) -> Result<Reply> {
     }
     let search = bounded(node, request, search_params::from_object(body, request.params)?);
     let search = search.size(0).track_total_hits(Some(u64::MAX));
-    let response = Snapshot::search_all(&snapshots(&entries(node, request)?)?, &search)?;
+    let response = Snapshot::search_all(&searched(node, request.index(), request.params)?, &search)?;
     let count = response.total.map_or(0, |total| total.value);
     Reply::json(request, &json!({"count": count, "_shards": Shards::searched(response.shards)}))
 }
@@ -109,13 +109,13 @@ fn one_of_many(
 }
 
 /// Within the server's time limit, and on one thread when the other cores have requests of their own.
-fn bounded(node: &Node, request: &Request, search: SearchRequest) -> SearchRequest {
+pub fn bounded(node: &Node, request: &Request, search: SearchRequest) -> SearchRequest {
     search.timeout(node.search_timeout).threads(request.is_crowded.into())
 }
 
 fn run(node: &Node, index: Option<&str>, params: &Params, search: &SearchRequest) -> Result<SearchReply> {
     let Some((id, keep_alive)) = search.point_in_time() else {
-        let snapshots = snapshots(&resolve(node, index.unwrap_or("_all"), params)?)?;
+        let snapshots = searched(node, index.unwrap_or("_all"), params)?;
         return Ok(Snapshot::search_all(&snapshots, search)?.into());
     };
     if index.is_some() {

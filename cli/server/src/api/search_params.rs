@@ -18,6 +18,7 @@ pub const QUERY: &[&str] = &["q", "df", "analyze_wildcard", "analyzer", "default
 
 #[rustfmt::skip]
 pub const HITS: &[&str] = &[
+    "docvalue_fields", "include_named_queries_score", "suggest_field", "suggest_mode", "suggest_size", "suggest_text",
     "explain", "from", "rest_total_hits_as_int", "seq_no_primary_term", "size", "sort", "stored_fields",
     "terminate_after", "timeout", "track_scores", "track_total_hits", "version",
 ];
@@ -29,6 +30,7 @@ pub fn search_request(body: &str, params: &Params) -> Result<SearchRequest> {
     let mut body = with_query(body, params)?;
     add_page(&mut body, params)?;
     add_source(&mut body, params)?;
+    add_suggester(&mut body, params)?;
     with_flags(from_object(body, params)?, params)
 }
 
@@ -123,11 +125,31 @@ fn add_page(body: &mut Map<String, Value>, params: &Params) -> Result<()> {
 }
 
 fn add_source(body: &mut Map<String, Value>, params: &Params) -> Result<()> {
-    if params.get("stored_fields").is_some() {
-        body.insert("stored_fields".into(), params.list("stored_fields").collect());
+    for name in ["stored_fields", "docvalue_fields"].into_iter().filter(|name| params.get(name).is_some()) {
+        body.insert(name.into(), params.list(name).collect());
+    }
+    if let Some(includes_scores) = params.boolean("include_named_queries_score")? {
+        body.insert("include_named_queries_score".into(), includes_scores.into());
     }
     if let Some(filter) = source_filter(params)? {
         body.insert("_source".into(), filter);
+    }
+    Ok(())
+}
+
+/// A term suggester with the name of its field, for the text of `q` unless it has its own.
+fn add_suggester(body: &mut Map<String, Value>, params: &Params) -> Result<()> {
+    let (mode, size, text) =
+        (params.get("suggest_mode"), params.get("suggest_size"), params.get("suggest_text"));
+    match params.get("suggest_field") {
+        Some(field) => {
+            let term = json!({"field": field, "suggest_mode": mode, "size": size});
+            body.insert("suggest".into(), json!({field: {"text": text.or(params.get("q")), "term": term}}));
+        }
+        None if mode.or(size).or(text).is_some() => {
+            return Err(Error::argument("[suggest_field] is missing"));
+        }
+        None => {}
     }
     Ok(())
 }

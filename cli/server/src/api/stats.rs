@@ -6,9 +6,9 @@ use serde_json::{Map, Value, json};
 use shardwell::ShardStats;
 
 use super::cluster::API_VERSION;
-use super::{entries, snapshots};
+use super::{entries, resolve, snapshots};
 use crate::error::{Error, Result};
-use crate::node::{NAME, Node};
+use crate::node::{Addressed, NAME, Node};
 use crate::reply::{Reply, Shards};
 use crate::request::Request;
 
@@ -30,10 +30,13 @@ const HEAP_FIGURES: [&str; 10] = [
 
 pub fn stats(node: &Node, request: &Request) -> Result<Reply> {
     let level = request.params.choice("level", &["cluster", "indices", "shards"])?;
-    let metrics: Vec<_> = match request.part("metric") {
+    let mut metrics: Vec<_> = match request.part("metric") {
         None | Some("_all") => METRICS.into(),
         Some(list) => list.split(',').collect(),
     };
+    // Of a cluster's figures on searches only this one is kept, so it comes only when it is asked for.
+    let counts_scrolls = metrics.contains(&"search");
+    metrics.retain(|metric| *metric != "search");
     if let Some(unknown) = metrics.iter().find(|metric| !METRICS.contains(metric)) {
         return Err(Error::argument(format_args!("the metric [{unknown}] is not one of {METRICS:?}")));
     }
@@ -44,6 +47,10 @@ pub fn stats(node: &Node, request: &Request) -> Result<Reply> {
     for snapshot in snapshots(&entries(node, request)?)? {
         let shards = snapshot.shard_stats();
         let mut index = both(&shards);
+        for copies in ["primaries", "total"].into_iter().filter(|_| counts_scrolls) {
+            let open = node.scrolls.count_of(snapshot.name());
+            index[copies]["search"] = json!({"open_contexts": open, "scroll_current": open});
+        }
         index["uuid"] = snapshot.uuid().into();
         if level == Some("shards") {
             let by_number = shards.iter().map(|shard| (shard.shard.to_string(), copies(shard, &metrics)));
@@ -85,10 +92,13 @@ fn copies(shard: &ShardStats, metrics: &[&str]) -> Value {
 
 pub fn search_shards(node: &Node, request: &Request) -> Result<Reply> {
     let (mut indices, mut shards) = (Map::new(), Vec::new());
-    for snapshot in snapshots(&entries(node, request)?)? {
-        let (name, router) = (snapshot.name(), snapshot.definition().router());
-        let routed: BTreeSet<_> =
-            request.params.list("routing").flat_map(|key| router.shards_of_key(key)).collect();
+    for Addressed { entry, resolved } in resolve(node, request.index(), request.params)? {
+        let (name, router) = (entry.name.as_str(), *entry.snapshot()?.definition().router());
+        let mut keys: Vec<_> = request.params.list("routing").collect();
+        if keys.is_empty() {
+            keys.extend(resolved.search_routing.iter().map(String::as_str));
+        }
+        let routed: BTreeSet<_> = keys.into_iter().flat_map(|key| router.shards_of_key(key)).collect();
         for shard in (0..router.shards()).filter(|shard| routed.is_empty() || routed.contains(shard)) {
             let primary = json!({
                 "state": "STARTED", "primary": true, "node": NAME, "relocating_node": null, "shard": shard,
@@ -96,7 +106,10 @@ pub fn search_shards(node: &Node, request: &Request) -> Result<Reply> {
             });
             shards.push([primary]);
         }
-        indices.insert(name.to_owned(), json!({}));
+        let mut index = Map::new();
+        index.extend((!resolved.aliases.is_empty()).then(|| ("aliases".to_owned(), json!(resolved.aliases))));
+        index.extend(resolved.filter.map(|filter| ("filter".to_owned(), filter)));
+        indices.insert(name.to_owned(), index.into());
     }
     let node = json!({
         "name": NAME, "ephemeral_id": NAME, "external_id": NAME, "transport_address": "local", "attributes": {},

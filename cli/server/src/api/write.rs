@@ -1,14 +1,13 @@
-//! Writes of one document, and what they share with `_bulk` and `_reindex`.
+//! Writes of one document, and what they share with `_bulk`.
 //!
 //! Every write goes through [`apply`], which returns once it is durable.
 
-use std::sync::Arc;
-
 use serde::Serialize;
-use shardwell::{Applied, BulkVerb, Definition, Op, Outcome, PRIMARY_TERM, WriteCondition};
+use shardwell::{Applied, BulkVerb, Definition, Op, Outcome, PRIMARY_TERM, SourceFilter, WriteCondition};
 
-use crate::error::{Error, Result};
-use crate::node::{Entry, Node};
+use super::get::{InlineGet, asked_source};
+use crate::error::{Error, Exception, Result};
+use crate::node::{Addressed, Entry, Node};
 use crate::reply::{Reply, Shards};
 use crate::request::{Params, Request};
 
@@ -41,6 +40,8 @@ pub struct Written<'a> {
     /// Only an item of a bulk reply has it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub status: Option<u16>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    get: Option<InlineGet>,
 }
 
 impl<'a> Written<'a> {
@@ -55,6 +56,7 @@ impl<'a> Written<'a> {
             seq_no: applied.seq_no,
             primary_term: PRIMARY_TERM,
             status: None,
+            get: None,
         }
     }
 }
@@ -106,8 +108,29 @@ pub fn apply<'a>(
 }
 
 /// The index for a write, which any but a delete makes if it is missing.
-pub fn target(node: &Node, name: &str, verb: BulkVerb) -> Result<Arc<Entry>> {
-    node.indexes.for_writing(name, (verb != BulkVerb::Delete).then_some(&Definition::default))
+pub fn target(node: &Node, name: &str, verb: BulkVerb, requires_alias: bool) -> Result<Addressed> {
+    if requires_alias && verb != BulkVerb::Delete {
+        let by_alias = node.indexes.write_index(name)?.filter(|index| !index.resolved.aliases.is_empty());
+        let reason = || format!("no such index [{name}] behind an alias, which [require_alias] asks for");
+        return by_alias.ok_or_else(|| Error::new(Exception::IndexNotFound, reason()).of(name));
+    }
+    match verb {
+        BulkVerb::Delete => node.indexes.write_index(name)?.ok_or_else(|| Error::unknown_name(name)),
+        _ => node.indexes.write_index_or_new(name, Definition::default),
+    }
+}
+
+/// The `get` of an update's reply, if the parameters ask for the source.
+fn updated_source(
+    entry: &Entry,
+    applied: &Applied,
+    routing: Option<&str>,
+    filter: Option<&SourceFilter>,
+) -> Result<Option<InlineGet>> {
+    let Some(filter) = filter else { return Ok(None) };
+    // Another write may have come since, and its source is not this update's.
+    let document = entry.get(&applied.id, routing)?.filter(|document| document.seq_no == applied.seq_no);
+    document.map(|document| InlineGet::new(&document, filter)).transpose()
 }
 
 pub fn index(node: &Node, request: &Request) -> Result<Reply> {
@@ -140,13 +163,14 @@ fn one(node: &Node, request: &Request, verb: BulkVerb) -> Result<Reply> {
     )?;
     check_term_is_paired(condition)?;
     let body = if verb == BulkVerb::Delete { "" } else { request.required_body()?.trim_ascii() };
-    let mut op = condition.impose(verb.op(request.part("id"), body)?)?;
-    if let Some(key) = params.get("routing") {
-        op = op.routing(key);
-    }
-    let refresh = Refresh::read(params)?;
+    let op = condition.impose(verb.op(request.part("id"), body)?)?;
+    let (refresh, filter) = (Refresh::read(params)?, asked_source(params)?);
 
-    let entry = target(node, request.index(), verb)?;
+    let Addressed { entry, resolved } = target(node, request.index(), verb, params.flag("require_alias")?)?;
+    let routing = resolved.routing_key(params.get("routing"))?;
+    let op = routing.map_or(op, |key| op.routing(key));
     let applied = apply(&entry, [op].into_iter(), refresh)?.remove(0)?;
-    Reply::with_status(request, status(&applied), &Written::new(&entry.name, &applied, refresh))
+    let mut written = Written::new(&entry.name, &applied, refresh);
+    written.get = updated_source(&entry, &applied, routing, filter.as_ref())?;
+    Reply::with_status(request, status(&applied), &written)
 }

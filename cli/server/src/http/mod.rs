@@ -131,6 +131,7 @@ impl Front {
             path: path.iter().collect(),
             params,
             body: text(&bytes, route, head)?,
+            host: head.headers.get(header::HOST).and_then(|host| host.to_str().ok()),
             started: Instant::now(),
             is_crowded: self.max_requests - self.places.available_permits() >= self.cores,
         };
@@ -163,7 +164,7 @@ fn check_params(route: &Route, path: &str, params: &Params) -> Result<()> {
     }
     params.allow_only(route.params.iter().copied().flatten().chain(COMMON).copied(), path)?;
     params.flag("pretty")?;
-    params.choice("human", &["false"])?;
+    params.flag("human")?;
     params.choice("format", if path.starts_with("/_cat/") { &["json", "text", "txt"] } else { &["json"] })?;
     filter_path::check(params.list("filter_path"))
 }

@@ -6,7 +6,7 @@
 use std::path::PathBuf;
 
 use parking_lot::{Mutex, MutexGuard, RwLock};
-use shardwell::{Document, Index, LiveIndex, Snapshot, WriterOptions};
+use shardwell::{Document, Index, IndexState, LiveIndex, Snapshot, WriterOptions};
 
 use crate::error::{Error, Exception, Result};
 
@@ -58,6 +58,11 @@ impl Entry {
     /// What searches see.
     pub fn snapshot(&self) -> Result<Snapshot> {
         self.read(|live| Ok(live.snapshot()), Ok)
+    }
+
+    /// One that cannot be read counts as open, so that whatever reads it next tells why.
+    pub fn state(&self) -> IndexState {
+        self.snapshot().map(|snapshot| IndexState::of(&snapshot)).unwrap_or_default()
     }
 
     /// The document as last written, whether or not searches see it yet.

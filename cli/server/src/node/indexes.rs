@@ -10,15 +10,32 @@ use std::path::Path;
 use std::sync::Arc;
 
 use parking_lot::{Mutex, RwLock};
-use shardwell::{AliasOptions, Catalog, CatalogChange, Definition, Leniency, WriterOptions};
+use serde_json::Value;
+use shardwell::{
+    AliasOptions, Catalog, CatalogChange, Definition, Leniency, ResolvedIndex, Rollover, RolloverReport,
+    Snapshot, WriterOptions,
+};
 
 use super::entry::Entry;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::options::Warnings;
 use crate::server_error::ServerError;
 
 /// A second server on one directory would find every index held by the first.
 const LOCK_FILE: &str = "_server.lock";
+
+/// An index, and what the name in a request makes of it.
+pub struct Addressed {
+    pub entry: Arc<Entry>,
+    pub resolved: ResolvedIndex,
+}
+
+impl Addressed {
+    /// What searches by that name see.
+    pub fn snapshot(&self) -> Result<Snapshot> {
+        Ok(self.resolved.narrow(self.entry.snapshot()?)?)
+    }
+}
 
 pub struct Indexes {
     catalog: Catalog,
@@ -50,41 +67,72 @@ impl Indexes {
     }
 
     /// The indexes that an expression stands for.
-    pub fn resolve(&self, expression: &str, leniency: Leniency) -> Result<Vec<Arc<Entry>>> {
-        if let Some(entry) = self.known(expression) {
-            return Ok(vec![entry]);
+    pub fn resolve(&self, expression: &str, leniency: Leniency) -> Result<Vec<Addressed>> {
+        if let Some(index) = self.by_own_name(expression).filter(|index| !index.entry.state().is_closed) {
+            return Ok(vec![index]);
         }
-        let names = self.catalog.resolve_with(expression, leniency)?;
-        Ok(names.iter().map(|name| self.entry(name)).collect())
+        let state_of =
+            |name: &str| self.known(name).map_or_else(|| self.catalog.state_of(name), |entry| entry.state());
+        let indexes = self.catalog.resolve_indexes_given(expression, leniency, &state_of)?;
+        Ok(indexes.into_iter().map(|resolved| self.addressed(resolved)).collect())
     }
 
     /// The index of this name, or the only one of this alias.
-    pub fn one(&self, name: &str) -> Result<Arc<Entry>> {
-        match self.known(name) {
-            Some(entry) => Ok(entry),
-            None => Ok(self.entry(&self.catalog.resolve_one(name)?)),
+    pub fn one(&self, name: &str) -> Result<Addressed> {
+        match self.by_own_name(name) {
+            Some(index) => Ok(index),
+            None => Ok(self.addressed(self.catalog.resolve_for_reading(name)?)),
         }
     }
 
-    /// The index that takes the writes to this name or alias. A missing one is made if `definition` is given.
-    pub fn for_writing(&self, name: &str, definition: Option<&dyn Fn() -> Definition>) -> Result<Arc<Entry>> {
-        if let Some(entry) = self.known(name) {
-            return Ok(entry);
+    /// The existing index that takes the writes to this name or alias.
+    pub fn write_index(&self, name: &str) -> Result<Option<Addressed>> {
+        if let Some(index) = self.by_own_name(name) {
+            return Ok(Some(index));
         }
-        if let Some(entry) = self.write_index(name)? {
-            return Ok(entry);
+        let resolved = self.catalog.resolve_for_writing(name)?;
+        Ok(self.catalog.contains(&resolved.name).then(|| self.addressed(resolved)))
+    }
+
+    /// [`Self::write_index`], which makes a missing one as the templates say. If none has a say, it gets `fallback`.
+    pub fn write_index_or_new(&self, name: &str, fallback: impl FnOnce() -> Definition) -> Result<Addressed> {
+        if let Some(index) = self.write_index(name)? {
+            return Ok(index);
         }
-        let definition = definition.ok_or_else(|| Error::unknown_name(name))?;
-        match self.create(name, &definition(), &BTreeMap::new()) {
-            Ok(entry) => Ok(entry),
+        let templates = self.catalog.templates()?;
+        let (definition, aliases) = match templates.apply_to(name) {
+            true => templates.define(name, &serde_json::json!({}), None)?,
+            false => (fallback(), BTreeMap::new()),
+        };
+        match self.create(name, &definition, &aliases) {
+            Ok(entry) => Ok(Addressed { entry, resolved: ResolvedIndex::whole(name) }),
             // Of several first writes at once, one makes the index and the others find it.
             Err(refusal) => self.write_index(name)?.ok_or(refusal),
         }
     }
 
-    fn write_index(&self, name: &str) -> Result<Option<Arc<Entry>>> {
-        let index = self.catalog.write_index(name)?;
-        Ok(self.catalog.contains(&index).then(|| self.entry(&index)))
+    fn by_own_name(&self, name: &str) -> Option<Addressed> {
+        self.known(name).map(|entry| Addressed { entry, resolved: ResolvedIndex::whole(name) })
+    }
+
+    fn addressed(&self, resolved: ResolvedIndex) -> Addressed {
+        Addressed { entry: self.entry(&resolved.name), resolved }
+    }
+
+    /// [`Catalog::rollover`], by every write that has been acknowledged.
+    pub fn rollover(&self, alias: &str, rollover: &Rollover) -> Result<RolloverReport> {
+        if let Some(current) = self.write_index(alias)? {
+            current.entry.refresh()?;
+        }
+        let _changing = self.changing.lock();
+        Ok(self.catalog.rollover(alias, rollover)?)
+    }
+
+    /// [`Catalog::resize`], with every write that has been acknowledged.
+    pub fn resize(&self, source: &str, target: &str, body: &Value, shards: Option<u32>) -> Result<()> {
+        self.one(source)?.entry.refresh()?;
+        self.catalog.resize(source, target, body, shards, &self.options)?;
+        self.one(target)?.entry.hold()
     }
 
     pub fn create(

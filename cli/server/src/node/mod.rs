@@ -1,13 +1,14 @@
 //! Everything that the server holds between requests.
 //!
 //! Names, aliases and points in time are the catalog's, and so on the disk. What is here is what only a running
-//! process can have: each index's writer, opened snapshots, and scrolls.
+//! process can have: each index's writer, opened snapshots, scrolls and tasks.
 
 mod entry;
 mod indexes;
 mod limits;
 mod points_in_time;
 mod scrolls;
+mod tasks;
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -16,9 +17,12 @@ use std::time::Duration;
 use shardwell::{Catalog, CatalogChange, WordLists, WriterOptions};
 
 pub use self::entry::Entry;
+pub use self::indexes::Addressed;
 use self::indexes::Indexes;
 use self::points_in_time::PointsInTime;
 use self::scrolls::Scrolls;
+use self::tasks::Tasks;
+pub use self::tasks::{Outcome, Task};
 use crate::error::Result;
 use crate::options::Warnings;
 use crate::server_error::ServerError;
@@ -32,6 +36,7 @@ const LOCK_WAIT: Duration = Duration::from_millis(250);
 pub struct Node {
     pub indexes: Arc<Indexes>,
     pub scrolls: Scrolls,
+    pub tasks: Tasks,
     pub points_in_time: PointsInTime,
     pub search_timeout: Duration,
     word_lists: Option<WordLists>,
@@ -51,6 +56,7 @@ impl Node {
         Ok(Self {
             indexes,
             scrolls: Scrolls::default(),
+            tasks: Tasks::default(),
             points_in_time,
             search_timeout,
             word_lists,

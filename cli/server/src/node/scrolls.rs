@@ -97,6 +97,10 @@ impl Scrolls {
         self.by_id.lock().drain().count()
     }
 
+    pub fn count_of(&self, index: &str) -> usize {
+        self.by_id.lock().values().filter(|scroll| scroll.indexes.iter().any(|name| name == index)).count()
+    }
+
     pub fn close_those_of(&self, index: &str) {
         self.by_id.lock().retain(|_, scroll| scroll.indexes.iter().all(|name| name != index));
     }

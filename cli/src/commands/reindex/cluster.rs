@@ -16,6 +16,7 @@ use crate::output::{self, count, hinted, safe};
 
 /// `shardwell reindex INDEX --to URL`.
 pub fn push(context: &Context, args: &Args, url: &str) -> Result<ExitCode> {
+    context.directory().check_whole(&args.index, "a reindex")?;
     let (index, target) = (context.directory().open_one(&args.index)?, context.connect(url)?);
     if args.ending.abort {
         let aborted = Push::abort(&index, &target)?;

@@ -23,6 +23,7 @@ pub fn run(context: &Context, args: &Args) -> Result<ExitCode> {
     let directory = context.directory();
     let index =
         if only_reads { directory.open_one(&args.index)? } else { directory.open_exactly(&args.index)? };
+    directory.check_whole(&args.index, "a reindex")?;
     match args.ending {
         Ending { abort: true, .. } => abort(context, &index)?,
         Ending { rollback: true, .. } => match &args.to {

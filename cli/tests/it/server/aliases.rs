@@ -46,7 +46,7 @@ fn refused_actions_change_nothing() {
     server.call("PUT /v1/_alias/v2").fails(400, "invalid_alias_name_exception", "[v2]");
     server.call("PUT /books").fails(400, "invalid_index_name_exception", "alias");
     server.call("DELETE /v2/_alias/books").fails(404, "aliases_not_found_exception", "[books]");
-    server.send("PUT /v2/_alias/old", r#"{"filter": {}}"#).fails(400, "parsing_exception", "filter");
+    server.send("PUT /v2/_alias/old", r#"{"filtre": {}}"#).fails(400, "parsing_exception", "filtre");
     assert_eq!(server.call("GET /_cat/aliases?h=alias,index").text, "books v1\n");
     assert_eq!(server.call("GET /v2/_alias/*").ok(), json!({}));
     server.call("DELETE /v1/_alias/books").ok();
@@ -77,4 +77,30 @@ fn alias_takes_the_place_of_an_index_in_one_step() {
     server.send("POST /_aliases", actions).ok();
     assert_eq!(server.call("GET /_aliases").ok(), json!({"v2": {"aliases": {"v1": {}}}}));
     server.call("GET /v1/_doc/2").ok();
+}
+
+#[test]
+fn filtered_and_routed_alias_keeps_searches_and_deletes_to_its_part() {
+    let sandbox = Sandbox::new();
+    let server = Server::start(&sandbox);
+    let of = |tenant| json!({"filter": {"term": {"tenant": tenant}}, "routing": tenant});
+    let aliases = json!({"a": of("a"), "b": of("b")});
+    server.send("PUT /all", json!({"settings": {"number_of_shards": 3}, "aliases": aliases})).ok();
+    for (alias, id) in [("a", 1), ("a", 2), ("b", 1)] {
+        server.send(&format!("PUT /{alias}/_doc/{id}?refresh"), json!({"tenant": alias})).is(201);
+    }
+    server.send("PUT /all/_doc/3?routing=a&refresh", json!({"tenant": "c"})).is(201);
+    assert_eq!(["a", "b", "a,b", "a,all"].map(|name| server.count(name)), [2, 1, 3, 4]);
+    assert_eq!(sandbox.count("a", "*"), 2);
+    assert_eq!(server.call("GET /b/_doc/1").ok()["_routing"], "b");
+    server.call("GET /b/_doc/1?routing=a").fails(400, ARGUMENT, "routes by the key [b]");
+    server.call("POST /a/_pit?keep_alive=1m").fails(400, ARGUMENT, "filtered or routed alias");
+    let global = json!({"query": {"ids": {"values": ["1"]}}, "aggs": {"all": {"global": {}}}});
+    assert_eq!(server.send("POST /a/_search", global).ok()["aggregations"]["all"]["doc_count"], 2);
+
+    assert_eq!(server.call("POST /a/_update_by_query").ok()["updated"], 2);
+    assert_eq!(server.call("POST /a/_delete_by_query?q=*").ok()["deleted"], 2);
+    drop(server);
+    sandbox.run(&["delete", "b", "--query", "tenant:(b OR c)"]).ok();
+    assert_eq!(sandbox.sources("all"), [r#"{"tenant":"c"}"#]);
 }

@@ -193,9 +193,9 @@ fn delete_by_query_needs_a_query_and_deletes_its_matches() {
     let sandbox = Sandbox::new();
     let server = Server::start(&sandbox);
     server.load_books("books", 3);
-    server.send("POST /books/_delete_by_query", "{}").fails(400, VALIDATION, "[query]");
-    let limited = r#"{"query": {"match_all": {}}, "max_docs": 1}"#;
-    server.send("POST /books/_delete_by_query", limited).fails(400, "parsing_exception", "[max_docs]");
+    server.send("POST /books/_delete_by_query", "{}").fails(400, VALIDATION, "query is missing");
+    let sorted = r#"{"query": {"match_all": {}}, "sort": "year"}"#;
+    server.send("POST /books/_delete_by_query", sorted).fails(400, "parsing_exception", "[sort]");
     let old = server.call("GET /books/_count?q=year:%3C1900").ok()["count"].as_u64().unwrap();
     let reply =
         server.send("POST /books/_delete_by_query", r#"{"query": {"range": {"year": {"lt": 1900}}}}"#).ok();

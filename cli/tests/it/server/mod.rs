@@ -7,9 +7,13 @@ mod documents;
 mod durability;
 mod guards;
 mod indexes;
+mod lifecycle;
 mod paging;
+mod probes;
 mod reindex;
 mod search;
+mod tasks;
+mod templates;
 
 use std::fs;
 use std::io::{BufRead, BufReader};

@@ -287,6 +287,9 @@ fn in_one_bucket<T>(
     match kind {
         Kind::Filter(query) => read(&Filtered::by(parent, searched.matching(query)?)),
         Kind::Missing(source) => read(&Valueless { parent, source }),
+        Kind::Global if !searched.alias_filters.is_empty() => {
+            read(&Matching::new(&searched.unscored(), searched.matching(searched.alias_filters)?))
+        }
         Kind::Global => read(&Matching::everything(&searched.unscored())?),
         Kind::Sampler(sampler) => read(&top::sample(sampler, parent)?),
         Kind::Nested(path) | Kind::ReverseNested(path) => {

@@ -23,6 +23,8 @@ pub(crate) struct Aggregated<'a> {
     segments: Vec<&'a SegmentView>,
     /// For each, its index's place and its own place in that index.
     origins: Vec<(usize, usize)>,
+    /// For each index, the filter of the alias that led to it, which `global` keeps to. Empty if none has one.
+    pub alias_filters: &'a [Node],
 }
 
 impl<'a> Aggregated<'a> {
@@ -42,6 +44,7 @@ impl<'a> Aggregated<'a> {
             threads,
             segments: Vec::new(),
             origins: Vec::new(),
+            alias_filters: &[],
         };
         for (index, (_, views)) in indexes.iter().enumerate() {
             for (place, level) in

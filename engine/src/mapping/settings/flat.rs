@@ -21,11 +21,10 @@ const BOOKKEEPING: &[&str] = &[
 /// Features that are refused, each with the value that turns it off. That value is dropped.
 const OFF: &[(&str, &str)] = &[
     ("append_only.enabled", "false"),
-    ("blocks", "false"),
+    ("blocks.search_only", "false"),
     ("default_pipeline", "_none"),
     ("derived_source.enabled", "false"),
     ("final_pipeline", "_none"),
-    ("hidden", "false"),
     ("mapping.total_fields.ignore_dynamic_beyond_limit", "false"),
     ("mode", "standard"),
     ("query.parse.allow_unmapped_fields", "true"),
@@ -57,7 +56,7 @@ pub(super) fn definition_of(name: &str) -> &str {
     name.match_indices('.').nth(parts - 1).map_or(name, |(end, _)| &name[..end])
 }
 
-pub(super) fn flatten(settings: &Value) -> Result<Flat> {
+pub(crate) fn flatten(settings: &Value) -> Result<Flat> {
     let mut flat = Flat::new();
     for (name, value) in json::entries("settings", settings)? {
         flatten_into(&mut flat, name, value)?;
@@ -97,6 +96,13 @@ fn flatten_into(flat: &mut Flat, path: &str, value: &Value) -> Result<()> {
         }
         _ => Ok(()),
     }
+}
+
+/// Flat settings in Elasticsearch's shape: `{"index": {…}}`, or nothing if there are none.
+pub(crate) fn nest(flat: Flat) -> Value {
+    let mut nested = Map::new();
+    flat.into_iter().for_each(|(name, value)| insert_nested(&mut nested, &format!("index.{name}"), value));
+    nested.into()
 }
 
 /// Where a setting has both a value and settings under it, those keep their dots, as in Elasticsearch.

@@ -5,6 +5,7 @@ use crate::json::Object;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Limits {
+    pub analyzed_tokens: Limit,
     pub depth: Limit,
     pub name_length: Limit,
     pub terms: Limit,
@@ -21,7 +22,6 @@ pub(crate) struct Limit(Option<(&'static str, usize)>);
 
 /// Limits on things that are refused, or whose cost here gives no cause for one.
 const IDLE: &[&str] = &[
-    "analyze.max_token_count",
     "highlight.max_analyzed_offset",
     "max_adjacency_matrix_filters",
     "max_docvalue_fields_search",
@@ -32,7 +32,8 @@ const IDLE: &[&str] = &[
     "max_slices_per_scroll",
 ];
 
-const ENFORCED: [&str; 8] = [
+const ENFORCED: [&str; 9] = [
+    "analyze.max_token_count",
     "mapping.depth.limit",
     "mapping.field_name_length.limit",
     "max_terms_count",
@@ -47,6 +48,7 @@ impl Limits {
     pub(super) fn read(settings: &mut Object) -> Result<Self> {
         IDLE.iter().try_for_each(|name| settings.count::<u64>(name).map(drop))?;
         let [
+            analyzed_tokens,
             depth,
             name_length,
             terms,
@@ -57,6 +59,7 @@ impl Limits {
             nested_queries,
         ] = ENFORCED.map(|name| settings.count(name).map(|most| Limit(most.map(|most| (name, most)))));
         Ok(Self {
+            analyzed_tokens: analyzed_tokens?,
             depth: depth?,
             name_length: name_length?,
             terms: terms?,

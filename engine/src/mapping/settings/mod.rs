@@ -3,6 +3,7 @@
 //! Nested or dotted, with `index.` in front or without, they are flattened to one form first. That form is what the
 //! manifest stores, and what typed options are read from.
 
+mod blocks;
 mod flat;
 mod formula;
 mod limits;
@@ -14,7 +15,8 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value};
 
-use self::flat::{Flat, definition_of, flatten, insert_nested, is_in};
+use self::flat::{Flat, definition_of, insert_nested, is_in};
+pub(crate) use self::flat::{flatten, nest};
 use self::limits::Limits;
 pub(crate) use self::options::Options;
 pub(crate) use self::similarity::Similarity;
@@ -76,6 +78,8 @@ const CLUSTER_ONLY: &[&str] = &[
 
 /// Settings that an existing index may change.
 const DYNAMIC: &[&str] = &[
+    "blocks",
+    "hidden",
     "mapping.total_fields.limit",
     "max_ngram_diff",
     "max_shingle_diff",
@@ -89,12 +93,10 @@ const GROUPS: &[&str] = &["analysis", "similarity"];
 
 const UNSUPPORTED: &[&str] = &[
     "append_only",
-    "blocks",
     "default_pipeline",
     "derived_source",
     "final_pipeline",
     "gc_deletes",
-    "hidden",
     "mapping.source",
     "mapping.total_fields.ignore_dynamic_beyond_limit",
     "mode",
@@ -161,14 +163,19 @@ impl Settings {
         Self::read(given)
     }
 
-    /// As [`Self::overlaid`], for an index that exists: a setting that shaped its files cannot change.
-    pub fn updated(&self, changes: &Value) -> Result<Self> {
+    /// As [`Self::overlaid`], for an index that exists: a setting that shaped its files cannot change. Those of
+    /// a closed one's analyzers and similarities can.
+    pub fn updated(&self, changes: &Value, is_closed: bool) -> Result<Self> {
         let updated = self.overlaid(changes)?;
         let (before, after) = (self.flat(), updated.flat());
         let is_fixed =
             |name: &str| !is_in(DYNAMIC, name) && !is_in(CLUSTER_ONLY, name) && !Limits::has_setting(name);
-        let mut names = before.keys().chain(after.keys());
-        match names.find(|&name| is_fixed(name) && before.get(name) != after.get(name)) {
+        let names = before.keys().chain(after.keys());
+        let changed: Vec<_> = names.filter(|&name| before.get(name) != after.get(name)).collect();
+        if changed.iter().any(|name| !is_in(&["blocks"], name)) {
+            self.options.blocks.check_change().or_else(|_| updated.options.blocks.check_change())?;
+        }
+        match changed.into_iter().find(|name| is_fixed(name) && !(is_closed && is_in(GROUPS, name))) {
             Some(name) => Err(Error::argument(format!("the setting index.{name} cannot change in place"))
                 .with_hint("`shardwell reindex` takes new settings with --shards or --body")),
             None => Ok(updated),
@@ -211,6 +218,13 @@ impl Settings {
             }
         }
         Ok(settings)
+    }
+
+    pub fn without_blocks(&self) -> Self {
+        let mut settings = self.clone();
+        settings.given.retain(|name, _| !is_in(&["blocks"], name));
+        settings.options.blocks = blocks::Blocks::default();
+        settings
     }
 
     pub fn router(&self, required: bool) -> Result<Router> {

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::blocks::Blocks;
 use super::limits::Limits;
 use crate::duration::parse_duration;
 use crate::error::Result;
@@ -17,6 +18,9 @@ pub(crate) struct Options {
     pub refresh_interval: Option<Duration>,
     pub default_fields: Vec<String>,
     pub limits: Limits,
+    pub blocks: Blocks,
+    /// Whether patterns pass over the index unless they ask for hidden ones.
+    pub is_hidden: bool,
 }
 
 impl Default for Options {
@@ -29,6 +33,8 @@ impl Default for Options {
             refresh_interval: Some(Duration::from_secs(1)),
             default_fields: vec!["*".to_owned()],
             limits: Limits::default(),
+            blocks: Blocks::default(),
+            is_hidden: false,
         }
     }
 }
@@ -55,6 +61,8 @@ impl Options {
         let fields = object.strings("query.default_field")?;
         Ok(Self {
             limits: Limits::read(object)?,
+            blocks: Blocks::read(object)?,
+            is_hidden: object.boolean("hidden")?.unwrap_or(false),
             best_compression: codec.unwrap_or(defaults.best_compression),
             max_result_window: window.unwrap_or(defaults.max_result_window),
             max_ngram_diff: object.count("max_ngram_diff")?.unwrap_or(defaults.max_ngram_diff),

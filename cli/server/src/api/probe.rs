@@ -1,0 +1,88 @@
+//! Questions about a query: `_validate/query` and `_explain`.
+
+use serde::Serialize;
+use serde_json::{Value, json};
+use shardwell::{ErrorKind, Explanation, SearchRequest};
+
+use super::get::{InlineGet, asked_source};
+use super::search::bounded;
+use super::{search_params, searched};
+use crate::error::{Error, Result};
+use crate::node::Node;
+use crate::reply::{Reply, Shards};
+use crate::request::Request;
+
+fn query_of(node: &Node, request: &Request) -> Result<SearchRequest> {
+    let body = search_params::selection(request.body, request.params, &["query"])?;
+    Ok(bounded(node, request, SearchRequest::from_value(&Value::Object(body))?))
+}
+
+/// A query that is wrong is an answer here, and no error.
+pub fn validate(node: &Node, request: &Request) -> Result<Reply> {
+    request.params.choice("rewrite", &["false"])?;
+    request.params.flag("all_shards")?;
+    let explains = request.params.flag("explain")?;
+    let snapshots = searched(node, request.index(), request.params)?;
+    let search = match query_of(node, request) {
+        Ok(search) => search,
+        Err(error) if explains => {
+            return Reply::json(request, &json!({"valid": false, "error": error.to_string()}));
+        }
+        Err(_) => return Reply::json(request, &json!({"valid": false})),
+    };
+    let mut verdicts = Vec::new();
+    for snapshot in &snapshots {
+        use ErrorKind::{Blocked, Corrupt, IndexClosed, Io, Timeout};
+        verdicts.push(match snapshot.validate(&search) {
+            Ok(()) => json!({"index": snapshot.name(), "valid": true}),
+            Err(error) if matches!(error.kind(), Blocked | Corrupt | IndexClosed | Io | Timeout) => {
+                return Err(error.into());
+            }
+            Err(error) => json!({"index": snapshot.name(), "valid": false, "error": error.to_string()}),
+        });
+    }
+    let is_valid = verdicts.iter().all(|verdict| verdict["valid"] == true);
+    let mut reply = json!({"_shards": Shards::all(snapshots.len() as u32), "valid": is_valid});
+    if explains {
+        reply["explanations"] = verdicts.into();
+    }
+    Reply::json(request, &reply)
+}
+
+#[derive(Serialize)]
+struct ExplainReply<'a> {
+    #[serde(rename = "_index")]
+    index: &'a str,
+    #[serde(rename = "_id")]
+    id: &'a str,
+    matched: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    explanation: Option<Verdict>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    get: Option<InlineGet>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Verdict {
+    Match(Explanation),
+    NoMatch(Value),
+}
+
+pub fn explain(node: &Node, request: &Request) -> Result<Reply> {
+    if request.body.is_empty() && request.params.get("q").is_none() {
+        return Err(Error::validation("the query is missing"));
+    }
+    let (search, filter) = (query_of(node, request)?, asked_source(request.params)?);
+    let (index, id) = (node.indexes.one(request.index())?, request.part("id").unwrap_or_default());
+    let (snapshot, routing) = (index.snapshot()?, index.resolved.routing_key(request.params.get("routing"))?);
+    let mut reply = ExplainReply { index: snapshot.name(), id, matched: false, explanation: None, get: None };
+    let Some(document) = snapshot.get(id, routing)? else { return Reply::with_status(request, 404, &reply) };
+
+    let explanation = snapshot.explain(&search, id, routing)?;
+    let no_match = || json!({"value": 0.0, "description": "the query does not match", "details": []});
+    reply.matched = explanation.is_some();
+    reply.explanation = Some(explanation.map_or_else(|| Verdict::NoMatch(no_match()), Verdict::Match));
+    reply.get = filter.map(|filter| InlineGet::new(&document, &filter)).transpose()?;
+    Reply::json(request, &reply)
+}

@@ -1,0 +1,60 @@
+//! Writes by query, and the tasks that run them.
+
+use serde_json::json;
+
+use super::{Server, eventually};
+use crate::support::Sandbox;
+
+fn with_three(sandbox: &Sandbox) -> Server {
+    let server = Server::start(sandbox);
+    for n in 1..=3 {
+        server.send(&format!("PUT /a/_doc/{n}?refresh"), format!(r#"{{"n": {n}, "price": 1.50}}"#)).is(201);
+    }
+    server
+}
+
+/// Starts a task that waits after its first document, and returns its id once it has written that.
+fn stalled(server: &Server) -> String {
+    let line = "POST /a/_update_by_query?wait_for_completion=false&scroll_size=1&requests_per_second=1e-30";
+    let id = server.call(line).ok()["task"].as_str().unwrap().to_owned();
+    eventually(|| server.call(&format!("GET /_tasks/{id}")).ok()["task"]["status"]["updated"] == 1);
+    id
+}
+
+#[test]
+fn scripts_change_skip_and_delete_the_matches() {
+    let sandbox = Sandbox::new();
+    let server = with_three(&sandbox);
+    let script = "if (ctx._source.n == 1) { ctx.op = 'noop' } else if (ctx._source.n == 2) { ctx.op = 'delete' } else { ctx._source.n *= 10 }";
+    let reply = server.send("POST /a/_update_by_query?refresh", json!({"script": script})).ok();
+    assert_eq!(["total", "noops", "deleted", "updated"].map(|key| reply[key].clone()), [3, 1, 1, 1]);
+    assert_eq!(server.call("GET /a/_source/3").text, r#"{"n": 30, "price": 1.50}"#);
+
+    let copy = json!({"source": {"index": "a"}, "dest": {"index": "b"}, "script": "ctx._id = 'x' + ctx._id"});
+    assert_eq!(server.send("POST /_reindex", copy).ok()["created"], 2);
+    assert_eq!(server.call("GET /b/_source/x3").ok()["n"], 30);
+}
+
+#[test]
+fn write_during_a_task_is_a_conflict_and_is_kept() {
+    let sandbox = Sandbox::new();
+    let server = with_three(&sandbox);
+    let id = stalled(&server);
+    server.send("PUT /a/_doc/2", json!({"n": 0})).ok();
+    server.call(&format!("POST /_update_by_query/{id}/_rethrottle?requests_per_second=-1")).ok();
+    let response = &server.call(&format!("GET /_tasks/{id}?wait_for_completion")).ok()["response"];
+    assert_eq!((&response["version_conflicts"], &response["failures"][0]["id"]), (&json!(1), &json!("2")));
+    assert_eq!(server.call("GET /a/_source/2").ok()["n"], 0);
+}
+
+#[test]
+fn cancelled_task_writes_no_more() {
+    let sandbox = Sandbox::new();
+    let server = with_three(&sandbox);
+    let id = stalled(&server);
+    server.call(&format!("POST /_tasks/{id}/_cancel?wait_for_completion")).ok();
+    let response = &server.call(&format!("GET /_tasks/{id}")).ok()["response"];
+    assert_eq!(["total", "updated", "noops"].map(|key| response[key].clone()), [3, 1, 0]);
+    assert_eq!(server.call("GET /a/_doc/2").ok()["_version"], 1);
+    assert_eq!(server.call("GET /_tasks").ok(), json!({"nodes": {}}));
+}
