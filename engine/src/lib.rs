@@ -61,7 +61,6 @@ mod query;
 mod reindex;
 mod rewrite;
 mod routing;
-#[allow(dead_code, unused_imports)]
 mod script;
 mod search;
 mod segment;
@@ -105,6 +104,7 @@ pub use query::{
     QueryString, ScoreMode, SearchRequest, SearchType, Severity, Sort, SortOrder, SourceFilter,
     to_lucene_syntax,
 };
+pub use query::{BoostMode, FunctionMode, FunctionScore, Modifier, Rescore, RescoreMode, ScoreFunction};
 pub use reindex::{Progress, ReindexOptions, ReindexPlan, ReindexReport};
 pub use rewrite::{CopyRules, Pace, Rewrite, RewriteFailure, RewriteStatus};
 pub use routing::{MAX_SHARDS, Router, ShardId};

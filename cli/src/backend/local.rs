@@ -20,6 +20,14 @@ pub struct Local {
 }
 
 impl Local {
+    /// With the values of its terms lookups, which may be in any index of the directory.
+    fn request(&self, search: &Search) -> Result<SearchRequest> {
+        search.to_request()?.look_up_terms(|index, id, routing| {
+            let snapshots = self.directory.snapshots(index)?;
+            Ok(snapshots.iter().find_map(|snapshot| snapshot.get(id, routing).transpose()).transpose()?)
+        })
+    }
+
     fn snapshots(&self) -> Result<Vec<Snapshot>> {
         self.directory.snapshots(&self.expression)
     }
@@ -150,7 +158,7 @@ impl Backend for Local {
     }
 
     fn search(&self, search: &Search, fields: &[String]) -> Result<Found> {
-        let request = search.to_request()?;
+        let request = self.request(search)?;
         let snapshots = match request.point_in_time() {
             Some((id, keep_alive)) => self.directory.point_in_time(&self.expression, id, keep_alive)?,
             None => self.snapshots()?,
@@ -159,7 +167,7 @@ impl Backend for Local {
     }
 
     fn count(&self, search: &Search) -> Result<u64> {
-        let (request, snapshots) = (search.to_request()?, self.snapshots()?);
+        let (request, snapshots) = (self.request(search)?, self.snapshots()?);
         let has_warned = doubts::review(&request, &snapshots)?;
         let count = Snapshot::count_all(&snapshots, &request)?;
         if count == 0 && !has_warned {
@@ -169,7 +177,7 @@ impl Backend for Local {
     }
 
     fn export(&self, export: &Export<'_>, mut out: &mut dyn Write) -> Result<()> {
-        let request = export.search.to_request()?;
+        let request = self.request(export.search)?;
         let snapshots = match export.point_in_time {
             Some(id) => self.directory.point_in_time(&self.expression, id, None)?,
             None => self.snapshots()?,

@@ -4,13 +4,14 @@
 //! cd engine
 //! cargo +nightly fuzz run -s none query_string -- -dict=fuzz/query_string.dict -max_total_time=60
 //! cargo +nightly fuzz run -s none date -- -dict=fuzz/date.dict -max_total_time=60
+//! cargo +nightly fuzz run -s none script -- -dict=fuzz/script.dict -max_total_time=60
 //! cargo +nightly fuzz run -s none segment -- -len_control=0 -max_len=48 -max_total_time=60
 //! ```
 
 use std::sync::LazyLock;
 
 use serde_json::{Value, json};
-use shardwell::{Definition, Index, Op, SearchRequest, Snapshot};
+use shardwell::{Definition, Index, Op, Script, SearchRequest, Snapshot};
 
 /// The directory is removed at once: a snapshot has mapped all its files.
 static SNAPSHOT: LazyLock<Snapshot> = LazyLock::new(|| {
@@ -31,5 +32,13 @@ pub fn search(body: Value) {
     let response = SearchRequest::from_json(&body.to_string()).and_then(|request| SNAPSHOT.search(&request));
     if let Ok(response) = response {
         serde_json::to_string(&response).unwrap();
+    }
+}
+
+/// Whatever a script does to a source, it is still JSON.
+pub fn transform(script: &Value) {
+    let document = SNAPSHOT.export(&SearchRequest::default()).unwrap().last().unwrap().unwrap();
+    if let Ok(changed) = Script::from_value(script).and_then(|script| script.transform("fuzz", &document)) {
+        serde_json::from_str::<Box<serde_json::value::RawValue>>(&changed.document.source).unwrap();
     }
 }

@@ -3,13 +3,15 @@
 use serde::Serialize;
 
 use super::SegmentSearch;
-use super::plan::{Lookup, Plan};
+use super::formula::Evaluator;
+use super::plan::{ComputedPlan, Lookup, Plan, Recipe};
 use super::scorer::Frequencies;
 use crate::bm25::Weight;
 use crate::codec::norm;
 use crate::error::Result;
 use crate::mapping::Field;
 use crate::numbering::{DocId, DocRange};
+use crate::query::Formula;
 use crate::structures::Cursor;
 
 /// A number, what it is, and the numbers that it came from.
@@ -98,9 +100,29 @@ impl SegmentSearch<'_> {
                     details.collect::<Result<_>>()?,
                 )
             }
+            Plan::Computed(plan) => node(score, describe_recipe(plan), self.ingredients(plan, doc)?),
             Plan::Feature(_) => leaf(score, describe(self.plan)),
             filter => leaf(score, format!("match on filter {}", describe(filter))),
         }))
+    }
+
+    fn ingredients(&self, plan: &ComputedPlan, doc: DocId) -> Result<Vec<Explanation>> {
+        let (query, tests) = match &plan.recipe {
+            Recipe::Formula { tests, .. } => {
+                (SegmentSearch { plan: plan.query(), ..*self }.explain(doc)?, &tests[..])
+            }
+            Recipe::Combined { .. } => (None, &[][..]),
+        };
+        let passed = tests.iter().map(|plan| Ok(SegmentSearch { plan, ..*self }.scores(&[doc])? != [None]));
+        let mut evaluator = Evaluator::new(plan, self.slot)?;
+        evaluator.notes = Some(Vec::new());
+        evaluator.score(
+            doc,
+            query.as_ref().map_or(0.0, |query| query.value),
+            &passed.collect::<Result<Vec<_>>>()?,
+        )?;
+        let notes = evaluator.notes.into_iter().flatten().map(|(value, what)| leaf(value as f32, what));
+        Ok(query.into_iter().chain(notes).collect())
     }
 
     fn bm25(
@@ -139,6 +161,21 @@ impl SegmentSearch<'_> {
     }
 }
 
+fn describe_recipe(plan: &ComputedPlan) -> String {
+    let Recipe::Formula { computed, .. } = &plan.recipe else {
+        return format!("weight({}), computed as for one field from:", describe(plan.query()));
+    };
+    let recipe = match &computed.formula {
+        Formula::Functions { score_mode, boost_mode, .. } => {
+            format!("function score, with the score mode {score_mode:?} and the boost mode {boost_mode:?}")
+        }
+        Formula::ScriptScore(script) => format!("script score, computed with {:?}", script.source()),
+        Formula::Script(script) => format!("match on the script {:?}", script.source()),
+        Formula::Covering(_) => "enough of the terms".into(),
+    };
+    format!("{recipe}, times the boost {}, from:", computed.boost * plan.boost)
+}
+
 fn describe(plan: &Plan) -> String {
     let joined = |plans: &[Plan], sign: &str| {
         plans.iter().map(|plan| format!("{sign}{}", describe(plan))).collect::<Vec<_>>()
@@ -162,6 +199,7 @@ fn describe(plan: &Plan) -> String {
         Plan::Points { field, .. } => format!("{}:(in an area)", field.name),
         Plan::Feature(feature) => format!("{}:(rank feature)", feature.field.name),
         Plan::Nested(nested) => format!("{}:{{{}}}", nested.path, describe(&nested.objects)),
+        Plan::Computed(plan) => format!("computed({})", describe(plan.query())),
         Plan::Set(set, _) => set.describe(),
         Plan::Bool { required, optional, excluded, .. } => {
             format!(

@@ -7,10 +7,10 @@ mod aggregate;
 mod collect;
 mod deadline;
 mod explain;
+mod formula;
 mod hit;
 mod plan;
 mod scorer;
-#[allow(dead_code)]
 mod script;
 mod target;
 mod threads;
@@ -28,6 +28,5 @@ pub(crate) use hit::Hits;
 pub use hit::{Hit, InnerPage, NestedPlace, Total};
 pub(crate) use plan::{NestedPlan, Plan, Planner, closest_terms};
 pub(crate) use scorer::Work;
-#[allow(unused_imports)]
 pub(crate) use script::SegmentScript;
 pub(crate) use target::SegmentSearch;

@@ -47,6 +47,12 @@ impl<'a> SegmentScript<'a> {
         self.runner.run(&mut self.columns)
     }
 
+    /// For a script that decides whether a document matches. An expression says so with any number but 0.
+    pub fn run_test(&mut self, doc: DocId) -> Result<bool> {
+        let result = self.run(doc)?;
+        self.runner.truth(&result)
+    }
+
     /// With `_score`.
     pub fn run_scored(&mut self, doc: DocId, score: f32) -> Result<Value> {
         self.runner.set("_score", Value::Double(score.into()));

@@ -17,6 +17,6 @@ pub(crate) use {
     fields::{FieldReader, column_values},
     filter::{filter_source, shown_source},
     highlight::Highlighter,
-    nested::{alone_at, objects_in, shown_object},
+    nested::{alone_at, objects_in, scalars_in, shown_object},
     patch::{Patch, Patched},
 };

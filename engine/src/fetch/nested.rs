@@ -14,6 +14,17 @@ pub(crate) fn objects_in<'a>(parent: &'a str, path: &str) -> Result<Vec<&'a str>
     Ok(values)
 }
 
+/// The strings, numbers and booleans at a path, as text.
+pub(crate) fn scalars_in(source: &str, path: &str) -> Result<Vec<String>> {
+    let mut values = Vec::new();
+    raw::values_at(&raw::members(source)?, path, &mut values)?;
+    values
+        .into_iter()
+        .filter(|value| !raw::is_object(value))
+        .map(|value| Ok(raw::text(value)?.into()))
+        .collect()
+}
+
 /// A document that holds nothing but this object, so that whatever names fields by their full paths can read it.
 pub(crate) fn alone_at(path: &str, object: &str) -> String {
     format!("{{{}:{object}}}", serde_json::Value::from(path))

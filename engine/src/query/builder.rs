@@ -4,7 +4,7 @@ use std::ops::{Bound, RangeBounds};
 
 use serde_json::Value;
 
-use super::matching::{MatchOptions, MatchType};
+use super::matching::{Blending, FieldSet, MatchOptions, MatchType};
 use super::options::{Operator, WeightedField, check_boost, required_scalar};
 use super::string::{Dialect, StringOptions, StringQuery};
 use super::tree::{Clauses, Kind, Query, Range, Test};
@@ -39,6 +39,32 @@ impl Query {
     /// Documents with any word of `text` in `field`: Elasticsearch's `match`.
     pub fn matching(field: impl Into<String>, text: impl Into<String>) -> Self {
         Self::of(Kind::Match { field: field.into(), text: text.into(), options: MatchOptions::default() })
+    }
+
+    /// Documents with any word of `text` in any of the fields, which may have boosts, as in `title^2`. Each word
+    /// scores in its best field, with statistics that the fields share.
+    pub fn cross_fields(fields: impl IntoIterator<Item = impl AsRef<str>>, text: impl Into<String>) -> Self {
+        Self::blended(fields, text.into(), Blending::Cross)
+    }
+
+    /// As [`Self::cross_fields`], but scored as if the fields were one.
+    pub fn combined_fields(
+        fields: impl IntoIterator<Item = impl AsRef<str>>,
+        text: impl Into<String>,
+    ) -> Self {
+        Self::blended(fields, text.into(), Blending::Combined)
+    }
+
+    fn blended(fields: impl IntoIterator<Item = impl AsRef<str>>, text: String, blending: Blending) -> Self {
+        let fields =
+            fields.into_iter().map(|field| WeightedField::parse(field.as_ref())).collect::<Result<_>>();
+        let fields = fields.map(|fields| FieldSet { fields, tie_breaker: 0.0 });
+        Self::checked(fields.map(|fields| Kind::Blended {
+            fields,
+            text,
+            options: MatchOptions::default(),
+            blending,
+        }))
     }
 
     /// Documents with the words of `text` next to each other in `field`.

@@ -11,6 +11,15 @@ pub(super) struct FieldSet {
     pub tie_breaker: f32,
 }
 
+/// How one word's matches in several fields make one score.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Blending {
+    /// `cross_fields`: the best field's, with shared statistics.
+    Cross,
+    /// `combined_fields`: as if the fields were one.
+    Combined,
+}
+
 /// How a text's tokens make a query.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum MatchType {

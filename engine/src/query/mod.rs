@@ -12,17 +12,21 @@ mod geo;
 mod highlight;
 mod hit_options;
 mod limits;
+mod lookup;
 mod matching;
 mod nested;
 mod node;
 mod options;
 mod parse;
 mod pattern;
+mod ranking;
 mod regexp;
 mod request;
+mod rescore;
 mod resolve;
 mod slice;
 mod sort;
+mod sort_mode;
 mod source;
 mod string;
 mod tree;
@@ -32,7 +36,9 @@ pub use builder::{BoolQuery, QueryString};
 pub use diagnose::{Diagnosis, Doubt, DoubtKind, Severity};
 pub use highlight::Highlight;
 pub use nested::{InnerHits, NestedQuery, ScoreMode};
+pub use ranking::{BoostMode, FunctionMode, FunctionScore, Modifier, ScoreFunction};
 pub use request::{SearchRequest, SearchType};
+pub use rescore::{Rescore, RescoreMode};
 pub use sort::{Sort, SortOrder};
 pub use source::SourceFilter;
 pub use string::to_lucene_syntax;
@@ -43,9 +49,13 @@ pub(crate) use {
     feature::FeatureFunction,
     highlight::{Boundary, Fragmenter, HighlightOptions, HighlightRequest},
     hit_options::{HitOptions, ValueOrigin, WantedField},
+    lookup::TermsLookup,
+    matching::Blending,
     nested::InnerSearch,
+    node::Blended,
     node::{Bool, Fuzzy, Intervals, Node, Phrase},
     pattern::Pattern,
+    ranking::{Axis, Computed, Formula, Function, Minimum},
     resolve::Asides,
     slice::Slice,
     sort::{Cast, Distances, Missing, SortBy, SortKey, SortMode, SortValue, with_column},

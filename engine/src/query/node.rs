@@ -4,8 +4,10 @@ use std::ops::{Bound, RangeInclusive};
 use std::sync::Arc;
 
 use super::feature::FeatureFunction;
+use super::matching::Blending;
 use super::nested::ScoreMode;
 use super::pattern::Pattern;
+use super::ranking::Computed;
 use super::slice::Slice;
 use crate::geo::{Area, ShapeSearch};
 use crate::mapping::FieldId;
@@ -32,6 +34,9 @@ pub(crate) enum Node {
     Paths(Vec<Phrase>),
     /// BM25 over the closest terms, with their statistics blended.
     Fuzzy(Fuzzy),
+    /// BM25 over one word in several fields.
+    Blended(Blended),
+    Computed(Box<Computed>),
     /// Any of these sorted, distinct terms, in a text or keyword field.
     Terms {
         field: FieldId,
@@ -125,6 +130,14 @@ pub(crate) struct Fuzzy {
     pub prefix_length: usize,
     pub transpositions: bool,
     pub max_expansions: usize,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Blended {
+    /// Each with its field's boost. Those of one field are next to each other.
+    pub terms: Vec<(FieldId, String, f32)>,
+    pub blending: Blending,
+    pub tie_breaker: f32,
 }
 
 /// The intervals of a range field that start and end within these points, as its terms spell them.

@@ -7,10 +7,12 @@ use jiff::tz::TimeZone;
 
 use super::feature::FeatureFunction;
 use super::geo::GeoQuery;
-use super::matching::{FieldSet, MatchOptions};
+use super::lookup::TermsLookup;
+use super::matching::{Blending, FieldSet, MatchOptions};
 use super::nested::NestedQuery;
 use super::options::{Expansion, Fuzziness, MinimumMatch};
 use super::pattern::Piece;
+use super::ranking::Ranking;
 use super::regexp::RegexpFlags;
 use super::string::StringQuery;
 use crate::error::Error;
@@ -51,6 +53,14 @@ pub(super) enum Kind {
         text: String,
         options: MatchOptions,
     },
+    Blended {
+        fields: FieldSet,
+        text: String,
+        options: MatchOptions,
+        blending: Blending,
+    },
+    Ranking(Box<Ranking>),
+    Lookup(Box<TermsLookup>),
     String(Box<StringQuery>),
     /// A test on one field's exact terms or values.
     Field {
@@ -152,6 +162,7 @@ impl Query {
                 1 + below(&all.must).max(below(&all.filter)).max(below(&all.should)).max(below(&all.must_not))
             }
             Kind::DisMax { queries, .. } => 1 + below(queries),
+            Kind::Ranking(ranking) => 1 + ranking.queries().into_iter().map(Self::depth).max().unwrap_or(0),
             Kind::Constant(inner) => 1 + inner.depth(),
             Kind::Nested(nested) => 1 + nested.query.depth(),
             _ => 0,

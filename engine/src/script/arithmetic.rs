@@ -165,6 +165,22 @@ pub(super) fn cast(value: Value, to: Type) -> Result<Value> {
     })
 }
 
+/// `old OP= value`. As in Java, a number keeps its type: an int that gains 1.5 is an int.
+pub(super) fn update(operator: Operator, old: &Value, value: &Value, heap: &Heap) -> Result<Value> {
+    let new = apply(operator, old, value, heap)?;
+    match number_type(old).filter(|_| new.is_number()) {
+        Some(own) => cast(new, own),
+        None => Ok(new),
+    }
+}
+
+/// From the narrowest to the widest.
+pub(super) const NUMBER_TYPES: [Type; 4] = [Type::Int, Type::Long, Type::Float, Type::Double];
+
+pub(super) fn number_type(value: &Value) -> Option<Type> {
+    NUMBER_TYPES.into_iter().find(|&each| is_instance(value, each))
+}
+
 /// The cast of an assignment, which may only widen.
 pub(super) fn widen(value: Value, to: Type) -> Result<Value> {
     let narrows = match to {

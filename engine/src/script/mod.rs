@@ -9,6 +9,7 @@
 
 mod arithmetic;
 mod decay;
+mod formula;
 mod functions;
 mod heap;
 mod lexer;
@@ -24,6 +25,7 @@ use std::sync::Arc;
 use serde_json::{Map, Value as Json};
 
 pub(crate) use self::decay::{Curve, Decay};
+pub(crate) use self::formula::Formula;
 pub(crate) use self::runner::{Document, NoDocument, Runner};
 use self::tree::{Language, Program};
 pub(crate) use self::value::Value;

@@ -16,6 +16,8 @@ pub(super) enum Language {
     Painless,
     /// Lucene's: every value is a double, and a missing one is 0.
     Expression,
+    /// A similarity's: the inputs have dotted names, such as `doc.freq`.
+    Formula,
 }
 
 pub(super) struct Program {

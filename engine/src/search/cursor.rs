@@ -62,8 +62,13 @@ pub(super) fn decode(text: &str, fingerprint: u64, keys: &[SortKey]) -> Result<P
     let values = kinds.map(|by| match (by, values.next()?) {
         (SortBy::Score, Value::Score(score)) if !score.is_nan() => Some(SortValue::Score(score)),
         (SortBy::Doc, Value::Number(key)) => Some(SortValue::Doc(key)),
-        (SortBy::Number { .. } | SortBy::Distance { .. }, Value::Number(key)) => Some(SortValue::Number(key)),
-        (SortBy::Id | SortBy::Keyword { .. }, Value::Text(text)) => Some(SortValue::Text(text)),
+        (
+            SortBy::Number { .. } | SortBy::Distance { .. } | SortBy::Script { is_text: false, .. },
+            Value::Number(key),
+        ) => Some(SortValue::Number(key)),
+        (SortBy::Id | SortBy::Keyword { .. } | SortBy::Script { is_text: true, .. }, Value::Text(text)) => {
+            Some(SortValue::Text(text))
+        }
         _ => None,
     });
     Ok(Position { values: values.collect::<Option<_>>().ok_or_else(malformed)?, tie: record.tie })

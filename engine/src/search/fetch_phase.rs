@@ -37,7 +37,7 @@ pub(super) fn fetch_phase<'k>(
         Hit::bare(names[index].clone(), candidate.score, sort.collect())
     };
     let (mut hits, mut times): (Vec<_>, _) = (page.iter().map(bare).collect(), Vec::new());
-    let inner_plans = plan_asides(scope, options)?;
+    let inner_plans = plan_asides(scope, options, page)?;
     if options.asks_nothing() && inner_plans.is_none() {
         return Ok((hits, times));
     }
@@ -63,6 +63,7 @@ pub(super) fn fetch_phase<'k>(
 fn plan_asides<'a>(
     scope: &'a Scope,
     options: &HitOptions,
+    page: &[Candidate],
 ) -> Result<Option<Plans<(NamedPlans<'a>, Vec<InnerPlan<'a>>)>>> {
     let has_none = |asides: &Asides| asides.inner_searches.is_empty() && asides.named.is_empty();
     if scope.indexes.iter().all(|searched| has_none(&searched.asides)) {
@@ -71,6 +72,7 @@ fn plan_asides<'a>(
     let plans = scope.plan_each(&mut None, |planner, _, searched| {
         let Asides { inner_searches, named } = &searched.asides;
         let inner = InnerPlan::all(inner_searches, searched.snapshot.definition(), planner, scope.now)?;
+        planner.restrict_to(page.iter().map(|hit| (scope.views[hit.target], hit.doc)));
         Ok((NamedPlans::new(named, options, planner)?, inner))
     });
     plans.map(Some)

@@ -13,11 +13,13 @@ mod fetch_phase;
 mod get;
 mod hit_reader;
 mod inner_hits;
+mod lookup;
 mod narrow;
 mod order;
 mod probe;
 mod profile;
 mod query_phase;
+mod rescore;
 mod response;
 mod scope;
 mod scroll;
@@ -81,22 +83,25 @@ fn search(snapshots: &[Snapshot], request: &SearchRequest) -> Result<SearchRespo
     let started = Instant::now();
     let scope = Scope::new(snapshots, request)?;
     let order = Order::new(snapshots, request, scope.now)?;
+    rescore::check(snapshots, request, &order)?;
     let mut profiler = request.profile.then(|| Profiler::new(&scope));
 
     let plans = scope.plans(order.needs_scores(request), &mut profiler)?;
     let targets = scope.targets(&plans, &profiler);
     let queried = Instant::now();
-    let page = query_phase(&scope, &targets, &order)?;
+    let mut page = query_phase(&scope, &targets, &order)?;
+    let rescored = rescore::rescore(snapshots, &scope, &targets, &mut page)?;
     let aggregations = aggregations::aggregate(&scope)?;
     let fetched = Instant::now();
     let (mut hits, fetch_times) =
         fetch_phase(&scope, &targets, &request.hits, |index| order.keys(index), page.shown())?;
+    rescored.add_to(&mut hits, page.shown(), &request.rescores);
     if let Some(collapse) = &request.collapse {
         let shown = page.shown().iter().zip(&mut hits);
         collapse::expand(collapse, &scope, &targets, shown, |group| Snapshot::search_all(snapshots, group))?;
     }
 
-    let last = page.shown().last();
+    let last = page.shown().last().filter(|_| request.rescores.is_empty());
     Ok(SearchResponse {
         cursor: last.map(|last| order.cursor(last, &targets)).transpose()?,
         profile: profiler

@@ -79,7 +79,7 @@ impl Order {
     }
 
     pub fn needs_scores(&self, request: &SearchRequest) -> bool {
-        let has_score_key = self.keys(0).iter().any(|key| matches!(key.by, SortBy::Score));
+        let has_score_key = self.keys(0).iter().any(SortKey::needs_scores);
         request.size > 0
             && (self.is_by_score() || has_score_key || request.track_scores || request.hits.explain)
     }

@@ -25,13 +25,15 @@ impl Page {
 pub(super) fn query_phase(scope: &Scope, targets: &[SegmentSearch], order: &Order) -> Result<Page> {
     let request = scope.request;
     let wanted = if request.size == 0 { 0 } else { request.from.saturating_add(request.size) };
+    let (first, wanted) = match request.rescores.iter().map(|rescore| rescore.window).max() {
+        Some(window) if wanted > 0 => (0, wanted.max(window)),
+        _ => (request.from, wanted),
+    };
     let (mut held, counted) = match order.is_by_score() || wanted == 0 {
         _ if let Some(collapse) = request.collapse.as_ref().filter(|_| wanted > 0) => {
             super::collapse::leaders(collapse, scope, targets, order, wanted)?
         }
-        true => {
-            (exec::top_by_score(targets, request.from..wanted, order.after.as_ref(), request.threads)?, None)
-        }
+        true => (exec::top_by_score(targets, first..wanted, order.after.as_ref(), request.threads)?, None),
         false => sort(scope, targets, order, wanted)?,
     };
     let counted = counted.or((held.len() < wanted && order.after.is_none()).then_some(held.len() as u64));

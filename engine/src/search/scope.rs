@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use smallvec::SmallVec;
 
+use super::lookup::looked_up;
 use super::profile::Profiler;
 use crate::error::{Error, ErrorKind, Result};
 use crate::exec::{Deadline, Plan, Planner, SegmentSearch};
@@ -70,7 +71,8 @@ impl<'a> Scope<'a> {
                 (snapshot.definition(), chosen_shards(snapshot, request)?, views.len());
             views.extend(shards.iter().flat_map(|&shard| snapshot.shard(shard)));
             let mut asides = Asides::default();
-            let mut resolve = |query: &Query| query.resolve_for_hits(definition, now, &mut asides);
+            let mut resolve =
+                |query: &Query| looked_up(query, snapshots)?.resolve_for_hits(definition, now, &mut asides);
             let query = match snapshot.alias_filter() {
                 Some(filter) => {
                     resolve(&Query::bool().must(request.query.clone()).filter(filter.clone()).build())?

@@ -30,6 +30,9 @@ impl Snapshot {
         if request.collapse.is_some() {
             return Err(Error::argument("cannot use `collapse` in a scroll context"));
         }
+        if !request.rescores.is_empty() {
+            return Err(Error::argument("using [rescore] is not allowed in a scroll context"));
+        }
         let request = request.clone().track_total_hits(request.track_total_hits.and(Some(u64::MAX)));
         Ok(Scroll { snapshots: snapshots.to_vec(), request: Some(request), total: None })
     }

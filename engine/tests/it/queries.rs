@@ -175,12 +175,12 @@ fn what_is_not_implemented_is_refused_by_name() {
     let query = |query: Value| json!({"query": query});
     for (body, named) in [
         (json!({"runtime_mappings": {}}), "runtime_mappings"),
-        (json!({"sort": {"_script": {}}}), "_script"),
         (json!({"highlight": {"type": "semantic"}}), "semantic"),
         (json!({"aggs": {"a": {"boxplot": {}}}}), "boxplot"),
         (json!({"aggs": {"a": {"geo_bounds": {"script": "1"}}}}), "script"),
-        (query(json!({"function_score": {}})), "function_score"),
-        (query(json!({"multi_match": {"query": "a", "type": "cross_fields"}})), "cross_fields"),
+        (json!({"sort": {"_script": {"type": "number", "script": {"id": "a"}}}}), "stored scripts"),
+        (query(json!({"has_child": {}})), "has_child"),
+        (query(json!({"query_string": {"query": "a", "type": "cross_fields"}})), "cross_fields"),
     ] {
         let error = furniture().try_search(body).unwrap_err();
         assert!(error.kind() == ErrorKind::Unsupported && error.to_string().contains(named), "{error:?}");

@@ -53,7 +53,7 @@ fn typed_profile(profile: &Profile) -> Value {
 
 pub fn search(node: &Node, request: &Request) -> Result<Reply> {
     let search = search_params::search_request(request.body, request.params)?;
-    let search = bounded(node, request, search);
+    let search = prepared(node, request, search)?;
     match request.params.duration("scroll")? {
         Some(keep_alive) => paging::start_scroll(node, request, search, keep_alive),
         None => totals::reply(request, &run(node, request.part("index"), request.params, &search)?),
@@ -65,7 +65,7 @@ pub fn count(node: &Node, request: &Request) -> Result<Reply> {
     if let Some(score) = request.params.get("min_score") {
         body.insert("min_score".into(), score.into());
     }
-    let search = bounded(node, request, search_params::from_object(body, request.params)?);
+    let search = prepared(node, request, search_params::from_object(body, request.params)?)?;
     let search = search.size(0).track_total_hits(Some(u64::MAX));
     let response = Snapshot::search_all(&searched(node, request.index(), request.params)?, &search)?;
     let count = response.total.map_or(0, |total| total.value);
@@ -104,8 +104,17 @@ fn one_of_many(
     let own = Params::from_json(header);
     own.allow_only([SHARDS, NAMES, FAN_OUT, &["index"]].into_iter().flatten().copied(), "/_msearch")?;
     let params = own.or(request.params);
-    let search = bounded(node, request, search_params::search_request(body, &params)?);
+    let search = prepared(node, request, search_params::search_request(body, &params)?)?;
     run(node, params.get("index").or(request.part("index")), &params, &search)
+}
+
+/// With the values of its terms lookups, and bounded.
+fn prepared(node: &Node, request: &Request, search: SearchRequest) -> Result<SearchRequest> {
+    let search = search.look_up_terms(|name, id, routing| {
+        let index = node.indexes.one(name)?;
+        index.entry.get(id, index.resolved.routing_key(routing)?)
+    })?;
+    Ok(bounded(node, request, search))
 }
 
 /// Within the server's time limit, and on one thread when the other cores have requests of their own.

@@ -22,7 +22,7 @@ pub(crate) struct ObjectRanking<'a> {
 impl<'a> ObjectRanking<'a> {
     pub fn new(
         search: &'a SegmentSearch<'a>,
-        definition: &Definition,
+        definition: &'a Definition,
         keys: &'a [SortKey],
         planned: &'a [PlannedKey],
     ) -> Result<Self> {

@@ -4,14 +4,15 @@
 //! value, and three ranks in each gap for keywords that this segment lacks: the sort's `missing` value in the
 //! middle, and those of other segments on either side of it.
 
+use std::cell::RefCell;
 use std::ops::Range;
 
 use super::objects::{Objects, PlannedKey};
 use super::order::score_rank;
 use crate::codec::bits;
-use crate::codec::number::NumberKind;
+use crate::codec::number::{NumberKind, from_float};
 use crate::error::Result;
-use crate::exec::SegmentSearch;
+use crate::exec::{SegmentScript, SegmentSearch};
 use crate::mapping::Definition;
 use crate::numbering::{DocId, DocRange};
 use crate::query::{Cast, Distances, Missing, SortBy, SortMode, SortValue};
@@ -32,6 +33,8 @@ enum Source<'a> {
     Doc,
     /// Has no ranks: its values must be compared.
     Id,
+    /// Has no ranks either. With whether it gives text.
+    Script(Box<RefCell<SegmentScript<'a>>>, bool),
     Number {
         column: Option<Column<'a>>,
         kind: NumberKind,
@@ -63,7 +66,7 @@ fn keyword_rank(dictionary: Option<&Dictionary>, text: &str, missing: &Missing) 
 impl<'a> Ranker<'a> {
     pub fn new(
         target: &'a SegmentSearch<'a>,
-        definition: &Definition,
+        definition: &'a Definition,
         planned: &'a PlannedKey,
     ) -> Result<Self> {
         let (key, (view, objects)) = (planned.key, planned.open(target)?);
@@ -74,6 +77,9 @@ impl<'a> Ranker<'a> {
             SortBy::Score => Source::Score,
             SortBy::Doc => Source::Doc,
             SortBy::Id => Source::Id,
+            SortBy::Script { script, is_text } => {
+                Source::Script(Box::new(SegmentScript::new(script, definition, target.view).into()), *is_text)
+            }
             SortBy::Number { field, kind, mode, missing } => {
                 let column =
                     stored(field).map(|(view, name)| view.numbers(name, *kind)).transpose()?.flatten();
@@ -106,7 +112,7 @@ impl<'a> Ranker<'a> {
     }
 
     pub fn has_ranks(&self) -> bool {
-        !matches!(self.source, Source::Id)
+        !matches!(self.source, Source::Id | Source::Script(..))
     }
 
     #[inline]
@@ -114,7 +120,7 @@ impl<'a> Ranker<'a> {
         let rank = match &self.source {
             Source::Score => score_rank(score),
             Source::Doc => self.target.tie(doc)?,
-            Source::Id => 0,
+            Source::Id | Source::Script(..) => 0,
             Source::Distance(column, distances) if let Some(objects) = &self.objects => {
                 distances.of(column.iter().flat_map(|column| objects.values(column, doc)))
             }
@@ -154,6 +160,16 @@ impl<'a> Ranker<'a> {
         Ok(match &self.source {
             Source::Score => SortValue::Score(score),
             Source::Doc => SortValue::Doc(rank),
+            Source::Script(script, is_text) => {
+                let mut script = script.borrow_mut();
+                let value = script.run_scored(doc, score)?;
+                match is_text {
+                    true => SortValue::Text(Some(script.runner.spell(&value)?.to_string())),
+                    false => SortValue::Number(from_float(
+                        Some(value.number()?).filter(|it| !it.is_nan()).unwrap_or(f64::INFINITY),
+                    )),
+                }
+            }
             Source::Id => SortValue::Text(Some(self.target.view.documents().id(doc)?.to_owned())),
             Source::Number { .. } | Source::Distance(..) => SortValue::Number(rank),
             Source::Keyword { field: Some((_, dictionary)), missing_rank, .. } if rank != *missing_rank => {

@@ -79,10 +79,25 @@ impl<'a> SortedHits<'a> {
                 .transpose()?;
             pass.find_last()?;
             match keys.iter().any(|key| matches!(key.by, SortBy::Score)) {
+                is_scored if keys.iter().any(|key| matches!(key.by, SortBy::Script { .. })) => {
+                    pass.every_match(is_scored)
+                }
                 true => pass.in_document_order(),
                 false => pass.best_blocks_first(&target.matches()?),
             }
         })
+    }
+
+    /// False if the hit does not come after the position.
+    fn add(&mut self, place: SortPosition, hit: Candidate) -> bool {
+        if self.after.as_ref().is_some_and(|(_, after)| place <= *after) {
+            return false;
+        }
+        self.hits.push(Placed(place, hit));
+        if self.hits.len() > self.wanted {
+            self.hits.pop();
+        }
+        true
     }
 
     pub fn finish(self) -> Vec<Candidate> {
@@ -99,6 +114,31 @@ impl Pass<'_, '_> {
     fn find_last(&mut self) -> Result<()> {
         let last = self.sorted.hits.peek().filter(|_| self.sorted.hits.len() == self.sorted.wanted);
         self.last = last.map(|last| self.edge(&last.1.values, last.0.tie)).transpose()?;
+        Ok(())
+    }
+
+    /// A script may fail, so it runs on every match: which ones could be skipped depends on the layout.
+    fn every_match(&mut self, shows_scores: bool) -> Result<()> {
+        self.sorted.total = None;
+        let Some(mut scorer) = self.target.scorer(self.keys.iter().any(SortKey::needs_scores))? else {
+            return Ok(());
+        };
+        let (deleted, mut docs, mut batch) =
+            (self.target.view.deleted()?, self.target.view.all(), Batch::default());
+        while let Some(window) = next_window(&mut *scorer, docs.clone(), WINDOW, NOTHING) {
+            scorer.fill(&window, NOTHING, &mut batch);
+            for (doc, score) in batch.iter().filter(|&(doc, _)| !deleted.contains(doc)) {
+                self.target.deadline.check()?;
+                let values =
+                    self.rankers.iter().map(|ranker| ranker.value(doc, score)).collect::<Result<Vec<_>>>()?;
+                let place = SortPosition::new(self.keys, &values, self.target.tie(doc)?);
+                self.sorted.add(
+                    place,
+                    Candidate { target: self.index, doc, score: shows_scores.then_some(score), values },
+                );
+            }
+            docs.start = window.end;
+        }
         Ok(())
     }
 
@@ -239,12 +279,8 @@ impl Pass<'_, '_> {
             .map(|ranker| ranker.value(doc, score.unwrap_or(0.0)))
             .collect::<Result<Vec<_>>>()?;
         let place = SortPosition::new(self.keys, &values, self.target.tie(doc)?);
-        if self.sorted.after.as_ref().is_some_and(|(_, after)| place <= *after) {
+        if !self.sorted.add(place, Candidate { target: self.index, doc, score, values }) {
             return Ok(());
-        }
-        self.sorted.hits.push(Placed(place, Candidate { target: self.index, doc, score, values }));
-        if self.sorted.hits.len() > self.sorted.wanted {
-            self.sorted.hits.pop();
         }
         match self.sorted.hits.peek().filter(|last| last.1.target == self.index).zip(self.last.as_mut()) {
             Some((Placed(_, last), edge)) => {

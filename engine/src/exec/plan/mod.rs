@@ -3,10 +3,12 @@
 //! This is the statistics phase. A weight needs a term's documents in all segments, so it cannot be left to the
 //! scorers, which see one each. The dictionary entries are kept, so that no term is looked up twice.
 
+mod computed;
 mod expand;
 mod feature;
 mod nested;
 mod planner;
+mod ranking;
 mod sets;
 mod shapes;
 
@@ -14,6 +16,7 @@ use std::sync::OnceLock;
 
 use smallvec::SmallVec;
 
+pub(crate) use self::computed::{ComputedPlan, ComputedSegment, Recipe, ScoredDocs};
 pub(crate) use self::expand::closest as closest_terms;
 pub(crate) use self::feature::{FeaturePlan, ScoreTable};
 pub(crate) use self::nested::NestedPlan;
@@ -40,6 +43,7 @@ pub(crate) enum Plan<'a> {
         area: &'a Area,
     },
     Feature(FeaturePlan<'a>),
+    Computed(Box<ComputedPlan<'a>>),
     /// Matches that are found for a whole segment at once, and kept for the search's other passes.
     Set(SetPlan<'a>, Vec<OnceLock<DocSet>>),
     /// With no `required` clause, `minimum` is at least 1.
@@ -59,6 +63,7 @@ pub(crate) enum Plan<'a> {
 }
 
 /// A term in every segment that the statistics come from.
+#[derive(Clone)]
 pub(crate) struct Lookup {
     pub term: String,
     pub entries: SmallVec<[Option<TermEntry>; 4]>,

@@ -10,7 +10,7 @@ use crate::codec::number::NumberKind;
 use crate::error::Result;
 use crate::exec::Deadline;
 use crate::mapping::{Definition, Field, FieldId, Meaning, Similarity};
-use crate::numbering::DocRange;
+use crate::numbering::{DocId, DocRange};
 use crate::query::{Bool, Fuzzy, Node, Phrase, ScoreMode};
 use crate::segment::{Descent, ROUTING_FIELD, SegmentView};
 use crate::structures::COLUMN_BLOCK;
@@ -19,11 +19,17 @@ use crate::structures::COLUMN_BLOCK;
 const MAX_LAZY_TERMS: usize = 8;
 
 /// A plan's boost so far, or `None` if nobody will read its scores.
-type Boost = Option<f32>;
+pub(super) type Boost = Option<f32>;
 
 pub(crate) struct Planner<'a> {
-    definition: &'a Definition,
-    scope: Vec<&'a SegmentView>,
+    pub(super) definition: &'a Definition,
+    pub(super) scope: Vec<&'a SegmentView>,
+    /// For a scope of nested objects: the documents' level of each of its segments.
+    pub(super) tops: Option<Vec<&'a SegmentView>>,
+    /// The clauses around the node at hand that a document must match, or must not, for that node to matter.
+    pub(super) guards: Vec<(&'a Node, bool)>,
+    /// The only documents that will be scored.
+    pub(super) only: Option<Vec<(&'a SegmentView, DocId)>>,
     deadline: Deadline,
     models: Vec<(FieldId, Arc<FieldModel>)>,
 }
@@ -35,7 +41,15 @@ impl<'a> Planner<'a> {
         scope: impl Into<Vec<&'a SegmentView>>,
         deadline: Deadline,
     ) -> Self {
-        Self { definition, scope: scope.into(), deadline, models: Vec::new() }
+        Self {
+            definition,
+            scope: scope.into(),
+            tops: None,
+            guards: Vec::new(),
+            only: None,
+            deadline,
+            models: Vec::new(),
+        }
     }
 
     pub fn scoring(&mut self, node: &'a Node) -> Result<Plan<'a>> {
@@ -54,12 +68,14 @@ impl<'a> Planner<'a> {
             scope.extend(descent.iter().map(|(descent, _)| descent.objects));
             descents.push(descent);
         }
-        let mut below = Self::new(self.definition, scope, self.deadline);
+        let tops = self.tops.as_ref().unwrap_or(&self.scope).iter().zip(&descents);
+        let tops = tops.filter(|(_, descent)| descent.is_some()).map(|(&top, _)| top).collect();
+        let mut below = Self { tops: Some(tops), ..Self::new(self.definition, scope, self.deadline) };
         let objects = below.plan(node, boost)?;
         Ok((NestedPlan { path, objects, score_mode: ScoreMode::None, descents }, below))
     }
 
-    fn plan(&mut self, node: &'a Node, boost: Boost) -> Result<Plan<'a>> {
+    pub(super) fn plan(&mut self, node: &'a Node, boost: Boost) -> Result<Plan<'a>> {
         self.deadline.check()?;
         let set = |set| Plan::Set(set, self.scope.iter().map(|_| OnceLock::new()).collect());
         let unscored = match node {
@@ -80,6 +96,8 @@ impl<'a> Planner<'a> {
                 );
                 return plan.map(Plan::Feature);
             }
+            Node::Blended(blended) => return self.blended(blended, boost),
+            Node::Computed(computed) => return self.computed(computed, boost),
             Node::Bool(clauses) => return self.boolean(clauses, boost),
             Node::Boost(inner, factor) => {
                 return self.plan(inner, boost.map(|boost| (boost * factor).min(f32::MAX)));
@@ -126,12 +144,19 @@ impl<'a> Planner<'a> {
     }
 
     fn boolean(&mut self, clauses: &'a Bool, boost: Boost) -> Result<Plan<'a>> {
+        let outer_guards = self.guards.len();
+        let needed = clauses.must.iter().chain(&clauses.filter).map(|node| (node, true));
+        self.guards.extend(needed.chain(clauses.must_not.iter().map(|node| (node, false))));
         let mut required = self.each(&clauses.must, boost)?;
         required.extend(self.each(&clauses.filter, None)?);
         let minimum = clauses.minimum_should_match.max(required.is_empty().into());
         let optional =
             if minimum > 0 || boost.is_some() { self.each(&clauses.should, boost)? } else { Vec::new() };
-        Ok(Plan::Bool { required, optional, excluded: self.each(&clauses.must_not, None)?, minimum })
+        // What is excluded cannot be a condition for looking at itself.
+        self.guards.truncate(self.guards.len() - clauses.must_not.len());
+        let excluded = self.each(&clauses.must_not, None)?;
+        self.guards.truncate(outer_guards);
+        Ok(Plan::Bool { required, optional, excluded, minimum })
     }
 
     fn term(&mut self, field: FieldId, term: &str, boost: Boost) -> Result<Plan<'a>> {
@@ -245,7 +270,7 @@ impl<'a> Planner<'a> {
         Ok(Plan::Constant(Box::new(plan), weight.score(1.0, 1)))
     }
 
-    fn field(&self, id: FieldId) -> &'a Field {
+    pub(super) fn field(&self, id: FieldId) -> &'a Field {
         &self.definition.fields()[id as usize]
     }
 
@@ -253,7 +278,7 @@ impl<'a> Planner<'a> {
         terms.iter().map(|term| self.look_up(field, term, boost)).collect()
     }
 
-    fn look_up(&self, field: &Field, term: &str, boost: Boost) -> Result<Lookup> {
+    pub(super) fn look_up(&self, field: &Field, term: &str, boost: Boost) -> Result<Lookup> {
         let mut lookup = Lookup { term: term.to_owned(), entries: Default::default(), doc_freq: 0 };
         lookup.entries.reserve(self.scope.len());
         for view in &self.scope {
@@ -267,7 +292,7 @@ impl<'a> Planner<'a> {
         Ok(lookup)
     }
 
-    fn weight(
+    pub(super) fn weight(
         &mut self,
         field: &Field,
         boost: Boost,
@@ -281,7 +306,7 @@ impl<'a> Planner<'a> {
         Some(Weight::new(model, boost, idf as f32))
     }
 
-    fn model(&mut self, field: &Field) -> Arc<FieldModel> {
+    pub(super) fn model(&mut self, field: &Field) -> Arc<FieldModel> {
         if let Some((_, model)) = self.models.iter().find(|(id, _)| *id == field.id) {
             return model.clone();
         }
@@ -298,7 +323,7 @@ impl<'a> Planner<'a> {
 }
 
 /// The term scorer computes BM25 a block at a time, so a script needs the scorer of loose phrases.
-fn term_plan(field: &Field, lookup: Lookup, weight: Option<Weight>) -> Plan<'_> {
+pub(super) fn term_plan(field: &Field, lookup: Lookup, weight: Option<Weight>) -> Plan<'_> {
     if weight.as_ref().is_some_and(Weight::is_scripted) {
         return Plan::Phrase(Box::new(PhrasePlan {
             field,

@@ -87,6 +87,8 @@ impl<'a> Context<'a> {
             Plan::MinScore(inner, least) => Self { scores: true, ..self }
                 .scorer(inner)?
                 .map(|inner| Box::new(MinScore(inner, *least)) as Boxed),
+            Plan::Computed(plan) if !self.scores && plan.keeps_all() => self.scorer(plan.query())?,
+            Plan::Computed(plan) => self.computed(plan)?.map(|listed| Box::new(listed) as Boxed),
             Plan::Nested(nested) => self.nested(nested)?,
         })
     }

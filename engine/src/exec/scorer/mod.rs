@@ -6,6 +6,7 @@
 
 mod batch;
 mod build;
+mod computed;
 mod conjunction;
 mod constant;
 mod disjunction;

@@ -86,6 +86,10 @@ impl Matcher {
             Node::TermRange { field, lower, upper } if wanted(field) => {
                 self.test(Test::Range(lower.clone(), upper.clone()), true);
             }
+            Node::Blended(blended) => {
+                blended.terms.iter().filter(|it| wanted(&it.0)).for_each(|it| _ = self.term(&it.1, true));
+            }
+            Node::Computed(computed) => self.add(&computed.query, only)?,
             Node::Bool(bool) => {
                 [&bool.must, &bool.filter, &bool.should]
                     .into_iter()

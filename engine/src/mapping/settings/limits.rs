@@ -6,6 +6,7 @@ use crate::json::Object;
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Limits {
     pub analyzed_tokens: Limit,
+    pub rescore_window: Option<usize>,
     pub depth: Limit,
     pub name_length: Limit,
     pub terms: Limit,
@@ -26,7 +27,6 @@ const IDLE: &[&str] = &[
     "max_adjacency_matrix_filters",
     "max_docvalue_fields_search",
     "max_refresh_listeners",
-    "max_rescore_window",
     "max_script_fields",
     "max_slices_per_pit",
     "max_slices_per_scroll",
@@ -60,6 +60,7 @@ impl Limits {
         ] = ENFORCED.map(|name| settings.count(name).map(|most| Limit(most.map(|most| (name, most)))));
         Ok(Self {
             analyzed_tokens: analyzed_tokens?,
+            rescore_window: settings.count("max_rescore_window")?,
             depth: depth?,
             name_length: name_length?,
             terms: terms?,
@@ -72,7 +73,7 @@ impl Limits {
     }
 
     pub(super) fn has_setting(name: &str) -> bool {
-        IDLE.contains(&name) || ENFORCED.contains(&name)
+        IDLE.contains(&name) || ENFORCED.contains(&name) || name == "max_rescore_window"
     }
 }
 

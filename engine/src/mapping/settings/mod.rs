@@ -5,7 +5,6 @@
 
 mod blocks;
 mod flat;
-mod formula;
 mod limits;
 mod options;
 mod similarity;

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::formula::Formula;
 use crate::error::{Error, Result};
 use crate::json::{self, Object};
+use crate::script::Formula;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Similarity {

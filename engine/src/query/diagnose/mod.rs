@@ -108,6 +108,13 @@ impl<'a> Examiner<'a> {
                 clauses.into_iter().flatten().try_for_each(|clause| self.query(clause, diagnosis))
             }
             Kind::DisMax { queries, .. } => queries.iter().try_for_each(|each| self.query(each, diagnosis)),
+            Kind::Ranking(ranking) if !ranking.queries().is_empty() => {
+                ranking.queries().into_iter().try_for_each(|each| self.query(each, diagnosis))
+            }
+            Kind::Ranking(_) | Kind::Blended { .. } | Kind::Lookup(_) => {
+                self.unmapped_in(query, diagnosis);
+                Ok(())
+            }
             Kind::Constant(inner) => self.query(inner, diagnosis),
             Kind::Nested(nested) => self.at(&nested.path).query(&nested.query, diagnosis),
             Kind::String(string) => self.string(string, diagnosis),

@@ -8,6 +8,7 @@ use super::{only_entry, only_one, with_options};
 use crate::error::{Error, Result};
 use crate::json::{self, Object};
 use crate::mapping::{DateFormat, time_zone};
+use crate::query::lookup::TermsLookup;
 use crate::query::options::{Expansion, Fuzziness, check_boost, required_scalar};
 use crate::query::pattern::wildcard_pieces;
 use crate::query::regexp::RegexpFlags;
@@ -45,7 +46,10 @@ pub(super) fn terms(body: &Value) -> Result<Query> {
     let (field, values) = only_one("terms", "field", fields)?;
     let test = match values {
         Value::Array(values) => Test::Terms(scalars("terms", values)?),
-        Value::Object(_) => return Err(Error::unsupported("[terms] a terms lookup is not supported")),
+        Value::Object(_) => {
+            let kind = Kind::Lookup(Box::new(TermsLookup::read(field, values)?));
+            return Ok(Query { kind, boost }.maybe_named(body["_name"].as_str()));
+        }
         _ => {
             let error = Error::syntax(format!("[terms] {field:?} must be a list of values"));
             return Err(error.with_hint("for one value, use \"term\""));

@@ -3,8 +3,11 @@
 //! Every key is taken or refused by name. Values stay text, since only a mapping can say what they mean.
 
 mod exact;
+mod ranking;
 mod text;
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use serde_json::Value;
 
 pub(super) use self::exact::term;
@@ -56,6 +59,14 @@ const QUERIES: &[(&str, Shape)] = &[
     ("geo_bounding_box", Shape::Options(geo::bounding_box)),
     ("geo_polygon", Shape::Options(geo::polygon)),
     ("geo_shape", Shape::Options(geo::shape)),
+    ("function_score", Shape::Options(ranking::function_score)),
+    ("script_score", Shape::Options(ranking::script_score)),
+    ("script", Shape::Options(ranking::script)),
+    ("boosting", Shape::Options(ranking::boosting)),
+    ("distance_feature", Shape::Options(ranking::distance_feature)),
+    ("terms_set", Shape::Valued("terms", ranking::terms_set)),
+    ("combined_fields", Shape::Options(text::combined_fields)),
+    ("wrapper", Shape::Options(wrapper)),
     ("dis_max", Shape::Options(dis_max)),
     ("constant_score", Shape::Options(constant_score)),
     ("match_all", Shape::Options(|_, _| Ok(Kind::All))),
@@ -64,12 +75,12 @@ const QUERIES: &[(&str, Shape)] = &[
 
 #[rustfmt::skip]
 const UNSUPPORTED_QUERIES: &[&str] = &[
-    "boosting", "combined_fields", "common", "distance_feature", "field_masking_span", "function_score",
+    "common", "field_masking_span",
     "geo_grid", "has_child", "has_parent",
     "hybrid", "intervals", "knn", "more_like_this", "neural", "neural_sparse", "parent_id",
-    "percolate", "pinned", "rule", "script", "script_score", "semantic", "shape",
+    "percolate", "pinned", "rule", "semantic", "shape",
     "span_containing", "span_first", "span_multi", "span_near", "span_not", "span_or", "span_term",
-    "span_within", "sparse_vector", "terms_set", "text_expansion", "wrapper", "xy_shape",
+    "span_within", "sparse_vector", "text_expansion", "xy_shape",
 ];
 
 const UNSUPPORTED_OPTIONS: &[&str] = &["cutoff_frequency", "fuzzy_rewrite"];
@@ -152,4 +163,13 @@ fn dis_max(options: &mut Object, depth: usize) -> Result<Kind> {
 
 fn constant_score(options: &mut Object, depth: usize) -> Result<Kind> {
     Ok(Kind::Constant(Box::new(query(options.required("filter")?, depth + 1)?)))
+}
+
+/// A query as JSON in Base64.
+fn wrapper(options: &mut Object, depth: usize) -> Result<Kind> {
+    let bytes = STANDARD.decode(options.required_string("query")?).ok();
+    let text = bytes.and_then(|bytes| String::from_utf8(bytes).ok());
+    let text = text.ok_or_else(|| Error::syntax("[wrapper] \"query\" must be JSON in Base64"))?;
+    let must = vec![query(&json::parse(&text, "[wrapper] the query")?, depth + 1)?];
+    Ok(Kind::Bool(Box::new(Clauses { must, ..Clauses::default() })))
 }

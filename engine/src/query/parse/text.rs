@@ -6,7 +6,7 @@ use super::exact::CONSTANT_REWRITES;
 use crate::error::{Error, Result};
 use crate::json::Object;
 use crate::mapping::time_zone;
-use crate::query::matching::{FieldSet, MatchOptions, MatchType};
+use crate::query::matching::{Blending, FieldSet, MatchOptions, MatchType};
 use crate::query::options::{
     Expansion, Fuzziness, MinimumMatch, Operator, WeightedField, choose, required_scalar,
 };
@@ -30,7 +30,9 @@ pub(super) fn matching(field: String, value: &Value, object: &mut Object, kind: 
 
 pub(super) fn multi_match(object: &mut Object, _depth: usize) -> Result<Kind> {
     let text = required_scalar("multi_match", object.required("query")?)?;
-    let (kind, tie_breaker) = read_type(object)?;
+    let is_cross = object.string("type")? == Some("cross_fields");
+    let (kind, tie_breaker) =
+        if is_cross { (MatchType::Words, object.tie_breaker()?.unwrap_or(0.0)) } else { read_type(object)? };
     let slop = object.count("slop")?.unwrap_or(0);
     let mut options = MatchOptions { kind, slop, ..MatchOptions::default() };
     read_analysis(object, &mut options)?;
@@ -39,7 +41,28 @@ pub(super) fn multi_match(object: &mut Object, _depth: usize) -> Result<Kind> {
         return Err(Error::argument("[multi_match] \"fuzziness\" cannot be used with phrases"));
     }
     let fields = FieldSet { fields: WeightedField::read_all(object)?, tie_breaker };
-    Ok(Kind::MultiMatch { fields, text, options })
+    match (is_cross, options.fuzziness) {
+        (false, _) => Ok(Kind::MultiMatch { fields, text, options }),
+        (true, None) => Ok(Kind::Blended { fields, text, options, blending: Blending::Cross }),
+        (true, Some(_)) => {
+            Err(Error::argument("[multi_match] Fuzziness not allowed for type [cross_fields]"))
+        }
+    }
+}
+
+pub(super) fn combined_fields(object: &mut Object, _depth: usize) -> Result<Kind> {
+    let text = required_scalar("combined_fields", object.required("query")?)?;
+    object.required("fields")?;
+    let fields = FieldSet { fields: WeightedField::read_all(object)?, tie_breaker: 0.0 };
+    let empty = object.choice("zero_terms_query", &[("none", false), ("all", true)])?;
+    let options = MatchOptions {
+        operator: Operator::read(object, "operator")?,
+        minimum_should_match: MinimumMatch::read(object)?,
+        empty_matches_all: empty.unwrap_or(false),
+        loose_synonyms: read_loose_synonyms(object)?,
+        ..MatchOptions::default()
+    };
+    Ok(Kind::Blended { fields, text, options, blending: Blending::Combined })
 }
 
 pub(super) fn query_string(object: &mut Object, _depth: usize) -> Result<Kind> {

@@ -13,6 +13,7 @@ use super::aggregation::{Aggregation, AggregationRequest, ResolvedAggregation};
 use super::collapse::Collapse;
 use super::highlight::Highlight;
 use super::hit_options::HitOptions;
+use super::rescore::Rescore;
 use super::slice::Slice;
 use super::sort::{Sort, SortKey, SortOrder};
 use super::source::SourceFilter;
@@ -47,6 +48,7 @@ pub struct SearchRequest {
     pub(crate) query: Query,
     pub(crate) post_filter: Option<Query>,
     pub(crate) min_score: Option<f32>,
+    pub(crate) rescores: Vec<Rescore>,
     pub(crate) from: usize,
     pub(crate) size: usize,
     sort: Vec<Sort>,
@@ -87,6 +89,7 @@ impl SearchRequest {
             query,
             post_filter: None,
             min_score: None,
+            rescores: Vec::new(),
             from: 0,
             size: 10,
             sort: Vec::new(),
@@ -252,6 +255,12 @@ impl SearchRequest {
     /// Puts each aggregation's type before its name in the response, as in `sterms#colours`.
     pub fn typed_keys(self, typed_keys: bool) -> Self {
         Self { typed_keys, ..self }
+    }
+
+    /// Scores the best hits again, after any rescoring that was added before.
+    pub fn rescore(mut self, rescore: Rescore) -> Self {
+        self.rescores.push(rescore);
+        self
     }
 
     /// Replaces the query.

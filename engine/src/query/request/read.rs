@@ -12,12 +12,13 @@ use crate::query::aggregation::AggregationRequest;
 use crate::query::hit_options::HitOptions;
 use crate::query::options::{required_scalar, scalar};
 use crate::query::parse;
+use crate::query::rescore::Rescore;
 use crate::query::sort::Sort;
 
 #[rustfmt::skip]
 const UNSUPPORTED_KEYS: &[&str] = &[
     "derived", "ext",
-    "knn", "rank", "rescore", "retriever", "runtime_mappings", "script_fields", "search_pipeline",
+    "knn", "rank", "retriever", "runtime_mappings", "script_fields", "search_pipeline",
     "stats", "suggest", "verbose_pipeline",
 ];
 
@@ -49,6 +50,7 @@ impl SearchRequest {
             self.query = parse::query(query, 0)?;
         }
         self.post_filter = body.get("post_filter").map(|query| parse::query(query, 0)).transpose()?;
+        self.rescores = Rescore::read_all(body.get("rescore"))?;
         self.min_score = body.number("min_score")?.map(|score| score as f32);
         Ok(())
     }

@@ -3,12 +3,14 @@
 //! Here names become fields, text becomes terms, and values become keys. It reads no segment, so that the limits on
 //! a query's size hold before any work is done, and so that one tree serves every shard.
 
+mod blend;
 mod compound;
 mod exact;
 mod fields;
 mod geo;
 mod graph;
 mod nested;
+mod ranking;
 mod scoring;
 mod string;
 mod text;
@@ -81,6 +83,7 @@ struct Resolver<'a> {
     named: Vec<(String, Node)>,
     /// The key of each [`fields::Queried::Key`].
     keys: Vec<String>,
+    blend: Option<blend::Blend<'a>>,
 }
 
 impl<'a> Resolver<'a> {
@@ -98,17 +101,23 @@ impl<'a> Resolver<'a> {
             inner_searches: Vec::new(),
             named: Vec::new(),
             keys: Vec::new(),
+            blend: None,
         }
     }
 
     fn query(&mut self, query: &Query) -> Result<Node> {
-        let before = self.clauses;
+        let (before, mut boost) = (self.clauses, query.boost);
         let node = match &query.kind {
             Kind::All => Node::All,
             Kind::Named(name, inner) => self.named(name, inner)?,
             Kind::None => Node::None,
             Kind::Match { field, text, options } => self.match_query(field, text, options)?,
             Kind::MultiMatch { fields, text, options } => self.multi_match(fields, text, options)?,
+            Kind::Blended { fields, text, options, blending } => {
+                self.blended_match(fields, text, options, *blending)?
+            }
+            Kind::Ranking(ranking) => self.ranking(ranking, std::mem::replace(&mut boost, 1.0))?,
+            Kind::Lookup(lookup) => return Err(lookup.is_out_of_reach()),
             Kind::String(query) => self.string_query(query)?,
             Kind::Field { field, test } => match self.target(field)? {
                 Some(target) => self.test(target, test, None)?,
@@ -126,7 +135,7 @@ impl<'a> Resolver<'a> {
             Kind::Invalid(error) => return Err(error.clone()),
         };
         let node = if self.clauses == before { self.leaf(node)? } else { node };
-        Ok(node.boosted(query.boost))
+        Ok(node.boosted(boost))
     }
 
     /// Of two queries with one name, the later counts.

@@ -40,7 +40,7 @@ impl<'a> Resolver<'a> {
         name.map(|name| self.definition.analyzers().analyzer(name)).transpose()
     }
 
-    fn whole_match(
+    pub(super) fn whole_match(
         &mut self,
         target: Queried,
         text: &str,
@@ -109,7 +109,13 @@ impl<'a> Resolver<'a> {
         let last_position = spans.last().map(|last| last.position);
         let is_last = |slot: &[Span]| slot.first().map(|first| first.position) == last_position;
         if options.kind == MatchType::PhrasePrefix || (options.kind == MatchType::Phrase && !is_last(spans)) {
-            return self.leaf(Node::Phrase(phrase(text_field(target)?, tokens, spans, options)?));
+            let in_field = |this: &mut Self, target: Queried| {
+                this.leaf(Node::Phrase(phrase(text_field(target)?, tokens, spans, options)?))
+            };
+            return match self.blend.take() {
+                Some(blend) => self.in_each_field(blend, in_field),
+                None => in_field(self, target),
+            };
         }
         if is_last(spans) {
             return self.position(target, tokens, spans, has_prefix, options);
@@ -170,6 +176,9 @@ impl<'a> Resolver<'a> {
         is_prefix: bool,
         options: &MatchOptions,
     ) -> Result<Node> {
+        if let Some(blend) = self.blend.take() {
+            return self.blended_terms(blend, &slot_terms(tokens, slot));
+        }
         if let [span] = slot {
             return self.word(target, tokens.term(span), is_prefix, options);
         }

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use jiff::tz::TimeZone;
 use serde_json::Value;
 
+use super::SortMode;
 use super::cast::Cast;
 use super::distance::Distances;
-use super::mode::SortMode;
 use super::nested::SortObjects;
 use crate::codec::number::{NumberKind, from_float, from_signed, to_float, to_signed};
 use crate::error::{Error, Result};
@@ -15,6 +15,7 @@ use crate::json::brief;
 use crate::mapping::{DateContext, DateFormat, FieldId, Instant, Meaning, NumberType, Resolution, TermType};
 use crate::query::node::Node;
 use crate::query::options::scalar;
+use crate::script::Script;
 
 #[derive(Clone, Debug)]
 pub(crate) struct SortKey {
@@ -48,6 +49,11 @@ pub(crate) enum SortBy {
     Distance {
         field: Option<FieldId>,
         distances: Arc<Distances>,
+    },
+    /// Its values are strings, or the keys of floats.
+    Script {
+        script: Script,
+        is_text: bool,
     },
     /// The mode is `Min` or `Max`.
     Keyword {
@@ -102,6 +108,11 @@ impl SortKey {
             cast: None,
             objects: SortObjects::default(),
         }
+    }
+
+    pub fn needs_scores(&self) -> bool {
+        matches!(&self.by, SortBy::Script { script, .. } if script.reads("_score"))
+            || matches!(self.by, SortBy::Score)
     }
 
     pub fn to_json(&self, value: &SortValue) -> Value {
@@ -187,6 +198,7 @@ impl SortKey {
                 format!("{:?} {kind:?} {mode:?} {missing}{cast}", self.name)
             }
             SortBy::Distance { distances, .. } => format!("{:?} {distances:?}", self.name),
+            SortBy::Script { script, .. } => format!("{script:?}"),
             SortBy::Keyword { mode, missing, .. } => format!("{:?} {mode:?} {missing:?}", self.name),
         };
         format!("{by} {}", if self.descending { "desc" } else { "asc" })

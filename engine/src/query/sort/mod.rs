@@ -6,8 +6,8 @@
 mod cast;
 mod distance;
 mod key;
-mod mode;
 mod nested;
+mod script;
 
 use serde_json::Value;
 
@@ -17,25 +17,20 @@ use self::distance::DistanceRequest;
 pub(crate) use self::distance::Distances;
 use self::key::NumberStyle;
 pub(crate) use self::key::{Missing, SortBy, SortKey, SortValue};
-pub(crate) use self::mode::SortMode;
 pub(crate) use self::nested::SortObjects;
 use super::options::choose;
+use super::sort_mode::MODES;
+pub(crate) use super::sort_mode::SortMode;
 use super::tree::Query;
 use crate::error::{Error, Result};
 use crate::json::{self, Object};
 use crate::mapping::{DateFormat, Definition, Field, FieldId, Meaning};
+use crate::script::Script;
 
 /// Every hit that is held has a value for each key.
 const MAX_KEYS: usize = 64;
 
 const ORDERS: &[(&str, SortOrder)] = &[("asc", SortOrder::Ascending), ("desc", SortOrder::Descending)];
-const MODES: &[(&str, SortMode)] = &[
-    ("min", SortMode::Min),
-    ("max", SortMode::Max),
-    ("sum", SortMode::Sum),
-    ("avg", SortMode::Avg),
-    ("median", SortMode::Median),
-];
 
 /// The direction of a sort.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,6 +55,8 @@ pub struct Sort {
     format: Option<DateFormat>,
     objects: SortObjects<Query>,
     distance: Option<DistanceRequest>,
+    /// With whether it gives text.
+    script: Option<(Script, bool)>,
 }
 
 impl Sort {
@@ -107,6 +104,7 @@ impl Sort {
             format: None,
             objects: SortObjects::default(),
             distance: None,
+            script: None,
         }
     }
 
@@ -132,7 +130,7 @@ impl Sort {
             return Self::read_distance(options, depth);
         }
         if field == "_script" {
-            return Err(Error::unsupported(format!("sorting by {field:?} is not supported")));
+            return Self::read_script(options);
         }
         if let Value::String(order) = options {
             return Ok(Self::new(field.into(), Some(choose("order", order, ORDERS, &[])?)));
@@ -183,6 +181,9 @@ impl Sort {
     }
 
     fn resolve(&self, definition: &Definition) -> Result<SortKey> {
+        if let Some((script, is_text)) = &self.script {
+            return self.resolve_script(script, *is_text);
+        }
         if let Some(distance) = &self.distance {
             return self.resolve_distance(distance, definition);
         }

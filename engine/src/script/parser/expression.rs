@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::{Parser, type_named, unsupported};
+use super::{Parser, promotion, type_named, unsupported};
 use crate::error::{Error, Result};
 use crate::script::functions::{Function, constant};
 use crate::script::lexer::{self, is_word};
@@ -55,7 +55,7 @@ impl Parser<'_> {
             if this.take("?") {
                 let then = this.expression()?;
                 this.expect(":")?;
-                return Ok(Expr::Conditional(Box::new([first, then, this.expression()?])));
+                return Ok(promotion::conditional(first, then, this.expression()?));
             }
             // The comparisons that end in `=` were taken as operations.
             let operator = match this.peek(0).strip_suffix('=').map(|sign| (sign, operator(sign))) {
@@ -270,6 +270,10 @@ impl Parser<'_> {
                 self.next += 2;
                 constant(&name).map_or_else(|| self.call(&name), |value| Ok(Expr::Constant(value)))
             }
+            _ if self.language == Language::Formula && self.take(".") => {
+                let name = format!("{name}.{}", self.word()?);
+                self.variable(&name).map(Expr::Variable)
+            }
             _ if self.peek(0) == "(" => self.call(name),
             _ => self.variable(name).map(Expr::Variable),
         }
@@ -277,7 +281,7 @@ impl Parser<'_> {
 
     fn call(&mut self, name: &str) -> Result<Expr> {
         let function = match self.language {
-            Language::Painless => Function::named(name),
+            Language::Painless | Language::Formula => Function::named(name),
             Language::Expression => Function::in_expression(name),
         };
         let function = function.ok_or_else(|| unsupported("function", name))?;

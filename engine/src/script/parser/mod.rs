@@ -1,6 +1,7 @@
 //! Tokens to a tree: statements here, and what they hold in `expression`.
 
 mod expression;
+mod promotion;
 
 use super::lexer::{self, Token, is_word};
 use super::tree::{Assignment, Expr, Language, Program, Slot, Statement, Target, Type, Variable};
@@ -38,7 +39,7 @@ pub(super) fn parse(source: &str, language: Language) -> Result<Program> {
         loops: 0,
     };
     let mut body = match language {
-        Language::Painless => parser.statements()?,
+        Language::Painless | Language::Formula => parser.statements()?,
         Language::Expression => vec![Statement::Evaluate(parser.expression()?)],
     };
     if body.is_empty() || !parser.peek(0).is_empty() {
@@ -227,7 +228,7 @@ impl<'a> Parser<'a> {
             Some(&(_, slot)) => slot,
             None => self.new_slot().inspect(|&slot| self.inputs.push((name.into(), slot)))?,
         };
-        Ok(Variable { slot, declared: Type::Any })
+        Ok(Variable { slot, declared: if name == "_score" { Type::Double } else { Type::Any } })
     }
 
     fn new_slot(&mut self) -> Result<Slot> {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value as Json};
 
-use self::walk::Walk;
+use self::walk::{Walk, truth};
 use super::failure;
 use super::heap::Heap;
 use super::tree::{Language, Program};
@@ -114,6 +114,11 @@ impl Runner {
         let is_expression = self.program.language == Language::Expression;
         Walk { heap: &mut self.heap, variables: &mut self.variables, document, is_expression }
             .run(&self.program.body)
+    }
+
+    /// A result as a condition.
+    pub fn truth(&self, value: &Value) -> Result<bool> {
+        truth(value, self.program.language == Language::Expression)
     }
 
     /// A result or an input as JSON.

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::Document;
 use crate::error::Result;
 use crate::json::brief;
-use crate::script::arithmetic::{apply, cast, is_instance, negate, widen};
+use crate::script::arithmetic::{apply, cast, is_instance, negate, update, widen};
 use crate::script::failure;
 use crate::script::heap::{Entries, Heap};
 use crate::script::methods::{Method, index};
@@ -25,6 +25,10 @@ enum Flow {
     Break,
     Continue,
     Return(Value),
+}
+
+pub(super) fn truth(value: &Value, is_expression: bool) -> Result<bool> {
+    if is_expression && value.is_number() { Ok(value.number()? != 0.0) } else { value.boolean() }
 }
 
 impl Walk<'_> {
@@ -101,7 +105,7 @@ impl Walk<'_> {
     }
 
     fn truth(&self, value: &Value) -> Result<bool> {
-        if self.is_expression && value.is_number() { Ok(value.number()? != 0.0) } else { value.boolean() }
+        truth(value, self.is_expression)
     }
 
     fn evaluate(&mut self, expr: &Expr) -> Result<Value> {
@@ -294,7 +298,7 @@ impl Walk<'_> {
             Target::Variable(variable) => {
                 let (old, value) = (self.variables[variable.slot].clone(), self.evaluate(value)?);
                 let new = match operator {
-                    Some(operator) => cast(apply(*operator, &old, &value, self.heap)?, variable.declared)?,
+                    Some(operator) => cast(update(*operator, &old, &value, self.heap)?, variable.declared)?,
                     None => widen(value, variable.declared)?,
                 };
                 self.variables[variable.slot] = new.clone();
@@ -306,7 +310,7 @@ impl Walk<'_> {
                 let old = Method::Get.call(&container, std::slice::from_ref(&key), self.heap)?;
                 let mut new = self.argument(value)?;
                 if let Some(operator) = operator {
-                    new = apply(*operator, &old, &new, self.heap)?;
+                    new = update(*operator, &old, &new, self.heap)?;
                 }
                 let store = if matches!(container, Value::List(_)) { Method::Set } else { Method::Put };
                 store.call(&container, &[key, new.clone()], self.heap)?;

@@ -2,6 +2,14 @@
 
 use crate::codec::number::{NumberKind, from_float, from_signed, to_float, to_signed};
 
+pub(super) const MODES: &[(&str, SortMode)] = &[
+    ("min", SortMode::Min),
+    ("max", SortMode::Max),
+    ("sum", SortMode::Sum),
+    ("avg", SortMode::Avg),
+    ("median", SortMode::Median),
+];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum SortMode {
     Min,
