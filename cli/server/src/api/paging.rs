@@ -121,6 +121,14 @@ pub fn close_opensearch(node: &Node, request: &Request) -> Result<Reply> {
     closed_reply(request, pit_id.as_slice())
 }
 
+pub fn list(node: &Node, request: &Request) -> Result<Reply> {
+    let mut open = Vec::new();
+    for (id, keep_alive) in node.points_in_time.list()? {
+        open.push(json!({"pit_id": id, "keep_alive": keep_alive.as_millis() as u64}));
+    }
+    Reply::json(request, &json!({"pits": open}))
+}
+
 pub fn close_all(node: &Node, request: &Request) -> Result<Reply> {
     closed_reply(request, &node.points_in_time.close_all()?)
 }

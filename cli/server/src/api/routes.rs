@@ -145,5 +145,6 @@ pub static ROUTES: &[Route] = &[
     with_body("DELETE", &["/_pit", "/{index}/_pit"], paging::close_elastic, &[]),
     route("POST", &["/{index}/_search/point_in_time"], paging::open_opensearch, &[NAMES, &["allow_partial_pit_creation", "keep_alive"]]),
     with_body("DELETE", &["/_search/point_in_time"], paging::close_opensearch, &[]),
+    route("GET", &["/_search/point_in_time/_all"], paging::list, &[]),
     route("DELETE", &["/_search/point_in_time/_all"], paging::close_all, &[]),
 ];

@@ -123,6 +123,17 @@ impl PointsInTime {
         Ok(closed)
     }
 
+    /// Those of the whole data directory, each with the `keep_alive` last asked of the server, or else its time left.
+    pub fn list(&self) -> Result<Vec<(String, Duration)>> {
+        let mut open = Vec::new();
+        for id in self.catalog().points_in_time()? {
+            let Some(time_left) = self.catalog().point_in_time_left(&id)? else { continue };
+            let asked = self.known.lock().get(&id).and_then(|known| known.keep_alive);
+            open.push((id, asked.unwrap_or(time_left)));
+        }
+        Ok(open)
+    }
+
     /// Closes those of the whole data directory, whoever opened them, and returns their ids.
     pub fn close_all(&self) -> Result<Vec<String>> {
         let mut ids = self.known_ids(|_, _| true);
