@@ -3,11 +3,12 @@
 use std::fmt;
 use std::sync::Arc;
 
+use serde_json::Value;
+
 use crate::error::{ErrorKind, Result};
 use crate::manifest::Manifest;
 use crate::mapping::Definition;
 use crate::numbering::DocId;
-use crate::query::Query;
 use crate::routing::ShardId;
 use crate::segment::{ROUTING_FIELD, SegmentView, StoredDocument, key_hash};
 use crate::storage::Dir;
@@ -28,8 +29,8 @@ struct Opened {
     segments: Vec<SegmentView>,
     point_in_time: Option<String>,
     has_unreplayed_log: bool,
-    /// What the alias that led here lets a search see.
-    filter: Option<Query>,
+    /// What the alias that led here lets a search see: the matches of a query in JSON, on the shards of some keys.
+    filter: Option<Value>,
     routing: Vec<String>,
 }
 
@@ -147,11 +148,11 @@ impl Snapshot {
     }
 
     /// This commit as an alias shows it: searches find only what `filter` matches, on the shards of `routing`.
-    pub(crate) fn narrowed(&self, filter: Option<Query>, routing: Vec<String>) -> Self {
+    pub(crate) fn narrowed(&self, filter: Option<Value>, routing: Vec<String>) -> Self {
         Self(Arc::new(Opened { filter, routing, ..Opened::clone(&self.0) }))
     }
 
-    pub(crate) fn alias_filter(&self) -> Option<&Query> {
+    pub(crate) fn alias_filter(&self) -> Option<&Value> {
         self.0.filter.as_ref()
     }
 

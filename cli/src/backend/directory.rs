@@ -73,10 +73,7 @@ impl Directory {
 
     /// The latest commit of each index of an expression, as its aliases show it.
     pub fn snapshots(&self, expression: &str) -> Result<Vec<Snapshot>> {
-        self.searched(expression)?
-            .iter()
-            .map(|index| Ok(index.narrow(self.snapshot(&index.name)?)?))
-            .collect()
+        self.searched(expression)?.iter().map(|index| Ok(index.narrow(self.snapshot(&index.name)?))).collect()
     }
 
     /// The latest commit of the only index of an expression.
@@ -90,7 +87,7 @@ impl Directory {
             ));
         }
         let indexes = self.catalog.resolve_indexes(&Self::tidy(expression)?, Leniency::default())?;
-        Ok(indexes.iter().try_fold(snapshot, |snapshot, index| index.narrow(snapshot))?)
+        Ok(indexes.iter().fold(snapshot, |snapshot, index| index.narrow(snapshot)))
     }
 
     /// The commits that a point in time holds. They must be of the expression's indexes, unless that is an alias,

@@ -111,7 +111,7 @@ fn create_gives_an_index_the_aliases_of_its_body() {
     sandbox.feed(&["create", "v1", "--body", "-"], r#"{"aliases": {"books": {}}}"#).ok();
     assert_eq!(sandbox.count("books", "*"), 0);
     sandbox
-        .feed(&["create", "v2", "--body", "-"], r#"{"aliases": {"old": {"filter": {}}}}"#)
+        .feed(&["create", "v2", "--body", "-"], r#"{"aliases": {"old": {"filter": {"nothing": {}}}}}"#)
         .exits(1)
         .says("filter");
     assert!(!sandbox.index_path("v2").exists());

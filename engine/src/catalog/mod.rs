@@ -116,7 +116,7 @@ impl Catalog {
         let indexes = self.resolve_indexes(expression, Leniency::for_search())?;
         indexes
             .iter()
-            .map(|index| index.narrow(Index::open_in(self.dir.child(&index.name))?.snapshot()?))
+            .map(|index| Ok(index.narrow(Index::open_in(self.dir.child(&index.name))?.snapshot()?)))
             .collect()
     }
 

@@ -73,12 +73,12 @@ impl ResolvedIndex {
 
     /// A snapshot of the index whose searches, counts and exports see only this part. Scores stay those of the
     /// whole index, and gets are not filtered, as in Elasticsearch.
-    pub fn narrow(&self, snapshot: Snapshot) -> Result<Snapshot> {
+    pub fn narrow(&self, snapshot: Snapshot) -> Snapshot {
         if self.is_whole() {
-            return Ok(snapshot);
+            snapshot
+        } else {
+            snapshot.narrowed(self.filter.clone(), self.search_routing.clone())
         }
-        let filter = self.filter.as_ref().map(Query::from_value).transpose()?;
-        Ok(snapshot.narrowed(filter, self.search_routing.clone()))
     }
 
     /// A request that keeps to this part, for a writer's [`delete_by_query`](crate::Writer::delete_by_query).

@@ -8,8 +8,8 @@ use wildmatch::WildMatchPattern;
 
 use super::definition::Definition;
 
-/// The fields that every document has: each one's name, and whether it can be aggregated.
-const METADATA: [(&str, bool); 3] = [("_id", false), ("_index", true), ("_routing", false)];
+/// The fields that no mapping declares and any query can name.
+const METADATA: [&str; 2] = ["_id", "_routing"];
 
 /// What can be done with a field in the indexes that give it one type. It serialises as in `_field_caps`.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -92,10 +92,10 @@ pub fn field_capabilities(
                 found.meta.entry(key.clone()).or_default().extend(value.as_str().map(str::to_owned));
             }
         }
-        for (name, is_aggregatable) in METADATA.into_iter().filter(|(name, _)| is_wanted(name)) {
+        for name in METADATA.into_iter().filter(|name| is_wanted(name)) {
             let found = fields.entry(name.to_owned()).or_default().entry(name.to_owned()).or_default();
             found.metadata_field = true;
-            found.add(index, true, is_aggregatable);
+            found.add(index, true, false);
         }
     }
     for types in fields.values_mut() {

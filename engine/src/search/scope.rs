@@ -74,9 +74,9 @@ impl<'a> Scope<'a> {
             let mut resolve =
                 |query: &Query| looked_up(query, snapshots)?.resolve_for_hits(definition, now, &mut asides);
             let query = match snapshot.alias_filter() {
-                Some(filter) => {
-                    resolve(&Query::bool().must(request.query.clone()).filter(filter.clone()).build())?
-                }
+                Some(filter) => resolve(
+                    &Query::bool().must(request.query.clone()).filter(Query::from_value(filter)?).build(),
+                )?,
                 None => resolve(&request.query)?,
             };
             let post_filter = request.post_filter.as_ref().map(resolve).transpose()?;
@@ -94,7 +94,7 @@ impl<'a> Scope<'a> {
             return Ok(Vec::new());
         }
         let resolve = |snapshot: &Snapshot| {
-            let filter = snapshot.alias_filter().cloned().unwrap_or_default();
+            let filter = snapshot.alias_filter().map(Query::from_value).transpose()?.unwrap_or_default();
             filter.resolve_for_hits(snapshot.definition(), self.now, &mut Asides::default())
         };
         snapshots().map(resolve).collect()

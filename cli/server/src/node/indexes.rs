@@ -33,7 +33,7 @@ pub struct Addressed {
 impl Addressed {
     /// What searches by that name see.
     pub fn snapshot(&self) -> Result<Snapshot> {
-        Ok(self.resolved.narrow(self.entry.snapshot()?)?)
+        Ok(self.resolved.narrow(self.entry.snapshot()?))
     }
 }
 
