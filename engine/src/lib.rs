@@ -27,6 +27,7 @@
 //! | Write from many threads, durably write by write | [`LiveIndex`] |
 //! | Search, get, count or export | [`Snapshot`], [`SearchRequest`], [`Query`] |
 //! | Group and measure, or mark the matches | [`Aggregation`], [`AggregationResult`], [`Highlight`] |
+//! | Correct a spelling, or complete a prefix | [`Suggester`] |
 //! | Search by place | [`GeoPoint`], [`Query::geo_distance`], [`Sort::by_distance`] |
 //! | Work without JSON | [`Definition::builder`], [`Writer::index`], [`Snapshot::get_as`], [`Hit::parse`] |
 //! | Learn what a query may get wrong | [`Snapshot::diagnose`] |
@@ -99,6 +100,7 @@ pub use live::LiveIndex;
 pub use mapping::{AnalysisDetail, AnalysisStep, FieldCapabilities, field_capabilities};
 pub use mapping::{AnalyzeRequest, AnalyzedToken, Definition, DefinitionBuilder, FieldMapping, source_key};
 pub use mapping::{Finding, FindingKind, Remedy, mend_surrogates};
+pub use query::Suggester;
 pub use query::{
     Aggregation, BoolQuery, Diagnosis, Doubt, DoubtKind, Highlight, InnerHits, NestedQuery, Query,
     QueryString, ScoreMode, SearchRequest, SearchType, Severity, Sort, SortOrder, SourceFilter,
@@ -110,6 +112,7 @@ pub use rewrite::{CopyRules, Pace, Rewrite, RewriteFailure, RewriteStatus};
 pub use routing::{MAX_SHARDS, Router, ShardId};
 pub use script::Script;
 pub use search::{Export, Hit, InnerPage, NestedPlace, Profile, Scroll, SearchResponse, ShardProfile, Total};
+pub use search::{Suggestion, SuggestionEntry, SuggestionOption};
 pub use snapshot::{Document, Snapshot};
 pub use stats::{HotKey, ShardStats, SharedId, Stats};
 pub use typed::to_source;

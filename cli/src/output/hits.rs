@@ -1,6 +1,7 @@
 //! A page of search results for people.
 
 use console::{Term, measure_text_width, style};
+use serde_json::Value;
 use shardwell_remote::reply::{Explanation, Hit, SearchReply};
 
 use super::text::{number, safe};
@@ -35,9 +36,21 @@ pub fn search_results(reply: &SearchReply, skipped: Option<u64>) -> String {
         })
         .collect();
     parts.extend(aggregations::tables(&reply.aggregations));
+    parts.extend(reply.suggest.iter().map(|(name, entries)| suggestions(name, entries)));
     parts.extend(reply.profile.as_ref().map(profile::table));
     parts.push(summary(reply, skipped));
     parts.join("\n\n")
+}
+
+/// A line for each word or text, with what might stand in its place.
+fn suggestions(name: &str, entries: &Value) -> String {
+    let text = |part: &Value| safe(part["text"].as_str().unwrap_or_default()).into_owned();
+    let lines = entries.as_array().into_iter().flatten().map(|entry| {
+        let options: Vec<_> = entry["options"].as_array().into_iter().flatten().map(text).collect();
+        let options = if options.is_empty() { "no suggestion".to_owned() } else { options.join(" · ") };
+        format!("\n  {} → {options}", text(entry))
+    });
+    style(safe(name)).bold().to_string() + &lines.collect::<String>()
 }
 
 fn summary(reply: &SearchReply, skipped: Option<u64>) -> String {
@@ -79,6 +92,13 @@ fn laid_out(rank: &str, lines: &[String], width: Option<usize>) -> String {
 
 fn hit_lines(hit: &Hit, with_index: bool) -> Vec<String> {
     let (mut fields, left_out) = marked_fields(hit);
+    for (name, values) in &hit.fields {
+        let values: Vec<_> =
+            values.iter().map(|value| value.as_str().map_or_else(|| value.to_string(), Into::into)).collect();
+        if fields.iter().all(|(shown, _)| shown != name) {
+            fields.push((name.clone(), values.join(", ")));
+        }
+    }
     let named = |wanted: &&str| fields.iter().position(|(name, _)| name.eq_ignore_ascii_case(wanted));
     let headline = HEADLINES.iter().find_map(named).map(|at| coloured(&fields.remove(at).1, true) + "  ");
     let mut lines = vec![format!("{}{}", headline.unwrap_or_default(), style(facts(hit, with_index)).dim())];

@@ -101,6 +101,7 @@ impl SegmentSearch<'_> {
                 )
             }
             Plan::Computed(plan) => node(score, describe_recipe(plan), self.ingredients(plan, doc)?),
+            Plan::Listed(listed) => leaf(score, listed.describe()),
             Plan::Feature(_) => leaf(score, describe(self.plan)),
             filter => leaf(score, format!("match on filter {}", describe(filter))),
         }))
@@ -200,6 +201,7 @@ fn describe(plan: &Plan) -> String {
         Plan::Feature(feature) => format!("{}:(rank feature)", feature.field.name),
         Plan::Nested(nested) => format!("{}:{{{}}}", nested.path, describe(&nested.objects)),
         Plan::Computed(plan) => format!("computed({})", describe(plan.query())),
+        Plan::Listed(listed) => listed.describe(),
         Plan::Set(set, _) => set.describe(),
         Plan::Bool { required, optional, excluded, .. } => {
             format!(

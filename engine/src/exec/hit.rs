@@ -170,39 +170,47 @@ impl Serialize for Total {
     }
 }
 
-impl Serialize for Hit {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+impl Hit {
+    /// Its keys and values, for an object that may have others too.
+    pub(crate) fn write_entries<M: SerializeMap>(&self, map: &mut M) -> Result<(), M::Error> {
         let source = self
             .source
             .as_deref()
             .map(serde_json::from_str::<&RawValue>)
             .transpose()
-            .map_err(S::Error::custom)?;
-        let mut map = serializer.serialize_map(None)?;
+            .map_err(M::Error::custom)?;
         map.serialize_entry("_index", &*self.index)?;
-        optional(&mut map, "_id", self.id.as_ref())?;
-        optional(&mut map, "_nested", Places::of(&self.nested))?;
-        optional(&mut map, "_version", self.version)?;
-        optional(&mut map, "_seq_no", self.seq_no)?;
-        optional(&mut map, "_primary_term", self.seq_no.and(Some(1)))?;
+        optional(map, "_id", self.id.as_ref())?;
+        optional(map, "_nested", Places::of(&self.nested))?;
+        optional(map, "_version", self.version)?;
+        optional(map, "_seq_no", self.seq_no)?;
+        optional(map, "_primary_term", self.seq_no.and(Some(1)))?;
         map.serialize_entry("_score", &self.score)?;
-        optional(&mut map, "_routing", self.routing.as_ref())?;
-        optional(&mut map, "_ignored", (!self.ignored.is_empty()).then_some(&self.ignored))?;
-        optional(&mut map, "_source", source)?;
-        optional(&mut map, "fields", Entries::of(&self.fields))?;
-        optional(&mut map, "highlight", Entries::of(&self.highlight))?;
-        optional(&mut map, "sort", (!self.sort.is_empty()).then_some(&self.sort))?;
+        optional(map, "_routing", self.routing.as_ref())?;
+        optional(map, "_ignored", (!self.ignored.is_empty()).then_some(&self.ignored))?;
+        optional(map, "_source", source)?;
+        optional(map, "fields", Entries::of(&self.fields))?;
+        optional(map, "highlight", Entries::of(&self.highlight))?;
+        optional(map, "sort", (!self.sort.is_empty()).then_some(&self.sort))?;
         let scored: Vec<_> = self.matched_queries.iter().cloned().zip(&self.matched_scores).collect();
         match Entries::of(&scored) {
             Some(scored) => map.serialize_entry("matched_queries", &scored)?,
             None => optional(
-                &mut map,
+                map,
                 "matched_queries",
                 Some(&self.matched_queries).filter(|names| !names.is_empty()),
             )?,
         }
-        optional(&mut map, "_explanation", self.explanation.as_ref())?;
-        optional(&mut map, "inner_hits", Entries::of(&self.inner_hits))?;
+        optional(map, "_explanation", self.explanation.as_ref())?;
+        optional(map, "inner_hits", Entries::of(&self.inner_hits))?;
+        Ok(())
+    }
+}
+
+impl Serialize for Hit {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        self.write_entries(&mut map)?;
         map.end()
     }
 }

@@ -14,7 +14,7 @@ mod scripted;
 
 pub use scripted::{ScriptOp, Transformed};
 pub(crate) use {
-    fields::{FieldReader, column_values},
+    fields::{FieldReader, column_values, json_at},
     filter::{filter_source, shown_source},
     highlight::Highlighter,
     nested::{alone_at, objects_in, scalars_in, shown_object},

@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 use super::date::DateContext;
 use super::level::LevelId;
 use super::settings::Settings;
-use super::types::{FieldKind, Meaning, OptionReader, TextField};
+use super::types::{Completion, FieldKind, Meaning, OptionReader, TextField};
 use crate::codec::number::NumberKind;
 use crate::error::{Error, Result};
 
@@ -187,6 +187,10 @@ impl Field {
             Storage::Numbers(kind) => Some(kind),
             Storage::Text(_) | Storage::Terms => None,
         }
+    }
+
+    pub fn completion(&self) -> Option<&Completion> {
+        if let FieldKind::Whole(whole) = &self.kind { whole.as_completion() } else { None }
     }
 
     pub fn is_text(&self) -> bool {

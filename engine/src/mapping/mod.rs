@@ -51,6 +51,7 @@ pub(crate) use {
     schema::{IGNORED_FIELD, MAX_DEPTH},
     settings::{Similarity, flatten as flatten_settings, nest as nest_settings},
     survey::Survey,
+    types::{Completion, CompletionContext, CompletionInput},
     types::{
         Detail, Features, Meaning, NumberType, RangeType, Resolution, TermType, TextField, key_prefix,
         network_ends,

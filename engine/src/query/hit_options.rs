@@ -5,7 +5,8 @@ use serde_json::Value;
 use super::highlight::HighlightRequest;
 use super::source::SourceFilter;
 use crate::error::{Error, Result};
-use crate::json::{Object, one_or_many};
+use crate::json::{self, Object, one_or_many};
+use crate::script::Script;
 
 /// As many as a mapping may have fields. Each entry is matched against all of them.
 const MOST_FIELDS: usize = 1000;
@@ -17,6 +18,7 @@ pub(crate) struct HitOptions {
     pub is_anonymous: bool,
     /// In the order in which they were asked for.
     pub fields: Vec<WantedField>,
+    pub script_fields: Vec<ScriptField>,
     pub highlight: Option<HighlightRequest>,
     pub explain: bool,
     pub version: bool,
@@ -32,6 +34,15 @@ pub(crate) struct WantedField {
     pub pattern: String,
     pub format: Option<String>,
     pub origin: ValueOrigin,
+}
+
+/// One entry of `script_fields`.
+#[derive(Clone, Debug)]
+pub(crate) struct ScriptField {
+    pub name: String,
+    pub script: Script,
+    /// Whether a hit on which the script fails goes without the field.
+    pub ignores_failure: bool,
 }
 
 /// Where a field's values are read.
@@ -56,6 +67,15 @@ impl HitOptions {
             named_scores: body.boolean("include_named_queries_score")?.unwrap_or(false),
             ..Self::default()
         };
+        if let Some(scripts) = body.get("script_fields") {
+            let scripts = json::entries("script_fields", scripts)?;
+            if scripts.len() > MOST_FIELDS {
+                return Err(Error::limit(format!(
+                    "a hit may be asked for at most {MOST_FIELDS} script fields"
+                )));
+            }
+            this.script_fields = scripts.iter().map(ScriptField::read).collect::<Result<_>>()?;
+        }
         this.read_stored(body)?;
         for (key, origin) in [("docvalue_fields", ValueOrigin::Column), ("fields", ValueOrigin::Source)] {
             for entry in body.get(key).map(one_or_many).unwrap_or_default() {
@@ -68,11 +88,12 @@ impl HitOptions {
         Ok(this)
     }
 
-    /// Naming stored fields turns `_source` off, unless it is asked for too.
+    /// Naming stored fields or script fields turns `_source` off, unless it is asked for too.
     fn read_stored(&mut self, body: &mut Object) -> Result<()> {
         let source = body.get("_source").map(SourceFilter::from_value).transpose()?;
         let stored = body.strings("stored_fields")?;
-        let by_default = stored.as_ref().is_none_or(|names| names.contains(&"_source"));
+        let by_default =
+            stored.as_ref().map_or(self.script_fields.is_empty(), |names| names.contains(&"_source"));
         match stored.as_deref().unwrap_or_default() {
             ["_none_"] if source.as_ref().is_some_and(|source| !source.disabled) => {
                 return Err(Error::argument(
@@ -95,7 +116,23 @@ impl HitOptions {
     /// Whether a hit is no more than its index, score and sort values, so that no document need be read.
     pub fn asks_nothing(&self) -> bool {
         let asks_more = self.version || self.seq_no || self.explain || self.highlight.is_some();
-        self.is_anonymous && self.fields.is_empty() && !asks_more
+        self.is_anonymous && self.fields.is_empty() && self.script_fields.is_empty() && !asks_more
+    }
+}
+
+impl ScriptField {
+    pub const VARIABLES: &[&str] = &["doc"];
+
+    fn read((name, options): (&String, &Value)) -> Result<Self> {
+        let mut options = Object::new("script_fields", options)?;
+        let script = Script::read(options.required("script")?, Self::VARIABLES)?;
+        let ignores_failure = options.boolean("ignore_failure")?.unwrap_or(false);
+        options.finish(&[]).map(|()| Self { name: name.clone(), script, ignores_failure })
+    }
+
+    /// Whether it may read `params._source`. No script reaches that without naming it.
+    pub fn needs_source(&self) -> bool {
+        self.script.source().contains("_source")
     }
 }
 

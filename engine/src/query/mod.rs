@@ -6,6 +6,7 @@
 pub(crate) mod aggregation;
 mod builder;
 mod collapse;
+mod deferred;
 mod diagnose;
 mod feature;
 mod geo;
@@ -19,6 +20,7 @@ mod node;
 mod options;
 mod parse;
 mod pattern;
+mod positions;
 mod ranking;
 mod regexp;
 mod request;
@@ -29,6 +31,7 @@ mod sort;
 mod sort_mode;
 mod source;
 mod string;
+mod suggest;
 mod tree;
 
 pub use aggregation::Aggregation;
@@ -42,21 +45,28 @@ pub use rescore::{Rescore, RescoreMode};
 pub use sort::{Sort, SortOrder};
 pub use source::SourceFilter;
 pub use string::to_lucene_syntax;
+pub use suggest::Suggester;
 pub use tree::Query;
 pub(crate) use {
     collapse::Collapse,
+    deferred::{DeferredQuery, DocumentRef, Example, Like, Listed, Percolate, ScoredDocs},
     diagnose::{Examiner, Vocabulary},
     feature::FeatureFunction,
     highlight::{Boundary, Fragmenter, HighlightOptions, HighlightRequest},
-    hit_options::{HitOptions, ValueOrigin, WantedField},
+    hit_options::{HitOptions, ScriptField, ValueOrigin, WantedField},
     lookup::TermsLookup,
     matching::Blending,
     nested::InnerSearch,
     node::Blended,
     node::{Bool, Fuzzy, Intervals, Node, Phrase},
     pattern::Pattern,
+    positions::{Placement, Positions, Rule},
     ranking::{Axis, Computed, Formula, Function, Minimum},
     resolve::Asides,
     slice::Slice,
     sort::{Cast, Distances, Missing, SortBy, SortKey, SortMode, SortValue, with_column},
+    suggest::{
+        CompletionRequest, Generator, Likeness, PhraseRequest, Smoothing, SuggestMethod, SuggestMode,
+        SuggestRequest, WantedContext,
+    },
 };

@@ -186,7 +186,7 @@ impl InnerHits {
             hits: HitOptions::read(&mut options)?,
             collapse: options.get("collapse").map(|inner| Collapse::read(inner, depth + 1)).transpose()?,
         };
-        options.finish(&["script_fields"]).map(|()| this)
+        options.finish(&[]).map(|()| this)
     }
 
     pub(super) fn check_window(&self, definition: &Definition) -> Result<()> {

@@ -3,10 +3,12 @@
 use std::ops::{Bound, RangeInclusive};
 use std::sync::Arc;
 
+use super::deferred::{Deferred, Listed};
 use super::feature::FeatureFunction;
 use super::matching::Blending;
 use super::nested::ScoreMode;
 use super::pattern::Pattern;
+use super::positions::Positions;
 use super::ranking::Computed;
 use super::slice::Slice;
 use crate::geo::{Area, ShapeSearch};
@@ -79,6 +81,10 @@ pub(crate) enum Node {
         function: FeatureFunction,
     },
     Exists(FieldId),
+    Positions(Box<Positions>),
+    Deferred(Arc<Deferred>),
+    /// Scores as listed.
+    Listed(Arc<Listed>),
     Slice(Slice),
     /// The documents that were last written before this.
     Before(SeqNo),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use jiff::tz::TimeZone;
 
+use super::deferred::DeferredQuery;
 use super::feature::FeatureFunction;
 use super::geo::GeoQuery;
 use super::lookup::TermsLookup;
@@ -12,6 +13,7 @@ use super::matching::{Blending, FieldSet, MatchOptions};
 use super::nested::NestedQuery;
 use super::options::{Expansion, Fuzziness, MinimumMatch};
 use super::pattern::Piece;
+use super::positions::PositionQuery;
 use super::ranking::Ranking;
 use super::regexp::RegexpFlags;
 use super::string::StringQuery;
@@ -68,6 +70,8 @@ pub(super) enum Kind {
         test: Test,
     },
     Exists(String),
+    Positions(Box<PositionQuery>),
+    Deferred(Arc<DeferredQuery>),
     Geo(Arc<GeoQuery>),
     Feature {
         field: String,

@@ -21,6 +21,9 @@ pub struct Export<'a> {
 
 /// The documents that a request's query matches, for each segment of the shards that it names.
 pub(crate) fn select(snapshot: &Snapshot, request: &SearchRequest) -> Result<Vec<Selection>> {
+    if request.collapse.is_some() {
+        return Err(Error::unsupported("\"collapse\" is not supported where every match is taken"));
+    }
     let scope = Scope::new(std::slice::from_ref(snapshot), request)?;
     let plans = scope.plans(false, &mut None)?;
     let selection = |target: &SegmentSearch| {
@@ -40,9 +43,6 @@ impl Snapshot {
                 "an export has every match in write order, so it takes no sort, from or cursor",
             )
             .with_hint("scroll for another order"));
-        }
-        if request.collapse.is_some() {
-            return Err(Error::unsupported("an export has every match, so it takes no \"collapse\""));
         }
         let mut selections = select(self, request)?.into_iter().peekable();
         let parts = self.segments().iter().filter_map(|view| {

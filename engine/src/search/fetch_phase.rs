@@ -59,18 +59,20 @@ pub(super) fn fetch_phase<'k>(
     Ok((hits, times))
 }
 
+type AsidePlans<'a> = (NamedPlans<'a>, Vec<InnerPlan<'a>>);
+
 /// The named queries and the inner hits. `None` if the request has neither.
 fn plan_asides<'a>(
     scope: &'a Scope,
     options: &HitOptions,
     page: &[Candidate],
-) -> Result<Option<Plans<(NamedPlans<'a>, Vec<InnerPlan<'a>>)>>> {
+) -> Result<Option<Plans<AsidePlans<'a>>>> {
     let has_none = |asides: &Asides| asides.inner_searches.is_empty() && asides.named.is_empty();
     if scope.indexes.iter().all(|searched| has_none(&searched.asides)) {
         return Ok(None);
     }
     let plans = scope.plan_each(&mut None, |planner, _, searched| {
-        let Asides { inner_searches, named } = &searched.asides;
+        let Asides { inner_searches, named, .. } = &searched.asides;
         let inner = InnerPlan::all(inner_searches, searched.snapshot.definition(), planner, scope.now)?;
         planner.restrict_to(page.iter().map(|hit| (scope.views[hit.target], hit.doc)));
         Ok((NamedPlans::new(named, options, planner)?, inner))

@@ -1,12 +1,15 @@
 //! Gives a hit what its [`HitOptions`] ask for, be it a document or a nested object.
 
+use serde_json::Value;
+
 use super::response::Hit;
-use crate::error::Result;
-use crate::exec::{Plan, Planner, SegmentSearch};
+use crate::error::{ErrorKind, Result};
+use crate::exec::{Plan, Planner, SegmentScript, SegmentSearch};
 use crate::fetch::{FieldReader, Highlighter, filter_source, shown_object, shown_source};
-use crate::mapping::{Definition, IGNORED_FIELD};
+use crate::json;
+use crate::mapping::{Definition, IGNORED_FIELD, mend_surrogates};
 use crate::numbering::DocId;
-use crate::query::{HitOptions, Node};
+use crate::query::{HitOptions, Node, ScriptField};
 use crate::segment::{DocumentReader, SegmentView};
 
 /// Hit options against one mapping.
@@ -51,7 +54,7 @@ impl<'a> HitReader<'a> {
         }
         hit.version = options.version.then(|| target.view.version(doc)).transpose()?;
         hit.seq_no = options.seq_no.then(|| target.view.seq(doc)).transpose()?.map(|seq| seq.0);
-        if options.source.disabled && self.highlighter.is_none() && !self.fields.needs_source() {
+        if options.source.disabled && self.highlighter.is_none() && !self.needs_source() {
             return self.add_findings(hit, target, doc, "{}", None);
         }
         let source = documents.source(doc)?;
@@ -74,6 +77,30 @@ impl<'a> HitReader<'a> {
         self.add_findings(hit, objects, object, alone, shown_source(alone, self.definition)?.as_deref())
     }
 
+    fn needs_source(&self) -> bool {
+        self.fields.needs_source() || self.options.script_fields.iter().any(ScriptField::needs_source)
+    }
+
+    /// A list is the field's values, and anything else is its one value.
+    fn scripted(
+        &self,
+        field: &ScriptField,
+        view: &SegmentView,
+        doc: DocId,
+        source: &str,
+    ) -> Result<Vec<Value>> {
+        let mut script = SegmentScript::new(&field.script, self.definition, view);
+        if field.needs_source() {
+            let source = script.runner.import(&json::parse(&mend_surrogates(source), "the source")?);
+            script.runner.set_params([("_source", source)]);
+        }
+        let result = script.run(doc)?;
+        Ok(match script.runner.export(&result)? {
+            Value::Array(values) => values,
+            value => vec![value],
+        })
+    }
+
     fn add_findings(
         &self,
         hit: &mut Hit,
@@ -84,6 +111,16 @@ impl<'a> HitReader<'a> {
     ) -> Result<()> {
         if !self.options.fields.is_empty() {
             hit.fields = self.fields.read(target.view, doc, source, shown.unwrap_or("{}"))?;
+        }
+        for field in &self.options.script_fields {
+            match self.scripted(field, target.view, doc, shown.unwrap_or("{}")) {
+                Ok(values) => {
+                    hit.fields.retain(|(name, _)| *name != field.name);
+                    hit.fields.push((field.name.clone(), values));
+                }
+                Err(error) if field.ignores_failure && error.kind() == ErrorKind::InvalidArgument => {}
+                Err(error) => return Err(error),
+            }
         }
         if let Some(highlighter) = &self.highlighter {
             hit.highlight = highlighter.highlight(source)?;

@@ -7,15 +7,18 @@
 mod aggregations;
 mod collapse;
 mod cursor;
+mod deferred;
 mod diagnosis;
 mod export;
 mod fetch_phase;
 mod get;
 mod hit_reader;
 mod inner_hits;
+mod like;
 mod lookup;
 mod narrow;
 mod order;
+mod percolate;
 mod probe;
 mod profile;
 mod query_phase;
@@ -23,6 +26,8 @@ mod rescore;
 mod response;
 mod scope;
 mod scroll;
+mod suggest;
+mod suggestion;
 
 use std::time::Instant;
 
@@ -36,6 +41,7 @@ use self::query_phase::query_phase;
 pub use self::response::{Hit, InnerPage, NestedPlace, SearchResponse, Total};
 use self::scope::Scope;
 pub use self::scroll::Scroll;
+pub use self::suggestion::{Suggestion, SuggestionEntry, SuggestionOption};
 use crate::error::{Error, Result};
 use crate::exec;
 use crate::query::SearchRequest;
@@ -96,6 +102,9 @@ fn search(snapshots: &[Snapshot], request: &SearchRequest) -> Result<SearchRespo
     let (mut hits, fetch_times) =
         fetch_phase(&scope, &targets, &request.hits, |index| order.keys(index), page.shown())?;
     rescored.add_to(&mut hits, page.shown(), &request.rescores);
+    for percolated in &scope.percolated {
+        percolated.add_to(request, &targets, page.shown().iter().zip(&mut hits))?;
+    }
     if let Some(collapse) = &request.collapse {
         let shown = page.shown().iter().zip(&mut hits);
         collapse::expand(collapse, &scope, &targets, shown, |group| Snapshot::search_all(snapshots, group))?;
@@ -109,6 +118,7 @@ fn search(snapshots: &[Snapshot], request: &SearchRequest) -> Result<SearchRespo
             .map(|profiler| profiler.finish(&scope, &page, [started, queried, fetched], &fetch_times)),
         hits,
         aggregations,
+        suggestions: suggest::suggest(&scope)?,
         typed_keys: request.typed_keys,
         total: page.total,
         max_score: page.max_score,

@@ -1,5 +1,6 @@
 //! What a search returns, and its JSON in Elasticsearch's shape.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::ser::SerializeMap;
@@ -7,6 +8,7 @@ use serde::{Serialize, Serializer};
 use serde_json::Value;
 
 use super::profile::Profile;
+use super::suggestion::Suggestion;
 use crate::exec::{AggregationResult, AggregationResults, AggregationsJson, Hits};
 pub use crate::exec::{Hit, InnerPage, NestedPlace, Total};
 use crate::json::optional;
@@ -26,6 +28,8 @@ pub struct SearchResponse {
     pub terminated_early: Option<bool>,
     /// For [`SearchRequest::after`](crate::SearchRequest::after), if the page has hits.
     pub cursor: Option<String>,
+    /// The result of each of the request's suggesters.
+    pub suggestions: Vec<Suggestion>,
     /// The point in time that was searched.
     pub pit_id: Option<String>,
     /// Where the time went, if the request asked.
@@ -62,8 +66,8 @@ impl SearchResponse {
     /// The page past this search's last: the same total, and no hits.
     #[must_use]
     pub fn emptied(&self) -> Self {
-        let (hits, cursor, profile, aggregations) = Default::default();
-        Self { hits, cursor, profile, aggregations, pit_id: self.pit_id.clone(), ..*self }
+        let (hits, cursor, profile, aggregations, suggestions) = Default::default();
+        Self { hits, cursor, profile, aggregations, suggestions, pit_id: self.pit_id.clone(), ..*self }
     }
 }
 
@@ -91,6 +95,11 @@ impl Serialize for SearchResponse {
             &Hits { total: self.total, max_score: self.max_score, hits: &self.hits },
         )?;
         optional(&mut map, "aggregations", self.aggregations_json())?;
+        let suggestions = self.suggestions.iter().map(|Suggestion { name, kind, entries }| {
+            (if self.typed_keys { format!("{kind}#{name}") } else { name.clone() }, entries)
+        });
+        let suggestions: BTreeMap<_, _> = suggestions.collect();
+        optional(&mut map, "suggest", Some(suggestions).filter(|all| !all.is_empty()))?;
         optional(&mut map, "cursor", self.cursor.as_ref())?;
         optional(&mut map, "profile", self.profile.as_ref())?;
         map.end()

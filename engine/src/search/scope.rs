@@ -6,6 +6,7 @@ use std::time::Instant;
 use smallvec::SmallVec;
 
 use super::lookup::looked_up;
+use super::percolate::Percolated;
 use super::profile::Profiler;
 use crate::error::{Error, ErrorKind, Result};
 use crate::exec::{Deadline, Plan, Planner, SegmentSearch};
@@ -26,6 +27,8 @@ pub(super) struct Scope<'a> {
     pub now: i64,
     /// Whether `terminate_after` left a match out. `None` if the request has none.
     pub terminated_early: Option<bool>,
+    /// What each `percolate` query found.
+    pub percolated: Vec<Percolated>,
 }
 
 pub(super) struct SearchedIndex<'a> {
@@ -83,7 +86,9 @@ impl<'a> Scope<'a> {
             let views = first..views.len();
             indexes.push(SearchedIndex { snapshot, query, post_filter, asides, shards, views });
         }
-        let mut scope = Self { request, indexes, views, deadline, now, terminated_early: None };
+        let mut scope =
+            Self { request, indexes, views, deadline, now, terminated_early: None, percolated: Vec::new() };
+        scope.settle_deferred()?;
         scope.narrow().map(|()| scope)
     }
 

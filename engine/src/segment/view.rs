@@ -102,6 +102,12 @@ impl SegmentView {
         fields[at].1.totals().minus(deleted.unwrap_or_default())
     }
 
+    /// How many live documents have a term in a field.
+    pub fn live_docs_with(&self, field: &str, term: &str) -> Result<u32> {
+        let Some(dictionary) = self.dictionary(field) else { return Ok(0) };
+        dictionary.get(term.as_bytes())?.map_or(Ok(0), |entry| self.live_doc_freq(&dictionary, &entry))
+    }
+
     pub fn live_doc_freq(&self, dictionary: &Dictionary, term: &TermEntry) -> Result<u32> {
         let Some(deletions) = &self.deletions else { return Ok(term.doc_freq) };
         Ok(term.doc_freq.saturating_sub(deletions.doc_freq(dictionary, term)?))

@@ -7,6 +7,7 @@ mod checked;
 mod dir;
 mod disk;
 mod lock;
+mod memory;
 mod output;
 
 pub(crate) use checked::{CheckedFile, FORMAT, Span, newer_format};

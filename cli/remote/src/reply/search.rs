@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 use shardwell::SearchResponse;
 
 use super::document::verbatim;
@@ -21,6 +21,9 @@ pub struct SearchReply {
     /// The aggregations by name. They stay a tree, since a cluster has kinds that shardwell does not know.
     #[serde(default)]
     pub aggregations: Map<String, Value>,
+    /// Each suggester's entries, by its name.
+    #[serde(default)]
+    pub suggest: Map<String, Value>,
     /// Where the next page begins. Only shardwell gives one.
     pub cursor: Option<String>,
     /// Where the time went, if the search asked.
@@ -79,6 +82,9 @@ pub struct Hit {
     /// Its JSON as it was given, or the part that the search selects.
     #[serde(rename = "_source")]
     pub source: Option<Box<RawValue>>,
+    /// The values of the fields that the search names.
+    #[serde(default)]
+    pub fields: BTreeMap<String, Vec<Value>>,
     /// The fragments of each highlighted field.
     #[serde(default)]
     pub highlight: BTreeMap<String, Vec<String>>,
@@ -169,11 +175,13 @@ impl TryFrom<SearchResponse> for SearchReply {
             let relation = if total.is_exact { Relation::Exact } else { Relation::AtLeast };
             Total { value: total.value, relation }
         });
+        let suggest = response.suggestions.into_iter().map(|found| (found.name, json!(found.entries)));
         let hits = response.hits.into_iter().map(hit).collect::<Result<_>>()?;
         Ok(Self {
             took: response.took.as_millis() as u64,
             hits: Hits { total, hits },
             aggregations,
+            suggest: suggest.collect(),
             cursor: response.cursor,
             profile: response.profile.map(phases).map(Profile::Phases),
         })
@@ -187,6 +195,7 @@ fn hit(local: shardwell::Hit) -> Result<Hit> {
         routing: local.routing,
         score: local.score,
         source: local.source.map(verbatim).transpose()?,
+        fields: local.fields.into_iter().collect(),
         highlight: local.highlight.into_iter().collect(),
         explanation: local.explanation.map(|root| explanation(*root)),
         inner_hits: local.inner_hits.into_iter().map(inner_hits).collect::<Result<_>>()?,

@@ -30,6 +30,9 @@ enum Group {
 /// Less comes first, within one segment. A sort that has no ranks has a position instead.
 type Standing = (SmallVec<[u64; 2]>, Option<Box<SortPosition>>, DocId);
 
+/// A group's key in one segment, with its first match there and that one's score.
+type First = (Option<u64>, (Standing, f32));
+
 pub(crate) struct GroupLeaders<'a> {
     wanted: usize,
     after: Option<&'a Position>,
@@ -86,14 +89,14 @@ impl<'a> GroupLeaders<'a> {
         Ok(())
     }
 
-    /// Each group of one segment with its first match and that one's score, in order.
+    /// The groups of one segment, in order.
     fn firsts_in(
         &mut self,
         target: &SegmentSearch,
         field: &Field,
         keys: &[SortKey],
         rankers: &[Ranker],
-    ) -> Result<Vec<(Option<u64>, (Standing, f32))>> {
+    ) -> Result<Vec<First>> {
         let Some(mut scorer) = target.scorer(self.with_scores)? else { return Ok(Vec::new()) };
         let column = match field.number_kind() {
             Some(kind) => target.view.numbers(&field.name, kind)?,

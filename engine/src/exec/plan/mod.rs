@@ -6,11 +6,13 @@
 mod computed;
 mod expand;
 mod feature;
+mod listed;
 mod nested;
 mod planner;
 mod ranking;
 mod sets;
 mod shapes;
+mod stretches;
 
 use std::sync::OnceLock;
 
@@ -19,6 +21,7 @@ use smallvec::SmallVec;
 pub(crate) use self::computed::{ComputedPlan, ComputedSegment, Recipe, ScoredDocs};
 pub(crate) use self::expand::closest as closest_terms;
 pub(crate) use self::feature::{FeaturePlan, ScoreTable};
+use self::listed::{ListedPlan, PositionPlan};
 pub(crate) use self::nested::NestedPlan;
 pub(crate) use self::planner::Planner;
 pub(super) use self::sets::SetPlan;
@@ -46,6 +49,7 @@ pub(crate) enum Plan<'a> {
     Computed(Box<ComputedPlan<'a>>),
     /// Matches that are found for a whole segment at once, and kept for the search's other passes.
     Set(SetPlan<'a>, Vec<OnceLock<DocSet>>),
+    Listed(Box<ListedPlan<'a>>),
     /// With no `required` clause, `minimum` is at least 1.
     Bool {
         required: Vec<Plan<'a>>,

@@ -5,12 +5,14 @@ use std::sync::{Arc, OnceLock};
 
 use super::sets::SetPlan;
 use super::{FeaturePlan, Lookup, NestedPlan, PhrasePlan, Plan, TermPlan, expand};
+use super::{ListedPlan, PositionPlan};
 use crate::bm25::{FieldModel, FieldTotals, Weight};
 use crate::codec::number::NumberKind;
 use crate::error::Result;
 use crate::exec::Deadline;
 use crate::mapping::{Definition, Field, FieldId, Meaning, Similarity};
 use crate::numbering::{DocId, DocRange};
+use crate::query::Positions;
 use crate::query::{Bool, Fuzzy, Node, Phrase, ScoreMode};
 use crate::segment::{Descent, ROUTING_FIELD, SegmentView};
 use crate::structures::COLUMN_BLOCK;
@@ -84,6 +86,11 @@ impl<'a> Planner<'a> {
             Node::Synonyms { field, terms } => return self.synonyms(*field, terms, boost),
             Node::Phrase(phrase) => return self.phrase(phrase, boost),
             Node::Paths(paths) => return self.paths(paths, boost),
+            Node::Positions(query) => return self.positions(query, boost),
+            Node::Deferred(deferred) => return self.plan(deferred.node()?, boost),
+            Node::Listed(listed) => {
+                return Ok(Plan::Listed(Box::new(ListedPlan::Given(listed, boost.unwrap_or(0.0)))));
+            }
             Node::Fuzzy(fuzzy) => return self.fuzzy(fuzzy, boost),
             Node::Flag { field, key } => return self.flag(self.field(*field), key, boost),
             Node::Feature { field, prefix, function } => {
@@ -233,6 +240,14 @@ impl<'a> Planner<'a> {
             term_plan(field, lookup, weight)
         });
         Ok(Plan::any_of(plans.collect()))
+    }
+
+    fn positions(&mut self, query: &Positions, boost: Boost) -> Result<Plan<'a>> {
+        let mut plan = PositionPlan::new(query, self.definition, &self.scope, self.deadline)?;
+        let doc_freqs = if boost.is_some() { plan.doc_freqs(&self.scope)? } else { Vec::new() };
+        plan.weight = self.weight(self.field(query.field), boost, doc_freqs);
+        let lists = self.scope.iter().map(|_| OnceLock::new()).collect();
+        Ok(Plan::Listed(Box::new(ListedPlan::Positions(plan, lists))))
     }
 
     /// A boolean has no postings, so its statistics come from its column.

@@ -5,6 +5,7 @@ use super::conjunction::Conjunction;
 use super::constant::{All, Bits, Constant, MinScore};
 use super::disjunction::Disjunction;
 use super::feature::Feature;
+use super::listed::List;
 use super::loose::{Frequencies, LoosePhrase};
 use super::nested::Nested;
 use super::numbers::Numbers;
@@ -58,6 +59,11 @@ impl<'a> Context<'a> {
                 found.map(|(column, table)| match self.scores {
                     true => Box::new(Feature::new(column, table, docs)) as Boxed,
                     false => Box::new(Numbers::new(column, &table.ordinals, docs)),
+                })
+            }
+            Plan::Listed(plan) => {
+                plan.in_segment(self.segment, self.slot, self.deadline)?.map(|(list, boost)| {
+                    Box::new(List { list, boost: if self.scores { boost } else { 0.0 } }) as Boxed
                 })
             }
             Plan::Set(set, gathered) => {

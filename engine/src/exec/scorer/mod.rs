@@ -11,6 +11,7 @@ mod conjunction;
 mod constant;
 mod disjunction;
 mod feature;
+mod listed;
 mod loose;
 mod nested;
 mod numbers;

@@ -72,6 +72,10 @@ impl Matcher {
             Node::Synonyms { field, terms } | Node::Terms { field, terms } if wanted(field) => {
                 terms.iter().for_each(|term| _ = self.term(term, true));
             }
+            Node::Positions(query) => {
+                query.rule.leaves(false).into_iter().try_for_each(|leaf| self.add(leaf, only))?
+            }
+            Node::Deferred(deferred) => self.add(deferred.node()?, only)?,
             Node::Phrase(phrase) if wanted(&phrase.field) => self.phrase(phrase),
             Node::Paths(paths) => {
                 paths.iter().filter(|path| wanted(&path.field)).for_each(|path| self.phrase(path))

@@ -35,6 +35,7 @@ use std::fmt::Debug;
 use std::ops::Bound;
 use std::sync::Arc;
 
+pub(crate) use self::completion::{Completion, CompletionContext, CompletionInput};
 pub(crate) use self::date::Resolution;
 pub(super) use self::geo_point::PointType;
 pub(crate) use self::ip::network_ends;
@@ -135,7 +136,7 @@ pub(crate) enum Meaning<'a> {
     Points,
     /// Terms that only the geo queries read.
     Shapes,
-    /// Values that are only in `_source`. The field knows which documents have one.
+    /// Values that no ordinary query can look for. The field knows which documents have one.
     Opaque,
 }
 
@@ -196,11 +197,15 @@ pub(super) trait WholeType: Debug + Send + Sync {
 
     /// The value is not `null`, but may hold some.
     fn terms(&self, value: &Whole, take: TakeTerm) -> Result<()>;
+
+    fn as_completion(&self) -> Option<&Completion> {
+        None
+    }
 }
 
 pub(super) type TakeTerm<'a> = &'a mut dyn FnMut(&str) -> Result<()>;
 
-/// The only term of a field whose meaning is [`Meaning::Opaque`].
+/// The only term of a field that only knows which documents have a value.
 const PRESENT: &str = "present";
 
 /// What the terms under one key start with, in a field whose values have keys. No key holds NUL.

@@ -1,4 +1,4 @@
-//! `percolator`: a stored query. Its shape is checked and it stays in `_source`; only `exists` finds it.
+//! `percolator`: a stored query. Its shape is checked and it stays in `_source`; the `percolate` query reads it there.
 
 use std::sync::Arc;
 

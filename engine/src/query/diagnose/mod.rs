@@ -102,6 +102,10 @@ impl<'a> Examiner<'a> {
 
     fn query(self, query: &Query, diagnosis: &mut Diagnosis) -> Result<()> {
         match &query.kind {
+            Kind::Positions(_) | Kind::Deferred(_) => {
+                self.unmapped_in(query, diagnosis);
+                Ok(())
+            }
             Kind::Named(_, inner) => self.query(inner, diagnosis),
             Kind::Bool(all) => {
                 let clauses = [&all.must, &all.filter, &all.should, &all.must_not];

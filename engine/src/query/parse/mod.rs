@@ -3,7 +3,9 @@
 //! Every key is taken or refused by name. Values stay text, since only a mapping can say what they mean.
 
 mod exact;
+mod intervals;
 mod ranking;
+mod spans;
 mod text;
 
 use base64::Engine;
@@ -11,8 +13,11 @@ use base64::engine::general_purpose::STANDARD;
 use serde_json::Value;
 
 pub(super) use self::exact::term;
+use super::deferred;
 use super::matching::MatchType;
+use super::options::required_scalar;
 use super::options::{MinimumMatch, check_boost};
+use super::tree::Test;
 use super::tree::{Clauses, Kind, Query};
 use super::{geo, limits};
 use crate::error::{Error, Result};
@@ -55,6 +60,22 @@ const QUERIES: &[(&str, Shape)] = &[
     ("fuzzy", Shape::Valued("value", exact::fuzzy)),
     ("rank_feature", Shape::Options(super::feature::read)),
     ("nested", Shape::Options(super::nested::read)),
+    ("more_like_this", Shape::Options(deferred::read_like)),
+    ("percolate", Shape::Options(deferred::read_percolate)),
+    ("intervals", Shape::Other(intervals::read)),
+    (
+        "span_term",
+        Shape::Valued("value", |f, v, _| Ok(Kind::span_of(f, Test::Term(required_scalar("span_term", v)?)))),
+    ),
+    ("span_near", Shape::Options(|o, depth| spans::read("span_near", o, depth))),
+    ("span_or", Shape::Options(|o, depth| spans::read("span_or", o, depth))),
+    ("span_not", Shape::Options(|o, depth| spans::read("span_not", o, depth))),
+    ("span_first", Shape::Options(|o, depth| spans::read("span_first", o, depth))),
+    ("span_multi", Shape::Options(|o, depth| spans::read("span_multi", o, depth))),
+    ("span_containing", Shape::Options(|o, depth| spans::read("span_containing", o, depth))),
+    ("span_within", Shape::Options(|o, depth| spans::read("span_within", o, depth))),
+    ("field_masking_span", Shape::Options(|o, depth| spans::read("field_masking_span", o, depth))),
+    ("span_field_masking", Shape::Options(|o, depth| spans::read("span_field_masking", o, depth))),
     ("geo_distance", Shape::Options(geo::distance)),
     ("geo_bounding_box", Shape::Options(geo::bounding_box)),
     ("geo_polygon", Shape::Options(geo::polygon)),
@@ -75,12 +96,8 @@ const QUERIES: &[(&str, Shape)] = &[
 
 #[rustfmt::skip]
 const UNSUPPORTED_QUERIES: &[&str] = &[
-    "common", "field_masking_span",
-    "geo_grid", "has_child", "has_parent",
-    "hybrid", "intervals", "knn", "more_like_this", "neural", "neural_sparse", "parent_id",
-    "percolate", "pinned", "rule", "semantic", "shape",
-    "span_containing", "span_first", "span_multi", "span_near", "span_not", "span_or", "span_term",
-    "span_within", "sparse_vector", "text_expansion", "xy_shape",
+    "common", "geo_grid", "has_child", "has_parent", "hybrid", "knn", "neural", "neural_sparse", "parent_id",
+    "pinned", "rule", "semantic", "shape", "span_gap", "sparse_vector", "text_expansion", "xy_shape",
 ];
 
 const UNSUPPORTED_OPTIONS: &[&str] = &["cutoff_frequency", "fuzzy_rewrite"];

@@ -17,6 +17,7 @@ use super::rescore::Rescore;
 use super::slice::Slice;
 use super::sort::{Sort, SortKey, SortOrder};
 use super::source::SourceFilter;
+use super::suggest::SuggestRequest;
 use super::tree::{Clauses, Kind, Query, Test};
 use crate::error::{Error, Result};
 use crate::json;
@@ -59,6 +60,7 @@ pub struct SearchRequest {
     pub(crate) track_scores: bool,
     pub(crate) hits: HitOptions,
     pub(crate) collapse: Option<Collapse>,
+    pub(crate) suggesters: Vec<SuggestRequest>,
     pub(crate) slice: Option<Slice>,
     /// Index names or patterns. The first that matches counts.
     pub(crate) index_boosts: Vec<(String, f32)>,
@@ -99,6 +101,7 @@ impl SearchRequest {
             track_scores: false,
             hits: HitOptions::default(),
             collapse: None,
+            suggesters: Vec::new(),
             slice: None,
             index_boosts: Vec::new(),
             terminate_after: None,
@@ -252,7 +255,7 @@ impl SearchRequest {
         Self { track_total_hits: up_to, ..self }
     }
 
-    /// Puts each aggregation's type before its name in the response, as in `sterms#colours`.
+    /// Puts each aggregation's and suggester's type before its name in the response, as in `sterms#colours`.
     pub fn typed_keys(self, typed_keys: bool) -> Self {
         Self { typed_keys, ..self }
     }
@@ -299,7 +302,7 @@ impl SearchRequest {
     }
 
     pub(crate) fn without_aggregations(self) -> Self {
-        Self { aggregations: Vec::new(), ..self }
+        Self { aggregations: Vec::new(), suggesters: Vec::new(), ..self }
     }
 
     pub(crate) fn has_aggregations(&self) -> bool {

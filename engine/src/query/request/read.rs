@@ -18,8 +18,8 @@ use crate::query::sort::Sort;
 #[rustfmt::skip]
 const UNSUPPORTED_KEYS: &[&str] = &[
     "derived", "ext",
-    "knn", "rank", "retriever", "runtime_mappings", "script_fields", "search_pipeline",
-    "stats", "suggest", "verbose_pipeline",
+    "knn", "rank", "retriever", "runtime_mappings", "search_pipeline",
+    "stats", "verbose_pipeline",
 ];
 
 impl SearchRequest {

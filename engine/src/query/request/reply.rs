@@ -6,11 +6,13 @@ use super::SearchRequest;
 use crate::error::{Error, Result};
 use crate::json::{self, Object};
 use crate::query::collapse::Collapse;
-use crate::query::hit_options::{ValueOrigin, WantedField};
+use crate::query::hit_options::{ScriptField, ValueOrigin, WantedField};
 use crate::query::nested::InnerHits;
 use crate::query::options::{check_boost, scalar};
 use crate::query::slice::Slice;
+use crate::query::suggest::{SuggestRequest, Suggester};
 use crate::query::tree::{Kind, Query, Test};
+use crate::script::Script;
 
 impl SearchRequest {
     /// Gives each hit the values of these fields, in [`Hit::fields`](crate::Hit::fields), as the mapping reads them
@@ -26,6 +28,13 @@ impl SearchRequest {
         self
     }
 
+    /// Gives each hit a field with what a script makes of `doc` and `params._source`.
+    pub fn script_field(mut self, name: impl Into<String>, script: Script) -> Result<Self> {
+        script.check_variables(ScriptField::VARIABLES)?;
+        self.hits.script_fields.push(ScriptField { name: name.into(), script, ignores_failure: false });
+        Ok(self)
+    }
+
     /// Gives each hit the scores of its [named queries](Query::named).
     pub fn named_query_scores(mut self, named_scores: bool) -> Self {
         self.hits.named_scores = named_scores;
@@ -36,6 +45,13 @@ impl SearchRequest {
     pub fn collapse(self, field: impl Into<String>, inner_hits: impl IntoIterator<Item = InnerHits>) -> Self {
         let collapse = Collapse { field: field.into(), inner_hits: inner_hits.into_iter().collect() };
         Self { collapse: Some(collapse), ..self }
+    }
+
+    /// Adds a suggester, whose result has this name. It fails on an option that the suggester does not take.
+    pub fn suggest(mut self, name: &str, suggester: Suggester) -> Result<Self> {
+        self.suggesters.retain(|earlier| earlier.name != name);
+        self.suggesters.push(suggester.into_request(name)?);
+        Ok(self)
     }
 
     /// Searches one of `max` disjoint parts of the documents, counted from 0.
@@ -56,6 +72,11 @@ impl SearchRequest {
 
     pub(super) fn read_reply(&mut self, body: &mut Object) -> Result<()> {
         self.collapse = body.get("collapse").map(|collapse| Collapse::read(collapse, 0)).transpose()?;
+        self.suggesters = body.get("suggest").map(SuggestRequest::read_all).transpose()?.unwrap_or_default();
+        // As in Elasticsearch, a body that asks for nothing but suggestions has no hits.
+        if !self.suggesters.is_empty() && body.get("query").is_none() && !self.has_aggregations() {
+            self.query = Query::of(Kind::None);
+        }
         self.slice = body.get("slice").map(Slice::read).transpose()?;
         self.terminate_after = body.count("terminate_after")?.filter(|&matches| matches > 0);
         for group in body.get("indices_boost").map(json::one_or_many).unwrap_or_default() {

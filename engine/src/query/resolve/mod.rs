@@ -10,17 +10,21 @@ mod fields;
 mod geo;
 mod graph;
 mod nested;
+mod positions;
 mod ranking;
 mod scoring;
 mod string;
 mod text;
 
+use std::sync::Arc;
+
+use super::deferred::{Deferred, DeferredQuery};
 use super::limits;
 use super::nested::InnerSearch;
 use super::node::{Bool, Node};
 use super::tree::{Clauses, Kind, Query};
 use crate::analysis::Tokens;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::mapping::Definition;
 
 /// What queries ask of their hits, besides matching them.
@@ -29,6 +33,8 @@ pub(crate) struct Asides {
     pub inner_searches: Vec<InnerSearch>,
     /// The queries that have a `_name`.
     pub named: Vec<(String, Node)>,
+    /// The queries that the search must settle before it plans.
+    pub deferred: Vec<Arc<Deferred>>,
 }
 
 impl Query {
@@ -44,10 +50,14 @@ impl Query {
         now: i64,
         asides: &mut Asides,
     ) -> Result<Node> {
-        let Asides { inner_searches, named } = std::mem::take(asides);
-        let mut resolver = Resolver { inner_searches, named, ..Resolver::new(definition, "", now) };
+        let Asides { inner_searches, named, deferred } = std::mem::take(asides);
+        let mut resolver = Resolver { inner_searches, named, deferred, ..Resolver::new(definition, "", now) };
         let node = resolver.query(self)?;
-        *asides = Asides { inner_searches: resolver.inner_searches, named: resolver.named };
+        *asides = Asides {
+            inner_searches: resolver.inner_searches,
+            named: resolver.named,
+            deferred: resolver.deferred,
+        };
         Ok(node.simplified())
     }
 
@@ -81,6 +91,7 @@ struct Resolver<'a> {
     misplaced: Vec<String>,
     inner_searches: Vec<InnerSearch>,
     named: Vec<(String, Node)>,
+    deferred: Vec<Arc<Deferred>>,
     /// The key of each [`fields::Queried::Key`].
     keys: Vec<String>,
     blend: Option<blend::Blend<'a>>,
@@ -100,6 +111,7 @@ impl<'a> Resolver<'a> {
             misplaced: Vec::new(),
             inner_searches: Vec::new(),
             named: Vec::new(),
+            deferred: Vec::new(),
             keys: Vec::new(),
             blend: None,
         }
@@ -109,6 +121,8 @@ impl<'a> Resolver<'a> {
         let (before, mut boost) = (self.clauses, query.boost);
         let node = match &query.kind {
             Kind::All => Node::All,
+            Kind::Positions(query) => self.positions(query)?,
+            Kind::Deferred(query) => self.defer(query)?,
             Kind::Named(name, inner) => self.named(name, inner)?,
             Kind::None => Node::None,
             Kind::Match { field, text, options } => self.match_query(field, text, options)?,
@@ -136,6 +150,24 @@ impl<'a> Resolver<'a> {
         };
         let node = if self.clauses == before { self.leaf(node)? } else { node };
         Ok(node.boosted(boost))
+    }
+
+    fn defer(&mut self, query: &Arc<DeferredQuery>) -> Result<Node> {
+        if !self.level.is_empty() {
+            return Err(Error::unsupported(format!(
+                "{:?} is not supported among nested objects",
+                query.name()
+            )));
+        }
+        if let DeferredQuery::Like(like) = &**query {
+            like.fields
+                .iter()
+                .filter(|name| !name.contains('*'))
+                .try_for_each(|name| self.target(name).map(drop))?;
+        }
+        let deferred = Arc::new(Deferred::new(query.clone()));
+        self.deferred.push(deferred.clone());
+        Ok(Node::Deferred(deferred))
     }
 
     /// Of two queries with one name, the later counts.

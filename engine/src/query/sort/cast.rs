@@ -17,10 +17,10 @@ pub(super) enum NumericType {
 /// From a field's keys to the sort's. Each keeps their order, so a column's bounds still hold.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Cast {
-    ToDouble(NumberKind),
-    ToLong(NumberKind),
-    ToNanos,
-    ToMillis,
+    Double(NumberKind),
+    Long(NumberKind),
+    Nanos,
+    Millis,
 }
 
 impl NumericType {
@@ -34,15 +34,15 @@ impl NumericType {
     /// How a field of this style sorts as this type.
     pub fn of(self, own: NumberStyle, printed: Option<&DateFormat>) -> Result<(NumberStyle, Option<Cast>)> {
         let kind = own.kind();
-        let to_long = (kind != NumberKind::Signed).then_some(Cast::ToLong(kind));
+        let to_long = (kind != NumberKind::Signed).then_some(Cast::Long(kind));
         Ok(match (self, own) {
             (Self::Long, _) => (NumberStyle::Long, to_long),
             (Self::Double, NumberStyle::Date { .. }) => {
                 return Err(Error::argument("[sort] a date cannot have the \"numeric_type\" double"));
             }
-            (Self::Double, _) => (NumberStyle::Double, Some(Cast::ToDouble(kind))),
+            (Self::Double, _) => (NumberStyle::Double, Some(Cast::Double(kind))),
             (Self::Date(resolution), NumberStyle::Date { format, resolution: own, as_text }) => {
-                let cast = if resolution == Resolution::Nanos { Cast::ToNanos } else { Cast::ToMillis };
+                let cast = if resolution == Resolution::Nanos { Cast::Nanos } else { Cast::Millis };
                 (NumberStyle::Date { format, resolution, as_text }, (own != resolution).then_some(cast))
             }
             (Self::Date(resolution), _) => {
@@ -56,12 +56,12 @@ impl NumericType {
 impl Cast {
     pub fn key(self, key: u64) -> u64 {
         match self {
-            Self::ToDouble(kind) => from_float(kind.to_f64(key)),
-            Self::ToLong(NumberKind::Float) => from_signed(to_float(key) as i64),
-            Self::ToLong(NumberKind::Unsigned) => from_signed(key.try_into().unwrap_or(i64::MAX)),
-            Self::ToLong(NumberKind::Signed) => key,
-            Self::ToNanos => from_signed(to_signed(key).saturating_mul(NANOS_IN_MILLI)),
-            Self::ToMillis => from_signed(to_signed(key).div_euclid(NANOS_IN_MILLI)),
+            Self::Double(kind) => from_float(kind.to_f64(key)),
+            Self::Long(NumberKind::Float) => from_signed(to_float(key) as i64),
+            Self::Long(NumberKind::Unsigned) => from_signed(key.try_into().unwrap_or(i64::MAX)),
+            Self::Long(NumberKind::Signed) => key,
+            Self::Nanos => from_signed(to_signed(key).saturating_mul(NANOS_IN_MILLI)),
+            Self::Millis => from_signed(to_signed(key).div_euclid(NANOS_IN_MILLI)),
         }
     }
 }
