@@ -22,7 +22,8 @@ fn explain_gives_the_score_of_a_search_to_the_document_of_that_key() {
     let source =
         &server.call("GET /a/_search?q=elm&rest_total_hits_as_int").ok()["hits"]["hits"][0]["_source"];
     assert_eq!(source["hits"], json!({"hits": []}));
-    let is_valid = |query| server.call(&format!("GET /a/_validate/query?q={query}")).ok()["valid"].clone();
+    let is_valid =
+        |query| server.call(&format!("GET /a/_validate/query?lenient=false&q={query}")).ok()["valid"].clone();
     assert_eq!(["n:1", "n:one", "(oak"].map(is_valid), [true, false, false]);
 }
 
