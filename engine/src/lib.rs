@@ -27,6 +27,7 @@
 //! | Write from many threads, durably write by write | [`LiveIndex`] |
 //! | Search, get, count or export | [`Snapshot`], [`SearchRequest`], [`Query`] |
 //! | Group and measure, or mark the matches | [`Aggregation`], [`AggregationResult`], [`Highlight`] |
+//! | Correct a spelling, or complete a prefix | [`Suggester`] |
 //! | Search by place | [`GeoPoint`], [`Query::geo_distance`], [`Sort::by_distance`] |
 //! | Work without JSON | [`Definition::builder`], [`Writer::index`], [`Snapshot::get_as`], [`Hit::parse`] |
 //! | Learn what a query may get wrong | [`Snapshot::diagnose`] |
@@ -59,7 +60,9 @@ mod merge;
 mod numbering;
 mod query;
 mod reindex;
+mod rewrite;
 mod routing;
+mod script;
 mod search;
 mod segment;
 mod simd;
@@ -79,27 +82,37 @@ pub use analysis::WordLists;
 pub use backup::{BackupReport, Salvage};
 pub use bulk::{BulkAction, BulkBody, BulkItem, BulkLine, BulkVerb, PRIMARY_TERM, WriteCondition};
 pub use catalog::{AliasOptions, Aliases, Catalog, CatalogChange, Leniency, PointInTime, name_matches};
+pub use catalog::{
+    IndexState, ResolvedIndex, Rollover, RolloverReport, Simulation, Template, TemplateKind, Templates,
+};
 pub use copy::{AfterReject, Copier, CopyAnswers, CopyCounts, CopyOptions, CopySink};
 pub use duration::parse_duration;
 pub use error::{Error, ErrorKind, Result, closest_name};
 pub use exec::{
-    AggregationResult, AggregationResults, Bucket, BucketKey, Buckets, Explanation, GeoCentroid, MetricStats,
-    MetricValue,
+    AggregationResult, AggregationResults, Bucket, BucketKey, Buckets, Explanation, ExtendedStats,
+    GeoCentroid, MetricStats, MetricValue, Percentiles, SetSizes, Significance, Spread, TopDocument,
 };
+pub use fetch::{ScriptOp, Transformed};
 pub use geo::{GeoBounds, GeoPoint, ShapeRelation};
 pub use index::{Index, check_index_name};
 pub use json::MAX_BODY_BYTES;
 pub use live::LiveIndex;
+pub use mapping::{AnalysisDetail, AnalysisStep, FieldCapabilities, field_capabilities};
 pub use mapping::{AnalyzeRequest, AnalyzedToken, Definition, DefinitionBuilder, FieldMapping, source_key};
 pub use mapping::{Finding, FindingKind, Remedy, mend_surrogates};
+pub use query::Suggester;
 pub use query::{
     Aggregation, BoolQuery, Diagnosis, Doubt, DoubtKind, Highlight, InnerHits, NestedQuery, Query,
     QueryString, ScoreMode, SearchRequest, SearchType, Severity, Sort, SortOrder, SourceFilter,
     to_lucene_syntax,
 };
+pub use query::{BoostMode, FunctionMode, FunctionScore, Modifier, Rescore, RescoreMode, ScoreFunction};
 pub use reindex::{Progress, ReindexOptions, ReindexPlan, ReindexReport};
+pub use rewrite::{CopyRules, Pace, Rewrite, RewriteFailure, RewriteStatus};
 pub use routing::{MAX_SHARDS, Router, ShardId};
+pub use script::Script;
 pub use search::{Export, Hit, InnerPage, NestedPlace, Profile, Scroll, SearchResponse, ShardProfile, Total};
+pub use search::{Suggestion, SuggestionEntry, SuggestionOption};
 pub use snapshot::{Document, Snapshot};
 pub use stats::{HotKey, ShardStats, SharedId, Stats};
 pub use typed::to_source;

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use anyhow::{Context as _, Result};
 use serde_json::{Value, json};
-use shardwell::{AliasOptions, Definition, ErrorKind, Op, SearchRequest, Severity, Snapshot};
+use shardwell::{ErrorKind, Op, SearchRequest, Severity, Snapshot};
 use shardwell_ingest::{Exported, Load, Summary};
 use shardwell_remote::reply::{DocumentReply, WriteReply};
 use shardwell_remote::{Search, Update};
@@ -20,13 +20,22 @@ pub struct Local {
 }
 
 impl Local {
+    /// With the values of its terms lookups, which may be in any index of the directory.
+    fn request(&self, search: &Search) -> Result<SearchRequest> {
+        search.to_request()?.look_up_terms(|index, id, routing| {
+            let snapshots = self.directory.snapshots(index)?;
+            Ok(snapshots.iter().find_map(|snapshot| snapshot.get(id, routing).transpose()).transpose()?)
+        })
+    }
+
     fn snapshots(&self) -> Result<Vec<Snapshot>> {
         self.directory.snapshots(&self.expression)
     }
 
     /// A load that asks for another shard count gets the command that changes it.
     fn run_load(&self, load: &Load, name: &str, resources: &Resources) -> Result<Summary> {
-        let loaded = load.run_in(self.directory.catalog(), name, &resources.writer_options("index"));
+        let loaded =
+            load.run_in(self.directory.catalog(), &self.expression, &resources.writer_options("index"));
         match (loaded, load.shards()) {
             (Err(error), Some(asked)) if error.kind() == shardwell_ingest::ErrorKind::ShardCount => {
                 let reindex = self.directory.command("reindex", name);
@@ -48,17 +57,12 @@ impl Local {
 
 impl Backend for Local {
     fn create(&self, body: &str, shards: Option<u32>) -> Result<u32> {
-        let resized = |definition: Definition| match shards {
-            Some(shards) => definition.with_shards(shards),
-            None => Ok(definition),
-        };
-        let mut body = match body.trim() {
+        let body = match body.trim() {
             "" => json!({}),
             _ => serde_json::from_str(body).context("the index definition is not valid JSON")?,
         };
-        let aliases = AliasOptions::take_from(&mut body)?;
-        // The flag comes first too, since the body's routing settings may need that many shards.
-        let definition = resized(resized(Definition::default())?.overlaid_value(&body)?)?;
+        let (definition, aliases) =
+            self.directory.catalog().templates()?.define(&self.expression, &body, shards)?;
         self.directory.catalog().create_with_aliases(&self.expression, &definition, &aliases)?;
         definition.warnings().iter().for_each(output::warn);
         Ok(definition.router().shards())
@@ -87,6 +91,8 @@ impl Backend for Local {
         let index = self.directory.open_for_writing(&self.expression)?;
         let mut writer = index.writer_with(&writer_options("update"))?;
         writer.begin_load();
+        let (target, mut update) = (self.directory.catalog().resolve_for_writing(&self.expression)?, update);
+        update.routing = target.routing_key(update.routing)?;
         let applied = match writer.apply(update.to_op()) {
             Err(error) if error.kind() == ErrorKind::DocumentMissing => return Ok(None),
             applied => applied?,
@@ -98,7 +104,8 @@ impl Backend for Local {
     fn delete(&self, ids: &[String], routing: Option<&str>) -> Result<Vec<WriteReply>> {
         let index = self.directory.open_for_writing(&self.expression)?;
         let mut writer = index.writer_with(&writer_options("delete"))?;
-        let mut replies = Vec::new();
+        let target = self.directory.catalog().resolve_for_writing(&self.expression)?;
+        let (routing, mut replies) = (target.routing_key(routing)?, Vec::new());
         for id in ids {
             let op = routing.map_or(Op::delete(id), |key| Op::delete(id).routing(key));
             replies.push(WriteReply::of(index.name(), writer.apply(op)?));
@@ -108,8 +115,9 @@ impl Backend for Local {
     }
 
     fn delete_matches(&self, search: &Search, is_loose: bool) -> Result<u64> {
-        let request = search.to_request()?.loose(is_loose);
-        let index = self.directory.open_exactly(&self.expression)?;
+        let target = self.directory.resolve_exactly(&self.expression)?;
+        let request = target.restrict(search.to_request()?.loose(is_loose))?;
+        let index = self.directory.open_one(&target.name)?;
         let mut writer = index.writer_with(&writer_options("delete"))?;
         let before = index.snapshot()?;
         let deleted = writer.delete_by_query(&request)?;
@@ -120,7 +128,8 @@ impl Backend for Local {
 
     fn preview_delete(&self, search: &Search, is_loose: bool, sample: usize) -> Result<(u64, Vec<Exported>)> {
         let request = search.to_request()?.loose(is_loose);
-        let snapshot = self.directory.snapshot(self.directory.open_exactly(&self.expression)?.name())?;
+        self.directory.resolve_exactly(&self.expression)?;
+        let snapshot = self.directory.snapshot(&self.expression)?;
         snapshot.check_delete(&request)?;
         let matches = snapshot.count(&request)?;
         explain_delete(&snapshot, &request, matches)?;
@@ -129,9 +138,10 @@ impl Backend for Local {
     }
 
     fn get(&self, ids: &[String], routing: Option<&str>) -> Result<Vec<DocumentReply>> {
-        let keys: Vec<_> = ids.iter().map(|id| (id.as_str(), routing)).collect();
         let mut replies = Vec::new();
-        for snapshot in self.snapshots()? {
+        for index in self.directory.searched(&self.expression)? {
+            let (snapshot, routing) = (self.directory.snapshot(&index.name)?, index.routing_key(routing)?);
+            let keys: Vec<_> = ids.iter().map(|id| (id.as_str(), routing)).collect();
             for (id, document) in ids.iter().zip(snapshot.get_many(&keys)?) {
                 replies.push(match document {
                     Some(document) => DocumentReply::of(snapshot.name(), document)?,
@@ -148,7 +158,7 @@ impl Backend for Local {
     }
 
     fn search(&self, search: &Search, fields: &[String]) -> Result<Found> {
-        let request = search.to_request()?;
+        let request = self.request(search)?;
         let snapshots = match request.point_in_time() {
             Some((id, keep_alive)) => self.directory.point_in_time(&self.expression, id, keep_alive)?,
             None => self.snapshots()?,
@@ -157,7 +167,7 @@ impl Backend for Local {
     }
 
     fn count(&self, search: &Search) -> Result<u64> {
-        let (request, snapshots) = (search.to_request()?, self.snapshots()?);
+        let (request, snapshots) = (self.request(search)?, self.snapshots()?);
         let has_warned = doubts::review(&request, &snapshots)?;
         let count = Snapshot::count_all(&snapshots, &request)?;
         if count == 0 && !has_warned {
@@ -167,7 +177,7 @@ impl Backend for Local {
     }
 
     fn export(&self, export: &Export<'_>, mut out: &mut dyn Write) -> Result<()> {
-        let request = export.search.to_request()?;
+        let request = self.request(export.search)?;
         let snapshots = match export.point_in_time {
             Some(id) => self.directory.point_in_time(&self.expression, id, None)?,
             None => self.snapshots()?,

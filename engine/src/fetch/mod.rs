@@ -3,16 +3,20 @@
 //! All three work on the source's text, and copy what they keep. A JSON tree would be simpler, and would respell
 //! numbers and escapes, which `_source` promises not to do.
 
+mod fields;
 mod filter;
 mod highlight;
 mod merge;
 mod nested;
 mod patch;
 mod raw;
+mod scripted;
 
+pub use scripted::{ScriptOp, Transformed};
 pub(crate) use {
+    fields::{FieldReader, column_values, json_at},
     filter::{filter_source, shown_source},
     highlight::Highlighter,
-    nested::{alone_at, objects_in, shown_object},
-    patch::Patch,
+    nested::{alone_at, objects_in, scalars_in, shown_object},
+    patch::{Patch, Patched},
 };

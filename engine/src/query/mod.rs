@@ -5,23 +5,33 @@
 
 pub(crate) mod aggregation;
 mod builder;
+mod collapse;
+mod deferred;
 mod diagnose;
 mod feature;
 mod geo;
 mod highlight;
+mod hit_options;
 mod limits;
+mod lookup;
 mod matching;
 mod nested;
 mod node;
 mod options;
 mod parse;
 mod pattern;
+mod positions;
+mod ranking;
 mod regexp;
 mod request;
+mod rescore;
 mod resolve;
+mod slice;
 mod sort;
+mod sort_mode;
 mod source;
 mod string;
+mod suggest;
 mod tree;
 
 pub use aggregation::Aggregation;
@@ -29,17 +39,34 @@ pub use builder::{BoolQuery, QueryString};
 pub use diagnose::{Diagnosis, Doubt, DoubtKind, Severity};
 pub use highlight::Highlight;
 pub use nested::{InnerHits, NestedQuery, ScoreMode};
+pub use ranking::{BoostMode, FunctionMode, FunctionScore, Modifier, ScoreFunction};
 pub use request::{SearchRequest, SearchType};
+pub use rescore::{Rescore, RescoreMode};
 pub use sort::{Sort, SortOrder};
 pub use source::SourceFilter;
 pub use string::to_lucene_syntax;
+pub use suggest::Suggester;
 pub use tree::Query;
 pub(crate) use {
+    collapse::Collapse,
+    deferred::{DeferredQuery, DocumentRef, Example, Like, Listed, Percolate, ScoredDocs},
     diagnose::{Examiner, Vocabulary},
     feature::FeatureFunction,
-    highlight::{HighlightOptions, HighlightRequest},
+    highlight::{Boundary, Fragmenter, HighlightOptions, HighlightRequest},
+    hit_options::{HitOptions, ScriptField, ValueOrigin, WantedField},
+    lookup::TermsLookup,
+    matching::Blending,
     nested::InnerSearch,
+    node::Blended,
     node::{Bool, Fuzzy, Intervals, Node, Phrase},
     pattern::Pattern,
-    sort::{Distances, Missing, SortBy, SortKey, SortMode, SortValue},
+    positions::{Placement, Positions, Rule},
+    ranking::{Axis, Computed, Formula, Function, Minimum},
+    resolve::Asides,
+    slice::Slice,
+    sort::{Cast, Distances, Missing, SortBy, SortKey, SortMode, SortValue, with_column},
+    suggest::{
+        CompletionRequest, Generator, Likeness, PhraseRequest, Smoothing, SuggestMethod, SuggestMode,
+        SuggestRequest, WantedContext,
+    },
 };

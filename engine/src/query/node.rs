@@ -3,11 +3,17 @@
 use std::ops::{Bound, RangeInclusive};
 use std::sync::Arc;
 
+use super::deferred::{Deferred, Listed};
 use super::feature::FeatureFunction;
+use super::matching::Blending;
 use super::nested::ScoreMode;
 use super::pattern::Pattern;
+use super::positions::Positions;
+use super::ranking::Computed;
+use super::slice::Slice;
 use crate::geo::{Area, ShapeSearch};
 use crate::mapping::FieldId;
+use crate::numbering::SeqNo;
 
 /// What the scorers run. A leaf scores 1 unless it says BM25.
 #[derive(Clone, Debug)]
@@ -30,6 +36,9 @@ pub(crate) enum Node {
     Paths(Vec<Phrase>),
     /// BM25 over the closest terms, with their statistics blended.
     Fuzzy(Fuzzy),
+    /// BM25 over one word in several fields.
+    Blended(Blended),
+    Computed(Box<Computed>),
     /// Any of these sorted, distinct terms, in a text or keyword field.
     Terms {
         field: FieldId,
@@ -72,6 +81,13 @@ pub(crate) enum Node {
         function: FeatureFunction,
     },
     Exists(FieldId),
+    Positions(Box<Positions>),
+    Deferred(Arc<Deferred>),
+    /// Scores as listed.
+    Listed(Arc<Listed>),
+    Slice(Slice),
+    /// The documents that were last written before this.
+    Before(SeqNo),
     /// Sorted and distinct.
     Ids(Vec<String>),
     /// Documents written with one of these sorted, distinct routing keys.
@@ -122,6 +138,14 @@ pub(crate) struct Fuzzy {
     pub max_expansions: usize,
 }
 
+#[derive(Clone, Debug)]
+pub(crate) struct Blended {
+    /// Each with its field's boost. Those of one field are next to each other.
+    pub terms: Vec<(FieldId, String, f32)>,
+    pub blending: Blending,
+    pub tie_breaker: f32,
+}
+
 /// The intervals of a range field that start and end within these points, as its terms spell them.
 #[derive(Clone, Debug)]
 pub(crate) struct Intervals {
@@ -133,6 +157,11 @@ pub(crate) struct Intervals {
 impl Node {
     pub(super) fn boosted(self, boost: f32) -> Self {
         if boost == 1.0 { self } else { Self::Boost(Box::new(self), boost) }
+    }
+
+    /// Only the matches that `filter` has too, with the same scores.
+    pub fn within(self, filter: Self) -> Self {
+        Self::Bool(Bool { must: vec![self], filter: vec![filter], ..Bool::default() })
     }
 
     pub(super) fn any_of(should: Vec<Self>) -> Self {

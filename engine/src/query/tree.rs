@@ -5,12 +5,16 @@ use std::sync::Arc;
 
 use jiff::tz::TimeZone;
 
+use super::deferred::DeferredQuery;
 use super::feature::FeatureFunction;
 use super::geo::GeoQuery;
-use super::matching::{FieldSet, MatchOptions};
+use super::lookup::TermsLookup;
+use super::matching::{Blending, FieldSet, MatchOptions};
 use super::nested::NestedQuery;
 use super::options::{Expansion, Fuzziness, MinimumMatch};
 use super::pattern::Piece;
+use super::positions::PositionQuery;
+use super::ranking::Ranking;
 use super::regexp::RegexpFlags;
 use super::string::StringQuery;
 use crate::error::Error;
@@ -39,6 +43,8 @@ pub struct Query {
 pub(super) enum Kind {
     All,
     None,
+    /// A query with a `_name`.
+    Named(String, Box<Query>),
     Match {
         field: String,
         text: String,
@@ -49,6 +55,14 @@ pub(super) enum Kind {
         text: String,
         options: MatchOptions,
     },
+    Blended {
+        fields: FieldSet,
+        text: String,
+        options: MatchOptions,
+        blending: Blending,
+    },
+    Ranking(Box<Ranking>),
+    Lookup(Box<TermsLookup>),
     String(Box<StringQuery>),
     /// A test on one field's exact terms or values.
     Field {
@@ -56,6 +70,8 @@ pub(super) enum Kind {
         test: Test,
     },
     Exists(String),
+    Positions(Box<PositionQuery>),
+    Deferred(Arc<DeferredQuery>),
     Geo(Arc<GeoQuery>),
     Feature {
         field: String,
@@ -127,14 +143,30 @@ impl Query {
         Self { kind, boost: 1.0 }
     }
 
+    /// Has each hit say whether it matches this query, in [`Hit::matched_queries`](crate::Hit::matched_queries).
+    #[must_use]
+    pub fn named(mut self, name: impl Into<String>) -> Self {
+        if let Kind::Named(own, _) = &mut self.kind {
+            *own = name.into();
+            return self;
+        }
+        Self::of(Kind::Named(name.into(), Box::new(self)))
+    }
+
+    pub(super) fn maybe_named(self, name: Option<&str>) -> Self {
+        name.into_iter().fold(self, Self::named)
+    }
+
     /// How many compound queries lie above the deepest leaf.
     pub(super) fn depth(&self) -> usize {
         let below = |queries: &[Self]| queries.iter().map(Self::depth).max().unwrap_or(0);
         match &self.kind {
+            Kind::Named(_, inner) => inner.depth(),
             Kind::Bool(all) => {
                 1 + below(&all.must).max(below(&all.filter)).max(below(&all.should)).max(below(&all.must_not))
             }
             Kind::DisMax { queries, .. } => 1 + below(queries),
+            Kind::Ranking(ranking) => 1 + ranking.queries().into_iter().map(Self::depth).max().unwrap_or(0),
             Kind::Constant(inner) => 1 + inner.depth(),
             Kind::Nested(nested) => 1 + nested.query.depth(),
             _ => 0,

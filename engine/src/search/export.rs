@@ -21,6 +21,9 @@ pub struct Export<'a> {
 
 /// The documents that a request's query matches, for each segment of the shards that it names.
 pub(crate) fn select(snapshot: &Snapshot, request: &SearchRequest) -> Result<Vec<Selection>> {
+    if request.collapse.is_some() {
+        return Err(Error::unsupported("\"collapse\" is not supported where every match is taken"));
+    }
     let scope = Scope::new(std::slice::from_ref(snapshot), request)?;
     let plans = scope.plans(false, &mut None)?;
     let selection = |target: &SegmentSearch| {
@@ -47,7 +50,11 @@ impl Snapshot {
                 selections.next_if(|selection| Arc::ptr_eq(&selection.view.segment, &view.segment))?;
             Some((view, selection.docs, selection.only))
         });
-        Ok(Export { documents: InOrder::over(parts)?, filter: request.source.clone(), has_failed: false })
+        Ok(Export {
+            documents: InOrder::over(parts)?,
+            filter: request.hits.source.clone(),
+            has_failed: false,
+        })
     }
 }
 

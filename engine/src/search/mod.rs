@@ -5,18 +5,29 @@
 //! page costs the same on any shard count. Only the page's documents are then read.
 
 mod aggregations;
+mod collapse;
 mod cursor;
+mod deferred;
 mod diagnosis;
 mod export;
 mod fetch_phase;
 mod get;
+mod hit_reader;
 mod inner_hits;
+mod like;
+mod lookup;
+mod narrow;
 mod order;
+mod percolate;
+mod probe;
 mod profile;
 mod query_phase;
+mod rescore;
 mod response;
 mod scope;
 mod scroll;
+mod suggest;
+mod suggestion;
 
 use std::time::Instant;
 
@@ -30,6 +41,7 @@ use self::query_phase::query_phase;
 pub use self::response::{Hit, InnerPage, NestedPlace, SearchResponse, Total};
 use self::scope::Scope;
 pub use self::scroll::Scroll;
+pub use self::suggestion::{Suggestion, SuggestionEntry, SuggestionOption};
 use crate::error::{Error, Result};
 use crate::exec;
 use crate::query::SearchRequest;
@@ -77,17 +89,28 @@ fn search(snapshots: &[Snapshot], request: &SearchRequest) -> Result<SearchRespo
     let started = Instant::now();
     let scope = Scope::new(snapshots, request)?;
     let order = Order::new(snapshots, request, scope.now)?;
+    rescore::check(snapshots, request, &order)?;
     let mut profiler = request.profile.then(|| Profiler::new(&scope));
 
     let plans = scope.plans(order.needs_scores(request), &mut profiler)?;
     let targets = scope.targets(&plans, &profiler);
     let queried = Instant::now();
-    let page = query_phase(&scope, &targets, &order)?;
+    let mut page = query_phase(&scope, &targets, &order)?;
+    let rescored = rescore::rescore(snapshots, &scope, &targets, &mut page)?;
     let aggregations = aggregations::aggregate(&scope)?;
     let fetched = Instant::now();
-    let (hits, fetch_times) = fetch_phase(&scope, &targets, &order, page.shown())?;
+    let (mut hits, fetch_times) =
+        fetch_phase(&scope, &targets, &request.hits, |index| order.keys(index), page.shown())?;
+    rescored.add_to(&mut hits, page.shown(), &request.rescores);
+    for percolated in &scope.percolated {
+        percolated.add_to(request, &targets, page.shown().iter().zip(&mut hits))?;
+    }
+    if let Some(collapse) = &request.collapse {
+        let shown = page.shown().iter().zip(&mut hits);
+        collapse::expand(collapse, &scope, &targets, shown, |group| Snapshot::search_all(snapshots, group))?;
+    }
 
-    let last = page.shown().last();
+    let last = page.shown().last().filter(|_| request.rescores.is_empty());
     Ok(SearchResponse {
         cursor: last.map(|last| order.cursor(last, &targets)).transpose()?,
         profile: profiler
@@ -95,9 +118,11 @@ fn search(snapshots: &[Snapshot], request: &SearchRequest) -> Result<SearchRespo
             .map(|profiler| profiler.finish(&scope, &page, [started, queried, fetched], &fetch_times)),
         hits,
         aggregations,
+        suggestions: suggest::suggest(&scope)?,
         typed_keys: request.typed_keys,
         total: page.total,
         max_score: page.max_score,
+        terminated_early: scope.terminated_early,
         pit_id: snapshots.iter().find_map(Snapshot::point_in_time).map(str::to_owned),
         shards: scope.shards().count() as u32,
         took: started.elapsed(),

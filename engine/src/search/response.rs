@@ -1,15 +1,17 @@
 //! What a search returns, and its JSON in Elasticsearch's shape.
 
-use std::sync::Arc;
+use std::collections::BTreeMap;
 use std::time::Duration;
 
-use serde::ser::{Error, SerializeMap};
+use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 use serde_json::Value;
-use serde_json::value::RawValue;
 
 use super::profile::Profile;
-use crate::exec::{AggregationResult, AggregationResults, AggregationsJson, Explanation};
+use super::suggestion::Suggestion;
+use crate::exec::{AggregationResult, AggregationResults, AggregationsJson, Hits};
+pub use crate::exec::{Hit, InnerPage, NestedPlace, Total};
+use crate::json::optional;
 
 /// One page of a search. It serializes as the reply of Elasticsearch's `_search`, with each `_source`
 /// verbatim if it is written as text and not through a `serde_json::Value`.
@@ -22,8 +24,12 @@ pub struct SearchResponse {
     pub total: Option<Total>,
     /// The best score of any match, if hits are ordered by score or scores are tracked.
     pub max_score: Option<f32>,
+    /// Whether `terminate_after` left a match out, if the request has it.
+    pub terminated_early: Option<bool>,
     /// For [`SearchRequest::after`](crate::SearchRequest::after), if the page has hits.
     pub cursor: Option<String>,
+    /// The result of each of the request's suggesters.
+    pub suggestions: Vec<Suggestion>,
     /// The point in time that was searched.
     pub pit_id: Option<String>,
     /// Where the time went, if the request asked.
@@ -60,144 +66,8 @@ impl SearchResponse {
     /// The page past this search's last: the same total, and no hits.
     #[must_use]
     pub fn emptied(&self) -> Self {
-        let (hits, cursor, profile, aggregations) = Default::default();
-        Self { hits, cursor, profile, aggregations, pit_id: self.pit_id.clone(), ..*self }
-    }
-}
-
-/// A number of matches.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Total {
-    /// The number, or the request's `track_total_hits` if there are more.
-    pub value: u64,
-    /// False if there are more.
-    pub is_exact: bool,
-}
-
-/// One document of a page. What the request did not ask for is `None` or empty.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Hit {
-    /// The name of its index.
-    pub index: Arc<str>,
-    /// Its `_id`.
-    pub id: Option<String>,
-    /// The routing key that it was written with.
-    pub routing: Option<String>,
-    /// The fields whose malformed values it was indexed without: `_ignored`.
-    pub ignored: Vec<String>,
-    /// Its score, unless hits are sorted by fields alone.
-    pub score: Option<f32>,
-    /// Its `_version`.
-    pub version: Option<u64>,
-    /// Its `_seq_no`.
-    pub seq_no: Option<u64>,
-    /// Its JSON as it was given, or the part that the request selects.
-    pub source: Option<String>,
-    /// Each highlighted field's name and fragments.
-    pub highlight: Vec<(String, Vec<String>)>,
-    /// Its value for each sort key, as `search_after` takes them.
-    pub sort: Vec<Value>,
-    /// How it came by its score.
-    pub explanation: Option<Box<Explanation>>,
-    /// For an inner hit: where it is in its document, from the outermost nested object down.
-    pub nested: Vec<NestedPlace>,
-    /// Its matching objects, under the name of each [`InnerHits`](crate::InnerHits).
-    pub inner_hits: Vec<(String, InnerPage)>,
-}
-
-/// Where a nested object is in its parent.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct NestedPlace {
-    /// Its path from the parent.
-    pub field: String,
-    /// How many objects come before it there.
-    pub offset: usize,
-}
-
-/// The objects of one hit that one `nested` query matched.
-#[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub struct InnerPage {
-    /// How many match.
-    pub total: u64,
-    /// The best score among them, if they are scored.
-    pub max_score: Option<f32>,
-    /// Those that were asked for, in order. Each source is the object alone.
-    pub hits: Vec<Hit>,
-}
-
-impl Hit {
-    pub(super) fn bare(index: Arc<str>, score: Option<f32>, sort: Vec<Value>) -> Self {
-        let (id, routing, ignored, version, seq_no, source, highlight, explanation) = Default::default();
-        let (nested, inner_hits) = Default::default();
-        Self {
-            index,
-            id,
-            routing,
-            ignored,
-            score,
-            version,
-            seq_no,
-            source,
-            highlight,
-            sort,
-            explanation,
-            nested,
-            inner_hits,
-        }
-    }
-}
-
-fn optional<M: SerializeMap>(map: &mut M, key: &str, value: Option<impl Serialize>) -> Result<(), M::Error> {
-    value.map_or(Ok(()), |value| map.serialize_entry(key, &value))
-}
-
-#[derive(Serialize)]
-struct Hits<'a> {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    total: Option<Total>,
-    max_score: Option<f32>,
-    hits: &'a [Hit],
-}
-
-/// An object, from its keys and values in order. Empty, it is left out.
-struct Entries<'a, Value>(&'a [(String, Value)]);
-
-impl<'a, Value> Entries<'a, Value> {
-    fn of(entries: &'a [(String, Value)]) -> Option<Self> {
-        (!entries.is_empty()).then_some(Self(entries))
-    }
-}
-
-impl<Value: Serialize> Serialize for Entries<'_, Value> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_map(self.0.iter().map(|(key, value)| (key, value)))
-    }
-}
-
-/// A place, with the next one inside it.
-#[derive(Serialize)]
-struct Places<'a> {
-    field: &'a str,
-    offset: usize,
-    #[serde(rename = "_nested", skip_serializing_if = "Option::is_none")]
-    inner: Option<Box<Self>>,
-}
-
-impl<'a> Places<'a> {
-    fn of(places: &'a [NestedPlace]) -> Option<Self> {
-        let (NestedPlace { field, offset }, rest) = places.split_first()?;
-        Some(Self { field, offset: *offset, inner: Self::of(rest).map(Box::new) })
-    }
-}
-
-impl Serialize for InnerPage {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let total = Some(Total { value: self.total, is_exact: true });
-        serializer.collect_map([("hits", Hits { total, max_score: self.max_score, hits: &self.hits })])
+        let (hits, cursor, profile, aggregations, suggestions) = Default::default();
+        Self { hits, cursor, profile, aggregations, suggestions, pit_id: self.pit_id.clone(), ..*self }
     }
 }
 
@@ -215,6 +85,7 @@ impl Serialize for SearchResponse {
         map.serialize_entry("took", &(self.took.as_millis() as u64))?;
         // A search that runs out of time or loses a shard is an error, never a shorter page.
         map.serialize_entry("timed_out", &false)?;
+        optional(&mut map, "terminated_early", self.terminated_early)?;
         map.serialize_entry(
             "_shards",
             &Shards { total: self.shards, successful: self.shards, skipped: 0, failed: 0 },
@@ -224,44 +95,13 @@ impl Serialize for SearchResponse {
             &Hits { total: self.total, max_score: self.max_score, hits: &self.hits },
         )?;
         optional(&mut map, "aggregations", self.aggregations_json())?;
+        let suggestions = self.suggestions.iter().map(|Suggestion { name, kind, entries }| {
+            (if self.typed_keys { format!("{kind}#{name}") } else { name.clone() }, entries)
+        });
+        let suggestions: BTreeMap<_, _> = suggestions.collect();
+        optional(&mut map, "suggest", Some(suggestions).filter(|all| !all.is_empty()))?;
         optional(&mut map, "cursor", self.cursor.as_ref())?;
         optional(&mut map, "profile", self.profile.as_ref())?;
-        map.end()
-    }
-}
-
-impl Serialize for Total {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut map = serializer.serialize_map(Some(2))?;
-        map.serialize_entry("value", &self.value)?;
-        map.serialize_entry("relation", if self.is_exact { "eq" } else { "gte" })?;
-        map.end()
-    }
-}
-
-impl Serialize for Hit {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let source = self
-            .source
-            .as_deref()
-            .map(serde_json::from_str::<&RawValue>)
-            .transpose()
-            .map_err(S::Error::custom)?;
-        let mut map = serializer.serialize_map(None)?;
-        map.serialize_entry("_index", &*self.index)?;
-        optional(&mut map, "_id", self.id.as_ref())?;
-        optional(&mut map, "_nested", Places::of(&self.nested))?;
-        optional(&mut map, "_version", self.version)?;
-        optional(&mut map, "_seq_no", self.seq_no)?;
-        optional(&mut map, "_primary_term", self.seq_no.and(Some(1)))?;
-        map.serialize_entry("_score", &self.score)?;
-        optional(&mut map, "_routing", self.routing.as_ref())?;
-        optional(&mut map, "_ignored", (!self.ignored.is_empty()).then_some(&self.ignored))?;
-        optional(&mut map, "_source", source)?;
-        optional(&mut map, "highlight", Entries::of(&self.highlight))?;
-        optional(&mut map, "sort", (!self.sort.is_empty()).then_some(&self.sort))?;
-        optional(&mut map, "_explanation", self.explanation.as_ref())?;
-        optional(&mut map, "inner_hits", Entries::of(&self.inner_hits))?;
         map.end()
     }
 }

@@ -5,12 +5,14 @@ use std::time::Instant;
 
 use smallvec::SmallVec;
 
+use super::lookup::looked_up;
+use super::percolate::Percolated;
 use super::profile::Profiler;
 use crate::error::{Error, ErrorKind, Result};
 use crate::exec::{Deadline, Plan, Planner, SegmentSearch};
 use crate::manifest::SEQ_BITS;
 use crate::mapping::DateContext;
-use crate::query::{InnerSearch, Node, Query, SearchRequest, SearchType};
+use crate::query::{Asides, Node, Query, SearchRequest, SearchType};
 use crate::routing::ShardId;
 use crate::segment::SegmentView;
 use crate::snapshot::Snapshot;
@@ -23,13 +25,17 @@ pub(super) struct Scope<'a> {
     pub deadline: Deadline,
     /// The instant of date math.
     pub now: i64,
+    /// Whether `terminate_after` left a match out. `None` if the request has none.
+    pub terminated_early: Option<bool>,
+    /// What each `percolate` query found.
+    pub percolated: Vec<Percolated>,
 }
 
 pub(super) struct SearchedIndex<'a> {
     pub snapshot: &'a Snapshot,
     pub query: Node,
     post_filter: Option<Node>,
-    pub inner_searches: Vec<InnerSearch>,
+    pub asides: Asides,
     shards: Vec<ShardId>,
     /// Its part of [`Scope::views`].
     pub views: Range<usize>,
@@ -63,17 +69,40 @@ impl<'a> Scope<'a> {
         let (mut indexes, mut views) = (SmallVec::new(), Vec::new());
         for snapshot in snapshots {
             check_point_in_time(snapshot, request)?;
+            snapshot.check_readable()?;
             let (definition, shards, first) =
                 (snapshot.definition(), chosen_shards(snapshot, request)?, views.len());
             views.extend(shards.iter().flat_map(|&shard| snapshot.shard(shard)));
-            let mut inner_searches = Vec::new();
-            let mut resolve = |query: &Query| query.resolve_for_hits(definition, now, &mut inner_searches);
-            let (query, post_filter) =
-                (resolve(&request.query)?, request.post_filter.as_ref().map(resolve).transpose()?);
+            let mut asides = Asides::default();
+            let mut resolve =
+                |query: &Query| looked_up(query, snapshots)?.resolve_for_hits(definition, now, &mut asides);
+            let query = match snapshot.alias_filter() {
+                Some(filter) => resolve(
+                    &Query::bool().must(request.query.clone()).filter(Query::from_value(filter)?).build(),
+                )?,
+                None => resolve(&request.query)?,
+            };
+            let post_filter = request.post_filter.as_ref().map(resolve).transpose()?;
             let views = first..views.len();
-            indexes.push(SearchedIndex { snapshot, query, post_filter, inner_searches, shards, views });
+            indexes.push(SearchedIndex { snapshot, query, post_filter, asides, shards, views });
         }
-        Ok(Self { request, indexes, views, deadline, now })
+        let mut scope =
+            Self { request, indexes, views, deadline, now, terminated_early: None, percolated: Vec::new() };
+        scope.settle_deferred()?;
+        scope.narrow().map(|()| scope)
+    }
+
+    /// For each index, all that its alias shows. Empty if none has a filter.
+    pub fn alias_filters(&self) -> Result<Vec<Node>> {
+        let snapshots = || self.indexes.iter().map(|index| index.snapshot);
+        if snapshots().all(|snapshot| snapshot.alias_filter().is_none()) {
+            return Ok(Vec::new());
+        }
+        let resolve = |snapshot: &Snapshot| {
+            let filter = snapshot.alias_filter().map(Query::from_value).transpose()?.unwrap_or_default();
+            filter.resolve_for_hits(snapshot.definition(), self.now, &mut Asides::default())
+        };
+        snapshots().map(resolve).collect()
     }
 
     /// Each index's place and shard.
@@ -173,9 +202,14 @@ fn check_point_in_time(snapshot: &Snapshot, request: &SearchRequest) -> Result<(
 
 fn chosen_shards(snapshot: &Snapshot, request: &SearchRequest) -> Result<Vec<ShardId>> {
     let router = snapshot.definition().router();
-    let mut shards: Vec<_> = match request.routing.is_empty() {
-        true => (0..router.shards()).collect(),
-        false => request.routing.iter().flat_map(|key| router.shards_of_key(key)).collect(),
+    let mut shards: Vec<_> = match (request.routing.as_slice(), snapshot.alias_routing()) {
+        ([], []) => (0..router.shards()).collect(),
+        (keys, []) | ([], keys) => keys.iter().flat_map(|key| router.shards_of_key(key)).collect(),
+        (asked, allowed) => asked
+            .iter()
+            .filter(|key| allowed.contains(key))
+            .flat_map(|key| router.shards_of_key(key))
+            .collect(),
     };
     shards.sort_unstable();
     shards.dedup();

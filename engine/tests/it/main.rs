@@ -2,6 +2,7 @@
 
 mod aggregations;
 mod analysis;
+mod analytics;
 mod backup;
 mod builders;
 mod bulk;
@@ -25,11 +26,16 @@ mod naive;
 mod nested;
 mod paging;
 mod points_in_time;
+mod positions;
 mod queries;
+mod ranking;
 mod reindex;
+mod replies;
 mod routing;
+mod scripts;
 mod sources;
 mod stats;
+mod suggesters;
 mod support;
 mod survival;
 mod synonyms;

@@ -10,7 +10,7 @@ use shardwell::{Profile, SearchRequest, SearchResponse, Snapshot};
 
 use super::routes::{FAN_OUT, NAMES};
 use super::search_params::{self, SHARDS};
-use super::{entries, paging, resolve, snapshots};
+use super::{paging, searched, totals};
 use crate::error::{Error, Result};
 use crate::node::{NAME, Node};
 use crate::reply::{Reply, Shards};
@@ -53,10 +53,10 @@ fn typed_profile(profile: &Profile) -> Value {
 
 pub fn search(node: &Node, request: &Request) -> Result<Reply> {
     let search = search_params::search_request(request.body, request.params)?;
-    let search = bounded(node, request, search);
+    let search = prepared(node, request, search)?;
     match request.params.duration("scroll")? {
         Some(keep_alive) => paging::start_scroll(node, request, search, keep_alive),
-        None => Reply::json(request, &run(node, request.part("index"), request.params, &search)?),
+        None => totals::reply(request, &run(node, request.part("index"), request.params, &search)?),
     }
 }
 
@@ -65,9 +65,9 @@ pub fn count(node: &Node, request: &Request) -> Result<Reply> {
     if let Some(score) = request.params.get("min_score") {
         body.insert("min_score".into(), score.into());
     }
-    let search = bounded(node, request, search_params::from_object(body, request.params)?);
+    let search = prepared(node, request, search_params::from_object(body, request.params)?)?;
     let search = search.size(0).track_total_hits(Some(u64::MAX));
-    let response = Snapshot::search_all(&snapshots(&entries(node, request)?)?, &search)?;
+    let response = Snapshot::search_all(&searched(node, request.index(), request.params)?, &search)?;
     let count = response.total.map_or(0, |total| total.value);
     Reply::json(request, &json!({"count": count, "_shards": Shards::searched(response.shards)}))
 }
@@ -85,7 +85,7 @@ pub fn many(node: &Node, request: &Request) -> Result<Reply> {
         let body = lines.next().ok_or_else(|| Error::argument("the last header has no search after it"))?;
         // Each is printed at once, since the limit is on the size of them all.
         let response = match one_of_many(node, request, read_object(header)?, body) {
-            Ok(reply) => to_raw_value(&SearchReply { status: Some(200), ..reply })?,
+            Ok(reply) => totals::spell(request.params, &SearchReply { status: Some(200), ..reply })?,
             Err(error) => to_raw_value(&error.body())?,
         };
         bytes += response.get().len();
@@ -104,18 +104,27 @@ fn one_of_many(
     let own = Params::from_json(header);
     own.allow_only([SHARDS, NAMES, FAN_OUT, &["index"]].into_iter().flatten().copied(), "/_msearch")?;
     let params = own.or(request.params);
-    let search = bounded(node, request, search_params::search_request(body, &params)?);
+    let search = prepared(node, request, search_params::search_request(body, &params)?)?;
     run(node, params.get("index").or(request.part("index")), &params, &search)
 }
 
+/// With the values of its terms lookups, and bounded.
+fn prepared(node: &Node, request: &Request, search: SearchRequest) -> Result<SearchRequest> {
+    let search = search.look_up_terms(|name, id, routing| {
+        let index = node.indexes.one(name)?;
+        index.entry.get(id, index.resolved.routing_key(routing)?)
+    })?;
+    Ok(bounded(node, request, search))
+}
+
 /// Within the server's time limit, and on one thread when the other cores have requests of their own.
-fn bounded(node: &Node, request: &Request, search: SearchRequest) -> SearchRequest {
+pub fn bounded(node: &Node, request: &Request, search: SearchRequest) -> SearchRequest {
     search.timeout(node.search_timeout).threads(request.is_crowded.into())
 }
 
 fn run(node: &Node, index: Option<&str>, params: &Params, search: &SearchRequest) -> Result<SearchReply> {
     let Some((id, keep_alive)) = search.point_in_time() else {
-        let snapshots = snapshots(&resolve(node, index.unwrap_or("_all"), params)?)?;
+        let snapshots = searched(node, index.unwrap_or("_all"), params)?;
         return Ok(Snapshot::search_all(&snapshots, search)?.into());
     };
     if index.is_some() {

@@ -6,6 +6,7 @@
 mod by_score;
 mod count;
 mod floor_guess;
+mod groups;
 mod inner;
 mod objects;
 mod order;
@@ -16,8 +17,11 @@ mod top;
 
 pub(crate) use by_score::top_by_score;
 pub(crate) use count::count;
+pub(crate) use groups::GroupLeaders;
 pub(crate) use inner::ObjectRanking;
 pub(crate) use objects::PlannedKey;
+pub(super) use order::{SortPosition, score_rank};
+pub(super) use ranks::Ranker;
 pub(crate) use sorted::SortedHits;
 
 use crate::numbering::DocId;

@@ -18,16 +18,21 @@ enum Comparable {
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct SortPosition {
+pub(in crate::exec) struct SortPosition {
     values: SmallVec<[Comparable; 2]>,
     pub tie: u64,
 }
 
-pub(super) fn score_rank(score: f32) -> u64 {
+pub(in crate::exec) fn score_rank(score: f32) -> u64 {
     if score < 0.0 { 0 } else { u64::from(score.abs().to_bits()) + 1 }
 }
 
 impl SortPosition {
+    /// In the default order: the best first.
+    pub fn by_score(score: f32, tie: u64) -> Self {
+        Self { values: smallvec::smallvec![Comparable::Rank(!score_rank(score))], tie }
+    }
+
     pub fn new(keys: &[SortKey], values: &[SortValue], tie: u64) -> Self {
         let comparable = |(key, value): (&SortKey, &SortValue)| {
             let rank = |rank: u64| Comparable::Rank(if key.descending { !rank } else { rank });

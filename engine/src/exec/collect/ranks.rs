@@ -4,26 +4,28 @@
 //! value, and three ranks in each gap for keywords that this segment lacks: the sort's `missing` value in the
 //! middle, and those of other segments on either side of it.
 
+use std::cell::RefCell;
 use std::ops::Range;
 
 use super::objects::{Objects, PlannedKey};
 use super::order::score_rank;
 use crate::codec::bits;
-use crate::codec::number::NumberKind;
+use crate::codec::number::{NumberKind, from_float};
 use crate::error::Result;
-use crate::exec::SegmentSearch;
+use crate::exec::{SegmentScript, SegmentSearch};
 use crate::mapping::Definition;
 use crate::numbering::{DocId, DocRange};
-use crate::query::{Distances, Missing, SortBy, SortMode, SortValue};
+use crate::query::{Cast, Distances, Missing, SortBy, SortMode, SortValue};
 use crate::structures::{COLUMN_BLOCK, Column, Dictionary};
 
-pub(super) struct Ranker<'a> {
+pub(in crate::exec) struct Ranker<'a> {
     target: &'a SegmentSearch<'a>,
     source: Source<'a>,
     /// Present if the values are those of nested objects.
     objects: Option<Objects<'a>>,
     /// All ones if the order is descending.
     flip: u64,
+    cast: Option<Cast>,
 }
 
 enum Source<'a> {
@@ -31,6 +33,8 @@ enum Source<'a> {
     Doc,
     /// Has no ranks: its values must be compared.
     Id,
+    /// Has no ranks either. With whether it gives text.
+    Script(Box<RefCell<SegmentScript<'a>>>, bool),
     Number {
         column: Option<Column<'a>>,
         kind: NumberKind,
@@ -62,7 +66,7 @@ fn keyword_rank(dictionary: Option<&Dictionary>, text: &str, missing: &Missing) 
 impl<'a> Ranker<'a> {
     pub fn new(
         target: &'a SegmentSearch<'a>,
-        definition: &Definition,
+        definition: &'a Definition,
         planned: &'a PlannedKey,
     ) -> Result<Self> {
         let (key, (view, objects)) = (planned.key, planned.open(target)?);
@@ -73,6 +77,9 @@ impl<'a> Ranker<'a> {
             SortBy::Score => Source::Score,
             SortBy::Doc => Source::Doc,
             SortBy::Id => Source::Id,
+            SortBy::Script { script, is_text } => {
+                Source::Script(Box::new(SegmentScript::new(script, definition, target.view).into()), *is_text)
+            }
             SortBy::Number { field, kind, mode, missing } => {
                 let column =
                     stored(field).map(|(view, name)| view.numbers(name, *kind)).transpose()?.flatten();
@@ -96,11 +103,16 @@ impl<'a> Ranker<'a> {
                 Source::Keyword { field, mode: *mode, missing, missing_rank }
             }
         };
-        Ok(Self { target, source, objects, flip })
+        Ok(Self { target, source, objects, flip, cast: key.cast })
+    }
+
+    #[inline(always)]
+    fn cast(&self, key: u64) -> u64 {
+        self.cast.map_or(key, |cast| cast.key(key))
     }
 
     pub fn has_ranks(&self) -> bool {
-        !matches!(self.source, Source::Id)
+        !matches!(self.source, Source::Id | Source::Script(..))
     }
 
     #[inline]
@@ -108,7 +120,7 @@ impl<'a> Ranker<'a> {
         let rank = match &self.source {
             Source::Score => score_rank(score),
             Source::Doc => self.target.tie(doc)?,
-            Source::Id => 0,
+            Source::Id | Source::Script(..) => 0,
             Source::Distance(column, distances) if let Some(objects) = &self.objects => {
                 distances.of(column.iter().flat_map(|column| objects.values(column, doc)))
             }
@@ -116,7 +128,8 @@ impl<'a> Ranker<'a> {
                 distances.of(column.iter().flat_map(|column| column.values(doc)))
             }
             Source::Number { column, kind, mode, missing } => {
-                column.as_ref().and_then(|column| self.pick(column, doc, *kind, *mode)).unwrap_or(*missing)
+                let key = column.as_ref().and_then(|column| self.pick(column, doc, *kind, *mode));
+                key.map_or(*missing, |key| self.cast(key))
             }
             Source::Keyword { field, mode, missing_rank, .. } => {
                 let ord = field
@@ -147,6 +160,16 @@ impl<'a> Ranker<'a> {
         Ok(match &self.source {
             Source::Score => SortValue::Score(score),
             Source::Doc => SortValue::Doc(rank),
+            Source::Script(script, is_text) => {
+                let mut script = script.borrow_mut();
+                let value = script.run_scored(doc, score)?;
+                match is_text {
+                    true => SortValue::Text(Some(script.runner.spell(&value)?.to_string())),
+                    false => SortValue::Number(from_float(
+                        Some(value.number()?).filter(|it| !it.is_nan()).unwrap_or(f64::INFINITY),
+                    )),
+                }
+            }
             Source::Id => SortValue::Text(Some(self.target.view.documents().id(doc)?.to_owned())),
             Source::Number { .. } | Source::Distance(..) => SortValue::Number(rank),
             Source::Keyword { field: Some((_, dictionary)), missing_rank, .. } if rank != *missing_rank => {
@@ -170,7 +193,10 @@ impl<'a> Ranker<'a> {
             Source::Doc => (self.target.tie(docs.start)?, self.target.tie(docs.last())?),
             Source::Number { column, mode, missing, .. } if *mode != SortMode::Sum => with_missing(
                 column.as_ref(),
-                column.as_ref().and_then(|column| column.bounds(docs)),
+                column
+                    .as_ref()
+                    .and_then(|column| column.bounds(docs))
+                    .map(|(a, b)| (self.cast(a), self.cast(b))),
                 *missing,
             ),
             Source::Keyword { field, missing_rank, .. } => {
@@ -201,7 +227,7 @@ impl<'a> Ranker<'a> {
     #[inline(always)]
     pub fn decode(&self, block: usize, out: &mut [u64; COLUMN_BLOCK]) -> bool {
         match &self.source {
-            _ if self.objects.is_some() => return false,
+            _ if self.objects.is_some() || self.cast.is_some() => return false,
             Source::Number { column: Some(column), missing, .. } if column.is_aligned() => {
                 self.decode_from(column, block, *missing, |key| key, out);
             }

@@ -3,19 +3,25 @@
 //! This is the statistics phase. A weight needs a term's documents in all segments, so it cannot be left to the
 //! scorers, which see one each. The dictionary entries are kept, so that no term is looked up twice.
 
+mod computed;
 mod expand;
 mod feature;
+mod listed;
 mod nested;
 mod planner;
+mod ranking;
 mod sets;
 mod shapes;
+mod stretches;
 
 use std::sync::OnceLock;
 
 use smallvec::SmallVec;
 
+pub(crate) use self::computed::{ComputedPlan, ComputedSegment, Recipe, ScoredDocs};
 pub(crate) use self::expand::closest as closest_terms;
 pub(crate) use self::feature::{FeaturePlan, ScoreTable};
+use self::listed::{ListedPlan, PositionPlan};
 pub(crate) use self::nested::NestedPlan;
 pub(crate) use self::planner::Planner;
 pub(super) use self::sets::SetPlan;
@@ -40,8 +46,10 @@ pub(crate) enum Plan<'a> {
         area: &'a Area,
     },
     Feature(FeaturePlan<'a>),
+    Computed(Box<ComputedPlan<'a>>),
     /// Matches that are found for a whole segment at once, and kept for the search's other passes.
     Set(SetPlan<'a>, Vec<OnceLock<DocSet>>),
+    Listed(Box<ListedPlan<'a>>),
     /// With no `required` clause, `minimum` is at least 1.
     Bool {
         required: Vec<Plan<'a>>,
@@ -59,6 +67,7 @@ pub(crate) enum Plan<'a> {
 }
 
 /// A term in every segment that the statistics come from.
+#[derive(Clone)]
 pub(crate) struct Lookup {
     pub term: String,
     pub entries: SmallVec<[Option<TermEntry>; 4]>,

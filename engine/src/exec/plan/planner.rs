@@ -5,12 +5,14 @@ use std::sync::{Arc, OnceLock};
 
 use super::sets::SetPlan;
 use super::{FeaturePlan, Lookup, NestedPlan, PhrasePlan, Plan, TermPlan, expand};
+use super::{ListedPlan, PositionPlan};
 use crate::bm25::{FieldModel, FieldTotals, Weight};
 use crate::codec::number::NumberKind;
 use crate::error::Result;
 use crate::exec::Deadline;
 use crate::mapping::{Definition, Field, FieldId, Meaning, Similarity};
-use crate::numbering::DocRange;
+use crate::numbering::{DocId, DocRange};
+use crate::query::Positions;
 use crate::query::{Bool, Fuzzy, Node, Phrase, ScoreMode};
 use crate::segment::{Descent, ROUTING_FIELD, SegmentView};
 use crate::structures::COLUMN_BLOCK;
@@ -19,11 +21,17 @@ use crate::structures::COLUMN_BLOCK;
 const MAX_LAZY_TERMS: usize = 8;
 
 /// A plan's boost so far, or `None` if nobody will read its scores.
-type Boost = Option<f32>;
+pub(super) type Boost = Option<f32>;
 
 pub(crate) struct Planner<'a> {
-    definition: &'a Definition,
-    scope: Vec<&'a SegmentView>,
+    pub(super) definition: &'a Definition,
+    pub(super) scope: Vec<&'a SegmentView>,
+    /// For a scope of nested objects: the documents' level of each of its segments.
+    pub(super) tops: Option<Vec<&'a SegmentView>>,
+    /// The clauses around the node at hand that a document must match, or must not, for that node to matter.
+    pub(super) guards: Vec<(&'a Node, bool)>,
+    /// The only documents that will be scored.
+    pub(super) only: Option<Vec<(&'a SegmentView, DocId)>>,
     deadline: Deadline,
     models: Vec<(FieldId, Arc<FieldModel>)>,
 }
@@ -35,7 +43,15 @@ impl<'a> Planner<'a> {
         scope: impl Into<Vec<&'a SegmentView>>,
         deadline: Deadline,
     ) -> Self {
-        Self { definition, scope: scope.into(), deadline, models: Vec::new() }
+        Self {
+            definition,
+            scope: scope.into(),
+            tops: None,
+            guards: Vec::new(),
+            only: None,
+            deadline,
+            models: Vec::new(),
+        }
     }
 
     pub fn scoring(&mut self, node: &'a Node) -> Result<Plan<'a>> {
@@ -54,12 +70,14 @@ impl<'a> Planner<'a> {
             scope.extend(descent.iter().map(|(descent, _)| descent.objects));
             descents.push(descent);
         }
-        let mut below = Self::new(self.definition, scope, self.deadline);
+        let tops = self.tops.as_ref().unwrap_or(&self.scope).iter().zip(&descents);
+        let tops = tops.filter(|(_, descent)| descent.is_some()).map(|(&top, _)| top).collect();
+        let mut below = Self { tops: Some(tops), ..Self::new(self.definition, scope, self.deadline) };
         let objects = below.plan(node, boost)?;
         Ok((NestedPlan { path, objects, score_mode: ScoreMode::None, descents }, below))
     }
 
-    fn plan(&mut self, node: &'a Node, boost: Boost) -> Result<Plan<'a>> {
+    pub(super) fn plan(&mut self, node: &'a Node, boost: Boost) -> Result<Plan<'a>> {
         self.deadline.check()?;
         let set = |set| Plan::Set(set, self.scope.iter().map(|_| OnceLock::new()).collect());
         let unscored = match node {
@@ -68,6 +86,11 @@ impl<'a> Planner<'a> {
             Node::Synonyms { field, terms } => return self.synonyms(*field, terms, boost),
             Node::Phrase(phrase) => return self.phrase(phrase, boost),
             Node::Paths(paths) => return self.paths(paths, boost),
+            Node::Positions(query) => return self.positions(query, boost),
+            Node::Deferred(deferred) => return self.plan(deferred.node()?, boost),
+            Node::Listed(listed) => {
+                return Ok(Plan::Listed(Box::new(ListedPlan::Given(listed, boost.unwrap_or(0.0)))));
+            }
             Node::Fuzzy(fuzzy) => return self.fuzzy(fuzzy, boost),
             Node::Flag { field, key } => return self.flag(self.field(*field), key, boost),
             Node::Feature { field, prefix, function } => {
@@ -80,6 +103,8 @@ impl<'a> Planner<'a> {
                 );
                 return plan.map(Plan::Feature);
             }
+            Node::Blended(blended) => return self.blended(blended, boost),
+            Node::Computed(computed) => return self.computed(computed, boost),
             Node::Bool(clauses) => return self.boolean(clauses, boost),
             Node::Boost(inner, factor) => {
                 return self.plan(inner, boost.map(|boost| (boost * factor).min(f32::MAX)));
@@ -109,6 +134,8 @@ impl<'a> Planner<'a> {
             Node::Points { field, area } => Plan::Points { field: self.field(*field), area },
             Node::Shapes { field, search } => set(SetPlan::Shapes(&self.field(*field).name, search)),
             Node::Exists(field) => set(SetPlan::Exists(self.field(*field))),
+            Node::Slice(slice) => set(SetPlan::Slice(slice)),
+            Node::Before(seq) => set(SetPlan::Before(*seq)),
             Node::Ids(ids) => set(SetPlan::Ids(ids)),
             Node::Routing(keys) => set(SetPlan::Terms(ROUTING_FIELD, keys)),
             Node::Numbers { field, ranges } => Plan::Numbers { field: self.field(*field), ranges },
@@ -124,12 +151,19 @@ impl<'a> Planner<'a> {
     }
 
     fn boolean(&mut self, clauses: &'a Bool, boost: Boost) -> Result<Plan<'a>> {
+        let outer_guards = self.guards.len();
+        let needed = clauses.must.iter().chain(&clauses.filter).map(|node| (node, true));
+        self.guards.extend(needed.chain(clauses.must_not.iter().map(|node| (node, false))));
         let mut required = self.each(&clauses.must, boost)?;
         required.extend(self.each(&clauses.filter, None)?);
         let minimum = clauses.minimum_should_match.max(required.is_empty().into());
         let optional =
             if minimum > 0 || boost.is_some() { self.each(&clauses.should, boost)? } else { Vec::new() };
-        Ok(Plan::Bool { required, optional, excluded: self.each(&clauses.must_not, None)?, minimum })
+        // What is excluded cannot be a condition for looking at itself.
+        self.guards.truncate(self.guards.len() - clauses.must_not.len());
+        let excluded = self.each(&clauses.must_not, None)?;
+        self.guards.truncate(outer_guards);
+        Ok(Plan::Bool { required, optional, excluded, minimum })
     }
 
     fn term(&mut self, field: FieldId, term: &str, boost: Boost) -> Result<Plan<'a>> {
@@ -208,6 +242,14 @@ impl<'a> Planner<'a> {
         Ok(Plan::any_of(plans.collect()))
     }
 
+    fn positions(&mut self, query: &Positions, boost: Boost) -> Result<Plan<'a>> {
+        let mut plan = PositionPlan::new(query, self.definition, &self.scope, self.deadline)?;
+        let doc_freqs = if boost.is_some() { plan.doc_freqs(&self.scope)? } else { Vec::new() };
+        plan.weight = self.weight(self.field(query.field), boost, doc_freqs);
+        let lists = self.scope.iter().map(|_| OnceLock::new()).collect();
+        Ok(Plan::Listed(Box::new(ListedPlan::Positions(plan, lists))))
+    }
+
     /// A boolean has no postings, so its statistics come from its column.
     fn flag(&self, field: &'a Field, ranges: &'a [(u64, u64); 1], boost: Boost) -> Result<Plan<'a>> {
         let plan = Plan::Numbers { field, ranges };
@@ -243,7 +285,7 @@ impl<'a> Planner<'a> {
         Ok(Plan::Constant(Box::new(plan), weight.score(1.0, 1)))
     }
 
-    fn field(&self, id: FieldId) -> &'a Field {
+    pub(super) fn field(&self, id: FieldId) -> &'a Field {
         &self.definition.fields()[id as usize]
     }
 
@@ -251,7 +293,7 @@ impl<'a> Planner<'a> {
         terms.iter().map(|term| self.look_up(field, term, boost)).collect()
     }
 
-    fn look_up(&self, field: &Field, term: &str, boost: Boost) -> Result<Lookup> {
+    pub(super) fn look_up(&self, field: &Field, term: &str, boost: Boost) -> Result<Lookup> {
         let mut lookup = Lookup { term: term.to_owned(), entries: Default::default(), doc_freq: 0 };
         lookup.entries.reserve(self.scope.len());
         for view in &self.scope {
@@ -265,7 +307,7 @@ impl<'a> Planner<'a> {
         Ok(lookup)
     }
 
-    fn weight(
+    pub(super) fn weight(
         &mut self,
         field: &Field,
         boost: Boost,
@@ -279,7 +321,7 @@ impl<'a> Planner<'a> {
         Some(Weight::new(model, boost, idf as f32))
     }
 
-    fn model(&mut self, field: &Field) -> Arc<FieldModel> {
+    pub(super) fn model(&mut self, field: &Field) -> Arc<FieldModel> {
         if let Some((_, model)) = self.models.iter().find(|(id, _)| *id == field.id) {
             return model.clone();
         }
@@ -296,7 +338,7 @@ impl<'a> Planner<'a> {
 }
 
 /// The term scorer computes BM25 a block at a time, so a script needs the scorer of loose phrases.
-fn term_plan(field: &Field, lookup: Lookup, weight: Option<Weight>) -> Plan<'_> {
+pub(super) fn term_plan(field: &Field, lookup: Lookup, weight: Option<Weight>) -> Plan<'_> {
     if weight.as_ref().is_some_and(Weight::is_scripted) {
         return Plan::Phrase(Box::new(PhrasePlan {
             field,

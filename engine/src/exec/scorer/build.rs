@@ -5,6 +5,7 @@ use super::conjunction::Conjunction;
 use super::constant::{All, Bits, Constant, MinScore};
 use super::disjunction::Disjunction;
 use super::feature::Feature;
+use super::listed::List;
 use super::loose::{Frequencies, LoosePhrase};
 use super::nested::Nested;
 use super::numbers::Numbers;
@@ -60,6 +61,11 @@ impl<'a> Context<'a> {
                     false => Box::new(Numbers::new(column, &table.ordinals, docs)),
                 })
             }
+            Plan::Listed(plan) => {
+                plan.in_segment(self.segment, self.slot, self.deadline)?.map(|(list, boost)| {
+                    Box::new(List { list, boost: if self.scores { boost } else { 0.0 } }) as Boxed
+                })
+            }
             Plan::Set(set, gathered) => {
                 let docs = match gathered[self.slot].get() {
                     Some(docs) => docs,
@@ -87,6 +93,8 @@ impl<'a> Context<'a> {
             Plan::MinScore(inner, least) => Self { scores: true, ..self }
                 .scorer(inner)?
                 .map(|inner| Box::new(MinScore(inner, *least)) as Boxed),
+            Plan::Computed(plan) if !self.scores && plan.keeps_all() => self.scorer(plan.query())?,
+            Plan::Computed(plan) => self.computed(plan)?.map(|listed| Box::new(listed) as Boxed),
             Plan::Nested(nested) => self.nested(nested)?,
         })
     }

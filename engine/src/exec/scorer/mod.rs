@@ -6,10 +6,12 @@
 
 mod batch;
 mod build;
+mod computed;
 mod conjunction;
 mod constant;
 mod disjunction;
 mod feature;
+mod listed;
 mod loose;
 mod nested;
 mod numbers;

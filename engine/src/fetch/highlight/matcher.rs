@@ -72,6 +72,10 @@ impl Matcher {
             Node::Synonyms { field, terms } | Node::Terms { field, terms } if wanted(field) => {
                 terms.iter().for_each(|term| _ = self.term(term, true));
             }
+            Node::Positions(query) => {
+                query.rule.leaves(false).into_iter().try_for_each(|leaf| self.add(leaf, only))?
+            }
+            Node::Deferred(deferred) => self.add(deferred.node()?, only)?,
             Node::Phrase(phrase) if wanted(&phrase.field) => self.phrase(phrase),
             Node::Paths(paths) => {
                 paths.iter().filter(|path| wanted(&path.field)).for_each(|path| self.phrase(path))
@@ -86,6 +90,10 @@ impl Matcher {
             Node::TermRange { field, lower, upper } if wanted(field) => {
                 self.test(Test::Range(lower.clone(), upper.clone()), true);
             }
+            Node::Blended(blended) => {
+                blended.terms.iter().filter(|it| wanted(&it.0)).for_each(|it| _ = self.term(&it.1, true));
+            }
+            Node::Computed(computed) => self.add(&computed.query, only)?,
             Node::Bool(bool) => {
                 [&bool.must, &bool.filter, &bool.should]
                     .into_iter()

@@ -3,13 +3,21 @@
 //! Every key is taken or refused by name. Values stay text, since only a mapping can say what they mean.
 
 mod exact;
+mod intervals;
+mod ranking;
+mod spans;
 mod text;
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use serde_json::Value;
 
 pub(super) use self::exact::term;
+use super::deferred;
 use super::matching::MatchType;
+use super::options::required_scalar;
 use super::options::{MinimumMatch, check_boost};
+use super::tree::Test;
 use super::tree::{Clauses, Kind, Query};
 use super::{geo, limits};
 use crate::error::{Error, Result};
@@ -52,10 +60,34 @@ const QUERIES: &[(&str, Shape)] = &[
     ("fuzzy", Shape::Valued("value", exact::fuzzy)),
     ("rank_feature", Shape::Options(super::feature::read)),
     ("nested", Shape::Options(super::nested::read)),
+    ("more_like_this", Shape::Options(deferred::read_like)),
+    ("percolate", Shape::Options(deferred::read_percolate)),
+    ("intervals", Shape::Other(intervals::read)),
+    (
+        "span_term",
+        Shape::Valued("value", |f, v, _| Ok(Kind::span_of(f, Test::Term(required_scalar("span_term", v)?)))),
+    ),
+    ("span_near", Shape::Options(|o, depth| spans::read("span_near", o, depth))),
+    ("span_or", Shape::Options(|o, depth| spans::read("span_or", o, depth))),
+    ("span_not", Shape::Options(|o, depth| spans::read("span_not", o, depth))),
+    ("span_first", Shape::Options(|o, depth| spans::read("span_first", o, depth))),
+    ("span_multi", Shape::Options(|o, depth| spans::read("span_multi", o, depth))),
+    ("span_containing", Shape::Options(|o, depth| spans::read("span_containing", o, depth))),
+    ("span_within", Shape::Options(|o, depth| spans::read("span_within", o, depth))),
+    ("field_masking_span", Shape::Options(|o, depth| spans::read("field_masking_span", o, depth))),
+    ("span_field_masking", Shape::Options(|o, depth| spans::read("span_field_masking", o, depth))),
     ("geo_distance", Shape::Options(geo::distance)),
     ("geo_bounding_box", Shape::Options(geo::bounding_box)),
     ("geo_polygon", Shape::Options(geo::polygon)),
     ("geo_shape", Shape::Options(geo::shape)),
+    ("function_score", Shape::Options(ranking::function_score)),
+    ("script_score", Shape::Options(ranking::script_score)),
+    ("script", Shape::Options(ranking::script)),
+    ("boosting", Shape::Options(ranking::boosting)),
+    ("distance_feature", Shape::Options(ranking::distance_feature)),
+    ("terms_set", Shape::Valued("terms", ranking::terms_set)),
+    ("combined_fields", Shape::Options(text::combined_fields)),
+    ("wrapper", Shape::Options(wrapper)),
     ("dis_max", Shape::Options(dis_max)),
     ("constant_score", Shape::Options(constant_score)),
     ("match_all", Shape::Options(|_, _| Ok(Kind::All))),
@@ -64,15 +96,11 @@ const QUERIES: &[(&str, Shape)] = &[
 
 #[rustfmt::skip]
 const UNSUPPORTED_QUERIES: &[&str] = &[
-    "boosting", "combined_fields", "common", "distance_feature", "field_masking_span", "function_score",
-    "geo_grid", "has_child", "has_parent",
-    "hybrid", "intervals", "knn", "more_like_this", "neural", "neural_sparse", "parent_id",
-    "percolate", "pinned", "rule", "script", "script_score", "semantic", "shape",
-    "span_containing", "span_first", "span_multi", "span_near", "span_not", "span_or", "span_term",
-    "span_within", "sparse_vector", "terms_set", "text_expansion", "wrapper", "xy_shape",
+    "common", "geo_grid", "has_child", "has_parent", "hybrid", "knn", "neural", "neural_sparse", "parent_id",
+    "pinned", "rule", "semantic", "shape", "span_gap", "sparse_vector", "text_expansion", "xy_shape",
 ];
 
-const UNSUPPORTED_OPTIONS: &[&str] = &["_name", "cutoff_frequency", "fuzzy_rewrite"];
+const UNSUPPORTED_OPTIONS: &[&str] = &["cutoff_frequency", "fuzzy_rewrite"];
 
 /// Reads a query that lies inside `depth` others.
 pub(super) fn query(value: &Value, depth: usize) -> Result<Query> {
@@ -103,10 +131,11 @@ pub(super) fn query(value: &Value, depth: usize) -> Result<Query> {
 /// Reads an object of options, with those that every query has, and refuses the rest.
 fn with_options(name: &str, body: &Value, read: impl FnOnce(&mut Object) -> Result<Kind>) -> Result<Query> {
     let mut options = Object::new(name, body)?;
+    let own_name = options.string("_name")?;
     let kind = read(&mut options)?;
     let boost = check_boost(options.number("boost")?.unwrap_or(1.0) as f32)?;
     options.finish(UNSUPPORTED_OPTIONS)?;
-    Ok(Query { kind, boost })
+    Ok(Query { kind, boost }.maybe_named(own_name))
 }
 
 fn only_entry<'a>(name: &str, what: &str, value: &'a Value) -> Result<(&'a str, &'a Value)> {
@@ -151,4 +180,13 @@ fn dis_max(options: &mut Object, depth: usize) -> Result<Kind> {
 
 fn constant_score(options: &mut Object, depth: usize) -> Result<Kind> {
     Ok(Kind::Constant(Box::new(query(options.required("filter")?, depth + 1)?)))
+}
+
+/// A query as JSON in Base64.
+fn wrapper(options: &mut Object, depth: usize) -> Result<Kind> {
+    let bytes = STANDARD.decode(options.required_string("query")?).ok();
+    let text = bytes.and_then(|bytes| String::from_utf8(bytes).ok());
+    let text = text.ok_or_else(|| Error::syntax("[wrapper] \"query\" must be JSON in Base64"))?;
+    let must = vec![query(&json::parse(&text, "[wrapper] the query")?, depth + 1)?];
+    Ok(Kind::Bool(Box::new(Clauses { must, ..Clauses::default() })))
 }

@@ -3,15 +3,21 @@
 //! Its methods build one in Rust, and `read` takes the same from JSON. It knows no index, so it can run on many.
 
 mod read;
+mod reply;
 
 use std::time::Duration;
 
 use serde_json::Value;
 
 use super::aggregation::{Aggregation, AggregationRequest, ResolvedAggregation};
-use super::highlight::{Highlight, HighlightRequest};
+use super::collapse::Collapse;
+use super::highlight::Highlight;
+use super::hit_options::HitOptions;
+use super::rescore::Rescore;
+use super::slice::Slice;
 use super::sort::{Sort, SortKey, SortOrder};
 use super::source::SourceFilter;
+use super::suggest::SuggestRequest;
 use super::tree::{Clauses, Kind, Query, Test};
 use crate::error::{Error, Result};
 use crate::json;
@@ -43,6 +49,7 @@ pub struct SearchRequest {
     pub(crate) query: Query,
     pub(crate) post_filter: Option<Query>,
     pub(crate) min_score: Option<f32>,
+    pub(crate) rescores: Vec<Rescore>,
     pub(crate) from: usize,
     pub(crate) size: usize,
     sort: Vec<Sort>,
@@ -51,18 +58,16 @@ pub struct SearchRequest {
     /// How far hits are counted; `None` is not at all.
     pub(crate) track_total_hits: Option<u64>,
     pub(crate) track_scores: bool,
-    pub(crate) source: SourceFilter,
-    /// False for `"_none_"`: hits have neither id nor source.
-    pub(crate) stored_fields: bool,
-    /// Whether `stored_fields` is `*`.
-    pub(crate) all_stored: bool,
-    pub(crate) highlight: Option<HighlightRequest>,
+    pub(crate) hits: HitOptions,
+    pub(crate) collapse: Option<Collapse>,
+    pub(crate) suggesters: Vec<SuggestRequest>,
+    pub(crate) slice: Option<Slice>,
+    /// Index names or patterns. The first that matches counts.
+    pub(crate) index_boosts: Vec<(String, f32)>,
+    pub(crate) terminate_after: Option<usize>,
     pub(super) aggregations: Vec<AggregationRequest>,
     pub(crate) typed_keys: bool,
-    pub(crate) explain: bool,
     pub(crate) profile: bool,
-    pub(crate) version: bool,
-    pub(crate) seq_no: bool,
     pub(crate) routing: Vec<String>,
     /// Those that `preference` names, sorted and distinct.
     pub(crate) shards: Option<Vec<ShardId>>,
@@ -86,6 +91,7 @@ impl SearchRequest {
             query,
             post_filter: None,
             min_score: None,
+            rescores: Vec::new(),
             from: 0,
             size: 10,
             sort: Vec::new(),
@@ -93,16 +99,15 @@ impl SearchRequest {
             cursor: None,
             track_total_hits: Some(10_000),
             track_scores: false,
-            source: SourceFilter::default(),
-            stored_fields: true,
-            all_stored: false,
-            highlight: None,
+            hits: HitOptions::default(),
+            collapse: None,
+            suggesters: Vec::new(),
+            slice: None,
+            index_boosts: Vec::new(),
+            terminate_after: None,
             aggregations: Vec::new(),
             typed_keys: false,
-            explain: false,
             profile: false,
-            version: false,
-            seq_no: false,
             routing: Vec::new(),
             shards: None,
             search_type: SearchType::default(),
@@ -156,12 +161,12 @@ impl SearchRequest {
 
     /// Chooses the part of `_source` that each hit carries.
     pub fn source(self, source: SourceFilter) -> Self {
-        Self { source, ..self }
+        Self { hits: HitOptions { source, ..self.hits }, ..self }
     }
 
     /// Gives each hit fragments with its matches marked. It fails on too many fields or too long a tag.
     pub fn highlight(self, highlight: Highlight) -> Result<Self> {
-        Ok(Self { highlight: Some(highlight.into_request()?), ..self })
+        Ok(Self { hits: HitOptions { highlight: Some(highlight.into_request()?), ..self.hits }, ..self })
     }
 
     /// Adds an aggregation, whose result has this name. It fails on an option that the aggregation does not take.
@@ -176,7 +181,7 @@ impl SearchRequest {
 
     /// Has each hit say how it came by its score.
     pub fn explain(self, explain: bool) -> Self {
-        Self { explain, ..self }
+        Self { hits: HitOptions { explain, ..self.hits }, ..self }
     }
 
     /// Has the response say where the time went.
@@ -186,12 +191,12 @@ impl SearchRequest {
 
     /// Gives each hit its `_version`.
     pub fn version(self, version: bool) -> Self {
-        Self { version, ..self }
+        Self { hits: HitOptions { version, ..self.hits }, ..self }
     }
 
     /// Gives each hit its `_seq_no`.
     pub fn seq_no(self, seq_no: bool) -> Self {
-        Self { seq_no, ..self }
+        Self { hits: HitOptions { seq_no, ..self.hits }, ..self }
     }
 
     /// Names the point in time to search, and how long to keep it from now.
@@ -250,9 +255,15 @@ impl SearchRequest {
         Self { track_total_hits: up_to, ..self }
     }
 
-    /// Puts each aggregation's type before its name in the response, as in `sterms#colours`.
+    /// Puts each aggregation's and suggester's type before its name in the response, as in `sterms#colours`.
     pub fn typed_keys(self, typed_keys: bool) -> Self {
         Self { typed_keys, ..self }
+    }
+
+    /// Scores the best hits again, after any rescoring that was added before.
+    pub fn rescore(mut self, rescore: Rescore) -> Self {
+        self.rescores.push(rescore);
+        self
     }
 
     /// Replaces the query.
@@ -291,16 +302,20 @@ impl SearchRequest {
     }
 
     pub(crate) fn without_aggregations(self) -> Self {
-        Self { aggregations: Vec::new(), ..self }
+        Self { aggregations: Vec::new(), suggesters: Vec::new(), ..self }
     }
 
     pub(crate) fn has_aggregations(&self) -> bool {
         !self.aggregations.is_empty()
     }
 
+    pub(crate) fn aggregations_need_scores(&self) -> bool {
+        self.aggregations.iter().any(|asked| asked.any(&|kind| kind.needs_scores()))
+    }
+
     /// The aggregations over several indexes at once. `now` is the instant of date math.
     pub(crate) fn aggregations(&self, indexes: &[&Definition], now: i64) -> Result<Vec<ResolvedAggregation>> {
-        AggregationRequest::resolve_all(&self.aggregations, indexes, "", now)
+        AggregationRequest::resolve_all(&self.aggregations, None, indexes, "", now)
     }
 }
 

@@ -3,23 +3,39 @@
 //! Here names become fields, text becomes terms, and values become keys. It reads no segment, so that the limits on
 //! a query's size hold before any work is done, and so that one tree serves every shard.
 
+mod blend;
 mod compound;
 mod exact;
 mod fields;
 mod geo;
 mod graph;
 mod nested;
+mod positions;
+mod ranking;
 mod scoring;
 mod string;
 mod text;
 
+use std::sync::Arc;
+
+use super::deferred::{Deferred, DeferredQuery};
 use super::limits;
 use super::nested::InnerSearch;
 use super::node::{Bool, Node};
 use super::tree::{Clauses, Kind, Query};
 use crate::analysis::Tokens;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::mapping::Definition;
+
+/// What queries ask of their hits, besides matching them.
+#[derive(Default)]
+pub(crate) struct Asides {
+    pub inner_searches: Vec<InnerSearch>,
+    /// The queries that have a `_name`.
+    pub named: Vec<(String, Node)>,
+    /// The queries that the search must settle before it plans.
+    pub deferred: Vec<Arc<Deferred>>,
+}
 
 impl Query {
     /// For the documents, or for the nested objects at `level`. `now` is the instant of date math, in milliseconds.
@@ -27,17 +43,21 @@ impl Query {
         Resolver::new(definition, level, now).query(self).map(Node::simplified)
     }
 
-    /// For the hits of a search, adding the inner hits that it asks for to those of the search's other queries.
+    /// For the hits of a search, adding what it asks of them to what the search's other queries do.
     pub(crate) fn resolve_for_hits(
         &self,
         definition: &Definition,
         now: i64,
-        inner_searches: &mut Vec<InnerSearch>,
+        asides: &mut Asides,
     ) -> Result<Node> {
-        let mut resolver =
-            Resolver { inner_searches: std::mem::take(inner_searches), ..Resolver::new(definition, "", now) };
+        let Asides { inner_searches, named, deferred } = std::mem::take(asides);
+        let mut resolver = Resolver { inner_searches, named, deferred, ..Resolver::new(definition, "", now) };
         let node = resolver.query(self)?;
-        *inner_searches = resolver.inner_searches;
+        *asides = Asides {
+            inner_searches: resolver.inner_searches,
+            named: resolver.named,
+            deferred: resolver.deferred,
+        };
         Ok(node.simplified())
     }
 
@@ -70,8 +90,11 @@ struct Resolver<'a> {
     unmapped: Vec<String>,
     misplaced: Vec<String>,
     inner_searches: Vec<InnerSearch>,
+    named: Vec<(String, Node)>,
+    deferred: Vec<Arc<Deferred>>,
     /// The key of each [`fields::Queried::Key`].
     keys: Vec<String>,
+    blend: Option<blend::Blend<'a>>,
 }
 
 impl<'a> Resolver<'a> {
@@ -87,17 +110,28 @@ impl<'a> Resolver<'a> {
             unmapped: Vec::new(),
             misplaced: Vec::new(),
             inner_searches: Vec::new(),
+            named: Vec::new(),
+            deferred: Vec::new(),
             keys: Vec::new(),
+            blend: None,
         }
     }
 
     fn query(&mut self, query: &Query) -> Result<Node> {
-        let before = self.clauses;
+        let (before, mut boost) = (self.clauses, query.boost);
         let node = match &query.kind {
             Kind::All => Node::All,
+            Kind::Positions(query) => self.positions(query)?,
+            Kind::Deferred(query) => self.defer(query)?,
+            Kind::Named(name, inner) => self.named(name, inner)?,
             Kind::None => Node::None,
             Kind::Match { field, text, options } => self.match_query(field, text, options)?,
             Kind::MultiMatch { fields, text, options } => self.multi_match(fields, text, options)?,
+            Kind::Blended { fields, text, options, blending } => {
+                self.blended_match(fields, text, options, *blending)?
+            }
+            Kind::Ranking(ranking) => self.ranking(ranking, std::mem::replace(&mut boost, 1.0))?,
+            Kind::Lookup(lookup) => return Err(lookup.is_out_of_reach()),
             Kind::String(query) => self.string_query(query)?,
             Kind::Field { field, test } => match self.target(field)? {
                 Some(target) => self.test(target, test, None)?,
@@ -115,7 +149,33 @@ impl<'a> Resolver<'a> {
             Kind::Invalid(error) => return Err(error.clone()),
         };
         let node = if self.clauses == before { self.leaf(node)? } else { node };
-        Ok(node.boosted(query.boost))
+        Ok(node.boosted(boost))
+    }
+
+    fn defer(&mut self, query: &Arc<DeferredQuery>) -> Result<Node> {
+        if !self.level.is_empty() {
+            return Err(Error::unsupported(format!(
+                "{:?} is not supported among nested objects",
+                query.name()
+            )));
+        }
+        if let DeferredQuery::Like(like) = &**query {
+            like.fields
+                .iter()
+                .filter(|name| !name.contains('*'))
+                .try_for_each(|name| self.target(name).map(drop))?;
+        }
+        let deferred = Arc::new(Deferred::new(query.clone()));
+        self.deferred.push(deferred.clone());
+        Ok(Node::Deferred(deferred))
+    }
+
+    /// Of two queries with one name, the later counts.
+    fn named(&mut self, name: &str, query: &Query) -> Result<Node> {
+        let node = self.query(query)?;
+        self.named.retain(|(earlier, _)| earlier != name);
+        self.named.push((name.to_owned(), node.clone().simplified()));
+        Ok(node)
     }
 
     fn queries(&mut self, queries: &[Query]) -> Result<Vec<Node>> {

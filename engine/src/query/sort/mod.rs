@@ -3,36 +3,34 @@
 //! A [`Sort`] is what was asked. A [`SortKey`] is that in one index, and knows how its values are written in a
 //! reply and read back from `search_after`.
 
+mod cast;
 mod distance;
 mod key;
-mod mode;
 mod nested;
+mod script;
 
 use serde_json::Value;
 
+pub(crate) use self::cast::Cast;
+use self::cast::NumericType;
 use self::distance::DistanceRequest;
 pub(crate) use self::distance::Distances;
 use self::key::NumberStyle;
 pub(crate) use self::key::{Missing, SortBy, SortKey, SortValue};
-pub(crate) use self::mode::SortMode;
 pub(crate) use self::nested::SortObjects;
 use super::options::choose;
+use super::sort_mode::MODES;
+pub(crate) use super::sort_mode::SortMode;
 use super::tree::Query;
 use crate::error::{Error, Result};
 use crate::json::{self, Object};
 use crate::mapping::{DateFormat, Definition, Field, FieldId, Meaning};
+use crate::script::Script;
 
 /// Every hit that is held has a value for each key.
 const MAX_KEYS: usize = 64;
 
 const ORDERS: &[(&str, SortOrder)] = &[("asc", SortOrder::Ascending), ("desc", SortOrder::Descending)];
-const MODES: &[(&str, SortMode)] = &[
-    ("min", SortMode::Min),
-    ("max", SortMode::Max),
-    ("sum", SortMode::Sum),
-    ("avg", SortMode::Avg),
-    ("median", SortMode::Median),
-];
 
 /// The direction of a sort.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,10 +50,13 @@ pub struct Sort {
     mode: Option<SortMode>,
     missing: Missing,
     unmapped_type: Option<String>,
+    numeric_type: Option<NumericType>,
     /// Prints a date's sort value as text, and reads it back.
     format: Option<DateFormat>,
     objects: SortObjects<Query>,
     distance: Option<DistanceRequest>,
+    /// With whether it gives text.
+    script: Option<(Script, bool)>,
 }
 
 impl Sort {
@@ -99,9 +100,11 @@ impl Sort {
             mode: None,
             missing: Missing::Last,
             unmapped_type: None,
+            numeric_type: None,
             format: None,
             objects: SortObjects::default(),
             distance: None,
+            script: None,
         }
     }
 
@@ -127,7 +130,7 @@ impl Sort {
             return Self::read_distance(options, depth);
         }
         if field == "_script" {
-            return Err(Error::unsupported(format!("sorting by {field:?} is not supported")));
+            return Self::read_script(options);
         }
         if let Value::String(order) = options {
             return Ok(Self::new(field.into(), Some(choose("order", order, ORDERS, &[])?)));
@@ -142,10 +145,16 @@ impl Sort {
                 _ => Missing::Last,
             };
             clause.unmapped_type = options.string("unmapped_type")?.map(Into::into);
+            clause.numeric_type = options.choice("numeric_type", NumericType::NAMED)?;
             clause.format = options.string("format")?.map(DateFormat::requested).transpose()?;
             clause.objects = SortObjects::read(&mut options, depth)?;
         }
-        options.finish(&["numeric_type"]).map(|()| clause)
+        options.finish(&[]).map(|()| clause)
+    }
+
+    /// Whether ordering by these may take the query's scores.
+    pub(super) fn needs_scores(clauses: &[Self]) -> bool {
+        clauses.is_empty() || clauses.iter().any(|clause| matches!(&*clause.field, "_score" | "_script"))
     }
 
     /// For hits that are documents, or the nested objects at `level`.
@@ -172,6 +181,9 @@ impl Sort {
     }
 
     fn resolve(&self, definition: &Definition) -> Result<SortKey> {
+        if let Some((script, is_text)) = &self.script {
+            return self.resolve_script(script, *is_text);
+        }
         if let Some(distance) = &self.distance {
             return self.resolve_distance(distance, definition);
         }
@@ -201,6 +213,7 @@ impl Sort {
             name: self.field.clone(),
             style,
             coding: None,
+            cast: None,
             objects: SortObjects::default(),
         }
     }
@@ -210,6 +223,9 @@ impl Sort {
         let mode = self.mode.unwrap_or(if self.descending { SortMode::Max } else { SortMode::Min });
         let in_missing = |error: Error| error.within(format!("[sort] \"missing\" of {:?}", self.field));
         let Some(style) = NumberStyle::of(typed.meaning(), self.format.clone()) else {
+            if self.numeric_type.is_some() {
+                return Err(Error::argument(format!("[sort] the {typed} takes no \"numeric_type\"")));
+            }
             if !matches!(mode, SortMode::Min | SortMode::Max) {
                 return Err(Error::argument(format!(
                     "[sort] the modes sum, avg and median need numbers, and {:?} holds keywords",
@@ -226,11 +242,16 @@ impl Sort {
             };
             return Ok(SortKey { coding, ..self.key(SortBy::Keyword { field, mode, missing }, None) });
         };
+        let kind = style.kind();
+        let (style, cast) = match self.numeric_type {
+            Some(wanted) => wanted.of(style, self.format.as_ref())?,
+            None => (style, None),
+        };
         let missing = match &self.missing {
             Missing::Value(text) => style.read(text).map_err(in_missing)?,
             end => style.extreme((*end == Missing::Last) != self.descending),
         };
-        Ok(self.key(SortBy::Number { field, kind: style.kind(), mode, missing }, Some(style)))
+        Ok(SortKey { cast, ..self.key(SortBy::Number { field, kind, mode, missing }, Some(style)) })
     }
 
     /// A field of the type that the request says to assume.
@@ -274,7 +295,7 @@ pub(super) fn check_not_a_key(name: &str, definition: &Definition, used: &str) -
 }
 
 /// The field that has a field's values in a column, or a refusal. `used` says what it was wanted for.
-pub(super) fn with_column<'a>(field: &'a Field, definition: &'a Definition, used: &str) -> Result<&'a Field> {
+pub(crate) fn with_column<'a>(field: &'a Field, definition: &'a Definition, used: &str) -> Result<&'a Field> {
     let refusal = Error::argument(format!("the {field} cannot be {used}"));
     match field.meaning() {
         Meaning::Text(_) if let Some(words) = definition.hidden_part(field) => Ok(words),
