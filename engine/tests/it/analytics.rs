@@ -345,6 +345,28 @@ fn first_documents_of_buckets_are_those_of_a_search() {
     assert_eq!(sample["all"]["hits"]["hits"], varied.take(7).cloned().collect::<Value>());
 }
 
+#[test]
+fn range_counts_once_in_each_bucket_that_it_touches() {
+    let fixture = Fixture::with(
+        json!({"n": {"type": "integer_range"}, "stay": {"type": "date_range"}}),
+        &[
+            json!({"n": [{"gte": 1, "lt": 20}, {"gte": 15, "lte": 16}, {"gte": 41, "lte": 42}]}),
+            json!({"n": {"gte": 12}, "stay": {"gte": "1970-01-02", "lte": "1970-01-03"}}),
+        ],
+    );
+    let run = |aggregation| fixture.try_search(json!({"aggs": {"a": aggregation}}));
+    let counts =
+        |aggregation| column(&run(aggregation).unwrap()["aggregations"]["a"]["buckets"], "/doc_count");
+    let bounded = json!({"histogram": {"field": "n", "interval": 10, "hard_bounds": {"max": 55}}});
+    assert_eq!(counts(bounded), json!([1, 2, 1, 1, 2, 1]));
+    assert_eq!(
+        counts(json!({"date_histogram": {"field": "stay", "fixed_interval": "12h"}})),
+        json!([1, 1, 1])
+    );
+    let open = run(json!({"histogram": {"field": "n", "interval": 10}})).unwrap_err();
+    assert!(open.hint().unwrap().contains("hard_bounds"), "{open:?}");
+}
+
 /// The days have the sums 10, 30, none, 5 and 5.
 fn sales() -> Fixture {
     let sale =

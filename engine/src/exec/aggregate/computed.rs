@@ -1,4 +1,4 @@
-//! Values that are in no column: those of a script, and the name of a document's index.
+//! Values that are in no column: those of a script or a range field, and the name of a document's index.
 //!
 //! They are worked out anew in each pass. Texts have no ordinals, so a first pass lists the different ones.
 
@@ -9,7 +9,7 @@ use super::pass::{Share, pass};
 use super::ranked::Scores;
 use super::rows::try_visit;
 use super::values::Renumber;
-use super::{Aggregated, MAX_ANSWER_BYTES};
+use super::{Aggregated, MAX_ANSWER_BYTES, spans};
 use crate::codec::number::{NumberKind, from_float, from_signed, to_signed};
 use crate::error::{Error, Result};
 use crate::exec::SegmentScript;
@@ -83,6 +83,9 @@ pub(super) fn visit(
     share: Share,
     mut visitor: impl FnMut(DocId, u32, &mut Vec<Key>) -> Result<()>,
 ) -> Result<()> {
+    if let Some(Computed::Spans(spans)) = &source.computed {
+        return spans::visit(source, spans, members, share, visitor);
+    }
     let (searched, mut values) = (members.root().searched, Vec::new());
     let (index, view) = (searched.index_of(share.segment), searched.segments()[share.segment]);
     let Some(Computed::Script { script, of_values }) = &source.computed else {

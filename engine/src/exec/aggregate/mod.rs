@@ -27,6 +27,7 @@ mod results;
 mod rows;
 mod searched;
 mod significant;
+mod spans;
 mod steps;
 mod table;
 mod tally;

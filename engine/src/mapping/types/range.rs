@@ -9,6 +9,7 @@ use std::sync::Arc;
 use super::{
     FieldKind, Meaning, NumberType, NumericType, OptionReader, TakeTerm, WholeType, date, ip, number,
 };
+use crate::codec::number::NumberKind;
 use crate::error::{Error, Result};
 use crate::json::brief;
 use crate::mapping::date::DateContext;
@@ -44,7 +45,7 @@ pub(super) fn of_addresses(options: &mut OptionReader) -> Result<FieldKind> {
 fn read(options: &mut OptionReader, range: RangeType) -> Result<FieldKind> {
     // Only numbers read this. No date or address needs coercing.
     options.switch("coerce", options.settings.coerce)?;
-    // Either lets a query find the intervals. Nothing sorts or aggregates them.
+    // Either lets a query find the intervals. Nothing sorts them.
     options.common.indexed = options.switch("index", true)? | options.switch("doc_values", true)?;
     Ok(FieldKind::Whole(Arc::new(range)))
 }
@@ -67,6 +68,17 @@ impl WholeType for RangeType {
 }
 
 impl RangeType {
+    /// What its ends are, unless they are addresses.
+    pub fn ends(&self) -> Option<(Meaning<'_>, NumberKind)> {
+        self.numbers.as_ref().map(|numbers| (numbers.meaning(), numbers.kind()))
+    }
+
+    /// The keys of the ends in a term of numbers or dates.
+    pub fn keys_of(term: &str) -> Option<[u64; 2]> {
+        let (first, last) = term.split_at_checked(term.len() / 2)?;
+        Some([u64::from_str_radix(first, 16).ok()?, u64::from_str_radix(last, 16).ok()?])
+    }
+
     /// The first and the last point between a query's bounds, as terms spell them; `None` if there is none.
     pub fn points_between(
         &self,

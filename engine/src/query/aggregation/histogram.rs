@@ -6,7 +6,8 @@ use jiff::tz::TimeZone;
 use serde_json::Value;
 
 use super::values::{SourceRequest, Wanted};
-use super::{AggregationRequest, Order, OrderBy, ValueSource};
+use super::{AggregationRequest, Computed, Order, OrderBy, ValueSource};
+use crate::codec::number::NumberKind;
 use crate::duration::parse_duration;
 use crate::error::{Error, Result};
 use crate::json::{self, Object, brief};
@@ -53,6 +54,16 @@ pub(crate) struct Histogram {
 pub(crate) enum Interval {
     Numbers { width: f64, offset: f64 },
     Dates { rounding: Rounding, offset: i64 },
+}
+
+/// How the intervals of a range field fall into buckets.
+#[derive(Clone, Debug)]
+pub(crate) struct Spans {
+    /// Of the intervals' ends.
+    pub kind: NumberKind,
+    pub interval: Interval,
+    /// The first and the last that get a bucket.
+    pub steps: RangeInclusive<f64>,
 }
 
 impl Interval {
@@ -133,8 +144,11 @@ impl HistogramRequest {
 
     pub(super) fn resolve(&self, indexes: &[&Definition], now: i64) -> Result<Histogram> {
         let of_dates = matches!(self.interval, Interval::Dates { .. });
-        let source =
-            self.source.resolve(indexes, if of_dates { Wanted::Dates } else { Wanted::Numbers }, now)?;
+        let wanted = if of_dates { Wanted::Dates } else { Wanted::Numbers };
+        let (mut source, ends) = match self.source.resolve_ranges(indexes, wanted)? {
+            Some((source, ends)) => (source, Some(ends)),
+            None => (self.source.resolve(indexes, wanted, now)?, None),
+        };
         let numbers = |bounds: &[Option<Value>; 2]| {
             let [min, max] = bounds.each_ref().map(|end| end.as_ref().map(|end| source.read_bound(end, now)));
             match [min.transpose()?, max.transpose()?] {
@@ -165,6 +179,14 @@ impl HistogramRequest {
                 (extended.map(|end| end.map(floor)), min.map(floor), max.map(|max| floor(max) - 1.0))
             }
         };
+        let mut hard_bounds = first.unwrap_or(f64::NEG_INFINITY)..=last.unwrap_or(f64::INFINITY);
+        if let Some(kind) = ends {
+            // Ranges are cut to the bounds, so both of those keep their buckets.
+            let step = |end: Option<f64>, open| end.map_or(open, |end| self.interval.step(end));
+            hard_bounds = step(min, f64::NEG_INFINITY)..=step(max, f64::INFINITY);
+            let spans = Spans { kind, interval: self.interval.clone(), steps: hard_bounds.clone() };
+            source.computed = Some(Computed::Spans(Box::new(spans)));
+        }
         Ok(Histogram {
             source,
             interval: self.interval.clone(),
@@ -172,7 +194,7 @@ impl HistogramRequest {
             order: self.order.clone(),
             keyed: self.keyed,
             extended_bounds,
-            hard_bounds: first.unwrap_or(f64::NEG_INFINITY)..=last.unwrap_or(f64::INFINITY),
+            hard_bounds,
         })
     }
 }

@@ -36,7 +36,7 @@ pub(crate) use self::decimal::Decimal;
 use self::geo::GeoRequest;
 pub(crate) use self::geo::{GeoMetric, Projection};
 use self::histogram::HistogramRequest;
-pub(crate) use self::histogram::{Histogram, Interval};
+pub(crate) use self::histogram::{Histogram, Interval, Spans};
 pub(crate) use self::measure::{Measure, MeasureKind, Points};
 pub(crate) use self::order::{Order, OrderBy, Statistic};
 pub(crate) use self::path::{Path, PathEnd};

@@ -164,19 +164,20 @@ impl Pipeline {
             _ => None,
         });
         let (mut waiting, mut ordered): (Vec<_>, _) = (pipelines.collect(), Vec::new());
-        while !waiting.is_empty() {
-            let awaited = |place: usize| {
-                let inputs = waiting[place].1.inputs();
-                waiting.iter().position(|(other, _)| inputs.contains(&other.name.as_str()))
-            };
-            let chain: Vec<_> =
-                std::iter::successors(Some(0), |&place| awaited(place)).take(waiting.len() + 1).collect();
-            if chain.len() > waiting.len() {
-                return Err(within(&waiting[0].0.name)(Error::argument(
+        // Each of these waits for the next.
+        let mut chain: Vec<(&ResolvedAggregation, &Self)> = Vec::new();
+        while let Some(last) = chain.pop().or_else(|| (!waiting.is_empty()).then(|| waiting.remove(0))) {
+            let inputs = last.1.inputs();
+            let is_input = |(other, _): &(&ResolvedAggregation, &Self)| inputs.contains(&other.name.as_str());
+            if chain.iter().chain([&last]).any(is_input) {
+                return Err(within(&last.0.name)(Error::argument(
                     "the pipelines' paths go round in a circle",
                 )));
             }
-            ordered.extend(chain.last().map(|&ready| waiting.remove(ready)));
+            match waiting.iter().position(is_input) {
+                Some(place) => chain.extend([last, waiting.remove(place)]),
+                None => ordered.push(last),
+            }
         }
         Ok(ordered)
     }

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::decimal::Decimal;
 use super::geo::Projection;
+use super::histogram::Spans;
 use crate::codec::number::{NumberKind, from_float, from_signed, to_signed};
 use crate::error::{Error, Result};
 use crate::geo;
@@ -71,6 +72,8 @@ pub(crate) struct ValueSource {
 pub(crate) enum Computed {
     /// The name of the document's index.
     Index,
+    /// A value in each bucket that a range touches.
+    Spans(Box<Spans>),
     /// It runs once for each document, or once for each of the field's values.
     Script { script: Script, of_values: bool },
 }
@@ -186,7 +189,7 @@ impl SourceRequest {
             in_nanos: columns.iter().map(|field| field.is_some_and(is_in_nanos)).collect(),
             projection: None,
             computed: None,
-            style: self.style(mapped.first().copied(), wanted)?,
+            style: self.style(mapped.first().map(|field| field.meaning()), wanted)?,
         };
         if let Some(script) = self.script.clone() {
             let of_values = !self.field.is_empty();
@@ -204,6 +207,32 @@ impl SourceRequest {
             source.set_missing(text, now).map_err(|error| error.within("\"missing\""))?;
         }
         Ok(source)
+    }
+
+    /// For a field of ranges of numbers or dates, with the kind of their ends. `None` for any other field.
+    pub(super) fn resolve_ranges(
+        &self,
+        indexes: &[&Definition],
+        wanted: Wanted,
+    ) -> Result<Option<(ValueSource, NumberKind)>> {
+        let fields: Vec<_> = indexes.iter().map(|index| index.field(&self.field)).collect();
+        let Some(first) = fields.iter().flatten().next() else { return Ok(None) };
+        let Meaning::Ranges(ranges) = first.meaning() else { return Ok(None) };
+        let is_alike = |field: &&Field| field.indexed && field.type_name() == first.type_name();
+        let Some((ends, kind)) = ranges.ends().filter(|_| fields.iter().flatten().all(is_alike)) else {
+            return Ok(None);
+        };
+        if self.script.is_some() || self.missing.is_some() {
+            return Err(Error::unsupported(format!(
+                "\"script\" and \"missing\" are not supported for the {first}"
+            )));
+        }
+        let names = fields.iter().map(|field| field.map_or(&self.field, |field| &field.name).clone());
+        let style = self.style(Some(ends), wanted)?;
+        Ok(Some((
+            ValueSource { kind: Some(NumberKind::Float), style, ..ValueSource::plain(names.collect()) },
+            kind,
+        )))
     }
 
     /// For the indexed words of a text or keyword field, which need no column.
@@ -236,12 +265,12 @@ impl SourceRequest {
         column.map(Some)
     }
 
-    fn style(&self, field: Option<&Field>, wanted: Wanted) -> Result<Style> {
+    fn style(&self, meaning: Option<Meaning>, wanted: Wanted) -> Result<Style> {
         let date = |mapped: DateFormat| {
             let format = self.format.as_deref().map_or(Ok(mapped), DateFormat::requested)?;
             Ok(Style::Date(format, self.zone.clone().unwrap_or(TimeZone::UTC)))
         };
-        match (field.map(Field::meaning), &self.format) {
+        match (meaning, &self.format) {
             (Some(Meaning::Date(format, _)), _) => date(format.clone()),
             (None, _) | (_, Some(_)) if wanted == Wanted::Dates => date(DateFormat::default()),
             (Some(Meaning::Number(_)), Some(pattern)) => Decimal::parse(pattern).map(Style::Decimal),
