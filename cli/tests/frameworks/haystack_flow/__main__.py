@@ -30,7 +30,7 @@ def main(url: str) -> None:
     ]
     assert SearchQuerySet().auto_query("sea -wolf").count() == 1
     assert SearchQuerySet().filter(pages__gte=400, published__lt=date(1850, 1, 1)).count() == 1
-    assert [hit.text for hit in SearchQuerySet().autocomplete(start="thous")] == [books[2].title]
+    assert [hit.text for hit in SearchQuerySet().autocomplete(start="twen")] == [books[2].title]
     assert "<em>Wolf</em>" in SearchQuerySet().filter(content="wolf").highlight()[0].highlighted[0]
 
     facets = SearchQuerySet().facet("author").date_facet("published", date(1800, 1, 1), date(2000, 1, 1), "year")
