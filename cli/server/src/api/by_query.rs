@@ -11,8 +11,8 @@ use crate::node::{Addressed, Entry, Node, Outcome, Task};
 use crate::reply::Reply;
 use crate::request::{Params, Request};
 
-/// The body's keys that [`Options::take`] reads.
-const KEYS: [&str; 4] = ["query", "conflicts", "max_docs", "script"];
+const UPDATE_KEYS: [&str; 4] = ["query", "conflicts", "max_docs", "script"];
+const DELETE_KEYS: [&str; 4] = ["query", "conflicts", "max_docs", "_source"];
 
 /// What the three routes read alike, from the body and the parameters.
 pub struct Options {
@@ -105,7 +105,7 @@ pub fn outcome<'a>(
 }
 
 pub fn update(node: &Node, request: &Request) -> Result<Reply> {
-    let mut body = search_params::selection(request.body, request.params, &KEYS)?;
+    let mut body = search_params::selection(request.body, request.params, &UPDATE_KEYS)?;
     let options = Options::take(&mut body, request.params)?;
     let search = search_params::from_object(body, request.params)?;
     let indexes = resolve(node, request.index(), request.params)?;
@@ -120,7 +120,9 @@ pub fn update(node: &Node, request: &Request) -> Result<Reply> {
 
 /// Without a limit or a pace it finds and deletes in one step on each index, so there are no conflicts.
 pub fn delete(node: &Node, request: &Request) -> Result<Reply> {
-    let mut body = search_params::selection(request.body, request.params, &KEYS[..3])?;
+    let mut body = search_params::selection(request.body, request.params, &DELETE_KEYS)?;
+    // Elastic's DSL sends the body of a search. A delete returns no source, so no filter of it changes anything.
+    body.remove("_source");
     let options = Options::take(&mut body, request.params)?;
     if body.get("query").is_none_or(Value::is_null) {
         return Err(Error::validation("the query is missing"));
