@@ -29,9 +29,12 @@ pub(crate) struct JoinedTerms {
     pub homes: Vec<TermHome>,
 }
 
-/// By field: what was joined last, and the result.
+/// What was joined, and the result.
+type Join = (Vec<String>, Arc<JoinedTerms>);
+
+/// Each field's last.
 #[derive(Default)]
-pub(super) struct JoinedCache(Mutex<HashMap<String, (Vec<String>, Arc<JoinedTerms>)>>);
+pub(super) struct JoinedCache(Mutex<HashMap<String, Join>>);
 
 impl TermSources<'_> {
     /// How many ordinals a segment has, with that of the extra term.

@@ -267,27 +267,22 @@ impl Members for Chosen<'_, '_> {
 
     fn visit(&self, share: Share, visitor: Visitor) -> Result<()> {
         let (tally, mut kept_docs, mut buckets) = (self.tally, Vec::new(), Vec::new());
-        let renumber = |keys: &mut [u64]| tally.renumber(share.segment, keys);
-        tally.open(tally.members, share)?.visit_distinct(
-            share,
-            &renumber,
-            |docs, parents, numbers| {
-                self.buckets.look_up(parents, numbers, &mut buckets);
-                if buckets.iter().fold(true, |all, &bucket| all & (bucket != LEFT_OUT)) {
-                    buckets.iter_mut().for_each(|bucket| *bucket -= 1);
-                    return visitor(docs, &buckets);
-                }
-                kept_docs.resize(docs.len(), DocId::FIRST);
-                let (kept_docs, buckets, mut kept) =
-                    (&mut kept_docs[..docs.len()], &mut buckets[..docs.len()], 0);
-                // Without branches, since whether a member stays is as good as random.
-                for (at, &doc) in docs.iter().enumerate() {
-                    let bucket = buckets[at];
-                    (kept_docs[kept], buckets[kept]) = (doc, bucket.wrapping_sub(1));
-                    kept += usize::from(bucket != LEFT_OUT);
-                }
-                visitor(&kept_docs[..kept], &buckets[..kept]);
-            },
-        )
+        tally.visit(tally.members, share, |docs, parents, numbers| {
+            self.buckets.look_up(parents, numbers, &mut buckets);
+            if buckets.iter().fold(true, |all, &bucket| all & (bucket != LEFT_OUT)) {
+                buckets.iter_mut().for_each(|bucket| *bucket -= 1);
+                return visitor(docs, &buckets);
+            }
+            kept_docs.resize(docs.len(), DocId::FIRST);
+            let (kept_docs, buckets, mut kept) =
+                (&mut kept_docs[..docs.len()], &mut buckets[..docs.len()], 0);
+            // Without branches, since whether a member stays is as good as random.
+            for (at, &doc) in docs.iter().enumerate() {
+                let bucket = buckets[at];
+                (kept_docs[kept], buckets[kept]) = (doc, bucket.wrapping_sub(1));
+                kept += usize::from(bucket != LEFT_OUT);
+            }
+            visitor(&kept_docs[..kept], &buckets[..kept]);
+        })
     }
 }

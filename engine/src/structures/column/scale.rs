@@ -102,7 +102,8 @@ mod tests {
     #[test]
     fn chosen_scale_gives_every_key_back_in_order() {
         let mut random = fastrand::Rng::with_seed(8);
-        let kinds: [(fn(i64) -> u64, fn(Scale) -> bool); 5] = [
+        type Kind = (fn(i64) -> u64, fn(Scale) -> bool);
+        let kinds: [Kind; 5] = [
             (|n| from_signed(n * 60_000 + 7), |scale| matches!(scale, Scale::Steps { step: 60_000, .. })),
             (|n| from_float(n as f64 / 100.0), |scale| scale == Scale::Decimal { places: 2, single: false }),
             (
