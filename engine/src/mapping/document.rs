@@ -16,13 +16,12 @@ use super::scan::{
 use super::schema::{Dynamic, IGNORED_FIELD, Located, Node, ObjectId, ROOT, Schema};
 use super::seen_keys::SeenKeys;
 use super::settings::Settings;
-use super::shapes::{Shapes, Trail};
+use super::shapes::Trail;
 use super::survey::{Revision, Survey};
 use super::types::{FieldKind, Meaning};
 use super::values::{FieldValue, NO_FIELD, Stored, Values, refused_by};
 use super::whole::Whole;
-use crate::codec::number::{from_signed, widen};
-use crate::codec::text::plain_integer;
+use crate::codec::number::widen;
 use crate::error::{Error, ErrorKind, Result};
 use crate::json::brief;
 
@@ -62,47 +61,7 @@ impl<'a> Walk<'a> {
         self.finish()
     }
 
-    /// Reads a document of a known shape. With `None` it has another, or a fault, and only [`Self::document`] can tell.
-    pub fn document_among(mut self, shapes: &Shapes, unescaped: &mut Vec<u8>) -> Option<Option<Arc<Schema>>> {
-        let (source, mut at, mut last) = (self.source, 0, None);
-        loop {
-            let step = *last.insert(shapes.step(last, &source.as_bytes()[at..])?);
-            at += step.text.len();
-            if step.next.is_empty() {
-                return (at == source.len()).then(|| self.finish().ok())?;
-            }
-            let rest = source.get(at..)?;
-            self.out.reading_at = at as u32 + u32::from(rest.starts_with('"'));
-            at += match (step.field, plain_integer(rest.as_bytes())) {
-                (Some(id), Some((integer, len)))
-                    if step.integers.contains(&integer) && self.is_whole(&rest.as_bytes()[len..]) =>
-                {
-                    self.out.add(id, FieldValue::Number(from_signed(integer)));
-                    len
-                }
-                _ => self.scalar_at(rest, step.field, unescaped)?,
-            };
-        }
-    }
-
-    /// Whether an integer ends here, and its field cannot have widened since the shape was learnt.
-    #[inline(always)]
-    fn is_whole(&self, after: &[u8]) -> bool {
-        !matches!(after.first(), Some(b'.' | b'e' | b'E')) && matches!(self.schema, Cow::Borrowed(_))
-    }
-
-    /// Gives a field the scalar that a text starts with, and returns its length.
-    fn scalar_at(&mut self, text: &str, field: Option<FieldId>, unescaped: &mut Vec<u8>) -> Option<usize> {
-        let mut json = Jiter::with_tape(text.as_bytes(), std::mem::take(unescaped));
-        let peek = json.peek().ok().filter(|&peek| !matches!(peek, Peek::Array | Peek::Object))?;
-        let value = read_scalar(&mut json, text, peek).ok()?;
-        field.map_or(Ok(()), |id| self.emit_and_copy(id, value)).ok()?;
-        let len = json.current_index();
-        *unescaped = json.into_tape();
-        Some(len)
-    }
-
-    fn finish(mut self) -> Result<Option<Arc<Schema>>> {
+    pub fn finish(mut self) -> Result<Option<Arc<Schema>>> {
         self.emit_constants()?;
         self.check_timestamp()?;
         let Cow::Owned(mut schema) = self.schema else { return Ok(None) };
@@ -218,7 +177,7 @@ impl<'a> Walk<'a> {
     }
 
     #[inline(always)]
-    fn emit_and_copy(&mut self, id: FieldId, value: Scalar<'_>) -> Result<()> {
+    pub fn emit_and_copy(&mut self, id: FieldId, value: Scalar<'_>) -> Result<()> {
         let mut stored = None;
         self.emit(id, value, &mut stored)?;
         if self.schema.field(id).copy_to.is_empty() { Ok(()) } else { self.copy(id, value, &mut stored) }

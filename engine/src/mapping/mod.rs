@@ -14,6 +14,7 @@ mod definition;
 mod document;
 mod dynamic;
 mod field;
+mod known_shape;
 mod level;
 mod parser;
 mod printing;

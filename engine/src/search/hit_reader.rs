@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 
+use super::metadata::Metadata;
 use super::response::Hit;
-use crate::error::{ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::exec::{Plan, Planner, SegmentScript, SegmentSearch};
 use crate::fetch::{FieldReader, Highlighter, filter_source, shown_object, shown_source};
 use crate::json;
@@ -18,6 +19,7 @@ pub(super) struct HitReader<'a> {
     definition: &'a Definition,
     highlighter: Option<Highlighter>,
     fields: FieldReader<'a>,
+    metadata: Vec<Metadata>,
 }
 
 impl<'a> HitReader<'a> {
@@ -33,7 +35,13 @@ impl<'a> HitReader<'a> {
         let highlighter =
             options.highlight.as_ref().map(|asked| Highlighter::new(asked, query, definition, level, now));
         let fields = FieldReader::new(&options.fields, definition)?;
-        Ok(Self { options, definition, highlighter: highlighter.transpose()?, fields })
+        let metadata = Metadata::among(&options.fields);
+        if let Some(name) = metadata.first().filter(|_| !level.is_empty()).map(|metadata| metadata.name()) {
+            return Err(Error::unsupported(format!(
+                "{name:?} is not supported among the fields of nested objects"
+            )));
+        }
+        Ok(Self { options, definition, highlighter: highlighter.transpose()?, fields, metadata })
     }
 
     /// For a hit that is a document. `documents` reads the target's segment.
@@ -54,6 +62,7 @@ impl<'a> HitReader<'a> {
         }
         hit.version = options.version.then(|| target.view.version(doc)).transpose()?;
         hit.seq_no = options.seq_no.then(|| target.view.seq(doc)).transpose()?.map(|seq| seq.0);
+        self.metadata.iter().try_for_each(|metadata| metadata.add_to(hit, target.view, documents, doc))?;
         if options.source.disabled && self.highlighter.is_none() && !self.needs_source() {
             return self.add_findings(hit, target, doc, "{}", None);
         }
@@ -110,7 +119,7 @@ impl<'a> HitReader<'a> {
         shown: Option<&str>,
     ) -> Result<()> {
         if !self.options.fields.is_empty() {
-            hit.fields = self.fields.read(target.view, doc, source, shown.unwrap_or("{}"))?;
+            hit.fields.extend(self.fields.read(target.view, doc, source, shown.unwrap_or("{}"))?);
         }
         for field in &self.options.script_fields {
             match self.scripted(field, target.view, doc, shown.unwrap_or("{}")) {

@@ -16,6 +16,7 @@ mod hit_reader;
 mod inner_hits;
 mod like;
 mod lookup;
+mod metadata;
 mod narrow;
 mod order;
 mod percolate;

@@ -151,3 +151,15 @@ fn highlighters_cut_and_match_as_asked() {
     assert_eq!(whole(json!({"highlight_query": {"match": {"t": "dog"}}})).matches("<em>").count(), 1);
     assert_eq!(whole(json!({"max_analyzer_offset": 30})).matches("<em>").count(), 1);
 }
+
+#[test]
+fn metadata_is_among_the_fields_only_when_it_is_named_in_full() {
+    let fixture = Fixture::with(json!({"n": {"type": "long"}}), &[json!({"n": 7})]);
+    let fields = |body| fixture.search(body)["hits"]["hits"][0]["fields"].clone();
+    assert_eq!(fields(json!({"fields": ["*"]})), json!({"n": [7]}));
+    assert_eq!(
+        fields(json!({"fields": ["n", "_id", "_index", "_routing", "_version"]})),
+        json!({"n": [7], "_id": ["0"], "_index": ["test"], "_version": [1]})
+    );
+    assert_eq!(fields(json!({"stored_fields": "_none_", "docvalue_fields": ["_id"]})), json!({"_id": ["0"]}));
+}

@@ -68,11 +68,12 @@ impl<'a> Search<'a> {
         let (target, mut threshold) = (&self.targets[index], self.top().threshold);
         let (deleted, first_tied) = (target.view.deleted()?, self.first_tied(target)?);
         // Nothing is pruned until there is a floor, so the first windows are short.
-        let mut len = if threshold.score == NOTHING { ALIGNMENT as usize } else { WINDOW };
+        let widest = scorer.widest_window();
+        let mut len = if threshold.score == NOTHING { widest / WINDOW * ALIGNMENT as usize } else { widest };
         let mut floor = self.floor(threshold, index, docs.start)?;
         while let Some(window) = next_window(scorer, docs.clone(), len, floor) {
             target.deadline.check()?;
-            (docs.start, len) = (window.end, WINDOW.min(len * 2));
+            (docs.start, len) = (window.end, widest.min(len * 2));
             let bound = scorer.max_score(&window);
             if bound == threshold.score {
                 floor = self.floor(threshold, index, window.start)?;

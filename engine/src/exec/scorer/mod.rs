@@ -55,6 +55,11 @@ pub(super) trait Scorer {
         self.cost().saturating_mul(4)
     }
 
+    /// How many documents a window may have, if it is only bounded and filled.
+    fn widest_window(&self) -> usize {
+        WINDOW
+    }
+
     /// No match from `target` up to the result scores `floor` or more.
     fn next_possible(&mut self, target: DocId, _floor: f32) -> DocId {
         target

@@ -1,15 +1,17 @@
 //! One term, with BM25 or without scores.
 
-use super::{Batch, Marks, NOTHING, Probed, Scorer, Window, Work, used};
+use super::{Batch, Marks, NOTHING, Probed, Scorer, WINDOW, Window, Work, used};
 use crate::bm25::{Bounds, Weight};
 use crate::codec::bits;
 use crate::fields::text::Norms;
-use crate::numbering::DocId;
+use crate::numbering::{DocId, DocRange, MAX_DOCS};
 use crate::simd::dispatch;
 use crate::structures::{BLOCK, Cursor, Match, Postings};
 
 /// If a probe finds one posting in this many, decoding whole blocks of frequencies beats reading each.
 const CLOSE_ORDINALS: usize = 12;
+/// A rare term's windows grow to about this many blocks, which outweigh the cost of a window.
+const BLOCKS_PER_WINDOW: usize = 2;
 /// Up to this many of a block's postings are scored one by one sooner than all at once.
 const FEW_POSTINGS: u32 = 24;
 
@@ -93,6 +95,17 @@ impl<'a> TermScorer<'a> {
         self.docs_scored += self.matches.len() as u64;
     }
 
+    /// A block's postings with a higher frequency, if they are few. A block that many windows share is
+    /// better scored whole, once.
+    #[inline(always)]
+    fn few_above(&self, freq: u32, block: usize, window: &Window) -> Option<u128> {
+        let postings = &self.cursor.postings;
+        let span = postings.last_doc(block) - postings.first_possible(block);
+        (freq > 0 && span as usize <= window.len())
+            .then(|| postings.more_frequent_than(block, freq))
+            .filter(|hopeful| hopeful.count_ones() <= FEW_POSTINGS)
+    }
+
     /// Adds those of a block's `hopeful` postings that are in the window and reach `floor`.
     #[inline(always)]
     fn add_each(
@@ -117,15 +130,14 @@ impl<'a> TermScorer<'a> {
 
     #[inline(always)]
     fn fill_scored(&mut self, scoring: &Scoring, window: &Window, floor: f32, out: &mut Batch) {
-        let (needed, hopeless) = (scoring.bounds.needed(floor), scoring.weight.hopeless_freq(floor));
+        let (needed, mut hopeless) = (scoring.bounds.needed(floor), None);
         for block in self.cursor.blocks_in(window) {
             if self.cursor.postings.impact(block) < needed {
                 continue;
             }
             if self.scored != block {
-                let hopeful =
-                    (hopeless > 0).then(|| self.cursor.postings.more_frequent_than(block, hopeless));
-                if let Some(hopeful) = hopeful.filter(|hopeful| hopeful.count_ones() <= FEW_POSTINGS) {
+                let hopeless = *hopeless.get_or_insert_with(|| scoring.weight.hopeless_freq(floor));
+                if let Some(hopeful) = self.few_above(hopeless, block, window) {
                     self.add_each(scoring, block, hopeful, window, floor, out);
                     continue;
                 }
@@ -159,6 +171,12 @@ impl Scorer for TermScorer<'_> {
             0 => self.cost() / 3,
             words => words as u64 / 8,
         }
+    }
+
+    fn widest_window(&self) -> usize {
+        let postings = &self.cursor.postings;
+        let per_block = postings.last_doc(postings.blocks() - 1).index() / postings.blocks();
+        (per_block.min(MAX_DOCS as usize / 4) * BLOCKS_PER_WINDOW).next_multiple_of(WINDOW).max(WINDOW)
     }
 
     fn next_possible(&mut self, target: DocId, floor: f32) -> DocId {

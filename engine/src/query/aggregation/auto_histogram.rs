@@ -2,7 +2,7 @@
 
 use jiff::tz::TimeZone;
 
-use super::values::{SourceRequest, Wanted};
+use super::source::{SourceRequest, Wanted};
 use super::{MAX_BUCKETS, ValueSource, too_many_buckets};
 use crate::error::Result;
 use crate::json::Object;

@@ -4,8 +4,8 @@ use serde_json::{Map, Value};
 
 use super::geo::read_cells;
 use super::histogram::HistogramRequest;
+use super::source::{SourceRequest, Wanted};
 use super::terms::read_tuning;
-use super::values::{SourceRequest, Wanted};
 use super::{
     AggregationRequest, Interval, Key, MAX_BUCKETS, Order, OrderBy, Projection, ValueSource, too_many_buckets,
 };

@@ -8,7 +8,7 @@ use std::ops::RangeInclusive;
 use serde_json::Value;
 
 use super::ranges::RangesRequest;
-use super::values::{SourceRequest, Wanted};
+use super::source::{SourceRequest, Wanted};
 use super::{AggregationKind, Terms, ValueSource};
 use crate::codec::number::{NumberKind, from_float};
 use crate::error::{Error, Result};

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use jiff::tz::TimeZone;
 use serde_json::Value;
 
-use super::values::{SourceRequest, Wanted};
+use super::source::{SourceRequest, Wanted};
 use super::{AggregationRequest, Computed, Order, OrderBy, ValueSource};
 use crate::codec::number::NumberKind;
 use crate::duration::parse_duration;

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::ValueSource;
-use super::values::{SourceRequest, Wanted};
+use super::source::{SourceRequest, Wanted};
 use crate::error::{Error, Result};
 use crate::json::{self, Object};
 use crate::mapping::Definition;

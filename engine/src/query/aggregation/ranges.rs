@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::values::{SourceRequest, Wanted};
+use super::source::{SourceRequest, Wanted};
 use super::{MAX_BUCKETS, ValueSource, too_many_buckets};
 use crate::error::{Error, Result};
 use crate::json::{self, Object};

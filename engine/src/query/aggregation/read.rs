@@ -8,8 +8,8 @@ use super::geo::GeoRequest;
 use super::histogram::HistogramRequest;
 use super::pipeline::{self, Pipeline};
 use super::ranges::RangesRequest;
+use super::source::SourceRequest;
 use super::terms::TermsRequest;
-use super::values::SourceRequest;
 use super::{
     Adjacency, Aggregation, AggregationRequest, Asked, AutoHistogram, Filters, Measure, Metric, MultiTerms,
     Sampler, Significant, Statistic, TopHits, TopMetrics, within,

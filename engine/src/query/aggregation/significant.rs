@@ -1,8 +1,8 @@
 //! `significant_terms` and `significant_text`: the values that are commoner in a bucket than in the background.
 
 use super::Terms;
+use super::source::{SourceRequest, Wanted};
 use super::terms::TermsRequest;
-use super::values::{SourceRequest, Wanted};
 use crate::error::{Error, Result};
 use crate::json::Object;
 use crate::mapping::Definition;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::values::{SourceRequest, Wanted};
+use super::source::{SourceRequest, Wanted};
 use super::{AggregationRequest, Key, Order, OrderBy, ValueSource};
 use crate::codec::number::to_signed;
 use crate::error::{Error, Result};

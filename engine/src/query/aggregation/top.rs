@@ -1,7 +1,7 @@
 //! The aggregations of a bucket's first documents: `top_hits`, `top_metrics` and the samplers.
 
 use super::ValueSource;
-use super::values::{SourceRequest, Wanted};
+use super::source::{SourceRequest, Wanted};
 use crate::error::{Error, Result};
 use crate::json::{self, Object};
 use crate::mapping::Definition;
