@@ -6,7 +6,8 @@ use serde_json::json;
 
 libfuzzer_sys::fuzz_target!(|source: &str| {
     for lang in ["painless", "expression"] {
-        let script = json!({"source": source, "lang": lang, "params": {"a": 2, "l": [1, "x"], "m": {"k": 0.5}}});
+        let script =
+            json!({"source": source, "lang": lang, "params": {"a": 2, "l": [1, "x"], "m": {"k": 0.5}}});
         shardwell_fuzz::search(json!({
             "query": {"script_score": {"query": {"match_all": {}}, "script": script}},
             "explain": true,

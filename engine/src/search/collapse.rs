@@ -32,22 +32,29 @@ pub(super) fn leaders(
     Ok((leaders.finish(), Some(total)))
 }
 
+/// Whether the hits go by their groups. In any other order, a later hit of a group that was shown would lead it again.
+pub(super) fn can_continue(collapse: &Collapse, scope: &Scope, order: &Order) -> bool {
+    scope.indexes.iter().enumerate().all(|(index, searched)| {
+        match order.keys(index).first().map(|key| &key.by) {
+            Some(SortBy::Number { field: by, .. } | SortBy::Keyword { field: by, .. }) => {
+                collapse.field_in(searched.snapshot.definition()).is_ok_and(|field| *by == Some(field.id))
+            }
+            _ => false,
+        }
+    })
+}
+
 fn check(collapse: &Collapse, scope: &Scope, order: &Order) -> Result<()> {
     let mut kinds = Vec::new();
-    for (index, searched) in scope.indexes.iter().enumerate() {
+    for searched in &scope.indexes {
         let definition = searched.snapshot.definition();
         collapse.check(definition)?;
-        let field = collapse.field_in(definition)?;
-        kinds.push(field.number_kind());
-        // In any other order, a later hit of a group that was shown would lead it again.
-        let goes_by_group = order.keys(index).first().is_some_and(|key| {
-            matches!(key.by, SortBy::Number { field: by, .. } | SortBy::Keyword { field: by, .. } if by == Some(field.id))
-        });
-        if order.after.is_some() && !goes_by_group {
-            return Err(Error::argument(
-                "cannot use `collapse` in conjunction with `search_after` unless the sort is by the collapsed field",
-            ));
-        }
+        kinds.push(collapse.field_in(definition)?.number_kind());
+    }
+    if order.after.is_some() && !can_continue(collapse, scope, order) {
+        return Err(Error::argument(
+            "cannot use `collapse` in conjunction with `search_after` unless the sort is by the collapsed field",
+        ));
     }
     if kinds.iter().any(|kind| *kind != kinds[0]) {
         return Err(Error::argument(format!(

@@ -111,7 +111,9 @@ fn search(snapshots: &[Snapshot], request: &SearchRequest) -> Result<SearchRespo
         collapse::expand(collapse, &scope, &targets, shown, |group| Snapshot::search_all(snapshots, group))?;
     }
 
-    let last = page.shown().last().filter(|_| request.rescores.is_empty());
+    let can_continue = request.rescores.is_empty()
+        && request.collapse.as_ref().is_none_or(|collapse| collapse::can_continue(collapse, &scope, &order));
+    let last = page.shown().last().filter(|_| can_continue);
     Ok(SearchResponse {
         cursor: last.map(|last| order.cursor(last, &targets)).transpose()?,
         profile: profiler

@@ -163,3 +163,14 @@ fn metadata_is_among_the_fields_only_when_it_is_named_in_full() {
     );
     assert_eq!(fields(json!({"stored_fields": "_none_", "docvalue_fields": ["_id"]})), json!({"_id": ["0"]}));
 }
+
+#[test]
+fn collapsed_page_has_a_cursor_only_if_that_would_be_taken() {
+    let fixture = Fixture::with(json!({"n": {"type": "long"}}), &[json!({"n": 1}), json!({"n": 2})]);
+    let cursor = |sort: &str| {
+        let body = json!({"collapse": {"field": "n"}, "sort": sort, "size": 1});
+        fixture.snapshot().search(&SearchRequest::from_value(&body).unwrap()).unwrap().cursor
+    };
+    assert!(cursor("n").is_some());
+    assert_eq!(cursor("_score"), None);
+}
