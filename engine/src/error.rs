@@ -61,6 +61,8 @@ pub enum ErrorKind {
     Blocked,
     /// There is no such template.
     TemplateNotFound,
+    /// A search was ended by its [`Supervisor`](crate::Supervisor).
+    Cancelled,
 }
 
 /// An error from any part of the engine.
@@ -116,7 +118,7 @@ impl Error {
             kind,
             index_name: None,
             lock_holder: None,
-            message: message.into(),
+            message: abridged(message.into()),
             hint: None,
             io_kind: None,
             limit_name: None,
@@ -164,7 +166,7 @@ impl Error {
     }
 
     pub(crate) fn with_hint(mut self, hint: impl Into<String>) -> Self {
-        self.0.hint = Some(hint.into());
+        self.0.hint = Some(abridged(hint.into()));
         self
     }
 
@@ -184,13 +186,13 @@ impl Error {
     }
 
     pub(crate) fn about(mut self, index_name: &str) -> Self {
-        self.0.index_name = Some(index_name.to_owned());
+        self.0.index_name = Some(abridged(index_name.to_owned()));
         self
     }
 
     /// Says where the error happened, in front of what happened.
     pub(crate) fn within(mut self, place: impl fmt::Display) -> Self {
-        self.0.message = format!("{place}: {}", self.0.message);
+        self.0.message = abridged(format!("{place}: {}", self.0.message));
         self
     }
 
@@ -201,6 +203,19 @@ impl Error {
             None => self,
         }
     }
+}
+
+/// A message without its middle, if it quotes something huge. What is wrong is said at its start or its end. Every
+/// [`Error`] is cut so.
+pub fn abridged(message: String) -> String {
+    const LONGEST: usize = 4096;
+    const START: usize = 400;
+    const END: usize = 200;
+    if message.len() <= LONGEST {
+        return message;
+    }
+    let (start, end) = (message.floor_char_boundary(START), message.ceil_char_boundary(message.len() - END));
+    format!("{}… ({} more bytes) …{}", &message[..start], end - start, &message[end..])
 }
 
 /// The known name that `given` is most likely a slip for, as this library's errors suggest it.

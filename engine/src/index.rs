@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use crate::backup::{self, BackupReport, Salvage};
 use crate::error::{Error, ErrorKind, Result};
-use crate::live::LiveIndex;
+use crate::live::{LiveIndex, LivePool};
 use crate::manifest::{self, Layout, MANIFEST, Manifest, lease};
 use crate::mapping::Definition;
 use crate::numbering::SeqNo;
@@ -162,7 +162,14 @@ impl Index {
 
     /// The index's one writer, in a form for a server: shared by threads, and durable write by write.
     pub fn live(&self, options: &WriterOptions) -> Result<LiveIndex> {
-        LiveIndex::new(self.writer_with(options)?, options.thread_count())
+        self.live_in(&LivePool::for_one()?, options)
+    }
+
+    /// [`Self::live`], with the threads and the memory of a pool that other indexes share.
+    pub fn live_in(&self, pool: &LivePool, options: &WriterOptions) -> Result<LiveIndex> {
+        let mut options = options.clone();
+        options.worker_limit.clone_from(&pool.worker_limit);
+        LiveIndex::new(self.writer_with(&options)?, pool.clone(), &options)
     }
 
     /// Holds the latest commit for any process to search, through merges and a reindex, and returns its id.

@@ -38,6 +38,7 @@
 #![warn(missing_docs)]
 
 mod analysis;
+mod backoff;
 mod backup;
 mod bm25;
 mod build;
@@ -45,6 +46,7 @@ mod bulk;
 mod catalog;
 mod codec;
 mod copy;
+mod deadline;
 mod duration;
 mod error;
 mod exec;
@@ -53,7 +55,9 @@ mod fields;
 mod geo;
 mod index;
 mod json;
+mod limits;
 mod live;
+mod machine;
 mod manifest;
 mod mapping;
 mod merge;
@@ -79,6 +83,7 @@ mod writer;
 pub mod internals;
 
 pub use analysis::WordLists;
+pub use backoff::Backoff;
 pub use backup::{BackupReport, Salvage};
 pub use bulk::{BulkAction, BulkBody, BulkItem, BulkLine, BulkVerb, PRIMARY_TERM, WriteCondition};
 pub use catalog::{AliasOptions, Aliases, Catalog, CatalogChange, Leniency, PointInTime, name_matches};
@@ -86,8 +91,9 @@ pub use catalog::{
     IndexState, ResolvedIndex, Rollover, RolloverReport, Simulation, Template, TemplateKind, Templates,
 };
 pub use copy::{AfterReject, Copier, CopyAnswers, CopyCounts, CopyOptions, CopySink};
+pub use deadline::Supervisor;
 pub use duration::parse_duration;
-pub use error::{Error, ErrorKind, Result, closest_name};
+pub use error::{Error, ErrorKind, Result, abridged, closest_name};
 pub use exec::{
     AggregationResult, AggregationResults, Bucket, BucketKey, Buckets, Explanation, ExtendedStats,
     GeoCentroid, MetricStats, MetricValue, Percentiles, SetSizes, Significance, Spread, TopDocument,
@@ -95,8 +101,8 @@ pub use exec::{
 pub use fetch::{ScriptOp, Transformed};
 pub use geo::{GeoBounds, GeoPoint, ShapeRelation};
 pub use index::{Index, check_index_name};
-pub use json::MAX_BODY_BYTES;
-pub use live::LiveIndex;
+pub use json::{MAX_BODY_BYTES, check_request_size};
+pub use live::{Health, LiveIndex, LivePool, PoolStats};
 pub use mapping::{AnalysisDetail, AnalysisStep, FieldCapabilities, field_capabilities};
 pub use mapping::{AnalyzeRequest, AnalyzedToken, Definition, DefinitionBuilder, FieldMapping, source_key};
 pub use mapping::{Finding, FindingKind, Remedy, mend_surrogates};

@@ -9,7 +9,7 @@ use crate::numbering::{DocId, SeqNo};
 use crate::routing::ShardId;
 use crate::segment::{Deletions, Segment, SegmentView, key_hash};
 use crate::storage::Dir;
-use crate::writer::log::{self, LOG};
+use crate::writer::log::{self, LOG_FILES};
 
 /// What [`Index::verify`](crate::Index::verify) found.
 #[derive(Clone, Debug, Default)]
@@ -59,7 +59,8 @@ pub(crate) fn inspect(dir: &Dir) -> Result<Inspection> {
             .zip(opened)
             .map(|(layout, views)| found.check(layout, manifest.next_seq, views));
         let views = checked.collect::<Result<Vec<_>>>()?.swap_remove(0);
-        found.note(&dir.file(LOG), log::has_uncommitted(dir))?;
+        let log_file = LOG_FILES.into_iter().find(|name| dir.has(name)).unwrap_or(LOG_FILES[0]);
+        found.note(&dir.file(log_file), log::has_uncommitted(dir))?;
         found.docs = views.iter().map(|view| u64::from(view.live_docs())).sum();
         return Ok(Inspection { found, sound: Some((manifest, views)) });
     }

@@ -45,6 +45,7 @@ pub fn read_body(path: &Path, observer: &dyn Observer) -> Result<String> {
     if text.trim().is_empty() && !stream::is_stdin(path) {
         observer.notice(Notice::warning(format_args!("{name} is empty")));
     }
+    shardwell::check_request_size(&text)?;
     // Faults of syntax are left to whoever reads the body, who knows what it should be.
     let fault = serde_json::Deserializer::from_str(&text).into_iter::<DistinctKeys>().find_map(Result::err);
     if let Some(fault) = fault.filter(serde_json::Error::is_data) {

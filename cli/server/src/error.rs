@@ -7,7 +7,7 @@ use std::io;
 
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
-use shardwell::ErrorKind;
+use shardwell::{ErrorKind, abridged};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -46,6 +46,7 @@ pub enum Exception {
     Locked,
     SearchTimeout,
     DiskFull,
+    Cancelled,
 }
 
 impl Exception {
@@ -61,6 +62,7 @@ impl Exception {
             Self::InvalidAliasName => (400, "invalid_alias_name_exception"),
             Self::RoutingMissing => (400, "routing_missing_exception"),
             Self::IndexClosed => (400, "index_closed_exception"),
+            Self::Cancelled => (400, "task_cancelled_exception"),
             Self::Blocked => (403, "cluster_block_exception"),
             Self::Unauthenticated => (401, "security_exception"),
             Self::Forbidden => (403, "security_exception"),
@@ -109,6 +111,7 @@ impl Exception {
             ErrorKind::TemplateNotFound => Self::ResourceMissing,
             ErrorKind::Locked => Self::Locked,
             ErrorKind::Timeout => Self::SearchTimeout,
+            ErrorKind::Cancelled => Self::Cancelled,
             ErrorKind::Corrupt => Self::Corrupt,
             ErrorKind::NewerFormat => Self::NewerFormat,
             ErrorKind::Io if error.io_kind() == Some(io::ErrorKind::StorageFull) => Self::DiskFull,
@@ -138,7 +141,7 @@ pub struct Error {
 
 impl Error {
     pub fn new(exception: Exception, reason: impl Display) -> Self {
-        Self { exception, reason: reason.to_string(), index: None }
+        Self { exception, reason: abridged(reason.to_string()), index: None }
     }
 
     pub fn argument(reason: impl Display) -> Self {
@@ -186,7 +189,7 @@ impl Error {
 
     /// Names the index that the failure is about.
     pub fn of(self, index: &str) -> Self {
-        Self { index: Some(index.to_owned()), ..self }
+        Self { index: Some(abridged(index.to_owned())), ..self }
     }
 
     pub fn status(&self) -> u16 {

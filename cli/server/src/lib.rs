@@ -10,8 +10,7 @@
 //! let catalog = Catalog::new(dir.path());
 //! catalog.create("books", &Definition::default())?;
 //!
-//! let options = Options::default().on_warning(|warning| eprintln!("{warning}"));
-//! let server = Server::bind(catalog, "127.0.0.1:0", options)?;
+//! let server = Server::bind(catalog, "127.0.0.1:0", Options::default())?;
 //! let (address, shutdown) = (server.address(), Shutdown::default());
 //! let running = std::thread::spawn({
 //!     let shutdown = shutdown.clone();
@@ -29,7 +28,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! The crate prints nothing and handles no signal. It starts its own threads, and needs no async runtime
+//! The crate prints nothing and handles no signal: it logs through [`tracing`], for the program's subscriber. It starts its own threads, and needs no async runtime
 //! from its caller.
 
 // A request passes from `http` to a function of `api`, which works on the `node`. None of them uses an
@@ -37,10 +36,13 @@
 
 #![warn(missing_docs)]
 
+mod allowance;
 mod api;
+mod attendant;
 mod error;
 mod filter_path;
 mod http;
+mod metrics;
 mod node;
 mod options;
 mod reply;

@@ -2,7 +2,6 @@
 
 use std::fmt;
 use std::num::NonZeroUsize;
-use std::sync::Arc;
 use std::time::Duration;
 
 use shardwell::{WordLists, WriterOptions};
@@ -16,7 +15,8 @@ pub struct Options {
     pub(crate) search_timeout: Duration,
     pub(crate) writer: WriterOptions,
     pub(crate) word_lists: Option<WordLists>,
-    pub(crate) warnings: Warnings,
+    pub(crate) slow_search: Duration,
+    total_memory: Option<usize>,
 }
 
 impl Default for Options {
@@ -27,7 +27,8 @@ impl Default for Options {
             search_timeout: Duration::from_mins(1),
             writer: WriterOptions::default().memory(Self::DEFAULT_MEMORY),
             word_lists: None,
-            warnings: Warnings(Arc::new(|_| {})),
+            slow_search: Duration::from_secs(1),
+            total_memory: None,
         }
     }
 }
@@ -39,6 +40,8 @@ impl fmt::Debug for Options {
             .field("max_requests", &self.max_requests)
             .field("search_timeout", &self.search_timeout)
             .field("writer", &self.writer)
+            .field("total_memory", &self.total_memory)
+            .field("slow_search", &self.slow_search)
             .field("word_lists", &self.word_lists)
             .finish_non_exhaustive()
     }
@@ -73,7 +76,7 @@ impl Options {
     }
 
     /// The threads and the memory of each index that is being written to. The server
-    /// sets the holder and the wait for the lock itself.
+    /// sets the holder, the wait for the lock and the listener itself.
     pub fn writer(self, writer: WriterOptions) -> Self {
         Self { writer, ..self }
     }
@@ -84,10 +87,20 @@ impl Options {
         Self { word_lists: Some(word_lists), ..self }
     }
 
-    /// Calls this, on any thread, with each problem that no request is there to be told of, such as an index that
-    /// cannot be written to. By default nobody is told.
-    pub fn on_warning(self, warn: impl Fn(&str) + Send + Sync + 'static) -> Self {
-        Self { warnings: Warnings(Arc::new(warn)), ..self }
+    /// The memory of all indexes that are being written to, together. The default is 256 MiB, or what one of them
+    /// has if that is more.
+    pub fn total_memory(self, bytes: usize) -> Self {
+        Self { total_memory: Some(bytes), ..self }
+    }
+
+    /// Logs a warning for each search that takes this long. The default is one second.
+    pub fn slow_search(self, slow_search: Duration) -> Self {
+        Self { slow_search, ..self }
+    }
+
+    pub(crate) fn total_memory_bytes(&self) -> usize {
+        const DEFAULT_TOTAL: usize = 256 << 20;
+        self.total_memory.unwrap_or(DEFAULT_TOTAL.max(self.writer.memory_bytes()))
     }
 }
 
@@ -106,15 +119,5 @@ impl Credentials {
     /// Such as an unset variable gives. It would admit anybody.
     pub fn has_blank(&self) -> bool {
         [&self.password, &self.api_key].into_iter().flatten().any(String::is_empty)
-    }
-}
-
-/// Where warnings go.
-#[derive(Clone)]
-pub(crate) struct Warnings(Arc<dyn Fn(&str) + Send + Sync>);
-
-impl Warnings {
-    pub fn warn(&self, message: impl fmt::Display) {
-        (self.0)(&message.to_string());
     }
 }

@@ -10,13 +10,12 @@ use crate::request::Request;
 /// Room for a page of small hits, so that most replies are written without growing.
 const USUAL_BYTES: usize = 8 << 10;
 
-/// A short request can ask for the same large document many times over.
-const MAX_BYTES: usize = 1 << 30;
+pub const JSON: &str = "application/json";
 
 pub struct Reply {
     pub status: u16,
     pub body: Vec<u8>,
-    pub is_json: bool,
+    pub content_type: &'static str,
     /// Each becomes a `Warning` header.
     pub warnings: Vec<String>,
 }
@@ -35,16 +34,16 @@ impl Reply {
             serde_json::to_writer(&mut body, value).map(|()| body)
         };
         let body = body.map_err(|cause| Error::new(Exception::Internal, cause))?;
-        Ok(Self { status, body, is_json: true, warnings: Vec::new() })
+        Ok(Self { status, body, content_type: JSON, warnings: Vec::new() })
     }
 
     /// JSON that is text already, and is sent whole.
     pub fn raw(json: String) -> Self {
-        Self { status: 200, body: json.into(), is_json: true, warnings: Vec::new() }
+        Self { status: 200, body: json.into(), content_type: JSON, warnings: Vec::new() }
     }
 
     pub fn text(text: String) -> Self {
-        Self { is_json: false, ..Self::raw(text) }
+        Self { content_type: "text/plain; charset=UTF-8", ..Self::raw(text) }
     }
 
     pub fn with_warnings(self, mut warnings: Vec<String>) -> Self {
@@ -53,16 +52,6 @@ impl Reply {
         let more = warnings.split_off(MOST.min(warnings.len())).len();
         warnings.extend((more > 0).then(|| format!("and {more} more")));
         Self { warnings, ..self }
-    }
-
-    /// For a reply that is gathered from many lookups, and has come to this size.
-    pub fn check_size(bytes: usize) -> Result<()> {
-        match bytes {
-            0..=MAX_BYTES => Ok(()),
-            _ => Err(Error::argument(
-                "the reply would be larger than the limit of 1 GiB; ask for less at once",
-            )),
-        }
     }
 
     pub fn acknowledged(request: &Request) -> Result<Self> {

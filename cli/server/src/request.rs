@@ -4,12 +4,14 @@
 
 use std::borrow::Cow;
 use std::str::FromStr;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Deserializer, de};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use crate::attendant::Attendant;
 use crate::error::{Error, Exception, Result};
 
 pub struct Request<'a> {
@@ -23,6 +25,7 @@ pub struct Request<'a> {
     pub started: Instant,
     /// Whether other requests already have every core at work.
     pub is_crowded: bool,
+    pub attendant: &'a Arc<Attendant>,
 }
 
 impl<'a> Request<'a> {
@@ -58,6 +61,7 @@ impl<'a> Request<'a> {
 
 /// Reads a JSON object. A derived `Deserialize` would also fill its fields from a list.
 pub fn read_object<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T> {
+    shardwell::check_request_size(text)?;
     match text.trim_ascii_start() {
         "" => Ok(serde_json::from_str("{}")?),
         start if start.starts_with('{') => Ok(serde_json::from_str(text)?),

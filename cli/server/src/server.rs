@@ -43,12 +43,10 @@ impl Server {
     /// Listens on `HOST:PORT` and opens the catalog's indexes. Port 0 takes a free one. An address other than
     /// loopback needs a password or an API key. Clients that connect now wait for [`Self::run`].
     pub fn bind(catalog: Catalog, address: &str, options: Options) -> Result<Self, ServerError> {
-        let Options { credentials, max_requests, search_timeout, writer, word_lists, warnings } = options;
-        let listener = listen(address, &credentials)?;
+        let listener = listen(address, &options.credentials)?;
         let address = listener.local_addr().map_err(ServerError::io(format!("listen on {address}")))?;
-        let writer = writer.holder(format!("{HOLDER}http://{address}"));
-        let node = Arc::new(Node::open(catalog, writer, search_timeout, word_lists, warnings)?);
-        let routes = http::router(node.clone(), credentials, max_requests);
+        let node = Arc::new(Node::open(catalog, &options, format!("{HOLDER}http://{address}"))?);
+        let routes = http::router(node.clone(), &options);
         Ok(Self { listener, address, node, routes })
     }
 
@@ -65,9 +63,8 @@ impl Server {
     /// Answers requests until a shutdown is requested. Then it gives those under way five seconds to finish,
     /// and commits every index.
     pub fn run(&self, shutdown: &Shutdown) -> Result<(), ServerError> {
-        let connections =
-            Connections::accept(&self.listener, self.routes.clone(), self.node.warnings.clone())
-                .map_err(ServerError::io("take connections"))?;
+        let connections = Connections::accept(&self.listener, self.routes.clone())
+            .map_err(ServerError::io("take connections"))?;
         while !shutdown.is_requested() {
             thread::sleep(TICK);
             self.node.tidy();

@@ -7,7 +7,7 @@ use crate::output;
 
 /// Writer options that tell a second writer which command holds the lock.
 pub fn writer_options(command: &str) -> WriterOptions {
-    WriterOptions::default().holder(format!("shardwell {command}"))
+    WriterOptions::default().holder(format!("shardwell {command}")).on_failure(|error| output::warn(error))
 }
 
 /// `--threads` and `--memory`, for the commands that build segments.

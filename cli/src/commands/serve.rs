@@ -14,10 +14,11 @@ use serde_json::json;
 use shardwell::{Catalog, Index, WordLists};
 use shardwell_server::{Options, Server, ServerError, Shutdown};
 use signal_hook::consts::{SIGINT, SIGTERM};
+use tracing_subscriber::filter::LevelFilter;
 
 use super::word_lists::existing_folder;
 use super::{Context, Resources, writer_options};
-use crate::output::{self, safe, usage};
+use crate::output::{safe, usage};
 
 const MEMORY: bytesize::ByteSize = bytesize::ByteSize::b(Options::DEFAULT_MEMORY as u64);
 
@@ -56,11 +57,35 @@ pub struct Args {
 
     #[command(flatten)]
     resources: Resources,
+
+    /// The memory of all indexes that are being written to, together [default: 256MiB, or --memory if that is more]
+    #[arg(long, value_name = "SIZE")]
+    total_memory: Option<bytesize::ByteSize>,
+
+    /// Log each search that takes this long
+    #[arg(long, value_name = "TIME", default_value = "1s")]
+    slow_search: humantime::Duration,
+
+    /// What to log on standard error: off, error, warn, info, or debug for every request
+    #[arg(long, value_name = "LEVEL", env = "SHARDWELL_LOG", default_value = "info")]
+    log_level: LevelFilter,
+
+    /// How each line of the log is written
+    #[arg(long, value_name = "FORMAT", value_enum, default_value_t)]
+    log_format: LogFormat,
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum LogFormat {
+    #[default]
+    Text,
+    Json,
 }
 
 pub fn run(context: &Context, args: Args) -> Result<ExitCode> {
     let shutdown = shutdown_on_signal()?;
-    // The usual soft limit of 1,024 files would allow about 250 connections.
+    start_log(args.log_level, args.log_format);
+    // The usual soft limit of 1,024 files would allow about 200 connections.
     rlimit::increase_nofile_limit(u64::MAX)?;
     let address = args.listen.clone();
     let server = Server::bind(Catalog::new(context.data()), &address, options(args)).map_err(with_advice)?;
@@ -78,7 +103,10 @@ fn options(args: Args) -> Options {
         .writer(args.resources.or_memory(MEMORY).writer_options("serve"))
         .max_requests(args.max_requests)
         .search_timeout(args.search_timeout.into())
-        .on_warning(|warning| output::warn(warning));
+        .slow_search(args.slow_search.into());
+    if let Some(total) = args.total_memory {
+        options = options.total_memory(total.as_u64().try_into().unwrap_or(usize::MAX));
+    }
     if let Some(password) = args.password {
         options = options.password(password);
     }
@@ -89,6 +117,16 @@ fn options(args: Args) -> Options {
         options = options.word_lists(WordLists::new(folder));
     }
     options
+}
+
+fn start_log(level: LevelFilter, format: LogFormat) {
+    // It would report a closed or full standard error there too, and panic.
+    let log = tracing_subscriber::fmt().log_internal_errors(false);
+    let log = log.with_writer(std::io::stderr).with_max_level(level).with_target(false);
+    match format {
+        LogFormat::Text => log.init(),
+        LogFormat::Json => log.json().flatten_event(true).init(),
+    }
 }
 
 fn shutdown_on_signal() -> Result<Shutdown> {

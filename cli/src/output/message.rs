@@ -84,7 +84,7 @@ pub fn hint(message: impl Display) {
 
 fn say(label: &str, color: Color, message: impl Display) {
     let label = style(format!("{label}:")).for_stderr().fg(color).bold();
-    let line = format!("{label} {}\n", safe_lines(&message.to_string()));
+    let line = format!("{label} {}\n", safe_lines(&shardwell::abridged(message.to_string())));
     // With standard error gone there is nowhere left to complain.
     let _ = progress::suspend(|| io::stderr().write_all(line.as_bytes()));
 }

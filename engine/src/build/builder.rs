@@ -58,7 +58,7 @@ impl Builder {
     }
 
     pub fn add(&mut self, batch: &Batch) -> Result<()> {
-        self.follow(&batch.definition);
+        self.follow(&batch.definition)?;
         for (shard, document, values) in batch.documents() {
             let skeleton =
                 self.lifter.skeleton(document.source, values, &batch.values.text, &mut self.outputs.slots);
@@ -95,18 +95,21 @@ impl Builder {
     }
 
     /// Takes on the fields and levels that dynamic mapping has added, and the fields that it has widened.
-    fn follow(&mut self, definition: &Definition) {
+    fn follow(&mut self, definition: &Definition) -> Result<()> {
         self.definition = definition.clone();
         self.lifter.follow(definition.fields());
         self.levels.resize_with(definition.levels().len(), OpenLevel::default);
         let (known, new) = definition.fields().split_at(self.fields.len().min(definition.fields().len()));
         for (builders, field) in self.fields.iter_mut().zip(known) {
-            builders.iter_mut().for_each(|(_, builder)| builder.follow(field.storage(), &mut self.workspace));
+            for (_, builder) in builders {
+                builder.follow(field.storage(), &mut self.workspace)?;
+            }
         }
         for field in new {
             let levels = definition.levels_of(field).into_iter();
             self.fields.push(levels.map(|level| (level, FieldBuilder::new(field.storage()))).collect());
         }
+        Ok(())
     }
 
     pub fn finish(self) -> Result<Vec<SegmentView>> {

@@ -8,6 +8,8 @@ mod builder;
 mod lift;
 mod outputs;
 mod pipeline;
+mod workers;
 
 pub(crate) use outputs::{Destination, Outputs};
-pub(crate) use pipeline::Pipeline;
+pub(crate) use pipeline::{Flush, Pipeline};
+pub(crate) use workers::WorkerLimit;

@@ -11,7 +11,7 @@ use crate::mapping::Definition;
 use crate::routing::ShardId;
 use crate::segment::skeleton::Slots;
 use crate::segment::{FieldsWriter, Segment, SegmentView, SegmentWriter, StoredDocument};
-use crate::storage::{Buffering, Dir};
+use crate::storage::{Buffering, Dir, Spill};
 
 /// Where new segments go, and how they are written.
 #[derive(Clone)]
@@ -26,6 +26,19 @@ impl Destination {
     pub fn new(layout_dir: Dir, definition: &Definition, writers: usize) -> Self {
         let codec = if definition.options().best_compression { Codec::Zstd } else { Codec::Lz4 };
         Self { layout_dir, compressor: Compressor::new(codec), buffering: Buffering::among(writers) }
+    }
+
+    /// For a merge that would not fit in `memory` if it kept its arrays there.
+    pub fn spilling(self, memory: usize) -> Self {
+        Self { buffering: self.buffering.spilling(memory), ..self }
+    }
+
+    pub fn spill(&self, shard: ShardId) -> Spill {
+        self.buffering.spill_in(&shard_dir(&self.layout_dir, shard))
+    }
+
+    pub fn free_bytes(&self) -> Result<u64> {
+        self.layout_dir.free_bytes()
     }
 }
 

@@ -9,6 +9,7 @@ use crossbeam_channel::{Receiver, Sender};
 use super::Destination;
 use super::batch::Batch;
 use super::builder::Builder;
+use super::workers::{WorkerLimit, WorkerPermit};
 use crate::error::{Error, Result};
 use crate::mapping::{Definition, DocumentParser};
 use crate::routing::ShardId;
@@ -25,6 +26,7 @@ const MAX_HELD_BYTES: u64 = 8 << 30;
 pub(crate) struct Pipeline {
     layout_dir: Dir,
     threads: usize,
+    worker_limit: WorkerLimit,
     memory: usize,
     pub parser: DocumentParser,
     batch: Batch,
@@ -35,7 +37,16 @@ pub(crate) struct Pipeline {
 
 enum Stage {
     Inline(Box<Builder>),
-    Threaded { batches: Sender<Batch>, workers: Vec<JoinHandle<Result<Vec<SegmentView>>>> },
+    Threaded { batches: Sender<Batch>, workers: Vec<Worker>, _permit: WorkerPermit },
+}
+
+type Worker = JoinHandle<Result<Vec<SegmentView>>>;
+
+/// The documents that a pipeline had taken, on their way into segments. The pipeline can take more meanwhile.
+pub(crate) struct Flush {
+    /// With the batch that it has not been handed yet. `None` if there are no documents.
+    rest: Option<(Stage, Batch)>,
+    shared: Arc<Shared>,
 }
 
 #[derive(Default)]
@@ -54,12 +65,23 @@ impl Pipeline {
         Self {
             layout_dir,
             threads: threads.min(affordable).max(1),
+            worker_limit: WorkerLimit::new(default_workers()),
             memory,
             parser,
             batch,
             stage: None,
             shared,
         }
+    }
+
+    /// Shares its workers' number with other pipelines.
+    pub fn limit_workers(&mut self, limit: WorkerLimit) {
+        self.worker_limit = limit;
+    }
+
+    /// What the documents since the last flush take.
+    pub fn heap_bytes(&self) -> usize {
+        self.shared.held_bytes.load(Relaxed) + self.batch.heap_bytes()
     }
 
     /// With the fields that dynamic mapping has added so far.
@@ -83,7 +105,7 @@ impl Pipeline {
     #[inline]
     pub fn advance(&mut self, other_bytes: usize) -> Result<bool> {
         if self.batch.heap_bytes() >= BATCH_BYTES.min(self.memory / 16) {
-            self.hand_on(self.threads)?;
+            self.hand_on()?;
         }
         // The rest of the budget is for what the queued batches will become, and for the allocator's slack.
         let is_full = self.shared.held_bytes.load(Relaxed) + other_bytes >= self.memory - self.memory / 7;
@@ -92,11 +114,91 @@ impl Pipeline {
 
     /// Writes every document so far into segments, whose directories are not yet synced.
     pub fn flush(&mut self) -> Result<Vec<SegmentView>> {
-        self.hand_on(1)?;
-        let segments = match self.stage.take() {
-            None => Ok(Vec::new()),
-            Some(Stage::Inline(builder)) => builder.finish(),
-            Some(Stage::Threaded { batches, workers }) => {
+        self.detach().finish()
+    }
+
+    /// The quick part of a flush.
+    pub fn detach(&mut self) -> Flush {
+        let next = Batch::new(self.definition().clone());
+        let batch = std::mem::replace(&mut self.batch, next);
+        let stage = self.stage.take().or_else(|| (!batch.is_empty()).then(|| self.inline()));
+        Flush { rest: stage.map(|stage| (stage, batch)), shared: std::mem::take(&mut self.shared) }
+    }
+
+    /// Stops the workers, which remove their unfinished files.
+    pub fn abandon(&mut self) {
+        self.shared.abandon(self.stage.take());
+    }
+
+    fn hand_on(&mut self) -> Result<()> {
+        if self.batch.is_empty() {
+            return Ok(());
+        }
+        let next = self.batch.successor(BATCH_BYTES);
+        let batch = std::mem::replace(&mut self.batch, next);
+        let stage = self.stage.take().map_or_else(|| self.start(), Ok)?;
+        self.stage.insert(stage).add(batch, &self.shared)
+    }
+
+    /// One of this many.
+    fn builder(&self, builders: usize) -> Builder {
+        let definition = self.definition();
+        let writers = builders * definition.router().shards() as usize;
+        Builder::new(Destination::new(self.layout_dir.clone(), definition, writers), definition.clone())
+    }
+
+    fn inline(&self) -> Stage {
+        Stage::Inline(Box::new(self.builder(1)))
+    }
+
+    fn start(&self) -> Result<Stage> {
+        let permit = self.worker_limit.take(self.threads);
+        let threads = permit.threads;
+        if threads <= 1 {
+            return Ok(self.inline());
+        }
+        let (batches, queue) = crossbeam_channel::bounded(2 * threads);
+        let spawn = |_| {
+            let (builder, queue, shared) = (self.builder(threads), queue.clone(), self.shared.clone());
+            let worker = std::thread::Builder::new()
+                .name("shardwell-index".into())
+                .spawn(move || shared.work(builder, queue));
+            worker.map_err(|cause| Error::io("start a thread for", self.layout_dir.path(), cause))
+        };
+        let workers = (0..threads).map(spawn).collect::<Result<_>>()?;
+        Ok(Stage::Threaded { workers, batches, _permit: permit })
+    }
+}
+
+/// Each worker makes segments of its own, so far more of them than cores would only make those small.
+fn default_workers() -> usize {
+    4 * crate::machine::cores().max(2)
+}
+
+impl Stage {
+    fn add(&mut self, batch: Batch, shared: &Shared) -> Result<()> {
+        shared.held_bytes.fetch_add(batch.heap_bytes(), Relaxed);
+        match self {
+            Self::Inline(builder) => shared.add(builder, &batch),
+            Self::Threaded { batches, .. } => {
+                // Sending fails only once every worker has, and the flush that follows reports why.
+                let _ = batches.send(batch);
+                Ok(())
+            }
+        }
+    }
+}
+
+impl Flush {
+    /// Returns the segments, whose directories are not yet synced.
+    pub fn finish(mut self) -> Result<Vec<SegmentView>> {
+        let Some((mut stage, batch)) = self.rest.take() else { return Ok(Vec::new()) };
+        if !batch.is_empty() {
+            stage.add(batch, &self.shared)?;
+        }
+        match stage {
+            Stage::Inline(builder) => builder.finish(),
+            Stage::Threaded { batches, workers, _permit } => {
                 drop(batches);
                 let joined: Vec<_> = workers.into_iter().map(JoinHandle::join).collect();
                 let results = joined
@@ -104,63 +206,25 @@ impl Pipeline {
                     .map(|result| result.unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
                 results.collect::<Result<Vec<_>>>().map(|segments| segments.concat())
             }
-        };
-        self.shared.held_bytes.store(0, Relaxed);
-        segments
+        }
     }
+}
 
-    /// Stops the workers, which remove their unfinished files.
-    pub fn abandon(&mut self) {
-        self.shared.is_abandoned.store(true, Relaxed);
-        if let Some(Stage::Threaded { batches, workers }) = self.stage.take() {
+impl Drop for Flush {
+    fn drop(&mut self) {
+        self.shared.abandon(self.rest.take().map(|(stage, _)| stage));
+    }
+}
+
+impl Shared {
+    fn abandon(&self, stage: Option<Stage>) {
+        self.is_abandoned.store(true, Relaxed);
+        if let Some(Stage::Threaded { batches, workers, _permit }) = stage {
             drop(batches);
             workers.into_iter().for_each(|worker| drop(worker.join()));
         }
     }
 
-    fn hand_on(&mut self, threads: usize) -> Result<()> {
-        if self.batch.is_empty() {
-            return Ok(());
-        }
-        let next = self.batch.successor(BATCH_BYTES);
-        let batch = std::mem::replace(&mut self.batch, next);
-        let stage = match self.stage.take() {
-            Some(stage) => stage,
-            None => self.start(threads)?,
-        };
-        self.shared.held_bytes.fetch_add(batch.heap_bytes(), Relaxed);
-        match self.stage.insert(stage) {
-            Stage::Inline(builder) => self.shared.add(builder, &batch),
-            Stage::Threaded { batches, .. } => {
-                // Sending fails only once every worker has, and the flush that follows reports why.
-                let _ = batches.send(batch);
-                Ok(())
-            }
-        }
-    }
-
-    fn start(&self, threads: usize) -> Result<Stage> {
-        let definition = self.definition();
-        let writers = threads * definition.router().shards() as usize;
-        let builder = || {
-            Builder::new(Destination::new(self.layout_dir.clone(), definition, writers), definition.clone())
-        };
-        if threads == 1 {
-            return Ok(Stage::Inline(Box::new(builder())));
-        }
-        let (batches, queue) = crossbeam_channel::bounded(2 * threads);
-        let spawn = |_| {
-            let (builder, queue, shared) = (builder(), queue.clone(), self.shared.clone());
-            let worker = std::thread::Builder::new()
-                .name("shardwell-index".into())
-                .spawn(move || shared.work(builder, queue));
-            worker.map_err(|cause| Error::io("start a thread for", self.layout_dir.path(), cause))
-        };
-        Ok(Stage::Threaded { workers: (0..threads).map(spawn).collect::<Result<_>>()?, batches })
-    }
-}
-
-impl Shared {
     fn add(&self, builder: &mut Builder, batch: &Batch) -> Result<()> {
         let before = builder.heap_bytes() + batch.heap_bytes();
         builder.add(batch)?;

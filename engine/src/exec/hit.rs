@@ -103,6 +103,33 @@ impl Hit {
             inner_hits,
         }
     }
+
+    /// About what it holds, without its inner hits.
+    pub(crate) fn bytes(&self) -> usize {
+        let values = self.fields.iter().flat_map(|(_, values)| values).chain(&self.sort);
+        let fragments = self.highlight.iter().flat_map(|(_, fragments)| fragments);
+        let texts = [&self.id, &self.routing, &self.source].into_iter().flatten().chain(fragments);
+        let explanation = self.explanation.as_deref().map_or(0, explanation_bytes);
+        size_of::<Self>()
+            + values.map(value_bytes).sum::<usize>()
+            + texts.map(String::len).sum::<usize>()
+            + explanation
+    }
+}
+
+fn value_bytes(value: &Value) -> usize {
+    size_of::<Value>()
+        + match value {
+            Value::String(text) => text.len(),
+            Value::Array(items) => items.iter().map(value_bytes).sum(),
+            Value::Object(entries) => entries.iter().map(|(key, value)| key.len() + value_bytes(value)).sum(),
+            Value::Null | Value::Bool(_) | Value::Number(_) => 0,
+        }
+}
+
+fn explanation_bytes(explanation: &Explanation) -> usize {
+    let details: usize = explanation.details.iter().map(explanation_bytes).sum();
+    size_of::<Explanation>() + explanation.description.len() + details
 }
 
 #[derive(Serialize)]

@@ -5,7 +5,6 @@
 
 mod aggregate;
 mod collect;
-mod deadline;
 mod explain;
 mod formula;
 mod hit;
@@ -15,6 +14,7 @@ mod script;
 mod target;
 mod threads;
 
+pub(crate) use crate::deadline::Deadline;
 pub(crate) use aggregate::{Aggregated, AggregationsJson, aggregate};
 pub use aggregate::{
     AggregationResult, AggregationResults, Bucket, BucketKey, Buckets, ExtendedStats, GeoCentroid,
@@ -22,7 +22,6 @@ pub use aggregate::{
 };
 pub(crate) use collect::GroupLeaders;
 pub(crate) use collect::{Candidate, ObjectRanking, PlannedKey, Position, SortedHits, count, top_by_score};
-pub(crate) use deadline::Deadline;
 pub use explain::Explanation;
 pub(crate) use hit::Hits;
 pub use hit::{Hit, InnerPage, NestedPlace, Total};

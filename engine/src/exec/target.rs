@@ -23,7 +23,7 @@ pub(crate) struct SegmentSearch<'a> {
     pub slot: usize,
     /// Its index's place among those searched together.
     pub index: usize,
-    pub deadline: Deadline,
+    pub deadline: Deadline<'a>,
     /// Where a profile adds up the work and the time spent here.
     pub meter: Option<&'a Mutex<(Work, Duration)>>,
 }
@@ -38,7 +38,10 @@ impl<'a> SegmentSearch<'a> {
     }
 
     /// The search for a plan's objects in this segment, and the way to them. `None` if it has none.
-    pub fn below<'p>(&self, plan: &'p NestedPlan<'p>) -> Option<(SegmentSearch<'p>, &'p Descent<'p>)> {
+    pub fn below<'p>(&self, plan: &'p NestedPlan<'p>) -> Option<(SegmentSearch<'p>, &'p Descent<'p>)>
+    where
+        'a: 'p,
+    {
         let (descent, slot) = plan.descents[self.slot].as_ref()?;
         let (index, deadline) = (self.index, self.deadline);
         Some((

@@ -1,11 +1,6 @@
 //! Runs the same work on several threads, one of which is the caller's.
 
-use std::sync::OnceLock;
-
-pub(super) fn cores() -> usize {
-    static CORES: OnceLock<usize> = OnceLock::new();
-    *CORES.get_or_init(|| std::thread::available_parallelism().map_or(1, usize::from))
-}
+pub(super) use crate::machine::cores;
 
 /// `work` gets each thread's number. A thread that cannot be started is done without, so the work must be shared as
 /// it goes, and not divided beforehand.

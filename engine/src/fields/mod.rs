@@ -17,7 +17,7 @@ pub(crate) mod numbers;
 pub(crate) mod terms;
 pub(crate) mod text;
 
-pub(crate) use self::doc_map::DocMap;
+pub(crate) use self::doc_map::{DocMap, DocMapWriter};
 pub(crate) use self::level::{LevelData, LevelWriter, NestedData, NewObjects};
 use self::numbers::{NumbersBuilder, NumbersData};
 use self::terms::{TermsBuilder, TermsData};
@@ -154,10 +154,11 @@ impl FieldBuilder {
     }
 
     /// Follows a change of the mapping. The only one that a field allows is from integers to `double`.
-    pub fn follow(&mut self, storage: Storage, workspace: &mut Workspace) {
+    pub fn follow(&mut self, storage: Storage, workspace: &mut Workspace) -> Result<()> {
         if let (Self::Numbers(numbers), Storage::Numbers(kind)) = (self, storage) {
-            numbers.convert_to(kind, workspace);
+            numbers.convert_to(kind, workspace)?;
         }
+        Ok(())
     }
 
     /// Beyond what the [`Workspace`] counts.

@@ -1,64 +1,87 @@
 //! What the threads of a live index share: the writer, its log and the last commit.
 //!
-//! Locks are taken in this order: `merging`, `state`, the log's own.
+//! Locks are taken in this order: `merging`, `committing`, `state`, and then any other. Writes need only `state`,
+//! which a refresh holds for a moment at its start and at its end.
 
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use parking_lot::{Condvar, Mutex, RwLock};
+use parking_lot::{Mutex, MutexGuard, RwLock};
 
+use super::agenda::{Agenda, Chore, Seat};
 use crate::error::{Error, ErrorKind, Result};
 use crate::snapshot::Snapshot;
 use crate::storage::Dir;
-use crate::writer::log::Log;
-use crate::writer::{Applied, Op, Writer};
+use crate::writer::log::{Log, Ticket};
+use crate::writer::{Applied, Commit, Failures, Op, Writer, WriterOptions};
+
+/// What the indexes of a pool have in common.
+#[derive(Default)]
+pub(super) struct Common {
+    pub agenda: Agenda<Held>,
+    /// The limit of `heap_bytes`.
+    pub memory: usize,
+    pub heap_bytes: AtomicUsize,
+    pub refreshes: AtomicU64,
+    pub merges: AtomicU64,
+}
 
 pub(super) struct Held {
+    pub common: Arc<Common>,
+    pub seat: Seat,
     pub dir: Dir,
     pub threads: usize,
+    memory: usize,
     pub log: Log,
     pub state: Mutex<State>,
-    /// Tells the background threads that `state` may have work for them.
-    pub changed: Condvar,
-    /// Held while merges run, which is without `state`.
-    pub merging: Mutex<()>,
+    /// Held from the start of a commit to its end.
+    committing: Mutex<()>,
+    /// Shared by the merges in the background. Whoever must have none running takes it whole.
+    pub merging: RwLock<()>,
     committed: RwLock<Snapshot>,
-    /// Mirrors `unrefreshed_since`, so that gets need no lock on an index at rest.
+    /// Whether `committed` has every write, so that gets need no lock on an index at rest.
     is_refreshed: AtomicBool,
-    failure: OnceLock<Error>,
+    /// This index's part of the pool's.
+    heap_bytes: AtomicUsize,
+    pub failures: Failures,
+    /// What ended writing.
+    pub failure: OnceLock<Error>,
+    pub merge_failure: Mutex<Option<Error>>,
 }
 
 pub(super) struct State {
     pub writer: Writer,
-    /// When the oldest write that searches do not see was made.
+    /// When the oldest write was made that no commit has taken.
     pub unrefreshed_since: Option<Instant>,
-    pub last_refresh_took: Duration,
-    pub may_need_merge: bool,
-    pub is_closed: bool,
+    last_refresh_took: Duration,
 }
 
+/// A commit that has begun, and the end of its writes in the log.
+type Begun = (Commit, Ticket);
+
 impl Held {
-    pub fn new(mut writer: Writer, threads: usize) -> Result<Self> {
+    /// Joins a pool, until it leaves the pool's agenda.
+    pub fn join(common: &Arc<Common>, mut writer: Writer, options: &WriterOptions) -> Result<Arc<Self>> {
         let committed = writer.uncommitted()?;
-        let (unrefreshed_since, last_refresh_took, may_need_merge, is_closed) = Default::default();
-        Ok(Self {
+        Ok(common.agenda.join(|seat| Self {
+            common: common.clone(),
+            seat,
             dir: committed.dir().clone(),
-            threads,
+            threads: options.thread_count(),
+            memory: options.memory,
             log: Log::new(committed.dir(), committed.uuid()),
-            state: Mutex::new(State {
-                writer,
-                unrefreshed_since,
-                last_refresh_took,
-                may_need_merge,
-                is_closed,
-            }),
-            changed: Condvar::new(),
-            merging: Mutex::new(()),
+            state: Mutex::new(State { writer, unrefreshed_since: None, last_refresh_took: Duration::ZERO }),
+            committing: Mutex::new(()),
+            merging: RwLock::new(()),
             committed: RwLock::new(committed),
             is_refreshed: AtomicBool::new(true),
+            heap_bytes: AtomicUsize::new(0),
+            failures: options.failures.clone(),
             failure: OnceLock::new(),
-        })
+            merge_failure: Mutex::new(None),
+        }))
     }
 
     pub fn snapshot(&self) -> Snapshot {
@@ -66,61 +89,164 @@ impl Held {
     }
 
     pub fn is_refreshed(&self) -> bool {
-        self.is_refreshed.load(Ordering::Acquire)
+        self.is_refreshed.load(Acquire)
+    }
+
+    pub fn schedule(&self, chore: Chore, time: Instant) {
+        self.common.agenda.schedule(self.seat, chore, time);
     }
 
     /// Runs a step with the writer. One that may have stopped half-way ends all writing.
     pub fn with_state<T>(&self, step: impl FnOnce(&mut State) -> Result<T>) -> Result<T> {
-        let mut state = self.state.lock();
+        self.with_locked(self.state.lock(), step)
+    }
+
+    fn with_locked<T>(
+        &self,
+        mut state: MutexGuard<State>,
+        step: impl FnOnce(&mut State) -> Result<T>,
+    ) -> Result<T> {
         self.check()?;
         let _on_panic = FailOnPanic(self);
-        step(&mut state).inspect_err(|error| {
+        let outcome = step(&mut state);
+        self.set_heap_bytes(state.writer.heap_bytes());
+        outcome.inspect_err(|error| {
             if is_fatal(error) {
                 self.fail(error);
             }
         })
     }
 
+    /// [`Self::with_state`], for a step that would otherwise wait for a commit while it keeps writes out.
+    pub fn between_commits<T>(&self, step: impl FnOnce(&mut State) -> Result<T>) -> Result<T> {
+        let _committing = self.committing.lock();
+        self.with_state(step)
+    }
+
     /// For a change that the log has no record for. No write comes between it and its commit.
     pub fn then_commit<T>(&self, change: impl FnOnce(&mut Writer) -> Result<T>) -> Result<T> {
-        self.with_state(|state| {
+        self.between_commits(|state| {
             let result = change(&mut state.writer)?;
             self.commit(state).map(|()| result)
         })
     }
 
-    /// Takes a write and adds it to the log, unsynced. The inner error rejects this write alone.
-    pub fn apply(&self, state: &mut State, op: Op<'_>) -> Result<Result<Applied>> {
-        let outcome = state.writer.apply_observed(op, |change| {
-            self.log.add(change);
-            if state.unrefreshed_since.is_none() {
-                state.unrefreshed_since = Some(Instant::now());
-                self.is_refreshed.store(false, Ordering::Release);
-                self.changed.notify_all();
+    /// Takes writes and adds them to the log, unsynced. An error among the outcomes rejects that write alone.
+    pub fn apply<'a>(
+        &self,
+        ops: impl Iterator<Item = Op<'a>>,
+        outcomes: &mut Vec<Result<Applied>>,
+    ) -> Result<()> {
+        self.with_state(|state| {
+            for op in ops {
+                let outcome = state.writer.apply_observed(op, |change| {
+                    self.log.add(change);
+                    state.unrefreshed_since.get_or_insert_with(Instant::now);
+                    self.is_refreshed.store(false, Release);
+                });
+                match outcome {
+                    Err(error) if is_fatal(&error) => return Err(error),
+                    outcome => outcomes.push(outcome),
+                }
             }
+            self.schedule_refresh(state);
+            Ok(())
+        })?;
+        self.keep_within_budget()
+    }
+
+    /// Commits, while writes go on.
+    pub fn refresh_if(&self, is_wanted: impl FnOnce(&State) -> bool) -> Result<()> {
+        let (_committing, started) = (self.committing.lock(), Instant::now());
+        let begun =
+            self.with_state(|state| if is_wanted(state) { self.begin_commit(state) } else { Ok(None) })?;
+        let Some(begun) = begun else { return Ok(()) };
+        let retired = self.run_commit(begun);
+        self.with_state(|state| {
+            state.last_refresh_took = started.elapsed();
+            self.end_commit(state).and(retired)
+        })
+    }
+
+    pub fn refresh_if_due(&self) -> Result<()> {
+        self.refresh_if(|state| {
+            let is_due = self.refresh_time(state).is_some_and(|time| time <= Instant::now());
+            if !is_due {
+                self.schedule_refresh(state);
+            }
+            is_due
+        })
+    }
+
+    /// Commits, within a step [between commits](Self::between_commits).
+    pub fn commit(&self, state: &mut State) -> Result<()> {
+        let Some(begun) = self.begin_commit(state)? else { return Ok(()) };
+        let retired = self.run_commit(begun);
+        self.end_commit(state).and(retired)
+    }
+
+    fn begin_commit(&self, state: &mut State) -> Result<Option<Begun>> {
+        state.unrefreshed_since = None;
+        Ok(state.writer.begin_commit()?.map(|commit| (commit, self.log.turn())))
+    }
+
+    /// The error is the log's. That of the commit is the writer's to tell.
+    fn run_commit(&self, (commit, end_in_log): Begun) -> Result<()> {
+        let retired = commit.run(|snapshot| {
+            // The old one may be the last to map some files, which are let go outside the lock.
+            let _old = std::mem::replace(&mut *self.committed.write(), snapshot);
+            self.log.retire(end_in_log)
         });
-        match outcome {
-            Err(error) if is_fatal(&error) => Err(error),
-            outcome => Ok(outcome),
+        retired.unwrap_or(Ok(()))
+    }
+
+    fn end_commit(&self, state: &mut State) -> Result<()> {
+        state.writer.end_commit()?;
+        self.is_refreshed.store(state.unrefreshed_since.is_none(), Release);
+        self.common.refreshes.fetch_add(1, Relaxed);
+        self.schedule(Chore::Merge, Instant::now());
+        Ok(())
+    }
+
+    fn schedule_refresh(&self, state: &State) {
+        if let Some(time) = self.refresh_time(state) {
+            self.schedule(Chore::Refresh, time);
         }
     }
 
-    pub fn commit(&self, state: &mut State) -> Result<()> {
-        let started = Instant::now();
-        if !state.writer.is_dirty() {
-            return Ok(());
+    /// Early by about as long as a refresh takes, so that it is over within the interval. It is at once if later writes
+    /// would otherwise find no memory while it runs.
+    fn refresh_time(&self, state: &State) -> Option<Instant> {
+        let (since, interval) =
+            state.unrefreshed_since.zip(state.writer.definition().options().refresh_interval)?;
+        if state.writer.heap_bytes() - state.writer.running_bytes() >= self.memory / 2 {
+            return Some(since);
         }
-        state.writer.commit_unmerged()?;
-        let committed = state.writer.uncommitted()?;
-        // The old one may be the last to map some files, which are let go outside the lock.
-        let _old = std::mem::replace(&mut *self.committed.write(), committed);
-        self.is_refreshed.store(true, Ordering::Release);
-        if state.unrefreshed_since.take().is_some() {
-            state.last_refresh_took = started.elapsed();
+        let head_start = (state.last_refresh_took + interval / 10).min(interval / 2);
+        since.checked_add(interval - head_start)
+    }
+
+    pub fn set_heap_bytes(&self, bytes: usize) {
+        let before = self.heap_bytes.swap(bytes, Relaxed);
+        self.common.heap_bytes.fetch_add(bytes.wrapping_sub(before), Relaxed);
+    }
+
+    /// Frees the memory of the indexes that hold the most, or of this one if that index is busy.
+    fn keep_within_budget(&self) -> Result<()> {
+        const PATIENCE: Duration = Duration::from_millis(100);
+        let free = |state: &mut State| state.writer.free_memory();
+        while self.common.heap_bytes.load(Relaxed) > self.common.memory {
+            let largest = self.common.agenda.greatest(|held| held.heap_bytes.load(Relaxed));
+            // Its failure is reported to its own listener.
+            let is_freed = largest.is_some_and(|visit| {
+                let state = visit.index.state.try_lock_for(PATIENCE);
+                state.is_some_and(|state| visit.index.with_locked(state, free).is_ok())
+            });
+            if !is_freed {
+                return self.with_state(free);
+            }
         }
-        state.may_need_merge = true;
-        self.changed.notify_all();
-        self.log.clear()
+        Ok(())
     }
 
     pub fn check(&self) -> Result<()> {
@@ -130,13 +256,9 @@ impl Held {
     }
 
     pub fn fail(&self, error: &Error) {
-        self.failure.get_or_init(|| error.clone());
-    }
-
-    /// Tells the background threads to end.
-    pub fn close(&self) {
-        self.state.lock().is_closed = true;
-        self.changed.notify_all();
+        if self.failure.set(error.clone()).is_ok() {
+            self.failures.report(&error.clone().within("writing has stopped"));
+        }
     }
 }
 

@@ -1,22 +1,27 @@
 //! An index that a long-lived process holds: many threads write, and each write is durable when it returns.
 //!
 //! A commit for each write would cost several syncs. A write goes to a log instead, whose syncs the waiting threads
-//! share, and a background thread commits and merges. Searches see the last commit; `get` sees every write.
+//! share, and the threads of a pool commit and merge. Searches see the last commit; `get` sees every write.
 
-mod background;
+mod agenda;
+mod health;
 mod held;
+mod merges;
+mod pool;
 
 use std::fmt;
 use std::sync::Arc;
-use std::thread::JoinHandle;
 
+pub use self::health::Health;
 use self::held::Held;
-use crate::error::{Error, Result};
+pub use self::pool::{LivePool, PoolStats};
+use crate::error::Result;
 use crate::mapping::Definition;
+use crate::merge::policy::Occasion;
 use crate::query::SearchRequest;
 use crate::reindex::{self, Progress, ReindexOptions, ReindexReport};
 use crate::snapshot::{Document, Snapshot};
-use crate::writer::{Applied, Goal, Op, Writer};
+use crate::writer::{Applied, Goal, Op, Writer, WriterOptions};
 
 /// Between runs of this many writes, a large batch lets gets, refreshes and other batches in.
 const WRITES_PER_TURN: usize = 1024;
@@ -27,11 +32,12 @@ const MAX_LOG_BYTES: u64 = 256 << 20;
 /// The writer of an index, for threads to share, from [`Index::live`](crate::Index::live).
 ///
 /// A write is synced to a log before it returns, and writes that come together share one sync. Searches see
-/// it after the next refresh, which is a commit. One thread refreshes within the index's
-/// `refresh_interval`, and another merges. Dropping this waits for a merge that is running, and commits.
+/// it after the next refresh, which is a commit. That comes in the background, within the index's
+/// `refresh_interval`, and stops no write. So do merges. Dropping this waits for those that are running, and commits.
 ///
 /// After an error of kind `Io` or `Corrupt`, writes are refused and snapshots go on working. Drop it and
-/// open the index again, which brings back every write that was acknowledged.
+/// open the index again, which brings back every write that was acknowledged. [`Self::health`] and
+/// [`WriterOptions::on_failure`] tell of failures in the background.
 ///
 /// ```
 /// # use shardwell::*;
@@ -46,7 +52,7 @@ const MAX_LOG_BYTES: u64 = 256 << 20;
 /// ```
 pub struct LiveIndex {
     held: Arc<Held>,
-    threads: Vec<JoinHandle<()>>,
+    _pool: LivePool,
 }
 
 impl fmt::Debug for LiveIndex {
@@ -56,17 +62,8 @@ impl fmt::Debug for LiveIndex {
 }
 
 impl LiveIndex {
-    pub(crate) fn new(writer: Writer, threads: usize) -> Result<Self> {
-        let mut live = Self { held: Arc::new(Held::new(writer, threads)?), threads: Vec::new() };
-        let jobs = [("refresh", background::refresh as fn(&Held)), ("merge", background::merge)];
-        for (name, job) in jobs {
-            let held = live.held.clone();
-            let thread =
-                std::thread::Builder::new().name(format!("shardwell-{name}")).spawn(move || job(&held));
-            live.threads
-                .push(thread.map_err(|cause| Error::io("start a thread for", live.held.dir.path(), cause))?);
-        }
-        Ok(live)
+    pub(crate) fn new(writer: Writer, pool: LivePool, options: &WriterOptions) -> Result<Self> {
+        Ok(Self { held: Held::join(&pool.common, writer, options)?, _pool: pool })
     }
 
     /// The index as of the last refresh. It never waits for a write.
@@ -98,12 +95,10 @@ impl LiveIndex {
         let (held, mut ops) = (&*self.held, ops.into_iter().peekable());
         let mut outcomes = Vec::with_capacity(ops.size_hint().0);
         while ops.peek().is_some() {
-            held.with_state(|state| {
-                for op in ops.by_ref().take(WRITES_PER_TURN) {
-                    outcomes.push(held.apply(state, op)?);
-                }
-                if held.log.bytes() >= MAX_LOG_BYTES { held.commit(state) } else { Ok(()) }
-            })?;
+            held.apply(ops.by_ref().take(WRITES_PER_TURN), &mut outcomes)?;
+            if held.log.bytes() >= MAX_LOG_BYTES {
+                held.refresh_if(|_| held.log.bytes() >= MAX_LOG_BYTES)?;
+            }
         }
         // Also when nothing was written: a conflict or a no-op may rest on another thread's unsynced write.
         held.log.sync(held.log.end()).inspect_err(|error| held.fail(error))?;
@@ -112,7 +107,7 @@ impl LiveIndex {
 
     /// Commits, so that searches in any process see every write so far.
     pub fn refresh(&self) -> Result<()> {
-        self.held.then_commit(|_| Ok(()))
+        self.held.refresh_if(|_| true)
     }
 
     /// [`Writer::delete_by_query`], and a refresh.
@@ -128,14 +123,14 @@ impl LiveIndex {
     /// [`Writer::put_settings`], and a refresh.
     pub fn put_settings(&self, body: &str) -> Result<()> {
         // A closed index's writer starts anew from its commit, which no merge may outlast.
-        let _no_merge = self.snapshot().is_closed().then(|| self.held.merging.lock());
+        let _no_merge = self.snapshot().is_closed().then(|| self.held.merging.write());
         self.held.then_commit(|writer| writer.put_settings(body))
     }
 
     /// [`Writer::set_closed`], once a merge that is running has ended.
     pub fn set_closed(&self, is_closed: bool) -> Result<()> {
-        let _no_merge = self.held.merging.lock();
-        self.held.with_state(|state| {
+        let _no_merge = self.held.merging.write();
+        self.held.between_commits(|state| {
             self.held.commit(state)?;
             state.writer.set_closed(is_closed)?;
             self.held.commit(state)
@@ -145,9 +140,9 @@ impl LiveIndex {
     /// Refreshes, and merges each shard into at most `max_segments`, or with `None` as far as the background
     /// would. Writes go on meanwhile, and their segments are not counted.
     pub fn merge(&self, max_segments: Option<usize>) -> Result<()> {
-        let goal = max_segments.map_or(Ok(Goal::Routine), Goal::segments)?;
+        let goal = max_segments.map_or(Ok(Goal::Routine(Occasion::Background)), Goal::segments)?;
         self.refresh()?;
-        background::merge_towards(&self.held, goal, self.held.threads)?;
+        merges::merge_towards(&self.held, goal)?;
         self.refresh()
     }
 
@@ -161,8 +156,8 @@ impl LiveIndex {
         let held = &*self.held;
         self.refresh()?;
         let report = reindex::reindex(&held.dir, options, &mut progress, &mut |switch| {
-            let _no_merge = held.merging.lock();
-            held.with_state(|state| {
+            let _no_merge = held.merging.write();
+            held.between_commits(|state| {
                 held.commit(state)?;
                 switch(&mut state.writer)?;
                 // This leaves the writer with something to commit, which also shows searches the new layout.
@@ -182,13 +177,30 @@ impl LiveIndex {
     pub fn has_failed(&self) -> bool {
         self.held.check().is_err()
     }
+
+    /// What is known to be wrong. It never waits for a write.
+    pub fn health(&self) -> Health {
+        if let Some(failure) = self.held.failure.get() {
+            return Health::Red(failure.clone());
+        }
+        match self.snapshot().health() {
+            Health::Green => {
+                let merge_failure = self.held.merge_failure.lock().clone();
+                health::check_room(&self.held.dir)
+                    .err()
+                    .or(merge_failure)
+                    .map_or(Health::Green, Health::Yellow)
+            }
+            worse => worse,
+        }
+    }
 }
 
 impl Drop for LiveIndex {
     fn drop(&mut self) {
-        self.held.close();
-        self.threads.drain(..).for_each(|thread| drop(thread.join()));
-        // If this fails, the log still has every acknowledged write.
+        self.held.common.agenda.leave(self.held.seat);
+        // A failure is reported, and the log still has every acknowledged write.
         let _ = self.refresh();
+        self.held.set_heap_bytes(0);
     }
 }

@@ -12,7 +12,7 @@ use crate::storage::{Dir, Lock, is_draft_of};
 /// The manifest's name while its index is being removed.
 const DROPPED: &str = "dropped";
 /// With their drafts, an index's own files. Whatever else is in its directory is somebody's.
-const OWN_FILES: &[&str] = &[MANIFEST, REINDEX_LOCK, "reindex.json", "backup", "log"];
+const OWN_FILES: &[&str] = &[MANIFEST, REINDEX_LOCK, "reindex.json", "backup", "log", "log.2"];
 const LOCK_WAIT: Duration = Duration::from_secs(5);
 
 fn layout_dirs(dir: &Dir) -> Result<Vec<Dir>> {

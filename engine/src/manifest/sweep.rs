@@ -9,6 +9,7 @@ use crate::error::Result;
 use crate::storage::{Dir, is_draft_of};
 
 /// Remembers which files exist, so that a commit need not list every shard.
+#[derive(Clone)]
 pub(crate) struct Sweeper {
     index_dir: Dir,
     files: BTreeSet<PathBuf>,

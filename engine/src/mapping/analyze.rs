@@ -152,6 +152,7 @@ impl Definition {
         let mut all = Vec::new();
         let (mut first_position, mut first_offset) = (0, 0);
         for text in &request.texts {
+            crate::limits::check_query_text(text)?;
             analyzer.analyze_with_types(text, &mut tokens);
             tokens.check()?;
             if all.len() + tokens.spans().len() > MOST_TOKENS {

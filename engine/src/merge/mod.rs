@@ -11,13 +11,14 @@ pub(crate) use self::order::{InOrder, Selection};
 use self::sources::Renumbering;
 use crate::build::{Destination, Outputs};
 use crate::error::Result;
-use crate::fields::{self, DocMap, LevelWriter};
+use crate::fields::{self, DocMap, DocMapWriter, LevelWriter};
 use crate::mapping::{Definition, Level, LevelId, Storage};
 use crate::routing::ShardId;
 use crate::segment::{ROUTING_FIELD, SegmentView, StoredDocument};
+use crate::storage::Spill;
 use crate::structures::Links;
 
-/// The most heap that a merge needs for each document: its place, id, hashes, lengths and keywords.
+/// The most heap that a merge needs for each document, unless it spills: its place, id, hashes, lengths and keywords.
 pub(crate) const BYTES_PER_DOC: usize = 80;
 
 /// Which output each document goes to.
@@ -49,8 +50,12 @@ pub(crate) fn merge(
     {
         destination.compressor = trained;
     }
+    let spill = match route {
+        Route::To(shard) => destination.spill(shard),
+        Route::By(_) => Spill::default(),
+    };
     let mut outputs = Outputs::new(destination, definition.router().shards());
-    let mut map = DocMap::new(inputs.iter().map(|input| input.docs.clone()));
+    let mut map = DocMapWriter::new(inputs.iter().map(|input| input.docs.clone()), spill);
     let mut slots: Vec<_> = inputs.iter().map(|input| Renumbering::new(&input.view, definition)).collect();
     let (mut documents, mut scratch) = (InOrder::new(inputs)?, Vec::new());
     while let Some((input, old_doc)) = documents.next_place()? {
@@ -64,6 +69,7 @@ pub(crate) fn merge(
         map.push(input, old_doc, outputs.push(shard, &document.with_source(skeleton))?);
     }
     drop(documents);
+    let map = map.finish()?;
 
     let views: Vec<_> = inputs.iter().map(|input| &input.view).collect();
     outputs
@@ -91,7 +97,8 @@ fn merge_level(
     }
     for below in definition.levels().iter().filter(|below| below.parent == Some(level.id)) {
         let links = segments.iter().map(|segment| segment.level(&below.path).map(checked_links).transpose());
-        let (map, objects) = map.below(&links.collect::<Result<Vec<_>>>()?)?;
+        let (mut map, objects) = map.below(&links.collect::<Result<Vec<_>>>()?)?;
+        let map = map.finish()?;
         out.nested(&below.path, objects, |out| merge_level(below, definition, segments, &map, out))?;
     }
     Ok(())

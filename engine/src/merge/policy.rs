@@ -20,31 +20,40 @@ const LARGE_TIER_WIDTH: usize = 64;
 /// A segment is rewritten once one document in this many is deleted.
 const DELETED_FRACTION: u32 = 4;
 
-fn live_bytes(view: &SegmentView) -> u64 {
+pub(crate) fn live_bytes(view: &SegmentView) -> u64 {
     (u128::from(view.bytes()) * u128::from(view.live_docs()) / u128::from(view.docs())) as u64
 }
 
-/// The next merge that keeps the shard in shape, of at most `max_docs` documents unless it has one input.
-pub(crate) fn routine(mut views: Vec<&SegmentView>, max_docs: usize) -> Option<Vec<&SegmentView>> {
+/// Who is waiting while a merge runs.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Occasion {
+    /// The commit of a load.
+    Commit,
+    /// Nobody, so large segments are merged as early as small ones.
+    Background,
+}
+
+/// The next merge that keeps the shard in shape.
+pub(crate) fn routine(mut views: Vec<&SegmentView>, occasion: Occasion) -> Option<Vec<&SegmentView>> {
     views.sort_by_key(|view| live_bytes(view));
     let tier = |view: &SegmentView| (live_bytes(view) / FLOOR_BYTES).checked_ilog(TIER_WIDTH as u64);
     for members in views.chunk_by(|a, b| tier(a) == tier(b)) {
-        let width = if live_bytes(members[0]) < LARGE_BYTES { TIER_WIDTH } else { LARGE_TIER_WIDTH };
-        let chosen = fitting(&members[..members.len().min(LARGE_TIER_WIDTH)], max_docs);
+        let is_put_off = occasion == Occasion::Commit && live_bytes(members[0]) >= LARGE_BYTES;
+        let width = if is_put_off { LARGE_TIER_WIDTH } else { TIER_WIDTH };
+        let chosen = fitting(&members[..members.len().min(LARGE_TIER_WIDTH)]);
         if members.len() >= width && chosen.len() > 1 {
             return Some(chosen);
         }
     }
     views.retain(|view| view.deleted_docs() >= view.docs().div_ceil(DELETED_FRACTION));
-    Some(fitting(&views, max_docs)).filter(|chosen| !chosen.is_empty())
+    Some(fitting(&views)).filter(|chosen| !chosen.is_empty())
 }
 
 /// The next merge towards at most `max_segments` segments with no deleted documents, all of the newest format
 /// and packed tightly.
 pub(crate) fn forced(mut views: Vec<&SegmentView>, max_segments: usize) -> Option<Vec<&SegmentView>> {
     views.sort_by_key(|view| live_bytes(view));
-    let smallest =
-        fitting(&views[..(views.len() + 1).saturating_sub(max_segments.max(1))], MAX_DOCS as usize);
+    let smallest = fitting(&views[..(views.len() + 1).saturating_sub(max_segments.max(1))]);
     if smallest.len() > 1 {
         return Some(smallest);
     }
@@ -63,13 +72,13 @@ pub(crate) fn routine_packing(views: &[&SegmentView]) -> Packing {
     if text_of(true) > text_of(false) { Packing::Tight } else { Packing::Quick }
 }
 
-/// The first of `views`, and as many after it as fit.
-fn fitting<'a>(views: &[&'a SegmentView], max_docs: usize) -> Vec<&'a SegmentView> {
+/// The first of `views`, and as many after it as fit in one segment.
+fn fitting<'a>(views: &[&'a SegmentView]) -> Vec<&'a SegmentView> {
     let mut docs = 0;
     let fits = |view: &&SegmentView| {
         let is_first = docs == 0;
         docs += view.docs() as usize;
-        is_first || docs <= max_docs.min(MAX_DOCS as usize)
+        is_first || docs <= MAX_DOCS as usize
     };
     views.iter().copied().take_while(fits).collect()
 }

@@ -12,7 +12,6 @@ mod feature;
 mod geo;
 mod highlight;
 mod hit_options;
-mod limits;
 mod lookup;
 mod matching;
 mod nested;
@@ -34,6 +33,7 @@ mod string;
 mod suggest;
 mod tree;
 
+use crate::limits;
 pub use aggregation::Aggregation;
 pub use builder::{BoolQuery, QueryString};
 pub use diagnose::{Diagnosis, Doubt, DoubtKind, Severity};

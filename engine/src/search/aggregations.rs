@@ -15,7 +15,7 @@ pub(super) fn aggregate(scope: &Scope) -> Result<Option<AggregationResults>> {
         return Ok(None);
     }
     let definitions: Vec<_> = scope.indexes.iter().map(|index| index.snapshot.definition()).collect();
-    let aggregations = scope.request.aggregations(&definitions, scope.now)?;
+    let aggregations = scope.request.aggregations(&definitions, scope.clock)?;
     let scores = scope.request.aggregations_need_scores();
     let plans = scope.plan_each(&mut None, |planner, _, index| scope.plan_query(planner, index, scores))?;
     let targets = scope.targets(&plans, &None);
@@ -43,7 +43,7 @@ fn fetch_objects(
     let readers = scope
         .indexes
         .iter()
-        .map(|index| HitReader::new(options, index.snapshot.definition(), &index.query, level, scope.now));
+        .map(|index| HitReader::new(options, index.snapshot.definition(), &index.query, level, scope.clock));
     let readers = readers.collect::<Result<Vec<_>>>()?;
     let fetch = |object: &Candidate| {
         scope.deadline.check()?;

@@ -33,14 +33,9 @@ impl Scope<'_> {
                             .documents
                             .iter()
                             .map(|document| self.source_of(document)?.ok_or_else(missing));
-                        let mut found = Percolated::new(
-                            asked,
-                            index,
-                            definition,
-                            sources.collect::<Result<_>>()?,
-                            self.now,
-                        )?;
-                        let node = found.run(&self.views[searched.views.clone()], self.deadline)?;
+                        let mut found =
+                            Percolated::new(asked, index, definition, sources.collect::<Result<_>>()?)?;
+                        let node = found.run(&self.views[searched.views.clone()], self.clock)?;
                         percolated.push(found);
                         node
                     }

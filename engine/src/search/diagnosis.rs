@@ -108,7 +108,7 @@ impl Vocabulary for Snapshot {
         let (term, views) = (term.to_owned(), self.segments().iter().collect::<Vec<_>>());
         let fuzzy =
             Fuzzy { field: field.id, term, edits, prefix_length: 0, transpositions: true, max_expansions: 1 };
-        Ok(closest_terms(&views, &field.name, &fuzzy, Deadline::after(None))?.pop().map(|(term, _)| term))
+        Ok(closest_terms(&views, &field.name, &fuzzy, Deadline::default())?.pop().map(|(term, _)| term))
     }
 }
 

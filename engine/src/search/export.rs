@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::scope::Scope;
+use crate::deadline::Clock;
 use crate::error::{Error, Result};
 use crate::exec::{Plan, SegmentSearch};
 use crate::fetch::filter_source;
@@ -38,7 +39,7 @@ impl Snapshot {
     /// request selects. Its `size` sets no limit; a request with a sort or a place to start from is refused.
     pub fn export(&self, request: &SearchRequest) -> Result<Export<'_>> {
         let has_start = request.from > 0 || request.cursor.is_some() || request.search_after.is_some();
-        if has_start || !request.sort_keys(self.definition(), 0)?.is_empty() {
+        if has_start || !request.sort_keys(self.definition(), Clock::default())?.is_empty() {
             return Err(Error::unsupported(
                 "an export has every match in write order, so it takes no sort, from or cursor",
             )

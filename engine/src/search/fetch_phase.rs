@@ -27,7 +27,7 @@ pub(super) fn fetch_phase<'k>(
 ) -> Result<(Vec<Hit>, Times)> {
     let request = scope.request;
     let readers = scope.indexes.iter().map(|searched| {
-        HitReader::new(options, searched.snapshot.definition(), &searched.query, "", scope.now)
+        HitReader::new(options, searched.snapshot.definition(), &searched.query, "", scope.clock)
     });
     let readers = readers.collect::<Result<SmallVec<[_; 1]>>>()?;
     let names: Vec<Arc<str>> = scope.indexes.iter().map(|searched| searched.snapshot.name().into()).collect();
@@ -39,6 +39,7 @@ pub(super) fn fetch_phase<'k>(
     let (mut hits, mut times): (Vec<_>, _) = (page.iter().map(bare).collect(), Vec::new());
     let inner_plans = plan_asides(scope, options, page)?;
     if options.asks_nothing() && inner_plans.is_none() {
+        scope.deadline.admit(|| hits.iter().map(Hit::bytes).sum())?;
         return Ok((hits, times));
     }
     let mut stored: Vec<_> = page.iter().zip(&mut hits).collect();
@@ -73,7 +74,7 @@ fn plan_asides<'a>(
     }
     let plans = scope.plan_each(&mut None, |planner, _, searched| {
         let Asides { inner_searches, named, .. } = &searched.asides;
-        let inner = InnerPlan::all(inner_searches, searched.snapshot.definition(), planner, scope.now)?;
+        let inner = InnerPlan::all(inner_searches, searched.snapshot.definition(), planner, scope.clock)?;
         planner.restrict_to(page.iter().map(|hit| (scope.views[hit.target], hit.doc)));
         Ok((NamedPlans::new(named, options, planner)?, inner))
     });
@@ -89,8 +90,12 @@ fn add_inner_hits(
     if plans.is_empty() {
         return Ok(());
     }
-    let sources = hits.iter().map(|(candidate, _)| reader.source(candidate.doc).map(str::to_owned));
-    let sources = sources.collect::<Result<Vec<_>>>()?;
+    let mut sources = Vec::with_capacity(hits.len());
+    for (candidate, _) in &*hits {
+        let source = reader.source(candidate.doc)?;
+        target.deadline.admit(|| source.len())?;
+        sources.push(source.to_owned());
+    }
     let mut parents = Vec::new();
     for ((candidate, hit), source) in hits.iter_mut().zip(&sources) {
         let (seq_no, version) = (target.view.seq(candidate.doc)?.0, target.view.version(candidate.doc)?);

@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::metadata::Metadata;
 use super::response::Hit;
+use crate::deadline::Clock;
 use crate::error::{Error, ErrorKind, Result};
 use crate::exec::{Plan, Planner, SegmentScript, SegmentSearch};
 use crate::fetch::{FieldReader, Highlighter, filter_source, shown_object, shown_source};
@@ -23,17 +24,16 @@ pub(super) struct HitReader<'a> {
 }
 
 impl<'a> HitReader<'a> {
-    /// `query` is what highlights mark, `level` the path of the hits if they are nested objects, and `now` the
-    /// instant of date math.
+    /// `query` is what highlights mark, and `level` the path of the hits if they are nested objects.
     pub fn new(
         options: &'a HitOptions,
         definition: &'a Definition,
         query: &Node,
         level: &str,
-        now: i64,
+        clock: Clock,
     ) -> Result<Self> {
         let highlighter =
-            options.highlight.as_ref().map(|asked| Highlighter::new(asked, query, definition, level, now));
+            options.highlight.as_ref().map(|asked| Highlighter::new(asked, query, definition, level, clock));
         let fields = FieldReader::new(&options.fields, definition)?;
         let metadata = Metadata::among(&options.fields);
         if let Some(name) = metadata.first().filter(|_| !level.is_empty()).map(|metadata| metadata.name()) {
@@ -132,12 +132,12 @@ impl<'a> HitReader<'a> {
             }
         }
         if let Some(highlighter) = &self.highlighter {
-            hit.highlight = highlighter.highlight(source)?;
+            hit.highlight = highlighter.highlight(source, target.deadline)?;
         }
         if self.options.explain {
             hit.explanation = target.explain(doc)?.map(Box::new);
         }
-        Ok(())
+        target.deadline.admit(|| hit.bytes())
     }
 }
 

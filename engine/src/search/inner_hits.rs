@@ -4,6 +4,7 @@
 
 use super::hit_reader::{HitReader, NamedPlans};
 use super::response::{Hit, InnerPage, NestedPlace};
+use crate::deadline::Clock;
 use crate::error::Result;
 use crate::exec::{Candidate, NestedPlan, ObjectRanking, PlannedKey, Planner, SegmentSearch};
 use crate::fetch::{alone_at, objects_in};
@@ -40,7 +41,7 @@ impl<'a> InnerPlan<'a> {
         searches: &'a [InnerSearch],
         definition: &'a Definition,
         planner: &Planner<'a>,
-        now: i64,
+        clock: Clock,
     ) -> Result<Vec<Self>> {
         let plan = |search: &'a InnerSearch| {
             let (objects, mut below) = planner.objects(&search.path, &search.query, Some(1.0))?;
@@ -49,9 +50,9 @@ impl<'a> InnerPlan<'a> {
                 definition,
                 objects,
                 keys: PlannedKey::all(&search.keys, &below)?,
-                reader: HitReader::new(&search.asked.hits, definition, &search.query, &search.path, now)?,
+                reader: HitReader::new(&search.asked.hits, definition, &search.query, &search.path, clock)?,
                 named: NamedPlans::new(&search.named, &search.asked.hits, &mut below)?,
-                inner: Self::all(&search.inner, definition, &below, now)?,
+                inner: Self::all(&search.inner, definition, &below, clock)?,
             })
         };
         searches.iter().map(plan).collect()

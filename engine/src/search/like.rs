@@ -21,7 +21,7 @@ pub(super) struct Likening<'a> {
     pub definition: &'a Definition,
     /// Those whose live documents say how rare a term is.
     pub views: &'a [&'a SegmentView],
-    pub deadline: Deadline,
+    pub deadline: Deadline<'a>,
 }
 
 impl Likening<'_> {

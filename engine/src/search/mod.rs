@@ -89,7 +89,7 @@ impl Snapshot {
 fn search(snapshots: &[Snapshot], request: &SearchRequest) -> Result<SearchResponse> {
     let started = Instant::now();
     let scope = Scope::new(snapshots, request)?;
-    let order = Order::new(snapshots, request, scope.now)?;
+    let order = Order::new(snapshots, request, scope.clock)?;
     rescore::check(snapshots, request, &order)?;
     let mut profiler = request.profile.then(|| Profiler::new(&scope));
 
@@ -104,7 +104,7 @@ fn search(snapshots: &[Snapshot], request: &SearchRequest) -> Result<SearchRespo
         fetch_phase(&scope, &targets, &request.hits, |index| order.keys(index), page.shown())?;
     rescored.add_to(&mut hits, page.shown(), &request.rescores);
     for percolated in &scope.percolated {
-        percolated.add_to(request, &targets, page.shown().iter().zip(&mut hits))?;
+        percolated.add_to(request, scope.clock, &targets, page.shown().iter().zip(&mut hits))?;
     }
     if let Some(collapse) = &request.collapse {
         let shown = page.shown().iter().zip(&mut hits);

@@ -4,6 +4,7 @@ use serde_json::Value;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::cursor;
+use crate::deadline::Clock;
 use crate::error::{Error, Result};
 use crate::exec::{Candidate, Position, SegmentSearch};
 use crate::query::{SearchRequest, SortBy, SortKey, SortValue};
@@ -18,11 +19,10 @@ pub(super) struct Order {
 }
 
 impl Order {
-    /// `now` is the instant of date math.
-    pub fn new(snapshots: &[Snapshot], request: &SearchRequest, now: i64) -> Result<Self> {
+    pub fn new(snapshots: &[Snapshot], request: &SearchRequest, clock: Clock) -> Result<Self> {
         let (mut keys, mut hasher) = (Vec::new(), Xxh3::new());
         for snapshot in snapshots {
-            let own = request.sort_keys(snapshot.definition(), now)?;
+            let own = request.sort_keys(snapshot.definition(), clock)?;
             hasher.update(snapshot.uuid().as_bytes());
             own.iter().for_each(|key| hasher.update(key.describe().as_bytes()));
             keys.extend(Some(own).filter(|own| !own.is_empty()));

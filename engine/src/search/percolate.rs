@@ -9,6 +9,7 @@ use foldhash::HashMap;
 
 use super::response::Hit;
 use crate::build::Pipeline;
+use crate::deadline::Clock;
 use crate::error::{Error, Result};
 use crate::exec::{Candidate, Deadline, Planner, SegmentSearch};
 use crate::fetch::{Highlighter, json_at};
@@ -28,7 +29,6 @@ pub(super) struct Percolated {
     /// With the fields that the documents add.
     definition: Definition,
     documents: Vec<SegmentView>,
-    now: i64,
     /// By segment and document: the places of the documents that each stored query matches.
     slots: HashMap<(String, DocId), Vec<usize>>,
 }
@@ -39,7 +39,6 @@ impl Percolated {
         index: usize,
         definition: &Definition,
         sources: Vec<String>,
-        now: i64,
     ) -> Result<Self> {
         let Some(field) = definition.field(&asked.field).filter(|field| field.type_name() == "percolator")
         else {
@@ -61,11 +60,11 @@ impl Percolated {
         }
         let (documents, definition) = (pipeline.flush()?, pipeline.definition().clone());
         let (field, name) = (field.name.clone(), asked.name.clone());
-        Ok(Self { field, name, index, sources, definition, documents, now, slots: HashMap::default() })
+        Ok(Self { field, name, index, sources, definition, documents, slots: HashMap::default() })
     }
 
     /// The stored queries in these segments that match, each with its best score.
-    pub fn run(&mut self, views: &[&SegmentView], deadline: Deadline) -> Result<Node> {
+    pub fn run(&mut self, views: &[&SegmentView], clock: Clock) -> Result<Node> {
         let mut listed = Listed::default();
         for view in views {
             let (mut holders, mut reader, deleted) = (Vec::new(), view.documents(), view.deleted()?);
@@ -77,7 +76,7 @@ impl Percolated {
             holders.sort_unstable();
             holders.dedup();
             for doc in holders {
-                let scores = self.scores(&self.stored_query(&mut reader, doc)?, deadline)?;
+                let scores = self.scores(&self.stored_query(&mut reader, doc, clock)?, clock.deadline)?;
                 let Some(best) = scores.iter().flatten().copied().reduce(f32::max) else { continue };
                 let list = listed.entry(view.name().to_owned()).or_default();
                 list.docs.push(doc);
@@ -89,10 +88,10 @@ impl Percolated {
         Ok(Node::Listed(Arc::new(listed)))
     }
 
-    fn stored_query(&self, reader: &mut DocumentReader, doc: DocId) -> Result<Node> {
+    fn stored_query(&self, reader: &mut DocumentReader, doc: DocId, clock: Clock) -> Result<Node> {
         let Some(query) = json_at(reader.source(doc)?, &self.field)?.pop() else { return Ok(Node::None) };
-        let node = Query::from_json(&query.to_string())
-            .and_then(|query| query.resolve(&self.definition, "", self.now));
+        let node =
+            Query::from_json(&query.to_string()).and_then(|query| query.resolve(&self.definition, "", clock));
         node.or_else(|error| Err(error.within(format!("the stored query {:?}", brief(&reader.id(doc)?)))))
     }
 
@@ -112,6 +111,7 @@ impl Percolated {
     pub fn add_to<'a>(
         &self,
         request: &SearchRequest,
+        clock: Clock,
         targets: &[SegmentSearch],
         page: impl Iterator<Item = (&'a Candidate, &'a mut Hit)>,
     ) -> Result<()> {
@@ -125,12 +125,12 @@ impl Percolated {
                 slots.iter().map(|&slot| slot.into()).collect(),
             ));
             let Some(highlight) = &request.hits.highlight else { continue };
-            let query = self.stored_query(&mut target.view.documents(), candidate.doc)?;
-            let highlighter = Highlighter::new(highlight, &query, &self.definition, "", self.now)?;
+            let query = self.stored_query(&mut target.view.documents(), candidate.doc, clock)?;
+            let highlighter = Highlighter::new(highlight, &query, &self.definition, "", clock)?;
             for &slot in slots {
                 let prefixes = [self.name.clone(), (self.sources.len() > 1).then(|| slot.to_string())];
                 let prefix: String = prefixes.into_iter().flatten().map(|prefix| prefix + "_").collect();
-                let fragments = highlighter.highlight(&self.sources[slot])?;
+                let fragments = highlighter.highlight(&self.sources[slot], clock.deadline)?;
                 hit.highlight.extend(
                     fragments.into_iter().map(|(field, marked)| (format!("{prefix}{field}"), marked)),
                 );

@@ -75,7 +75,7 @@ fn second_scores(
     window: &[Candidate],
 ) -> Result<(ByHit<f32>, ByHit<Explanation>)> {
     let query = looked_up(&rescore.query, snapshots)?;
-    let nodes = snapshots.iter().map(|snapshot| query.resolve(snapshot.definition(), "", scope.now));
+    let nodes = snapshots.iter().map(|snapshot| query.resolve(snapshot.definition(), "", scope.clock));
     let nodes = nodes.collect::<Result<Vec<_>>>()?;
     let mut docs = vec![Vec::new(); scope.views.len()];
     window.iter().for_each(|hit| docs[hit.target].push(hit.doc));

@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use super::lookup::looked_up;
 use super::percolate::Percolated;
 use super::profile::Profiler;
+use crate::deadline::Clock;
 use crate::error::{Error, ErrorKind, Result};
 use crate::exec::{Deadline, Plan, Planner, SegmentSearch};
 use crate::manifest::SEQ_BITS;
@@ -22,9 +23,9 @@ pub(super) struct Scope<'a> {
     pub indexes: SmallVec<[SearchedIndex<'a>; 1]>,
     /// By index, then by shard.
     pub views: Vec<&'a SegmentView>,
-    pub deadline: Deadline,
-    /// The instant of date math.
-    pub now: i64,
+    pub deadline: Deadline<'a>,
+    /// With the same deadline.
+    pub clock: Clock<'a>,
     /// Whether `terminate_after` left a match out. `None` if the request has none.
     pub terminated_early: Option<bool>,
     /// What each `percolate` query found.
@@ -65,7 +66,8 @@ impl<'a> Scope<'a> {
         if snapshots.len() >> (u64::BITS - SEQ_BITS) > 0 {
             return Err(Error::limit("a search covers at most 65,535 indexes"));
         }
-        let (deadline, now) = (Deadline::after(request.timeout), DateContext::now().now);
+        let deadline = Deadline::starting_now(request.timeout, request.supervision.as_ref());
+        let clock = Clock { now: DateContext::now().now, deadline };
         let (mut indexes, mut views) = (SmallVec::new(), Vec::new());
         for snapshot in snapshots {
             check_point_in_time(snapshot, request)?;
@@ -75,7 +77,7 @@ impl<'a> Scope<'a> {
             views.extend(shards.iter().flat_map(|&shard| snapshot.shard(shard)));
             let mut asides = Asides::default();
             let mut resolve =
-                |query: &Query| looked_up(query, snapshots)?.resolve_for_hits(definition, now, &mut asides);
+                |query: &Query| looked_up(query, snapshots)?.resolve_for_hits(definition, clock, &mut asides);
             let query = match snapshot.alias_filter() {
                 Some(filter) => resolve(
                     &Query::bool().must(request.query.clone()).filter(Query::from_value(filter)?).build(),
@@ -87,7 +89,7 @@ impl<'a> Scope<'a> {
             indexes.push(SearchedIndex { snapshot, query, post_filter, asides, shards, views });
         }
         let mut scope =
-            Self { request, indexes, views, deadline, now, terminated_early: None, percolated: Vec::new() };
+            Self { request, indexes, views, deadline, clock, terminated_early: None, percolated: Vec::new() };
         scope.settle_deferred()?;
         scope.narrow().map(|()| scope)
     }
@@ -100,7 +102,7 @@ impl<'a> Scope<'a> {
         }
         let resolve = |snapshot: &Snapshot| {
             let filter = snapshot.alias_filter().map(Query::from_value).transpose()?.unwrap_or_default();
-            filter.resolve_for_hits(snapshot.definition(), self.now, &mut Asides::default())
+            filter.resolve_for_hits(snapshot.definition(), self.clock, &mut Asides::default())
         };
         snapshots().map(resolve).collect()
     }

@@ -1,6 +1,9 @@
 //! Page after page of one search, on one snapshot.
 
+use std::sync::Arc;
+
 use super::response::{SearchResponse, Total};
+use crate::deadline::Supervisor;
 use crate::error::{Error, Result};
 use crate::query::SearchRequest;
 use crate::snapshot::Snapshot;
@@ -38,20 +41,30 @@ impl Snapshot {
     }
 }
 
+impl Scroll {
+    /// The next page, under a supervisor of its own. Unlike `next`, it can be asked for again after an error.
+    pub fn next_under(&mut self, supervisor: Arc<dyn Supervisor>) -> Option<Result<SearchResponse>> {
+        let request = self.request.clone()?.supervised_by(supervisor);
+        self.page(request).transpose()
+    }
+
+    fn page(&mut self, request: SearchRequest) -> Result<Option<SearchResponse>> {
+        let mut page = Snapshot::search_all(&self.snapshots, &request)?;
+        let is_past_end = page.hits.is_empty() && self.total.is_some();
+        page.total = *self.total.get_or_insert(page.total);
+        let cursor = page.cursor.as_ref().filter(|_| page.hits.len() == request.size);
+        let following =
+            |cursor| request.after(cursor).track_total_hits(None).without_aggregations().unsupervised();
+        self.request = cursor.map(following);
+        Ok((!is_past_end).then_some(page))
+    }
+}
+
 impl Iterator for Scroll {
     type Item = Result<SearchResponse>;
 
     fn next(&mut self) -> Option<Self::Item> {
         let request = self.request.take()?;
-        let mut page = match Snapshot::search_all(&self.snapshots, &request) {
-            Ok(page) if page.hits.is_empty() && self.total.is_some() => return None,
-            Ok(page) => page,
-            Err(error) => return Some(Err(error)),
-        };
-        page.total = *self.total.get_or_insert(page.total);
-        let cursor = page.cursor.as_ref().filter(|_| page.hits.len() == request.size);
-        self.request =
-            cursor.map(|cursor| request.after(cursor).track_total_hits(None).without_aggregations());
-        Some(Ok(page))
+        self.page(request).transpose()
     }
 }

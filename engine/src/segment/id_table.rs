@@ -10,6 +10,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 use crate::error::Result;
 use crate::numbering::DocId;
 use crate::storage::{CheckedFile, FileWriter};
+use crate::structures::group_by_key;
 use crate::structures::packed::{PackedArray, PackedWriter};
 
 const DOCS_PER_BUCKET: usize = 6;
@@ -36,19 +37,16 @@ impl IdTable {
     /// `hashes` has one for each document.
     pub fn write(hashes: &[u32], file: &mut FileWriter) -> Result<Self> {
         let buckets = hashes.len() / DOCS_PER_BUCKET + 1;
-        let mut next = vec![0u32; buckets + 1];
-        hashes.iter().for_each(|&hash| next[bucket(hash, buckets as u64) as usize + 1] += 1);
-        (0..buckets).for_each(|bucket| next[bucket + 1] += next[bucket]);
-        let starts: PackedWriter = next.iter().map(|&start| start.into()).collect();
-        let mut docs = vec![DocId::FIRST; hashes.len()];
-        for (doc, &hash) in (0..).zip(hashes) {
-            let slot = &mut next[bucket(hash, buckets as u64) as usize];
-            docs[*slot as usize] = DocId(doc);
-            *slot += 1;
-        }
+        let spill = file.spill();
+        let (mut starts, mut entries) = (PackedWriter::new(&spill), PackedWriter::new(&spill));
+        let in_bucket = |(doc, &hash)| (bucket(hash, buckets as u64) as usize, doc as u32);
         let entry =
-            |doc: DocId| u64::from(doc.0) * FINGERPRINTS + u64::from(hashes[doc.index()]) % FINGERPRINTS;
-        let entries: PackedWriter = docs.into_iter().map(entry).collect();
+            |&doc: &u32| u64::from(doc) * FINGERPRINTS + u64::from(hashes[doc as usize]) % FINGERPRINTS;
+        group_by_key(buckets, hashes.iter().enumerate().map(in_bucket), &spill, |_, docs| {
+            starts.push(entries.len());
+            entries.extend(docs.iter().map(entry));
+        });
+        starts.push(entries.len());
         Ok(Self { starts: starts.finish(file)?, entries: entries.finish(file)? })
     }
 

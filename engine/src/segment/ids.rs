@@ -3,21 +3,24 @@
 use crate::codec::prefix;
 use crate::error::Result;
 use crate::numbering::{DocId, DocRange};
-use crate::storage::{CheckedFile, FileWriter, Span};
+use crate::storage::{CheckedFile, FileWriter, Scratch, Span, Spill};
 use crate::structures::packed::{PackedArray, PackedWriter};
 
 const RUN: u32 = 16;
 
-#[derive(Default)]
 pub(super) struct IdsWriter {
-    bytes: Vec<u8>,
+    bytes: Scratch<u8>,
     offsets: PackedWriter,
     previous: Vec<u8>,
 }
 
 impl IdsWriter {
+    pub fn new(spill: &Spill) -> Self {
+        Self { bytes: Scratch::new(spill), offsets: PackedWriter::new(spill), previous: Vec::new() }
+    }
+
     pub fn heap_bytes(&self) -> usize {
-        self.bytes.len() + self.offsets.heap_bytes()
+        self.bytes.heap_bytes() + self.offsets.heap_bytes()
     }
 
     pub fn push(&mut self, doc: DocId, id: &str) {
@@ -25,12 +28,12 @@ impl IdsWriter {
             self.offsets.push(self.bytes.len() as u64);
             self.previous.clear();
         }
-        prefix::write(&mut self.previous, id.as_bytes(), &mut self.bytes);
+        self.bytes.append(|bytes| prefix::write(&mut self.previous, id.as_bytes(), bytes));
     }
 
     pub fn finish(mut self, file: &mut FileWriter) -> Result<IdsData> {
         self.offsets.push(self.bytes.len() as u64);
-        Ok(IdsData { bytes: file.write(&self.bytes)?, offsets: self.offsets.finish(file)? })
+        Ok(IdsData { bytes: file.write(self.bytes.items()?)?, offsets: self.offsets.finish(file)? })
     }
 }
 

@@ -7,7 +7,7 @@ use super::deletions::Deletions;
 use super::reader::Segment;
 use crate::bm25::FieldTotals;
 use crate::codec::doc_set::{DocSet, StoredDocSet};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::mapping::is_inside;
 use crate::numbering::{DocId, DocRange};
 use crate::routing::ShardId;
@@ -63,6 +63,11 @@ impl SegmentView {
     /// Empty if no document is deleted.
     pub fn deleted(&self) -> Result<StoredDocSet<'_>> {
         self.deletions.as_ref().map_or(Ok(StoredDocSet::default()), |deletions| deletions.bits())
+    }
+
+    /// What a read of its files has met so far, in this process.
+    pub fn known_damage(&self) -> Option<&Error> {
+        self.file.known_damage().or_else(|| self.deletions.as_ref()?.file.known_damage())
     }
 
     pub fn deleted_docs(&self) -> u32 {

@@ -12,7 +12,7 @@ use crate::codec::compress::Compressor;
 use crate::error::{Error, Result};
 use crate::fields::{LevelData, Output};
 use crate::numbering::{DocId, MAX_DOCS, SeqNo};
-use crate::storage::{Buffering, Dir, FileWriter, Written};
+use crate::storage::{Buffering, Dir, FileWriter, Scratch, Written};
 use crate::structures::packed::PackedWriter;
 
 /// What a segment keeps of a document besides its fields.
@@ -44,9 +44,9 @@ pub(crate) struct SegmentWriter {
     file: FileWriter,
     stored: StoredWriter,
     ids: IdsWriter,
-    key_hashes: Vec<u32>,
+    key_hashes: Scratch<u32>,
     /// Once a document has had a routing key.
-    id_hashes: Option<Vec<u32>>,
+    id_hashes: Option<Scratch<u32>>,
     seqs: PackedWriter,
     versions: PackedWriter,
 }
@@ -54,13 +54,20 @@ pub(crate) struct SegmentWriter {
 impl SegmentWriter {
     pub fn new(shard_dir: Dir, compressor: Compressor, buffering: Buffering) -> Self {
         let file = FileWriter::new(shard_dir, "seg", buffering);
-        let (stored, ids) = (StoredWriter::new(compressor, &file), IdsWriter::default());
-        let (seqs, versions) = Default::default();
-        Self { file, stored, ids, key_hashes: Vec::new(), id_hashes: None, seqs, versions }
+        let spill = file.spill();
+        Self {
+            stored: StoredWriter::new(compressor, &file),
+            file,
+            ids: IdsWriter::new(&spill),
+            key_hashes: Scratch::new(&spill),
+            id_hashes: None,
+            seqs: PackedWriter::new(&spill),
+            versions: PackedWriter::new(&spill),
+        }
     }
 
     pub fn heap_bytes(&self) -> usize {
-        let hashes = 4 * (self.key_hashes.len() + self.id_hashes.as_ref().map_or(0, Vec::len));
+        let hashes = self.key_hashes.heap_bytes() + self.id_hashes.as_ref().map_or(0, Scratch::heap_bytes);
         let arrays = self.ids.heap_bytes() + self.seqs.heap_bytes() + self.versions.heap_bytes();
         self.file.heap_bytes() + self.stored.heap_bytes() + hashes + arrays
     }
@@ -72,7 +79,8 @@ impl SegmentWriter {
             return Err(Error::limit(format!("a segment holds at most {MAX_DOCS} documents")));
         }
         if document.routing.is_some() && self.id_hashes.is_none() {
-            self.id_hashes = Some(self.key_hashes.clone());
+            let id_hashes = self.id_hashes.insert(self.key_hashes.sibling());
+            self.key_hashes.items()?.iter().for_each(|&hash| id_hashes.push(hash));
         }
         if let Some(id_hashes) = &mut self.id_hashes {
             id_hashes.push(key_hash(document.id, None));
@@ -85,13 +93,13 @@ impl SegmentWriter {
         Ok(doc)
     }
 
-    pub fn end_documents(self, slots: Vec<Slot>) -> Result<FieldsWriter> {
+    pub fn end_documents(mut self, slots: Vec<Slot>) -> Result<FieldsWriter> {
         let mut file = self.file;
         let documents = DocumentsData {
             stored: self.stored.finish(slots, &mut file)?,
             ids: self.ids.finish(&mut file)?,
-            by_key: IdTable::write(&self.key_hashes, &mut file)?,
-            by_id: self.id_hashes.map(|hashes| IdTable::write(&hashes, &mut file)).transpose()?,
+            by_key: IdTable::write(self.key_hashes.items()?, &mut file)?,
+            by_id: self.id_hashes.map(|mut hashes| IdTable::write(hashes.items()?, &mut file)).transpose()?,
             seqs: self.seqs.finish(&mut file)?,
             versions: self.versions.finish(&mut file)?,
         };

@@ -13,6 +13,7 @@
 use std::fmt::Display;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::dir::Dir;
@@ -58,6 +59,8 @@ pub(crate) struct CheckedFile {
     /// One bit per chunk.
     verified: Box<[AtomicU64]>,
     path: PathBuf,
+    /// The first that a read has met.
+    damage: OnceLock<Error>,
 }
 
 pub(crate) fn newer_format(path: &Path, format: u64) -> Error {
@@ -88,7 +91,7 @@ impl CheckedFile {
         let footer_at = bytes.len() - FOOTER;
         let record = footer_at - encoded.len()..footer_at;
         let verified = (0..data_len.div_ceil(CHUNK * 64)).map(|_| AtomicU64::new(0)).collect();
-        Ok(Self { bytes, data_len, format, record, verified, path })
+        Ok(Self { bytes, data_len, format, record, verified, path, damage: OnceLock::new() })
     }
 
     /// The format that its record is in.
@@ -104,8 +107,16 @@ impl CheckedFile {
         &self.path
     }
 
+    /// Also remembers it, for [`Self::known_damage`].
+    #[cold]
     pub fn corrupt(&self, problem: impl Display) -> Error {
-        Error::corrupt(&self.path, problem)
+        let error = Error::corrupt(&self.path, problem);
+        self.damage.get_or_init(|| error.clone());
+        error
+    }
+
+    pub fn known_damage(&self) -> Option<&Error> {
+        self.damage.get()
     }
 
     /// Reports damage unless something `holds`.

@@ -14,7 +14,7 @@ pub trait Disk: Send + Sync {
     fn create(&self, path: &Path) -> io::Result<Box<dyn DiskFile>>;
     /// Opens an existing file for writing at its end.
     fn append(&self, path: &Path) -> io::Result<Box<dyn DiskFile>>;
-    /// The content of a file that will never change again.
+    /// The content of a file that does not change while the content is held.
     fn map(&self, path: &Path) -> io::Result<Bytes>;
     fn read(&self, path: &Path) -> io::Result<Vec<u8>>;
     fn exists(&self, path: &Path) -> bool;
@@ -105,8 +105,8 @@ impl Disk for LocalDisk {
     #[allow(unsafe_code)]
     fn map(&self, path: &Path) -> io::Result<Bytes> {
         let file = File::open(path)?;
-        // SAFETY: a mapped file must not change. The engine maps only files that it has finished, never
-        // writes to one again and never reuses a name. What other programs do to them is beyond it.
+        // SAFETY: a mapped file must not change. The engine never writes to a file while it has it
+        // mapped, and never reuses a name. What other programs do to them is beyond it.
         unsafe { Mmap::map(&file) }.map(Bytes::Mapped)
     }
 

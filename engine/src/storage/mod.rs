@@ -9,6 +9,7 @@ mod disk;
 mod lock;
 mod memory;
 mod output;
+mod scratch;
 
 pub(crate) use checked::{CheckedFile, FORMAT, Span, newer_format};
 pub(crate) use dir::{Dir, is_draft_of, random_u64};
@@ -17,3 +18,4 @@ pub use disk::DiskFile;
 pub use disk::{Bytes, Disk, DiskLock};
 pub(crate) use lock::Lock;
 pub(crate) use output::{Buffering, FileWriter, Written};
+pub(crate) use scratch::{Scratch, Spill};

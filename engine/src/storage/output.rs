@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::checked::{CHUNK, FORMAT, MAGIC, Span};
 use super::dir::{Dir, unique_name};
 use super::disk::DiskFile;
+use super::scratch::Spill;
 use crate::error::{Error, Result};
 
 /// A finished file. Its size and checksum tell it from any other, so a swapped file counts as damage.
@@ -20,6 +21,8 @@ pub(crate) struct Written {
 pub(crate) struct Buffering {
     bytes: usize,
     keeps_open: bool,
+    /// How much of each array that grows with the file may be on the heap, if not all of it.
+    tail_bytes: Option<usize>,
 }
 
 impl Buffering {
@@ -28,7 +31,18 @@ impl Buffering {
         /// Well under the 256 descriptors that macOS gives a process.
         const MAX_OPEN_FILES: usize = 64;
         let bytes = (ALL_BUFFERS / writers.max(1)).clamp(CHUNK, 256 << 10);
-        Self { bytes, keeps_open: writers <= MAX_OPEN_FILES }
+        Self { bytes, keeps_open: writers <= MAX_OPEN_FILES, tail_bytes: None }
+    }
+
+    /// Puts the arrays that grow with the file on the disk, so that the heap stays well within `memory`.
+    pub fn spilling(self, memory: usize) -> Self {
+        /// There is an array for each input of a merge, and a few for the field that is being written.
+        const ARRAYS: usize = 256;
+        Self { tail_bytes: Some((memory / ARRAYS).clamp(64, 256 << 10)), ..self }
+    }
+
+    pub fn spill_in(&self, dir: &Dir) -> Spill {
+        self.tail_bytes.map(|bytes| Spill::to(dir.clone(), bytes)).unwrap_or_default()
     }
 }
 
@@ -52,6 +66,11 @@ impl FileWriter {
 
     pub fn position(&self) -> u64 {
         self.written + self.buffer.len() as u64
+    }
+
+    /// For the arrays that are gathered on their way into this file.
+    pub fn spill(&self) -> Spill {
+        self.buffering.spill_in(&self.dir)
     }
 
     pub fn heap_bytes(&self) -> usize {

@@ -9,11 +9,13 @@
 
 pub(crate) mod column;
 pub(crate) mod dictionary;
+mod grouping;
 pub(crate) mod links;
 pub(crate) mod packed;
 pub(crate) mod postings;
 
 pub(crate) use column::{COLUMN_BLOCK, Column, ColumnWriter};
 pub(crate) use dictionary::{Dictionary, TermCursor, TermEntry};
+pub(crate) use grouping::group_by_key;
 pub(crate) use links::{Links, LinksWriter};
 pub(crate) use postings::{BLOCK, Cursor, Match, Postings, Sketch};

@@ -10,7 +10,7 @@ use std::ops::Range;
 use crate::codec::bits;
 use crate::error::Result;
 use crate::simd::{dispatch, unpack_above};
-use crate::storage::{CheckedFile, FileWriter, Span};
+use crate::storage::{CheckedFile, FileWriter, Scratch, Span, Spill};
 
 pub(crate) const BLOCK: usize = 256;
 const HEADER: usize = 20;
@@ -21,17 +21,26 @@ const UNIT: usize = BLOCK / 8;
 pub(crate) struct PackedWriter {
     pending: Vec<u64>,
     headers: Vec<u8>,
-    data: Vec<u8>,
+    data: Scratch<u8>,
 }
 
 impl PackedWriter {
+    pub fn new(spill: &Spill) -> Self {
+        Self { data: Scratch::new(spill), ..Self::default() }
+    }
+
+    /// An empty writer that spills as this one does.
+    pub fn sibling(&self) -> Self {
+        Self { data: self.data.sibling(), ..Self::default() }
+    }
+
     pub fn len(&self) -> u64 {
         (self.headers.len() / HEADER * BLOCK + self.pending.len()) as u64
     }
 
     #[inline(always)]
     pub fn heap_bytes(&self) -> usize {
-        self.pending.capacity() * 8 + self.headers.len() + self.data.len()
+        self.pending.capacity() * 8 + self.headers.len() + self.data.heap_bytes()
     }
 
     #[inline]
@@ -43,14 +52,14 @@ impl PackedWriter {
     }
 
     /// What has been pushed so far.
-    pub fn iter(&self) -> impl Iterator<Item = u64> {
-        let packed = Packed { headers: self.headers.as_chunks().0, data: &self.data, len: 0 };
+    pub fn values(&mut self) -> Result<impl Iterator<Item = u64> + Clone> {
+        let packed = Packed { headers: self.headers.as_chunks().0, data: self.data.items()?, len: 0 };
         let blocks = (0..packed.headers.len()).flat_map(move |block| {
             let mut values = [0; BLOCK];
             packed.decode(block, &mut values);
             values
         });
-        blocks.chain(self.pending.iter().copied())
+        Ok(blocks.chain(self.pending.iter().copied()))
     }
 
     /// The bits that a value takes, in the blocks that are full.
@@ -63,7 +72,7 @@ impl PackedWriter {
         if !self.pending.is_empty() {
             self.end_block();
         }
-        Ok(PackedArray { len, headers: file.write(&self.headers)?, data: file.write(&self.data)? })
+        Ok(PackedArray { len, headers: file.write(&self.headers)?, data: file.write(self.data.items()?)? })
     }
 
     fn end_block(&mut self) {
@@ -80,19 +89,25 @@ impl PackedWriter {
         self.headers.extend(least.to_le_bytes());
         self.headers.extend(greatest.to_le_bytes());
         self.headers.extend(((self.data.len() / UNIT) as u32).to_le_bytes());
-        bits::pack(
-            self.pending.iter().map(|value| value - least),
-            bits::width(greatest - least),
-            &mut self.data,
+        let above_least = self.pending.iter().map(|value| value - least);
+        self.data.append(
+            #[inline(always)]
+            |data| bits::pack(above_least, bits::width(greatest - least), data),
         );
         self.pending.clear();
+    }
+}
+
+impl Extend<u64> for PackedWriter {
+    fn extend<I: IntoIterator<Item = u64>>(&mut self, values: I) {
+        values.into_iter().for_each(|value| self.push(value));
     }
 }
 
 impl FromIterator<u64> for PackedWriter {
     fn from_iter<I: IntoIterator<Item = u64>>(values: I) -> Self {
         let mut writer = Self::default();
-        values.into_iter().for_each(|value| writer.push(value));
+        writer.extend(values);
         writer
     }
 }

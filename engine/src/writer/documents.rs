@@ -136,6 +136,7 @@ impl Writer {
                 Whereabouts::Segment(index, doc),
             )))
         })?;
+        let current = current.filter(|(stamp, _)| !self.pending.is_displaced(stamp.seq));
         Ok(Found { shard, key, current })
     }
 
@@ -167,15 +168,18 @@ impl Writer {
         }
         match found.current {
             None => {}
-            Some((_, Whereabouts::Pending)) => self.pending.remove(found.key, found.shard),
+            Some((stamp, Whereabouts::Pending)) => self.pending.remove(found.key, found.shard, stamp.seq),
+            Some((stamp, _)) if self.running.is_some() => self.pending.displace(found.shard, stamp.seq),
             Some((_, Whereabouts::Segment(index, doc))) => self.shards.list(found.shard)[index].delete(doc),
         }
         document.iter().for_each(|document| self.pending.insert(found.key, document));
         (self.next_seq, self.is_dirty) = (seq.next(), true);
-        if self.guarded(|this| this.pipeline.advance(this.pending.heap_bytes()))? {
-            self.flush()?;
-            self.limit_segments()?;
+        let other_bytes = self.pending.heap_bytes() + self.running_bytes();
+        match self.guarded(|this| this.pipeline.advance(other_bytes))? {
+            false => Ok(()),
+            // The end of the commit frees memory too.
+            true if self.running.is_some() => self.end_commit(),
+            true => self.flush().and_then(|()| self.limit_segments()),
         }
-        Ok(())
     }
 }

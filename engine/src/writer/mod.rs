@@ -2,6 +2,7 @@
 //!
 //! A commit syncs the new files, then their directories, and then publishes the manifest.
 
+mod commit;
 mod documents;
 mod load;
 pub(crate) mod log;
@@ -18,10 +19,13 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+pub(crate) use self::commit::Commit;
+use self::commit::Running;
 pub(crate) use self::documents::Change;
 pub(crate) use self::merging::{Goal, MergeJob, run_all};
 use self::new_ids::NewIds;
 pub use self::op::{Applied, Op, Outcome, VersionType};
+pub(crate) use self::options::Failures;
 pub use self::options::WriterOptions;
 use self::pending::Pending;
 use self::shards::Shards;
@@ -30,6 +34,7 @@ use crate::error::{Error, Result};
 use crate::json;
 use crate::manifest::{self, MANIFEST, Manifest, Previous, Sweeper, WRITE_LOCK};
 use crate::mapping::{Definition, Survey};
+use crate::merge::policy::Occasion;
 use crate::numbering::SeqNo;
 use crate::query::SearchRequest;
 use crate::search;
@@ -52,12 +57,12 @@ pub struct Writer {
     has_late_fields: bool,
     keeps_previous: bool,
     is_dirty: bool,
-    threads: usize,
-    memory: usize,
+    options: WriterOptions,
     pipeline: Pipeline,
     pending: Pending,
     shards: Shards,
     new_ids: NewIds,
+    running: Option<Running>,
     /// Once a write or a sync has failed, what reached the disk is unknown, and trying again proves nothing.
     failure: Option<Error>,
     /// Set if a manifest that failed may have replaced `committed` all the same.
@@ -82,8 +87,8 @@ impl Writer {
         // A writer that was killed may have renamed its manifest and not synced. What this one acknowledges
         // rests on that commit, even if it is only "not found" or "no change".
         dir.sync()?;
-        let (committed, threads, memory) = (Manifest::read(dir)?, options.thread_count(), options.memory);
-        let (pipeline, mut shards) = open_layout(dir, &committed, known, threads, memory)?;
+        let committed = Manifest::read(dir)?;
+        let (pipeline, mut shards) = open_layout(dir, &committed, known, options)?;
         shards.sweeper.sweep(&committed)?;
         let mut writer = Self {
             dir: dir.clone(),
@@ -92,12 +97,12 @@ impl Writer {
             committed,
             keeps_previous: true,
             is_dirty: false,
-            threads,
-            memory,
+            options: options.clone(),
             pipeline,
-            pending: Pending::new(memory),
+            pending: Pending::new(options.memory),
             shards,
             new_ids: NewIds::default(),
+            running: None,
             failure: None,
             is_commit_in_doubt: false,
             _lock: lock,
@@ -187,9 +192,7 @@ impl Writer {
     pub fn commit(&mut self) -> Result<()> {
         self.settle()?;
         if self.is_dirty {
-            // A merge that finds no room, or damage, must not hold back writes that are fine. It is tried
-            // again at the next commit, and `merge` reports why it fails.
-            let _unmerged = self.merge_now(Goal::Routine)?;
+            self.merge_routinely()?;
         }
         self.commit_unmerged()
     }
@@ -203,32 +206,37 @@ impl Writer {
         self.commit_unmerged().and(merged)
     }
 
-    /// Whether a commit would change anything.
-    pub(crate) fn is_dirty(&self) -> bool {
-        self.is_dirty
+    /// What the writes take that no segment holds yet.
+    pub(crate) fn heap_bytes(&self) -> usize {
+        self.pipeline.heap_bytes() + self.pending.heap_bytes() + self.running_bytes()
+    }
+
+    /// Frees all of that, without a commit.
+    pub(crate) fn free_memory(&mut self) -> Result<()> {
+        self.flush()?;
+        self.pending = Pending::new(self.options.memory);
+        self.shards.lists().iter_mut().flatten().for_each(|held| held.is_filtered = false);
+        Ok(())
     }
 
     pub(crate) fn commit_unmerged(&mut self) -> Result<()> {
         self.settle()?;
-        if !self.is_dirty {
-            return Ok(());
+        if let Some(commit) = self.begin_commit()? {
+            commit.run(drop);
         }
-        self.guarded(|this| this.shards.sync_dirs())?;
-        self.publish(self.manifest())?;
-        self.sweep();
-        Ok(())
+        self.end_commit()
     }
 
-    /// Removes unused files, if it can. What stays is tried again after the next commit.
+    /// Removes unused files, unless a commit is still to come, which does.
     pub(crate) fn sweep(&mut self) {
-        if !self.is_dirty && self.failure.is_none() {
-            let _ = self.shards.sweeper.sweep(&self.committed);
+        if !self.is_dirty && self.running.is_none() && self.failure.is_none() {
+            commit::sweep(&mut self.shards, &self.committed, &self.options.failures);
         }
     }
 
     /// Commits a manifest with other layouts. There are no uncommitted writes.
     pub(crate) fn adopt(&mut self, manifest: Manifest, known: &[SegmentView]) -> Result<()> {
-        (self.pipeline, self.shards) = open_layout(&self.dir, &manifest, known, self.threads, self.memory)?;
+        (self.pipeline, self.shards) = open_layout(&self.dir, &manifest, known, &self.options)?;
         (self.has_late_fields, self.keeps_previous) = (manifest.layout.has_late_fields, true);
         self.publish(manifest)?;
         self.sweep();
@@ -262,9 +270,14 @@ impl Writer {
                 .publish(&this.dir)
                 .inspect_err(|_| this.is_commit_in_doubt = manifest.may_be_published(&this.dir))
         })?;
-        (self.committed, self.is_dirty) = (manifest, false);
-        self.pipeline.parser.survey.iter_mut().for_each(Survey::close);
+        self.is_dirty = false;
+        self.note_committed(manifest);
         Ok(())
+    }
+
+    fn note_committed(&mut self, manifest: Manifest) {
+        self.committed = manifest;
+        self.pipeline.parser.survey.iter_mut().for_each(Survey::close);
     }
 
     /// Puts every write so far into files.
@@ -275,18 +288,14 @@ impl Writer {
     }
 
     fn flush(&mut self) -> Result<()> {
-        self.guarded(|this| {
-            let segments = this.pipeline.flush()?;
-            let (superseded, is_filtered) = this.pending.flushed();
-            segments.into_iter().for_each(|view| this.shards.add(view, is_filtered));
-            superseded.into_iter().try_for_each(|(shard, seq)| this.shards.delete_write(shard, seq))
-        })
+        self.end_commit()?;
+        self.guarded(|this| this.shards.add_flushed(this.pipeline.flush()?, this.pending.flushed()))
     }
 
     fn limit_segments(&mut self) -> Result<()> {
         if self.shards.views().count() > MAX_UNMERGED_SEGMENTS {
             self.rebuild_stale()?;
-            let merged = self.merge_now(Goal::Routine)?;
+            let merged = self.merge_now(Goal::Routine(Occasion::Commit))?;
             self.guarded(|_| merged)?;
         }
         Ok(())
@@ -306,12 +315,15 @@ fn open_layout(
     dir: &Dir,
     manifest: &Manifest,
     known: &[SegmentView],
-    threads: usize,
-    memory: usize,
+    options: &WriterOptions,
 ) -> Result<(Pipeline, Shards)> {
     let (layout, sweeper) = (&manifest.layout, Sweeper::scan(dir, manifest)?);
     layout.ensure_dirs(dir)?;
-    let pipeline = Pipeline::new(layout.dir(dir), layout.definition.clone(), threads, memory);
+    let mut pipeline =
+        Pipeline::new(layout.dir(dir), layout.definition.clone(), options.thread_count(), options.memory);
+    if let Some(limit) = &options.worker_limit {
+        pipeline.limit_workers(limit.clone());
+    }
     Ok((
         pipeline,
         Shards::new(layout.dir(dir), layout.shards.len() as u32, layout.open(dir, known)?, sweeper),
@@ -321,6 +333,8 @@ fn open_layout(
 impl Drop for Writer {
     fn drop(&mut self) {
         self.pipeline.abandon();
+        // Only to learn which commit is the last. Whoever began it has its error.
+        let _ = self.end_commit();
         if self.is_dirty && !self.is_commit_in_doubt {
             // On a full disk the space matters now. What this misses, the next writer removes.
             let _ = Sweeper::scan(&self.dir, &self.committed)

@@ -1,6 +1,5 @@
 //! The documents that a writer has taken and that no segment holds yet.
 
-use hashbrown::hash_table::Entry;
 use hashbrown::{HashMap, HashTable};
 use xxhash_rust::xxh3::{xxh3_64_with_seed, xxh3_128_with_seed};
 
@@ -22,35 +21,65 @@ const MIN_FILTERED_DOCS: usize = 1024;
 
 pub(super) struct Pending {
     seed: u64,
-    stamps: HashTable<(Key, Stamp)>,
-    /// Those that join `stamps` at the next lookup. A load with generated ids makes none, and so has no cache miss
-    /// for each document.
-    unlisted: Vec<(Key, Stamp)>,
-    /// Those that were replaced or deleted before they reached a segment.
-    superseded: Vec<(ShardId, SeqNo)>,
-    /// Kept only once a read has needed one, since most loads never do.
-    documents: Option<HashMap<SeqNo, Document>>,
-    document_bytes: usize,
+    open: Writes,
+    /// Those that a commit under way is putting into segments.
+    frozen: Option<Writes>,
+    /// What later writes have replaced or deleted of that commit's documents. It must not show that.
+    displaced: HashMap<SeqNo, ShardId>,
+    /// Only once a read has needed a document, since most loads never do.
+    keeps_documents: bool,
     /// A Bloom filter of the keys in the segments that this writer flushed, so that a load with given ids
     /// does not look each up in all of them.
     filter: Vec<u64>,
     filter_words: usize,
 }
 
+/// The documents of one flush.
+#[derive(Default)]
+struct Writes {
+    stamps: HashTable<(Key, Stamp)>,
+    /// Those that join `stamps` at the next lookup. A load with generated ids makes none, and so has no cache miss
+    /// for each document.
+    unlisted: Vec<(Key, Stamp)>,
+    /// Those that were replaced or deleted before they reached a segment.
+    superseded: Vec<(ShardId, SeqNo)>,
+    documents: HashMap<SeqNo, Document>,
+    document_bytes: usize,
+}
+
+/// What the writer must know of the documents that a flush has taken.
+pub(super) struct Flushed {
+    pub superseded: Vec<(ShardId, SeqNo)>,
+    /// Whether the filter has the keys of the others.
+    pub is_filtered: bool,
+}
+
+impl Writes {
+    #[inline]
+    fn len(&self) -> usize {
+        self.stamps.len() + self.unlisted.len()
+    }
+
+    /// With room for the table's next doubling.
+    #[inline]
+    fn heap_bytes(&self) -> usize {
+        self.len() * size_of::<(Key, Stamp)>() * 3 + size_of_val(&*self.superseded) + self.document_bytes
+    }
+
+    #[inline]
+    fn get(&mut self, key: Key) -> Option<Stamp> {
+        for entry in self.unlisted.drain(..) {
+            self.stamps.insert_unique(entry.0.0[0], entry, |entry| entry.0.0[0]);
+        }
+        self.stamps.find(key.0[0], |entry| entry.0 == key).map(|entry| entry.1)
+    }
+}
+
 impl Pending {
     pub fn new(memory: usize) -> Self {
-        let (stamps, unlisted, superseded, documents, document_bytes, filter) = Default::default();
+        let (open, frozen, displaced, keeps_documents, filter) = Default::default();
         let filter_words = (memory / FILTER_FRACTION / 8).clamp(1, 1 << 24);
-        Self {
-            seed: random_u64(),
-            stamps,
-            unlisted,
-            superseded,
-            documents,
-            document_bytes,
-            filter,
-            filter_words,
-        }
+        Self { seed: random_u64(), open, frozen, displaced, keeps_documents, filter, filter_words }
     }
 
     #[inline]
@@ -62,64 +91,91 @@ impl Pending {
         Key([hash as u64, (hash >> 64) as u64])
     }
 
-    /// With room for the table's next doubling.
+    /// Of the writes since the last flush or commit began, and of the filter once they would need it.
     #[inline]
     pub fn heap_bytes(&self) -> usize {
-        let table = self.len() * size_of::<(Key, Stamp)>() * 3;
-        table + size_of_val(&*self.superseded) + self.document_bytes + self.filter_words * 8
+        let has_filter = !self.filter.is_empty() || self.open.len() >= MIN_FILTERED_DOCS;
+        let filter = if has_filter { self.filter_words * 8 } else { 0 };
+        self.open.heap_bytes() + self.displaced.allocation_size() + filter
     }
 
-    #[inline]
-    fn len(&self) -> usize {
-        self.stamps.len() + self.unlisted.len()
-    }
-
+    /// The newest write of a key among these. It may have been [displaced](Self::is_displaced).
     #[inline]
     pub fn get(&mut self, key: Key) -> Option<Stamp> {
-        for entry in self.unlisted.drain(..) {
-            self.stamps.insert_unique(entry.0.0[0], entry, |entry| entry.0.0[0]);
-        }
-        self.stamps.find(key.0[0], |entry| entry.0 == key).map(|entry| entry.1)
+        self.open.get(key).or_else(|| self.frozen.as_mut()?.get(key))
     }
 
     #[inline]
     pub fn insert(&mut self, key: Key, document: &StoredDocument) {
         let stamp = Stamp { seq: document.seq, version: document.version };
-        self.unlisted.push((key, stamp));
-        if let Some(documents) = &mut self.documents {
-            self.document_bytes += 3 * size_of::<Document>() + document.id.len() + document.source.len();
-            documents.insert(document.seq, Document::new(document));
+        self.open.unlisted.push((key, stamp));
+        if self.keeps_documents {
+            self.open.document_bytes += 3 * size_of::<Document>() + document.id.len() + document.source.len();
+            self.open.documents.insert(document.seq, Document::new(document));
         }
     }
 
-    /// Of a key that [`Self::get`] has just found.
-    pub fn remove(&mut self, key: Key, shard: ShardId) {
-        if let Entry::Occupied(entry) =
-            self.stamps.entry(key.0[0], |entry| entry.0 == key, |entry| entry.0.0[0])
-        {
-            self.superseded.push((shard, entry.remove().0.1.seq));
+    /// Of the write `seq`, which [`Self::get`] has just found.
+    pub fn remove(&mut self, key: Key, shard: ShardId, seq: SeqNo) {
+        match self.open.stamps.find_entry(key.0[0], |entry| entry.0 == key) {
+            Ok(entry) => {
+                entry.remove();
+                self.open.superseded.push((shard, seq));
+            }
+            Err(_) => self.displace(shard, seq),
         }
+    }
+
+    /// Deletes the document of a write that the commit under way has, once that is over.
+    pub fn displace(&mut self, shard: ShardId, seq: SeqNo) {
+        self.displaced.insert(seq, shard);
+    }
+
+    #[inline]
+    pub fn is_displaced(&self, seq: SeqNo) -> bool {
+        !self.displaced.is_empty() && self.displaced.contains_key(&seq)
     }
 
     /// `None` if it was not kept. From now on, all are.
     pub fn document(&mut self, seq: SeqNo) -> Option<Document> {
-        self.documents.get_or_insert_default().get(&seq).cloned()
+        self.keeps_documents = true;
+        self.open.documents.get(&seq).or_else(|| self.frozen.as_ref()?.documents.get(&seq)).cloned()
     }
 
-    /// Forgets the documents, which segments now hold. Returns the superseded ones, and whether the filter
-    /// has the keys of the rest.
-    pub fn flushed(&mut self) -> (Vec<(ShardId, SeqNo)>, bool) {
-        let is_filtered = self.len() >= MIN_FILTERED_DOCS;
+    /// Forgets the documents, which segments now hold.
+    pub fn flushed(&mut self) -> Flushed {
+        let flushed = self.close();
+        let Writes { stamps, unlisted, documents, document_bytes, .. } = &mut self.open;
+        stamps.clear();
+        unlisted.clear();
+        documents.clear();
+        *document_bytes = 0;
+        flushed
+    }
+
+    /// Sets the documents aside for a commit. They can be found until [`Self::thaw`].
+    pub fn freeze(&mut self) -> Flushed {
+        let flushed = self.close();
+        self.frozen = Some(std::mem::take(&mut self.open));
+        flushed
+    }
+
+    /// Forgets the frozen documents, and returns the displaced writes.
+    pub fn thaw(&mut self) -> HashMap<SeqNo, ShardId> {
+        self.frozen = None;
+        std::mem::take(&mut self.displaced)
+    }
+
+    fn close(&mut self) -> Flushed {
+        let is_filtered = self.open.len() >= MIN_FILTERED_DOCS;
         if is_filtered && self.filter.is_empty() {
             self.filter = vec![0; self.filter_words];
         }
-        for (key, _) in self.stamps.drain().chain(self.unlisted.drain(..)).filter(|_| is_filtered) {
+        for &(key, _) in self.open.stamps.iter().chain(&self.open.unlisted).filter(|_| is_filtered) {
             let (word, bits) = filter_bits(key, self.filter_words);
             self.filter[word] |= bits;
         }
-        self.documents.iter_mut().for_each(HashMap::clear);
-        self.document_bytes = 0;
-        (std::mem::take(&mut self.superseded), is_filtered)
+        Flushed { superseded: std::mem::take(&mut self.open.superseded), is_filtered }
     }
 
     /// False only if no filtered segment has the key.

@@ -2,25 +2,39 @@
 
 use std::collections::BTreeSet;
 
+use super::pending::Flushed;
+use crate::backoff::Backoff;
 use crate::codec::doc_set::DocSet;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::manifest::{Sweeper, shard_dir};
 use crate::numbering::{DocId, SeqNo};
 use crate::routing::ShardId;
 use crate::segment::{SegmentView, key_hash};
 use crate::storage::Dir;
 
+#[derive(Clone)]
 pub(super) struct Held {
     pub view: SegmentView,
     newly_deleted: Option<DocSet>,
     /// Whether the writer's key filter has all its keys.
     pub is_filtered: bool,
     pub is_merging: bool,
+    /// Why its last merge failed, and when it may join another in the background.
+    pub setback: Option<(Error, Backoff)>,
     /// Whether it may have a field under a type that the field no longer has.
     is_stale: bool,
 }
 
 impl Held {
+    fn new(view: SegmentView, is_filtered: bool) -> Self {
+        Self { view, newly_deleted: None, is_filtered, is_merging: false, setback: None, is_stale: false }
+    }
+
+    /// Whether any document is deleted that is live in an earlier view.
+    pub fn has_deletions_since(&self, earlier: &SegmentView) -> bool {
+        self.newly_deleted.is_some() || self.view.deleted_docs() != earlier.deleted_docs()
+    }
+
     pub fn delete(&mut self, doc: DocId) {
         self.newly_deleted.get_or_insert_with(|| DocSet::new(self.view.docs())).insert(doc);
     }
@@ -34,6 +48,7 @@ impl Held {
     }
 }
 
+#[derive(Clone)]
 pub(super) struct Shards {
     layout_dir: Dir,
     lists: Vec<Vec<Held>>,
@@ -46,13 +61,7 @@ impl Shards {
     pub fn new(layout_dir: Dir, shards: u32, views: Vec<SegmentView>, sweeper: Sweeper) -> Self {
         let mut lists: Vec<_> = (0..shards).map(|_| Vec::new()).collect();
         for view in views {
-            lists[view.shard as usize].push(Held {
-                view,
-                newly_deleted: None,
-                is_filtered: false,
-                is_merging: false,
-                is_stale: false,
-            });
+            lists[view.shard as usize].push(Held::new(view, false));
         }
         Self { layout_dir, lists, unsynced: BTreeSet::new(), sweeper }
     }
@@ -78,13 +87,13 @@ impl Shards {
     pub fn add(&mut self, view: SegmentView, is_filtered: bool) {
         self.sweeper.add(view.file.path().to_owned());
         self.unsynced.insert(view.shard);
-        self.list(view.shard).push(Held {
-            view,
-            newly_deleted: None,
-            is_filtered,
-            is_merging: false,
-            is_stale: false,
-        });
+        self.list(view.shard).push(Held::new(view, is_filtered));
+    }
+
+    /// Takes the segments of a flush.
+    pub fn add_flushed(&mut self, segments: Vec<SegmentView>, flushed: Flushed) -> Result<()> {
+        segments.into_iter().for_each(|view| self.add(view, flushed.is_filtered));
+        flushed.superseded.into_iter().try_for_each(|(shard, seq)| self.delete_write(shard, seq))
     }
 
     /// A live document's place in its shard's list, and in its segment.

@@ -1,7 +1,8 @@
 //! `_bulk`: many writes, with one wait for the disk on each index.
 //!
 //! The body is read whole before anything is written, so an action line that cannot be read fails the request
-//! and changes nothing. After that each item succeeds or fails by itself.
+//! and changes nothing. After that each item succeeds or fails by itself. An item takes many times its text while it is
+//! written, so a long body is then read again, a part at a time.
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -10,14 +11,17 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
-use serde_json::json;
-use shardwell::{Applied, BulkBody, BulkItem, BulkVerb, ErrorKind, Op};
+use shardwell::{Applied, BulkBody, BulkItem, BulkVerb, ErrorKind, Op, abridged};
 
 use super::write::{self, Refresh, Written};
 use crate::error::{Error, Result};
 use crate::node::{Addressed, Entry, Node};
 use crate::reply::Reply;
 use crate::request::Request;
+
+/// Each has an entry in the reply.
+const MAX_ITEMS: usize = 1_000_000;
+const ITEMS_PER_PART: usize = 32_768;
 
 /// The writes for one index, and their positions among the items.
 struct Batch<'a> {
@@ -31,11 +35,29 @@ struct Batch<'a> {
 struct Targets<'a>(HashMap<(&'a str, bool), Rc<Addressed>>);
 
 /// An item's outcome, and the index that it went to.
-type ItemOutcome<'a> = Result<(&'a str, Applied), Box<Error>>;
+type ItemOutcome = Result<(Arc<Entry>, Applied), Box<Error>>;
 
 pub fn bulk(node: &Node, request: &Request) -> Result<Reply> {
     let refresh = Refresh::read(request.params)?;
-    let items = read_items(request)?;
+    let mut body = BulkBody::new(request.required_body()?);
+    let mut part = read_part(&mut body)?;
+    check_rest(body.clone(), part.len(), request)?;
+    let mut items = Vec::new();
+    while !part.is_empty() {
+        write_part(node, request, &part, refresh, &mut items)?;
+        part = read_part(&mut body)?;
+    }
+    let errors = items.iter().any(|item| item.outcome.is_err());
+    Reply::json(request, &BulkReply { took: request.took(), errors, items })
+}
+
+fn write_part(
+    node: &Node,
+    request: &Request,
+    items: &[BulkItem],
+    refresh: Refresh,
+    replies: &mut Vec<ItemReply>,
+) -> Result<()> {
     let names = items.iter().map(|item| index_of(item, request)).collect::<Result<Vec<_>>>()?;
 
     let mut outcomes: Vec<Option<ItemOutcome>> = vec![None; items.len()];
@@ -69,26 +91,37 @@ pub fn bulk(node: &Node, request: &Request) -> Result<Reply> {
         let answers = write::apply(entry, ops.iter().copied(), refresh);
         let answers = answers.unwrap_or_else(|error| vec![Err(error); ops.len()]);
         for (&position, answer) in positions.iter().zip(answers) {
-            outcomes[position] = Some(answer.map(|applied| (entry.name.as_str(), applied)).map_err(Box::new));
+            outcomes[position] = Some(answer.map(|applied| (entry.clone(), applied)).map_err(Box::new));
         }
     }
 
-    let answered = items.iter().zip(names).zip(outcomes.iter().flatten());
-    Reply::json(
-        request,
-        &BulkReply {
-            took: request.took(),
-            errors: outcomes.iter().flatten().any(Result::is_err),
-            items: answered
-                .map(|((item, name), outcome)| ItemReply { item, name, outcome, refresh })
-                .collect(),
-        },
-    )
+    for ((item, name), outcome) in items.iter().zip(names).zip(outcomes.into_iter().flatten()) {
+        let outcome = outcome.map_err(|error| {
+            let (index, id) = (abridged(name.to_owned()), item.action.id().map(|id| abridged(id.to_owned())));
+            Box::new(Failure { index, id, status: error.status(), error: *error })
+        });
+        replies.push(ItemReply { verb: item.action.verb(), outcome, refresh });
+    }
+    Ok(())
 }
 
-fn read_items<'a>(request: &Request<'a>) -> Result<Vec<BulkItem<'a>>> {
-    let mut body = BulkBody::new(request.required_body()?);
-    let items: shardwell::Result<_> = body.by_ref().collect();
+/// Fails as the reading of the parts that follow `read` items would.
+fn check_rest(mut body: BulkBody, mut read: usize, request: &Request) -> Result<()> {
+    loop {
+        let part = read_part(&mut body)?;
+        part.iter().try_for_each(|item| index_of(item, request).map(drop))?;
+        read += part.len();
+        if read > MAX_ITEMS {
+            return Err(Error::argument("a _bulk has more actions than the limit of 1,000,000"));
+        }
+        if part.is_empty() {
+            return Ok(());
+        }
+    }
+}
+
+fn read_part<'a>(body: &mut BulkBody<'a>) -> Result<Vec<BulkItem<'a>>> {
+    let items: shardwell::Result<_> = body.by_ref().take(ITEMS_PER_PART).collect();
     items.map_err(|error| match error.kind() {
         ErrorKind::InvalidAction => lacks(body.lines_read(), "[_id]"),
         _ => Error::argument(format_args!("Malformed action/metadata {error}")),
@@ -131,34 +164,39 @@ impl<'a> Targets<'a> {
 }
 
 #[derive(Serialize)]
-struct BulkReply<'a> {
+struct BulkReply {
     took: u64,
     errors: bool,
-    items: Vec<ItemReply<'a>>,
+    items: Vec<ItemReply>,
 }
 
-struct ItemReply<'a> {
-    item: &'a BulkItem<'a>,
-    /// As the request gave it, for a failure.
-    name: &'a str,
-    outcome: &'a ItemOutcome<'a>,
+struct ItemReply {
+    verb: BulkVerb,
+    outcome: Result<(Arc<Entry>, Applied), Box<Failure>>,
     refresh: Refresh,
 }
 
-impl Serialize for ItemReply<'_> {
+#[derive(Serialize)]
+struct Failure {
+    /// As the request gave it.
+    #[serde(rename = "_index")]
+    index: String,
+    #[serde(rename = "_id")]
+    id: Option<String>,
+    status: u16,
+    error: Error,
+}
+
+impl Serialize for ItemReply {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let action = &self.item.action;
         let mut map = serializer.serialize_map(Some(1))?;
-        match self.outcome {
-            Ok((index, applied)) => {
-                let mut written = Written::new(index, applied, self.refresh);
+        match &self.outcome {
+            Ok((entry, applied)) => {
+                let mut written = Written::new(&entry.name, applied, self.refresh);
                 written.status = Some(write::status(applied));
-                map.serialize_entry(&action.verb(), &written)?;
+                map.serialize_entry(&self.verb, &written)?;
             }
-            Err(error) => {
-                let failed = json!({"_index": self.name, "_id": action.id(), "status": error.status(), "error": error});
-                map.serialize_entry(&action.verb(), &failed)?;
-            }
+            Err(failure) => map.serialize_entry(&self.verb, failure)?,
         }
         map.end()
     }

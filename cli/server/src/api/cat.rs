@@ -5,12 +5,12 @@ use shardwell::{Leniency, TemplateKind};
 use super::table::{Cell, Column, table};
 use super::{entries_among, leniency, open_or_closed, searched, snapshots, unhidden};
 use crate::error::Result;
-use crate::node::{Entry, NAME, Node};
+use crate::node::{Colour, Entry, NAME, Node};
 use crate::reply::Reply;
 use crate::request::{Request, fits};
 
 const INDEX_COLUMNS: &[Column] = &[
-    ("health", "h", "green, or red if it cannot be opened"),
+    ("health", "h", "green, yellow or red"),
     ("status", "s", "open or close"),
     ("index", "i,idx", "its name"),
     ("uuid", "id", "what tells it from another that had its name"),
@@ -40,7 +40,8 @@ fn index_row(entry: &Entry) -> Vec<Cell> {
     };
     let (shards, is_closed) = (snapshot.shard_stats(), snapshot.is_closed());
     let status = if is_closed { "close" } else { "open" };
-    let mut row: Vec<_> = ["green", status, &entry.name, snapshot.uuid()].map(Cell::text).into();
+    let health = entry.problem().map_or(Colour::Green, |(colour, _)| colour);
+    let mut row: Vec<_> = [health.name(), status, &entry.name, snapshot.uuid()].map(Cell::text).into();
     row.extend([Cell::number(shards.len() as u64), Cell::number(0)]);
     let (deleted, bytes) =
         shards.iter().fold((0, 0), |sums, shard| (sums.0 + shard.deleted, sums.1 + shard.bytes));

@@ -2,23 +2,13 @@
 
 use serde_json::json;
 
-use super::{open_or_closed, shard_count};
-use crate::error::{Error, Exception, Result};
+use crate::error::{Error, Result};
 use crate::node::{NAME, Node};
 use crate::reply::Reply;
 use crate::request::Request;
 
 /// The version of the REST API that clients should speak. They choose their requests by it.
 pub const API_VERSION: &str = "8.19.0";
-
-/// What a health request can wait for. A shard never moves or starts, so nothing is waited for.
-pub const WAITS: &[&str] = &[
-    "wait_for_events",
-    "wait_for_no_initializing_shards",
-    "wait_for_no_relocating_shards",
-    "wait_for_nodes",
-    "wait_for_status",
-];
 
 pub fn about(_: &Node, request: &Request) -> Result<Reply> {
     Reply::json(
@@ -44,39 +34,6 @@ pub fn about(_: &Node, request: &Request) -> Result<Reply> {
             "tagline": "You Know, for Search",
         }),
     )
-}
-
-/// Green, unless an index is missing or cannot be opened.
-pub fn health(node: &Node, request: &Request) -> Result<Reply> {
-    let wanted = request.params.choice("wait_for_status", &["green", "yellow", "red"])?;
-    request.params.choice("wait_for_nodes", &["1", ">=1", "<=1", ">0"])?;
-    let (entries, is_missing) = match open_or_closed(node, request) {
-        Err(error) if error.exception == Exception::IndexNotFound => (Vec::new(), true),
-        entries => (entries?, false),
-    };
-    let open: Vec<_> = entries.iter().filter_map(|entry| entry.snapshot().ok()).collect();
-    let shards: u32 = open.iter().map(shard_count).sum();
-    let is_green = !is_missing && open.len() == entries.len();
-    let timed_out = is_missing || (!is_green && wanted.is_some_and(|status| status != "red"));
-    let health = json!({
-        "cluster_name": NAME,
-        "status": if is_green { "green" } else { "red" },
-        "timed_out": timed_out,
-        "number_of_nodes": 1,
-        "number_of_data_nodes": 1,
-        "active_primary_shards": shards,
-        "active_shards": shards,
-        "relocating_shards": 0,
-        "initializing_shards": 0,
-        "unassigned_shards": 0,
-        "unassigned_primary_shards": 0,
-        "delayed_unassigned_shards": 0,
-        "number_of_pending_tasks": 0,
-        "number_of_in_flight_fetch": 0,
-        "task_max_waiting_in_queue_millis": 0,
-        "active_shards_percent_as_number": 100.0,
-    });
-    Reply::with_status(request, if timed_out { 408 } else { 200 }, &health)
 }
 
 /// The one node, at the address by which the client reached it, so that a client that sniffs stays there.

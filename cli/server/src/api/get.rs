@@ -8,13 +8,16 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
-use shardwell::{Document, PRIMARY_TERM, SourceFilter};
+use shardwell::{Document, PRIMARY_TERM, SourceFilter, abridged};
 
 use super::search_params::source_filter;
 use crate::error::{Error, Exception, Result};
 use crate::node::{Addressed, Entry, Node};
 use crate::reply::Reply;
 use crate::request::{Names, Params, Request, Scalar};
+
+/// Of one `_mget`.
+const MAX_DOCUMENTS: usize = 100_000;
 
 #[derive(Serialize)]
 #[serde(untagged)]
@@ -132,10 +135,20 @@ impl<'a> GetOptions<'a> {
     }
 }
 
+fn make_room(request: &Request, found: Option<&Document>) -> Result<()> {
+    /// About what a document's entry takes besides its source.
+    const ENTRY_BYTES: usize = 512;
+    request
+        .attendant
+        .allowance
+        .take_for_reply(ENTRY_BYTES + found.map_or(0, |document| document.source.len()))
+}
+
 pub fn document(node: &Node, request: &Request) -> Result<Reply> {
     let (options, id) = (GetOptions::new(request.params)?, request.part("id").unwrap_or_default());
     let index = node.indexes.one(request.index())?;
     let found = options.read(&index, id, None)?;
+    make_room(request, found.as_ref())?;
     let status = if found.is_some() { 200 } else { 404 };
     let reply = reply(&index.entry, id, found, options.filter.as_ref(), options.stored_fields.as_deref())?;
     Reply::with_status(request, status, &reply)
@@ -148,6 +161,7 @@ pub fn source(node: &Node, request: &Request) -> Result<Reply> {
         let reason = format!("Document not found [{}]/[{id}]", index.entry.name);
         return Err(Error::new(Exception::ResourceMissing, reason));
     };
+    make_room(request, Some(&document))?;
     let source = options.filter.unwrap_or_default().apply(&document.source)?;
     let source = source.ok_or_else(|| Error::validation("[_source] cannot be false here"))?.into_owned();
     if request.has_filter_path() {
@@ -163,6 +177,9 @@ pub fn many(node: &Node, request: &Request) -> Result<Reply> {
     }
     let options = GetOptions::new(request.params)?;
     let Many { docs: mut wanted, ids } = request.json()?;
+    if wanted.len() + ids.len() > MAX_DOCUMENTS {
+        return Err(Error::argument("an _mget names more documents than the limit of 100,000"));
+    }
     wanted.extend(ids.into_iter().map(|id| Wanted {
         index: None,
         id,
@@ -173,15 +190,16 @@ pub fn many(node: &Node, request: &Request) -> Result<Reply> {
     if wanted.is_empty() {
         return Err(Error::validation("no documents to get"));
     }
-    let (mut docs, mut size) = (Vec::with_capacity(wanted.len()), 0);
+    let mut docs = Vec::with_capacity(wanted.len());
     for Wanted { index, id: Scalar(id), routing, source, stored_fields } in &wanted {
         let index = index.as_deref().or(request.part("index"));
         let index =
             index.ok_or_else(|| Error::validation(format_args!("the document [{id}] has no [_index]")))?;
         let own_filter = source.as_ref().map(SourceFilter::from_value).transpose()?;
+        let mut room = Ok(());
         let answered = node.indexes.one(index).and_then(|index| {
             let found = options.read(&index, id, routing.as_ref().map(|key| &*key.0))?;
-            size += found.as_ref().map_or(0, |document| document.source.len());
+            room = make_room(request, found.as_ref());
             let own_fields =
                 stored_fields.as_ref().map(|names| names.as_slice().iter().map(String::as_str).collect());
             let stored_fields: Option<Vec<_>> = own_fields.or_else(|| options.stored_fields.clone());
@@ -193,9 +211,11 @@ pub fn many(node: &Node, request: &Request) -> Result<Reply> {
                 stored_fields.as_deref(),
             )
         });
-        Reply::check_size(size)?;
+        room?;
         docs.push(answered.unwrap_or_else(|error| {
-            DocumentReply::Other(json!({"_index": index, "_id": id, "error": error.body()["error"]}))
+            DocumentReply::Other(
+                json!({"_index": index, "_id": abridged(id.to_string()), "error": error.body()["error"]}),
+            )
         }));
     }
     Reply::json(request, &ManyReply { docs })

@@ -11,6 +11,7 @@ mod cluster;
 mod definition;
 mod fields;
 mod get;
+mod health;
 mod indexes;
 mod lifecycle;
 mod paging;
@@ -30,7 +31,7 @@ use std::sync::Arc;
 
 use shardwell::{Leniency, Snapshot};
 
-pub use routes::{ROUTES, Route};
+pub use routes::{Class, ROUTES, Route};
 
 use crate::error::{Error, Result};
 use crate::node::{Addressed, Entry, Node};

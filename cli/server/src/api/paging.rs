@@ -46,7 +46,7 @@ pub fn next_page(node: &Node, request: &Request) -> Result<Reply> {
     let id = scroll_id.as_deref().or(request.part("id")).or(request.params.get("scroll_id"));
     let id = id.ok_or_else(|| Error::validation("[scroll_id] is missing"))?;
     let keep_alive = scroll.as_deref().or(request.params.get("scroll")).map(shardwell::parse_duration);
-    let page = node.scrolls.next_page(id, keep_alive.transpose()?)?;
+    let page = node.scrolls.next_page(id, keep_alive.transpose()?, request.attendant.clone())?;
     page_reply(request, id.to_owned(), page)
 }
 

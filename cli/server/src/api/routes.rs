@@ -3,8 +3,8 @@
 use super::search_params::{HITS, QUERY, SHARDS, SOURCE};
 use super::templates::{COMPONENT, INDEX, LEGACY};
 use super::{
-    aliases, bulk, by_query, cat, cluster, definition, fields, get, indexes, lifecycle, paging, probe,
-    reindex, search, stats, tasks, templates, write,
+    aliases, bulk, by_query, cat, cluster, definition, fields, get, health, indexes, lifecycle, paging,
+    probe, reindex, search, stats, tasks, templates, write,
 };
 use crate::error::Result;
 use crate::node::Node;
@@ -21,10 +21,26 @@ pub struct Route {
     pub params: &'static [List],
     pub takes_body: bool,
     pub handler: Handler,
+    pub class: Class,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Class {
+    /// It tells how the server is, and so is answered past the limits on requests and connections.
+    Vital,
+    /// It is logged if it is slow.
+    Search,
+    Other,
+}
+
+impl Route {
+    const fn of(self, class: Class) -> Self {
+        Self { class, ..self }
+    }
 }
 
 const fn route(methods: &'static str, paths: List, handler: Handler, params: &'static [List]) -> Route {
-    Route { methods, paths, params, takes_body: false, handler }
+    Route { methods, paths, params, takes_body: false, handler, class: Class::Other }
 }
 
 const fn with_body(methods: &'static str, paths: List, handler: Handler, params: &'static [List]) -> Route {
@@ -62,7 +78,8 @@ const CAT: List = &["bytes", "h", "help", "s", "v"];
 #[rustfmt::skip]
 pub static ROUTES: &[Route] = &[
     route("GET", &["/"], cluster::about, &[]),
-    route("GET", &["/_cluster/health", "/_cluster/health/{index}"], cluster::health, &[CLUSTER, cluster::WAITS]),
+    route("GET", &["/_cluster/health", "/_cluster/health/{index}"], health::health, &[CLUSTER, health::WAITS]).of(Class::Vital),
+    route("GET", &["/_metrics"], health::metrics, &[]).of(Class::Vital),
     route("GET", &["/_data_stream", "/_data_stream/{name}"], cluster::data_streams, &[NAMES]),
     route("GET", &["/_cat/indices", "/_cat/indices/{index}"], cat::indices, &[CAT, CLUSTER, NAMES, &["health"]]),
     route("GET", &["/_cat/shards", "/_cat/shards/{index}"], cat::shards, &[CAT, CLUSTER]),
@@ -134,12 +151,12 @@ pub static ROUTES: &[Route] = &[
     with_body("POST", &["/{index}/_update_by_query"], by_query::update, &[QUERY, NAMES, REWRITE, BY_QUERY, CLUSTER]),
     with_body("POST", &["/_reindex"], reindex::reindex, &[REWRITE, CLUSTER]),
 
-    with_body("GET POST", &["/_search", "/{index}/_search"], search::search, &[SHARDS, QUERY, HITS, SOURCE, NAMES, FAN_OUT, &["scroll", "typed_keys"]]),
-    with_body("GET POST", &["/_count", "/{index}/_count"], search::count, &[QUERY, NAMES, FAN_OUT, &["min_score", "preference", "routing"]]),
+    with_body("GET POST", &["/_search", "/{index}/_search"], search::search, &[SHARDS, QUERY, HITS, SOURCE, NAMES, FAN_OUT, &["scroll", "typed_keys"]]).of(Class::Search),
+    with_body("GET POST", &["/_count", "/{index}/_count"], search::count, &[QUERY, NAMES, FAN_OUT, &["min_score", "preference", "routing"]]).of(Class::Search),
     with_body("GET POST", &["/_validate/query", "/{index}/_validate/query"], probe::validate, &[QUERY, NAMES, &["all_shards", "explain", "rewrite"]]),
     with_body("GET POST", &["/{index}/_explain/{id}"], probe::explain, &[QUERY, SOURCE, &["preference", "routing"]]),
-    with_body("GET POST", &["/_msearch", "/{index}/_msearch"], search::many, &[SHARDS, NAMES, FAN_OUT, &["max_concurrent_searches", "rest_total_hits_as_int", "typed_keys"]]),
-    with_body("GET POST", &["/_search/scroll", "/_search/scroll/{id}"], paging::next_page, &[&["rest_total_hits_as_int", "scroll", "scroll_id"]]),
+    with_body("GET POST", &["/_msearch", "/{index}/_msearch"], search::many, &[SHARDS, NAMES, FAN_OUT, &["max_concurrent_searches", "rest_total_hits_as_int", "typed_keys"]]).of(Class::Search),
+    with_body("GET POST", &["/_search/scroll", "/_search/scroll/{id}"], paging::next_page, &[&["rest_total_hits_as_int", "scroll", "scroll_id"]]).of(Class::Search),
     with_body("DELETE", &["/_search/scroll", "/_search/scroll/{id}"], paging::clear_scrolls, &[&["scroll_id"]]),
     route("POST", &["/{index}/_pit"], paging::open_elastic, &[NAMES, FAN_OUT, &["keep_alive"]]),
     with_body("DELETE", &["/_pit", "/{index}/_pit"], paging::close_elastic, &[]),

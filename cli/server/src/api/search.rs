@@ -73,23 +73,25 @@ pub fn count(node: &Node, request: &Request) -> Result<Reply> {
 }
 
 pub fn many(node: &Node, request: &Request) -> Result<Reply> {
+    /// The most that a response has besides its hits and buckets: an error, which is there twice.
+    const FRAME_BYTES: usize = 8 << 10;
     #[derive(Serialize)]
     struct ManyReply {
         took: u64,
         responses: Vec<Box<RawValue>>,
     }
     let mut lines = lines(request.required_body()?.trim_ascii_end());
-    let (mut responses, mut bytes) = (Vec::new(), 0);
+    let mut responses = Vec::new();
     // A blank header is an empty one.
     while let Some(header) = lines.next() {
         let body = lines.next().ok_or_else(|| Error::argument("the last header has no search after it"))?;
-        // Each is printed at once, since the limit is on the size of them all.
         let response = match one_of_many(node, request, read_object(header)?, body) {
             Ok(reply) => totals::spell(request.params, &SearchReply { status: Some(200), ..reply })?,
             Err(error) => to_raw_value(&error.body())?,
         };
-        bytes += response.get().len();
-        Reply::check_size(bytes)?;
+        request.attendant.check()?;
+        // The search has counted its hits and buckets.
+        request.attendant.allowance.take_for_reply(response.get().len().min(FRAME_BYTES))?;
         responses.push(response);
     }
     Reply::json(request, &ManyReply { took: request.took(), responses })
@@ -117,9 +119,12 @@ fn prepared(node: &Node, request: &Request, search: SearchRequest) -> Result<Sea
     Ok(bounded(node, request, search))
 }
 
-/// Within the server's time limit, and on one thread when the other cores have requests of their own.
+/// Within the server's limits of time and memory, for as long as the client waits, and on one thread when the other cores have requests of their own.
 pub fn bounded(node: &Node, request: &Request, search: SearchRequest) -> SearchRequest {
-    search.timeout(node.search_timeout).threads(request.is_crowded.into())
+    search
+        .timeout(node.search_timeout)
+        .threads(request.is_crowded.into())
+        .supervised_by(request.attendant.clone())
 }
 
 fn run(node: &Node, index: Option<&str>, params: &Params, search: &SearchRequest) -> Result<SearchReply> {

@@ -6,33 +6,35 @@
 mod body;
 mod connections;
 mod guard;
+mod impatient;
+mod journal;
 mod pretty;
 mod raw_urls;
 
 use std::num::NonZeroUsize;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::thread;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use axum::body::{Body, Bytes};
 use axum::extract::{self, FromRequestParts, RawPathParams};
 use axum::http::request::Parts;
-use axum::http::{HeaderName, HeaderValue, Method, StatusCode, header};
+use axum::http::{HeaderName, HeaderValue, Method, StatusCode, Version, header};
 use axum::response::Response;
 use axum::routing::{MethodFilter, on};
-use tokio::sync::{Semaphore, SemaphorePermit};
 
 pub use connections::Connections;
 
-use crate::api::{ROUTES, Route};
+use crate::api::{Class, ROUTES, Route};
+use crate::attendant::{Attendant, Peer};
 use crate::error::{Error, Exception, Result};
 use crate::filter_path;
 use crate::node::Node;
-use crate::options::Credentials;
-use crate::reply::Reply;
+use crate::options::{Credentials, Options};
+use crate::reply::{JSON, Reply};
 use crate::request::{Params, Request};
-use body::Budget;
 
 /// Parameters that every route takes.
 const COMMON: &[&str] = &["pretty", "filter_path", "error_trace", "format", "human"];
@@ -42,8 +44,7 @@ struct Front {
     node: Arc<Node>,
     credentials: Credentials,
     max_requests: usize,
-    places: Semaphore,
-    budget: Budget,
+    slow_search: Duration,
     cores: usize,
 }
 
@@ -55,14 +56,33 @@ enum Match {
     Nothing,
 }
 
-pub fn router(node: Arc<Node>, credentials: Credentials, max_requests: usize) -> axum::Router {
-    let max_requests = max_requests.min(Semaphore::MAX_PERMITS);
+/// A request's place among those under way.
+struct Place<'a>(&'a AtomicUsize);
+
+impl Drop for Place<'_> {
+    fn drop(&mut self) {
+        self.0.fetch_sub(1, Relaxed);
+    }
+}
+
+/// A reply's body, which counts against the budget until the connection is done with it.
+struct Unread {
+    body: Vec<u8>,
+    _attendant: Arc<Attendant>,
+}
+
+impl AsRef<[u8]> for Unread {
+    fn as_ref(&self) -> &[u8] {
+        &self.body
+    }
+}
+
+pub fn router(node: Arc<Node>, options: &Options) -> axum::Router {
     let front = Arc::new(Front {
         node,
-        credentials,
-        max_requests,
-        places: Semaphore::new(max_requests),
-        budget: Budget::default(),
+        credentials: options.credentials.clone(),
+        max_requests: options.max_requests,
+        slow_search: options.slow_search,
         cores: thread::available_parallelism().map_or(1, NonZeroUsize::get),
     });
     let handler = |matched| {
@@ -93,10 +113,13 @@ fn method_filter(name: &str) -> Option<MethodFilter> {
 impl Front {
     async fn respond(&self, matched: Match, request: extract::Request) -> Response {
         let (mut head, mut body) = request.into_parts();
-        let uri = head.uri.clone();
+        let (uri, started) = (head.uri.clone(), Instant::now());
+        let peer = head.extensions.remove::<Arc<Peer>>();
+        let attendant =
+            Arc::new(Attendant::new(self.node.budget.allowance(), peer, head.version == Version::HTTP_11));
         let (params, outcome) = match Params::parse(uri.query().unwrap_or_default()) {
             Ok(params) => {
-                let outcome = self.answer(matched, &mut head, &params, &mut body).await;
+                let outcome = self.answer(matched, &mut head, &params, &mut body, &attendant).await;
                 (params, outcome)
             }
             Err(error) => (Params::default(), Err(error)),
@@ -104,14 +127,23 @@ impl Front {
         let mut reply = match outcome {
             Ok(reply) => reply,
             Err(error) => {
+                attendant.allowance.settle(0);
+                journal::failed(&head, &error);
                 body::discard(body, &error).await;
                 error.into()
             }
         };
-        if reply.is_json && params.flag("pretty").is_ok_and(|pretty| pretty) {
-            reply.body = pretty::indent(&reply.body);
+        attendant.allowance.settle(reply.body.len());
+        if reply.content_type == JSON
+            && params.flag("pretty").is_ok_and(|pretty| pretty)
+            && let Some(indented) = pretty::indent(&reply.body, &attendant.allowance)
+        {
+            reply.body = indented;
         }
-        response(reply)
+        let response = response(reply, attendant);
+        let route = if let Match::Route(route) = matched { Some(route) } else { None };
+        journal::answered(&self.node.metrics, route, &head, response.status(), started.elapsed());
+        response
     }
 
     async fn answer(
@@ -120,30 +152,41 @@ impl Front {
         head: &mut Parts,
         params: &Params<'_>,
         body: &mut Body,
+        attendant: &Arc<Attendant>,
     ) -> Result<Reply> {
         guard::check(&head.headers, &self.credentials)?;
         let route = route(matched, head)?;
         check_params(route, head.uri.path(), params)?;
-        let _place = self.admit()?;
+        let _place = (route.class != Class::Vital).then(|| self.admit(attendant)).transpose()?;
         let path = RawPathParams::from_request_parts(head, &()).await.map_err(Error::argument)?;
-        let (bytes, _share) = body::read(&head.headers, body, &self.budget).await?;
+        let bytes = body::read(&head.headers, body, &attendant.allowance).await?;
         let request = Request {
             path: path.iter().collect(),
             params,
             body: text(&bytes, route, head)?,
             host: head.headers.get(header::HOST).and_then(|host| host.to_str().ok()),
             started: Instant::now(),
-            is_crowded: self.max_requests - self.places.available_permits() >= self.cores,
+            is_crowded: self.node.requests_under_way() >= self.cores,
+            attendant,
         };
         // The thread is this connection's own, so a route may block it.
-        panic::catch_unwind(AssertUnwindSafe(|| (route.handler)(&self.node, &request)))
-            .unwrap_or_else(|_| Err(Error::new(Exception::Internal, "the server met a fault of its own")))
+        let outcome = panic::catch_unwind(AssertUnwindSafe(|| (route.handler)(&self.node, &request)))
+            .unwrap_or_else(|_| Err(Error::new(Exception::Internal, "the server met a fault of its own")));
+        if route.class == Class::Search && request.started.elapsed() >= self.slow_search {
+            journal::slow_search(&self.node.metrics, head, request.body, request.started.elapsed());
+        }
+        attendant.check().and(outcome)
     }
 
-    fn admit(&self) -> Result<SemaphorePermit<'_>> {
-        self.places.try_acquire().map_err(|_| {
-            Error::overloaded(format_args!("the limit of {} requests at once is reached", self.max_requests))
-        })
+    fn admit(&self, attendant: &Attendant) -> Result<Place<'_>> {
+        if attendant.is_surplus() {
+            return Err(connections::too_many());
+        }
+        let (requests, most) = (&self.node.requests, self.max_requests);
+        match requests.try_update(Relaxed, Relaxed, |others| (others < most).then_some(others + 1)) {
+            Ok(_) => Ok(Place(requests)),
+            Err(_) => Err(Error::overloaded(format_args!("the limit of {most} requests at once is reached"))),
+        }
     }
 }
 
@@ -185,18 +228,15 @@ fn text<'a>(bytes: &'a Bytes, route: &Route, head: &Parts) -> Result<&'a str> {
     }
 }
 
-fn response(reply: Reply) -> Response {
+fn response(reply: Reply, attendant: Arc<Attendant>) -> Response {
     /// Elastic's clients refuse a server without this header.
     const PRODUCT: HeaderName = HeaderName::from_static("x-elastic-product");
-    let mut response = Response::new(Body::from(reply.body));
+    attendant.allowance.settle(reply.body.len());
+    let mut response =
+        Response::new(Bytes::from_owner(Unread { body: reply.body, _attendant: attendant }).into());
     *response.status_mut() = StatusCode::from_u16(reply.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
     let headers = response.headers_mut();
-    let content_type = if reply.is_json {
-        const { HeaderValue::from_static("application/json") }
-    } else {
-        const { HeaderValue::from_static("text/plain; charset=UTF-8") }
-    };
-    headers.insert(header::CONTENT_TYPE, content_type);
+    headers.insert(header::CONTENT_TYPE, HeaderValue::from_static(reply.content_type));
     headers.insert(PRODUCT, const { HeaderValue::from_static("Elasticsearch") });
     headers.insert(header::X_CONTENT_TYPE_OPTIONS, const { HeaderValue::from_static("nosniff") });
     for warning in &reply.warnings {

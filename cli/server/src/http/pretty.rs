@@ -1,14 +1,23 @@
 //! `?pretty`. It works on the text, since a parse and a print would respell the numbers in `_source`.
 
+use crate::allowance::{Allowance, MAX_REPLY_BYTES};
+
+/// The memory is asked for in steps of this size.
+const STEP_BYTES: usize = 64 << 10;
+
 /// Deeper levels are not indented further, so that the output stays in proportion to the input.
 const DEEPEST_INDENT: usize = 32;
 
-/// Lays out valid JSON as Elasticsearch does.
-pub fn indent(json: &[u8]) -> Vec<u8> {
-    let mut out = Vec::with_capacity(2 * json.len());
+/// Lays out valid JSON as Elasticsearch does. `None` if there is no memory for that.
+pub fn indent(json: &[u8], allowance: &Allowance) -> Option<Vec<u8>> {
+    let (mut out, mut allowed) = (Vec::new(), STEP_BYTES);
     let mut bytes = json.iter().copied().peekable();
     let mut depth = 0_usize;
     while let Some(byte) = bytes.next() {
+        while out.len() > allowed {
+            allowed += STEP_BYTES;
+            allowance.take(STEP_BYTES).ok().filter(|()| allowed <= MAX_REPLY_BYTES)?;
+        }
         match byte {
             b'"' => copy_string(&mut bytes, &mut out),
             b'{' | b'[' => {
@@ -36,7 +45,7 @@ pub fn indent(json: &[u8]) -> Vec<u8> {
         }
     }
     out.push(b'\n');
-    out
+    Some(out)
 }
 
 fn copy_string(bytes: &mut impl Iterator<Item = u8>, out: &mut Vec<u8>) {

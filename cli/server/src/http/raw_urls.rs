@@ -12,7 +12,8 @@ use std::task::{Context, Poll, ready};
 
 use percent_encoding::{AsciiSet, percent_encode};
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
-use tokio::net::TcpStream;
+
+use super::impatient::Impatient;
 
 /// Bytes beyond ASCII are always encoded too.
 const RAW: &AsciiSet = &AsciiSet::EMPTY
@@ -28,14 +29,14 @@ const RAW: &AsciiSet = &AsciiSet::EMPTY
 
 /// A connection whose request lines are read with their URLs encoded.
 pub struct Escaping {
-    stream: TcpStream,
+    stream: Impatient,
     framing: Framing,
     /// Encoded input that the reader has not taken yet.
     pending: VecDeque<u8>,
 }
 
 impl Escaping {
-    pub fn new(stream: TcpStream) -> Self {
+    pub fn new(stream: Impatient) -> Self {
         Self { stream, framing: Framing::default(), pending: VecDeque::new() }
     }
 }

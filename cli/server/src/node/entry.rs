@@ -2,18 +2,47 @@
 //!
 //! The server wants every index's write lock, and may not get it: a command is writing, a file is damaged, the
 //! disk is full. None of that is final, so an entry serves what it can and tries again at the next request.
+//! Where acknowledged writes may be waiting in a log, it also tries by itself.
 
 use std::path::PathBuf;
 
 use parking_lot::{Mutex, MutexGuard, RwLock};
-use shardwell::{Document, Index, IndexState, LiveIndex, Snapshot, WriterOptions};
+use prometheus::IntCounter;
+use shardwell::{Backoff, Document, Health, Index, IndexState, LiveIndex, LivePool, Snapshot, WriterOptions};
 
 use crate::error::{Error, Exception, Result};
+
+/// What every index is written with.
+#[derive(Clone)]
+pub struct Writing {
+    pub options: WriterOptions,
+    pub pool: LivePool,
+    /// Counts those that no request is told of.
+    pub failures: IntCounter,
+}
+
+/// From the best health to the worst.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Colour {
+    Green,
+    Yellow,
+    Red,
+}
+
+impl Colour {
+    pub const ALL: [Self; 3] = [Self::Green, Self::Yellow, Self::Red];
+
+    pub fn name(self) -> &'static str {
+        ["green", "yellow", "red"][self as usize]
+    }
+}
 
 pub struct Entry {
     pub name: String,
     path: PathBuf,
-    options: WriterOptions,
+    writing: Writing,
+    /// Why it could not be opened anew, with writes in its log, and when that is tried again.
+    setback: Mutex<Option<(Error, Backoff)>>,
     /// Requests share it. It is taken whole only to change the kind of access.
     access: RwLock<Access>,
     /// Whoever has this may take the index's lock. It comes before `access`.
@@ -45,11 +74,17 @@ impl Release<'_> {
 }
 
 impl Entry {
-    pub fn new(name: &str, path: PathBuf, options: WriterOptions) -> Self {
+    pub fn new(name: &str, path: PathBuf, mut writing: Writing) -> Self {
+        let (index, failures) = (name.to_owned(), writing.failures.clone());
+        writing.options = writing.options.on_failure(move |error| {
+            failures.inc();
+            tracing::error!(index, error = error.to_string(), "a failure in the background");
+        });
         Self {
             name: name.to_owned(),
             path,
-            options,
+            writing,
+            setback: Mutex::new(None),
             access: RwLock::new(Access::Closed),
             opening: Mutex::new(()),
         }
@@ -109,22 +144,99 @@ impl Entry {
         }
     }
 
-    /// Takes the index's lock. After a failed write this opens it anew, from what is on the disk.
+    /// What keeps it from being green.
+    pub fn problem(&self) -> Option<(Colour, Error)> {
+        if let Some((error, _)) = &*self.setback.lock() {
+            return Some((Colour::Red, error.clone()));
+        }
+        match self.read(|live| Ok(live.health()), |commit| Ok(commit.health())) {
+            Ok(Health::Green) => None,
+            Ok(Health::Yellow(error)) => Some((Colour::Yellow, error.into())),
+            Ok(Health::Red(error)) => Some((Colour::Red, error.into())),
+            Err(error) => Some((Colour::Red, error)),
+        }
+    }
+
+    /// Takes the index's lock. After a failed write this opens it anew, from what is on the disk. Searches go on
+    /// meanwhile.
     pub fn hold(&self) -> Result<()> {
-        let _opening = self.opening.lock();
-        let mut access = self.access.write();
-        if access.can_write() || matches!(*access, Access::Removed) {
-            return Ok(());
+        self.hold_with(&self.opening.lock())
+    }
+
+    pub fn hold_or_warn(&self) {
+        if let Err(error) = self.hold() {
+            tracing::warn!(
+                index = self.name,
+                error = error.to_string(),
+                "the index cannot be written to for now"
+            );
         }
-        if let Access::Holding(live) = &*access {
-            *access = Access::Released(live.snapshot());
+    }
+
+    /// Opens it anew if its writing has stopped, and the pause after the last attempt is over. It waits for no request.
+    pub fn recover(&self) {
+        let has_failed = || self.access.try_read_recursive().is_some_and(|access| access.failure().is_some());
+        let backoff = self.setback.lock().as_ref().map(|(_, backoff)| *backoff);
+        if !backoff.map_or_else(has_failed, |backoff| backoff.is_over()) {
+            return;
         }
+        let is_idle = |_: &MutexGuard<()>| self.access.try_write().is_some();
+        if let Some(opening) = self.opening.try_lock().filter(is_idle)
+            && let Err(error) = self.hold_with(&opening)
+        {
+            self.writing.failures.inc();
+            tracing::error!(index = self.name, error = error.to_string(), "the index cannot be opened anew");
+        }
+    }
+
+    fn hold_with(&self, _opening: &MutexGuard<()>) -> Result<()> {
+        let failure = match &*self.access.read_recursive() {
+            Access::Removed => return Ok(()),
+            access if access.can_write() => return Ok(()),
+            access => access.failure(),
+        };
+        if let Some(failure) = failure {
+            *self.setback.lock() = Some((self.error(failure), Backoff::after(None)));
+            self.let_go();
+        }
+        let opened = self.open();
+        let has_waiting_writes = || match &*self.access.read_recursive() {
+            Access::Reading(index) => index.snapshot().is_ok_and(|commit| commit.has_unreplayed_log()),
+            _ => false,
+        };
+        let earlier = self.setback.lock().as_ref().map(|(_, backoff)| *backoff);
+        // An index that is gone, or that another process is writing to, is no longer this server's to mend.
+        let is_ours =
+            |error: &&Error| !matches!(error.exception, Exception::IndexNotFound | Exception::Locked);
+        let error =
+            opened.as_ref().err().filter(is_ours).filter(|_| earlier.is_some() || has_waiting_writes());
+        *self.setback.lock() = error.map(|error| (error.clone(), Backoff::after(earlier)));
+        if opened.is_ok() && earlier.is_some() {
+            tracing::info!(index = self.name, "the index takes writes again");
+        }
+        opened
+    }
+
+    fn open(&self) -> Result<()> {
         let index = Index::open(&self.path).map_err(|error| self.error(error))?;
-        if !access.needs_reopening() {
-            *access = Access::Reading(index.clone());
+        if !self.access.read_recursive().needs_reopening() {
+            *self.access.write() = Access::Reading(index.clone());
         }
-        *access = Access::Holding(index.live(&self.options).map_err(|error| self.error(error))?);
+        let live =
+            index.live_in(&self.writing.pool, &self.writing.options).map_err(|error| self.error(error))?;
+        *self.access.write() = Access::Holding(live);
         Ok(())
+    }
+
+    fn let_go(&self) {
+        let mut access = self.access.write();
+        if let Access::Holding(live) = &*access {
+            let last_commit = Access::Released(live.snapshot());
+            let holding = std::mem::replace(&mut *access, last_commit);
+            // Closing the writer waits for a merge, which searches need not do.
+            drop(access);
+            drop(holding);
+        }
     }
 
     /// Refuses while another process is writing to the index. One that is damaged can be deleted.
@@ -141,14 +253,7 @@ impl Entry {
     /// Gives up the index's lock, once the requests that are using it have finished.
     pub fn release(&self) -> Release<'_> {
         let opening = self.opening.lock();
-        let mut access = self.access.write();
-        if let Access::Holding(live) = &*access {
-            let last_commit = Access::Released(live.snapshot());
-            let holding = std::mem::replace(&mut *access, last_commit);
-            // Closing the writer waits for a merge, which searches need not do.
-            drop(access);
-            drop(holding);
-        }
+        self.let_go();
         Release { entry: self, _opening: opening }
     }
 
@@ -203,6 +308,15 @@ impl Access {
     /// Whether it was held, and takes no writes until it is opened anew.
     fn needs_reopening(&self) -> bool {
         matches!(self, Self::Holding(_) | Self::Released(_)) && !self.can_write()
+    }
+
+    /// What has ended its writing.
+    fn failure(&self) -> Option<shardwell::Error> {
+        let Self::Holding(live) = self else { return None };
+        match live.has_failed().then(|| live.health()) {
+            Some(Health::Red(failure)) => Some(failure),
+            _ => None,
+        }
     }
 
     fn can_write(&self) -> bool {

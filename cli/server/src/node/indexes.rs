@@ -12,13 +12,12 @@ use std::sync::Arc;
 use parking_lot::{Mutex, RwLock};
 use serde_json::Value;
 use shardwell::{
-    AliasOptions, Catalog, CatalogChange, Definition, Leniency, ResolvedIndex, Rollover, RolloverReport,
-    Snapshot, WriterOptions,
+    AliasOptions, Catalog, CatalogChange, Definition, Leniency, LivePool, ResolvedIndex, Rollover,
+    RolloverReport, Snapshot,
 };
 
-use super::entry::Entry;
+use super::entry::{Entry, Writing};
 use crate::error::Result;
-use crate::options::Warnings;
 use crate::server_error::ServerError;
 
 /// A second server on one directory would find every index held by the first.
@@ -39,8 +38,7 @@ impl Addressed {
 
 pub struct Indexes {
     catalog: Catalog,
-    options: WriterOptions,
-    warnings: Warnings,
+    writing: Writing,
     entries: RwLock<BTreeMap<String, Arc<Entry>>>,
     /// Held while indexes are made or deleted, so that a new index never gets the entry of one that is going.
     changing: Mutex<()>,
@@ -49,21 +47,25 @@ pub struct Indexes {
 
 impl Indexes {
     /// Takes the directory, and the write lock of every index that it can.
-    pub fn open(catalog: Catalog, options: WriterOptions, warnings: Warnings) -> Result<Self, ServerError> {
+    pub fn open(catalog: Catalog, writing: Writing) -> Result<Self, ServerError> {
         let lock = lock_directory(catalog.path())?;
         // An empty change drops the aliases of indexes that are gone, and finds out now if they cannot be read.
         catalog.apply(&CatalogChange::default())?;
         let names = catalog.names()?;
         let (entries, changing) = Default::default();
-        let indexes = Self { catalog, options, warnings, entries, changing, _lock: lock };
+        let indexes = Self { catalog, writing, entries, changing, _lock: lock };
         for name in names {
-            indexes.hold_or_warn(&indexes.entry(&name));
+            indexes.entry(&name).hold_or_warn();
         }
         Ok(indexes)
     }
 
     pub fn catalog(&self) -> &Catalog {
         &self.catalog
+    }
+
+    pub fn pool(&self) -> &LivePool {
+        &self.writing.pool
     }
 
     /// The indexes that an expression stands for.
@@ -131,7 +133,7 @@ impl Indexes {
     /// [`Catalog::resize`], with every write that has been acknowledged.
     pub fn resize(&self, source: &str, target: &str, body: &Value, shards: Option<u32>) -> Result<()> {
         self.one(source)?.entry.refresh()?;
-        self.catalog.resize(source, target, body, shards, &self.options)?;
+        self.catalog.resize(source, target, body, shards, &self.writing.options)?;
         self.one(target)?.entry.hold()
     }
 
@@ -159,7 +161,7 @@ impl Indexes {
         for (entry, released) in doomed.iter().zip(released) {
             if self.catalog.contains(&entry.name) {
                 drop(released);
-                self.hold_or_warn(entry);
+                entry.hold_or_warn();
             } else {
                 self.entries.write().remove(&entry.name);
                 released.mark_removed();
@@ -194,18 +196,13 @@ impl Indexes {
         if let Some(entry) = self.entries.read().get(name) {
             return entry.clone();
         }
-        let new_entry = || Arc::new(Entry::new(name, self.catalog.path().join(name), self.options.clone()));
+        let new_entry = || Arc::new(Entry::new(name, self.catalog.path().join(name), self.writing.clone()));
         self.entries.write().entry(name.to_owned()).or_insert_with(new_entry).clone()
     }
 
-    fn all(&self) -> Vec<Arc<Entry>> {
+    /// Those that the server has met.
+    pub fn all(&self) -> Vec<Arc<Entry>> {
         self.entries.read().values().cloned().collect()
-    }
-
-    fn hold_or_warn(&self, entry: &Entry) {
-        if let Err(error) = entry.hold() {
-            self.warnings.warn(format_args!("index {:?} cannot be written to for now: {error}", entry.name));
-        }
     }
 }
 

@@ -12,25 +12,29 @@ mod tasks;
 
 use std::borrow::Cow;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
-use shardwell::{Catalog, CatalogChange, WordLists, WriterOptions};
+use shardwell::{Catalog, CatalogChange, LivePool, WordLists};
 
-pub use self::entry::Entry;
+use self::entry::Writing;
+pub use self::entry::{Colour, Entry};
 pub use self::indexes::Addressed;
 use self::indexes::Indexes;
 use self::points_in_time::PointsInTime;
 use self::scrolls::Scrolls;
 use self::tasks::Tasks;
 pub use self::tasks::{Outcome, Task};
+use crate::allowance::Budget;
 use crate::error::Result;
-use crate::options::Warnings;
+use crate::metrics::Metrics;
+use crate::options::Options;
 use crate::server_error::ServerError;
 
 /// What the server calls itself where Elasticsearch gives the name of a node or a cluster.
 pub const NAME: &str = "shardwell";
 
-/// Long enough for a command that writes one document. Searches of that index wait too.
+/// Long enough for a command that writes one document.
 const LOCK_WAIT: Duration = Duration::from_millis(250);
 
 pub struct Node {
@@ -40,28 +44,37 @@ pub struct Node {
     pub points_in_time: PointsInTime,
     pub search_timeout: Duration,
     word_lists: Option<WordLists>,
-    pub warnings: Warnings,
+    pub metrics: Metrics,
+    pub budget: Budget,
+    pub requests: AtomicUsize,
 }
 
 impl Node {
-    pub fn open(
-        catalog: Catalog,
-        writer: WriterOptions,
-        search_timeout: Duration,
-        word_lists: Option<WordLists>,
-        warnings: Warnings,
-    ) -> Result<Self, ServerError> {
-        let indexes = Arc::new(Indexes::open(catalog, writer.lock_wait(LOCK_WAIT), warnings.clone())?);
-        let points_in_time = PointsInTime::new(indexes.clone());
+    /// `holder` is what the locks of its indexes say.
+    pub fn open(catalog: Catalog, options: &Options, holder: String) -> Result<Self, ServerError> {
+        let metrics =
+            Metrics::new().map_err(std::io::Error::other).map_err(ServerError::io("keep metrics"))?;
+        let writing = Writing {
+            options: options.writer.clone().holder(holder).lock_wait(LOCK_WAIT),
+            pool: LivePool::new(options.total_memory_bytes())?,
+            failures: metrics.background_failures.clone(),
+        };
+        let indexes = Arc::new(Indexes::open(catalog, writing)?);
         Ok(Self {
+            points_in_time: PointsInTime::new(indexes.clone()),
             indexes,
             scrolls: Scrolls::default(),
             tasks: Tasks::default(),
-            points_in_time,
-            search_timeout,
-            word_lists,
-            warnings,
+            search_timeout: options.search_timeout,
+            word_lists: options.word_lists.clone(),
+            metrics,
+            budget: Budget::default(),
+            requests: AtomicUsize::new(0),
         })
+    }
+
+    pub fn requests_under_way(&self) -> usize {
+        self.requests.load(Relaxed)
     }
 
     pub fn catalog(&self) -> &Catalog {
@@ -87,12 +100,14 @@ impl Node {
         Ok(())
     }
 
-    /// Lets go of what has expired, and of indexes that another process has dropped.
+    /// Lets go of what has expired, and of indexes that another process has dropped. Opens those anew whose writing
+    /// has stopped.
     pub fn tidy(&self) {
         self.scrolls.expire();
         self.indexes.forget_dropped();
+        self.indexes.all().iter().for_each(|entry| entry.recover());
         if let Err(error) = self.points_in_time.expire() {
-            self.warnings.warn(format_args!("cannot let go of a point in time: {error}"));
+            tracing::warn!(error = error.to_string(), "cannot let go of a point in time");
         }
     }
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use shardwell::{SearchRequest, SearchResponse, Snapshot};
+use shardwell::{SearchRequest, SearchResponse, Snapshot, Supervisor};
 
 use super::limits::{check_keep_alive, check_room};
 use crate::error::{Error, Exception, Result};
@@ -28,20 +28,8 @@ struct OpenScroll {
 /// Where a scroll stands.
 struct Position {
     pages: shardwell::Scroll,
-    /// The answer once there are no more pages. After a failure it is that failure, since an empty page
-    /// would tell a client that it has seen everything.
-    end: Result<SearchResponse>,
-}
-
-impl Position {
-    fn next_page(&mut self) -> Result<SearchResponse> {
-        match self.pages.next() {
-            Some(Ok(page)) => return Ok(page),
-            Some(Err(error)) => self.end = Err(error.into()),
-            None => {}
-        }
-        self.end.clone()
-    }
+    /// The answer once there are no more pages.
+    end: SearchResponse,
 }
 
 impl Scrolls {
@@ -57,7 +45,7 @@ impl Scrolls {
             pages.next().ok_or_else(|| Error::new(Exception::Internal, "the scroll has no page"))??;
         check_keep_alive(keep_alive)?;
         let scroll = OpenScroll {
-            position: Arc::new(Mutex::new(Position { pages, end: Ok(first.emptied()) })),
+            position: Arc::new(Mutex::new(Position { pages, end: first.emptied() })),
             indexes: snapshots.iter().map(|snapshot| snapshot.name().to_owned()).collect(),
             keep_alive,
             expiry: Instant::now() + keep_alive,
@@ -69,10 +57,17 @@ impl Scrolls {
         Ok((id, first))
     }
 
-    /// Each page keeps a scroll for `keep_alive` more, or for as long as was last asked.
-    pub fn next_page(&self, id: &str, keep_alive: Option<Duration>) -> Result<SearchResponse> {
+    /// Each page keeps a scroll for `keep_alive` more, or for as long as was last asked. A page that fails can be
+    /// asked for again.
+    pub fn next_page(
+        &self,
+        id: &str,
+        keep_alive: Option<Duration>,
+        supervisor: Arc<dyn Supervisor>,
+    ) -> Result<SearchResponse> {
         let position = self.renew(id, keep_alive)?;
-        position.lock().next_page()
+        let Position { pages, end } = &mut *position.lock();
+        Ok(pages.next_under(supervisor).transpose()?.unwrap_or_else(|| end.clone()))
     }
 
     fn renew(&self, id: &str, keep_alive: Option<Duration>) -> Result<Arc<Mutex<Position>>> {

@@ -92,7 +92,7 @@ fn index_whose_removal_is_refused_goes_on_taking_writes() {
 }
 
 #[test]
-fn server_in_a_program_warns_by_callback_and_lets_go_when_dropped() {
+fn server_in_a_program_lets_go_when_dropped() {
     let sandbox = Sandbox::new();
     let catalog = catalog(&sandbox);
     let bind = |options| shardwell_server::Server::bind(catalog.clone(), "127.0.0.1:0", options);
@@ -100,10 +100,7 @@ fn server_in_a_program_warns_by_callback_and_lets_go_when_dropped() {
     let _writer = catalog.create("busy", &Definition::default()).unwrap().writer().unwrap();
     assert!(matches!(bind(Options::default().password("")), Err(ServerError::BlankCredentials)));
 
-    let (sender, warnings) = std::sync::mpsc::channel();
-    let server =
-        bind(Options::default().on_warning(move |text| sender.send(text.to_owned()).unwrap())).unwrap();
-    assert!(warnings.try_recv().unwrap().contains("\"busy\" cannot be written to"));
+    let server = bind(Options::default()).unwrap();
     assert!(matches!(bind(Options::default()), Err(ServerError::AlreadyRunning(_))));
     let refusal = index.writer_with(&shardwell::WriterOptions::default().lock_wait(Default::default()));
     assert_eq!(shardwell_server::url_of_holder(&refusal.unwrap_err()), Some(server.url().as_str()));

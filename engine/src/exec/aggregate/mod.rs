@@ -52,7 +52,7 @@ pub(crate) use self::searched::Aggregated;
 use self::tally::Tally;
 use crate::codec::doc_set::DocSet;
 use crate::error::{Error, Result};
-use crate::exec::{Candidate, Hit};
+use crate::exec::{Candidate, Deadline, Hit};
 use crate::query::Node;
 use crate::query::aggregation::{
     AddressRanges, AggregationKind as Kind, Filters, MAX_BUCKETS, MeasureKind, Metric, Ranges,
@@ -74,7 +74,7 @@ pub(crate) fn aggregate(
     matches: Vec<DocSet>,
     fetch: Fetch,
 ) -> Result<AggregationResults> {
-    let run = Run { fetch, buckets: Cell::new(0), bytes: Cell::new(0) };
+    let run = Run { fetch, deadline: searched.deadline, buckets: Cell::new(0), bytes: Cell::new(0) };
     let mut results = run.level(aggregations, &Matching::new(searched, matches))?.pop().unwrap_or_default();
     run.pipelines(searched, aggregations, vec![&mut results])?;
     Ok(results)
@@ -83,6 +83,7 @@ pub(crate) fn aggregate(
 /// One search's aggregations under way. Its methods give one result for each bucket of their `members`.
 struct Run<'a> {
     fetch: Fetch<'a>,
+    deadline: Deadline<'a>,
     buckets: Cell<usize>,
     bytes: Cell<usize>,
 }
@@ -270,7 +271,7 @@ impl Run<'_> {
             return Err(Error::limit("the aggregations' answer is larger than the limit of 256 MiB")
                 .with_hint("ask for fewer buckets, or nest fewer aggregations in them"));
         }
-        Ok(())
+        self.deadline.admit(|| buckets * ENTRY_BYTES + bytes)
     }
 
     fn check_room(&self, buckets: usize) -> Result<()> {

@@ -16,7 +16,7 @@ pub(crate) struct Aggregated<'a> {
     targets: &'a [SegmentSearch<'a>],
     /// False where the members need not match that query.
     is_scored: bool,
-    deadline: Deadline,
+    pub(super) deadline: Deadline<'a>,
     /// `None` lets the size of each pass decide.
     pub(super) threads: Option<usize>,
     /// Of those that have this level.
@@ -33,7 +33,7 @@ impl<'a> Aggregated<'a> {
         indexes: &'a [(&'a Snapshot, &'a [&'a SegmentView])],
         targets: &'a [SegmentSearch<'a>],
         path: &str,
-        deadline: Deadline,
+        deadline: Deadline<'a>,
         threads: Option<usize>,
     ) -> Self {
         let mut this = Self {

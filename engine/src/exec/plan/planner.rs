@@ -32,7 +32,7 @@ pub(crate) struct Planner<'a> {
     pub(super) guards: Vec<(&'a Node, bool)>,
     /// The only documents that will be scored.
     pub(super) only: Option<Vec<(&'a SegmentView, DocId)>>,
-    deadline: Deadline,
+    deadline: Deadline<'a>,
     models: Vec<(FieldId, Arc<FieldModel>)>,
 }
 
@@ -41,7 +41,7 @@ impl<'a> Planner<'a> {
     pub fn new(
         definition: &'a Definition,
         scope: impl Into<Vec<&'a SegmentView>>,
-        deadline: Deadline,
+        deadline: Deadline<'a>,
     ) -> Self {
         Self {
             definition,

@@ -31,7 +31,7 @@ pub(in crate::exec) struct Context<'a> {
     pub slot: usize,
     /// Without this, every match scores 0, whatever weights the plan has.
     pub scores: bool,
-    pub deadline: Deadline,
+    pub deadline: Deadline<'a>,
 }
 
 type Built<'a> = Result<Option<Boxed<'a>>>;

@@ -8,6 +8,8 @@ use foldhash::HashMap;
 use super::boundaries::{Breaks, Offset};
 use super::matcher::Hit;
 use crate::analysis::{Utf16Offsets, utf16_length};
+use crate::deadline::Deadline;
+use crate::error::Result;
 use crate::query::{Boundary, HighlightOptions};
 
 // Lucene's parameters for scoring passages. The typical length is that of an English sentence.
@@ -31,22 +33,30 @@ pub(super) struct Fragment<'a> {
 }
 
 /// The fragments to show. With `whole`, each is a whole value.
-pub(super) fn choose<'a>(values: &[Value<'a>], whole: bool, options: &HighlightOptions) -> Vec<Fragment<'a>> {
+pub(super) fn choose<'a>(
+    values: &[Value<'a>],
+    whole: bool,
+    options: &HighlightOptions,
+    deadline: Deadline,
+) -> Result<Vec<Fragment<'a>>> {
     let mut fragments = Vec::new();
     let mut length = 0;
     for value in values {
         if !value.hits.is_empty() {
-            cut(value, length, Cutter::new(value.text, whole, options), &mut fragments);
+            cut(value, length, Cutter::new(value.text, whole, options), deadline, &mut fragments)?;
         }
         length += utf16_length(value.text) + 1;
     }
     if fragments.is_empty() {
-        return opening(values, options.no_match_size).into_iter().collect();
+        return Ok(opening(values, options.no_match_size).into_iter().collect());
     }
 
     let in_field = count_clues(values.iter().flat_map(|value| value.hits));
-    let mut scored: Vec<_> =
-        fragments.into_iter().map(|fragment| (score(&fragment, &in_field, length - 1), fragment)).collect();
+    let mut scored = Vec::with_capacity(fragments.len());
+    for fragment in fragments {
+        deadline.check_at(scored.len())?;
+        scored.push((score(&fragment, &in_field, length - 1), fragment));
+    }
     scored.sort_by(|(a, _), (b, _)| b.total_cmp(a));
     if options.number_of_fragments > 0 {
         scored.truncate(options.number_of_fragments);
@@ -54,7 +64,7 @@ pub(super) fn choose<'a>(values: &[Value<'a>], whole: bool, options: &HighlightO
     if !options.best_first {
         scored.sort_by_key(|(_, fragment)| fragment.units.start);
     }
-    scored.into_iter().map(|(_, fragment)| fragment).collect()
+    Ok(scored.into_iter().map(|(_, fragment)| fragment).collect())
 }
 
 /// The start of the first value, up to the end of the word that passes `size`.
@@ -65,12 +75,19 @@ fn opening<'a>(values: &[Value<'a>], size: usize) -> Option<Fragment<'a>> {
 }
 
 /// Opens a fragment at each hit that the fragment before does not reach.
-fn cut<'a>(value: &Value<'a>, first_unit: usize, mut cutter: Cutter<'_>, out: &mut Vec<Fragment<'a>>) {
+fn cut<'a>(
+    value: &Value<'a>,
+    first_unit: usize,
+    mut cutter: Cutter<'_>,
+    deadline: Deadline,
+    out: &mut Vec<Fragment<'a>>,
+) -> Result<()> {
     let mut offsets = Utf16Offsets::new(value.text);
     let mut offset = |bytes| Offset { bytes, units: offsets.at(bytes) };
     let mut previous_end = Offset::default();
     let mut hits = value.hits;
     while let Some(first) = hits.first() {
+        deadline.check_at(out.len())?;
         let hit = offset(first.start)..offset(first.end);
         let around = cutter.around(hit.start.units + 1);
         let start = around.start.max(previous_end).min(hit.start);
@@ -88,6 +105,7 @@ fn cut<'a>(value: &Value<'a>, first_unit: usize, mut cutter: Cutter<'_>, out: &m
         out.push(Fragment { text: value.text, range: start.bytes..end, hits: inside, units });
         hits = later;
     }
+    Ok(())
 }
 
 /// Decides how far a fragment reaches around a hit.

@@ -9,6 +9,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::phrase::{self, Occurrence, Slot};
 use crate::analysis::{Analyzer, Tokens};
+use crate::deadline::Deadline;
 use crate::error::Result;
 use crate::mapping::FieldId;
 use crate::query::{Node, Pattern, Phrase};
@@ -156,14 +157,17 @@ impl Matcher {
         texts: &[Cow<'_, str>],
         analyzer: &Analyzer,
         position_gap: u32,
+        deadline: Deadline,
     ) -> Result<Vec<Vec<Hit>>> {
         let mut found = Candidates::default();
         let mut tokens = Tokens::default();
         let mut first_position = 0;
         for (value, text) in texts.iter().enumerate() {
+            deadline.check()?;
             analyzer.analyze(text, &mut tokens);
             tokens.check()?;
-            for span in tokens.spans() {
+            for (step, span) in tokens.spans().iter().enumerate() {
+                deadline.check_at(step)?;
                 let token = found.tokens.len();
                 for clue in self.clues(tokens.term(span)) {
                     if found.tokens.len() == token {
@@ -183,7 +187,10 @@ impl Matcher {
             }
             first_position += i64::from(tokens.positions_used()) + i64::from(position_gap);
         }
-        self.phrases.iter().for_each(|phrase| found.mark_phrase(phrase));
+        for phrase in &self.phrases {
+            deadline.check()?;
+            found.mark_phrase(phrase);
+        }
         Ok(found.into_hits(texts.len()))
     }
 }

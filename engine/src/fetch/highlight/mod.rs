@@ -15,6 +15,7 @@ use self::fragments::{Fragment, Value};
 use self::matcher::{Hit, Matcher};
 use super::raw::{self, Member};
 use crate::analysis::{Analyzer, Utf16Offsets, utf16_length};
+use crate::deadline::{Clock, Deadline};
 use crate::error::Result;
 use crate::mapping::{Definition, Field, Meaning};
 use crate::query::{Fragmenter, HighlightOptions, HighlightRequest, Node};
@@ -33,19 +34,19 @@ struct HighlightedField {
 }
 
 impl Highlighter {
-    /// `level` and `now` are those that `query` was resolved with.
+    /// `level` and `clock` are those that `query` was resolved with.
     pub fn new(
         request: &HighlightRequest,
         query: &Node,
         definition: &Definition,
         level: &str,
-        now: i64,
+        clock: Clock,
     ) -> Result<Self> {
         let mut any_field: Option<Arc<Matcher>> = None;
         let mut targets = Vec::new();
         for (field, options) in chosen_fields(request, definition) {
             let own_query =
-                options.query.as_ref().map(|own| own.resolve(definition, level, now)).transpose()?;
+                options.query.as_ref().map(|own| own.resolve(definition, level, clock)).transpose()?;
             let others = options.matched_fields.iter().filter_map(|name| definition.field(name));
             let mut matchers = Vec::new();
             for analysed in std::iter::once(field).chain(others.filter(|other| other.id != field.id)) {
@@ -66,11 +67,11 @@ impl Highlighter {
     }
 
     /// The fields of one document that have something to show, with their fragments.
-    pub fn highlight(&self, source: &str) -> Result<Vec<(String, Vec<String>)>> {
+    pub fn highlight(&self, source: &str, deadline: Deadline) -> Result<Vec<(String, Vec<String>)>> {
         let document = raw::members(source)?;
         let mut fields = Vec::new();
         for target in &self.targets {
-            let fragments = target.highlight(&document)?;
+            let fragments = target.highlight(&document, deadline)?;
             if !fragments.is_empty() {
                 fields.push((target.field.name.clone(), fragments));
             }
@@ -111,26 +112,32 @@ fn chosen_fields<'a>(
 }
 
 impl HighlightedField {
-    fn highlight(&self, document: &[Member<'_>]) -> Result<Vec<String>> {
+    fn highlight(&self, document: &[Member<'_>], deadline: Deadline) -> Result<Vec<String>> {
         let texts = self.texts(document)?;
-        let hits = self.hits(&texts)?;
+        let hits = self.hits(&texts, deadline)?;
+        deadline.check()?;
         let values: Vec<_> = texts.iter().zip(&hits).map(|(text, hits)| Value { text, hits }).collect();
         let whole = !self.field.is_text() || self.options.number_of_fragments == 0;
         let fragments = match self.options.fragmenter {
-            _ if whole || hits.iter().all(Vec::is_empty) => fragments::choose(&values, whole, &self.options),
-            Fragmenter::Sentences => fragments::choose(&values, whole, &self.options),
+            _ if whole || hits.iter().all(Vec::is_empty) => {
+                fragments::choose(&values, whole, &self.options, deadline)?
+            }
+            Fragmenter::Sentences => fragments::choose(&values, whole, &self.options, deadline)?,
             Fragmenter::Runs => sized::runs(&values, &analysis_of(&self.field).0, &self.options)?,
             Fragmenter::Windows => sized::windows(&values, &self.options),
         };
+        // The tags can be many times the text.
+        let tags = self.options.pre_tag.len() + self.options.post_tag.len();
+        deadline.admit(|| fragments.iter().map(|fragment| fragment.hits.len().saturating_mul(tags)).sum())?;
         Ok(fragments.iter().map(|fragment| self.format(fragment)).filter(|text| !text.is_empty()).collect())
     }
 
     /// The hits in each value, by their start.
-    fn hits(&self, texts: &[Cow<'_, str>]) -> Result<Vec<Vec<Hit>>> {
+    fn hits(&self, texts: &[Cow<'_, str>], deadline: Deadline) -> Result<Vec<Vec<Hit>>> {
         let mut all = vec![Vec::new(); texts.len()];
         for ((analyzer, gap), matcher) in &self.matchers {
             all.iter_mut()
-                .zip(matcher.find(texts, analyzer, *gap)?)
+                .zip(matcher.find(texts, analyzer, *gap, deadline)?)
                 .for_each(|(all, found)| all.extend(found));
         }
         for (hits, text) in all.iter_mut().zip(texts) {

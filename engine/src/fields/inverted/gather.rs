@@ -12,7 +12,7 @@ use crate::structures::{BLOCK, Postings};
 /// One input's postings of the term.
 pub(super) struct InputPostings<'a> {
     pub file: &'a CheckedFile,
-    pub map: &'a InputMap,
+    pub map: &'a InputMap<'a>,
     pub postings: Postings<'a>,
 }
 

@@ -55,12 +55,12 @@ struct Head<'a> {
     terms: TermCursor<'a>,
     entry: TermEntry,
     dictionary: Dictionary<'a>,
-    map: &'a InputMap,
+    map: &'a InputMap<'a>,
 }
 
 impl<'a> Head<'a> {
     /// Boxed, since the heap moves heads about.
-    fn first(dictionary: Dictionary<'a>, map: &'a InputMap) -> Result<Option<Box<Self>>> {
+    fn first(dictionary: Dictionary<'a>, map: &'a InputMap<'a>) -> Result<Option<Box<Self>>> {
         let mut terms = dictionary.cursor();
         let entry = terms.advance()?;
         Ok(entry.map(|entry| Box::new(Self { prefix: prefix(terms.term()), terms, entry, dictionary, map })))
@@ -128,7 +128,7 @@ impl<Sink: TermSink> TermMerger<'_, Sink> {
                 self.emit();
             }
         } else {
-            self.gather(parts, InputMap::docs)?;
+            self.gather(parts, |map| map.docs())?;
             self.gathered.order_by_sorting();
             self.emit();
         }

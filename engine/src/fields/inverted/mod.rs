@@ -49,7 +49,8 @@ pub(super) struct PostingsWriter<'a> {
 impl<'a> PostingsWriter<'a> {
     pub fn new(output: &'a mut Output) -> Self {
         let dictionary = DictionaryWriter::new(output.file);
-        Self { file: output.file, docs: output.docs, encoder: Encoder::default(), dictionary }
+        let encoder = Encoder::new(&output.file.spill());
+        Self { file: output.file, docs: output.docs, encoder, dictionary }
     }
 
     /// The current term's place in the field.
@@ -58,7 +59,7 @@ impl<'a> PostingsWriter<'a> {
     }
 
     pub fn end_term(&mut self, term: &[u8], scoring: Option<Scoring>) -> Result<()> {
-        let doc_freq = self.encoder.docs().len() as u32;
+        let doc_freq = self.encoder.doc_freq();
         let postings_len = dispatch(
             #[inline(always)]
             || self.encoder.finish(self.docs, scoring, self.file),

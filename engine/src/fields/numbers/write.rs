@@ -25,13 +25,18 @@ impl NumbersBuilder {
     }
 
     /// A field's kind changes only from integer to `double`.
-    pub(in crate::fields) fn convert_to(&mut self, kind: NumberKind, workspace: &mut Workspace) {
+    pub(in crate::fields) fn convert_to(
+        &mut self,
+        kind: NumberKind,
+        workspace: &mut Workspace,
+    ) -> Result<()> {
         if std::mem::replace(&mut self.kind, kind) != kind {
             self.open.iter_mut().for_each(|key| *key = widen(*key));
             for column in &mut self.columns {
-                workspace.counting(column, |column| column.convert(widen));
+                workspace.counting(column, |column| column.convert(widen))?;
             }
         }
+        Ok(())
     }
 
     #[inline(always)]
@@ -72,10 +77,11 @@ impl NumbersBuilder {
 impl Workspace {
     /// Changes a column, and notes how that changes its size.
     #[inline(always)]
-    fn counting(&mut self, column: &mut ColumnWriter, change: impl FnOnce(&mut ColumnWriter)) {
+    fn counting<T>(&mut self, column: &mut ColumnWriter, change: impl FnOnce(&mut ColumnWriter) -> T) -> T {
         let before = column.heap_bytes();
-        change(column);
+        let outcome = change(column);
         self.log_bytes = self.log_bytes.wrapping_add(column.heap_bytes().wrapping_sub(before));
+        outcome
     }
 }
 
@@ -88,7 +94,7 @@ pub(in crate::fields) fn merge(
     let old_columns =
         inputs.iter().map(|&(input, numbers)| numbers.map(|numbers| numbers.keys(input, kind)).transpose());
     let old_columns = old_columns.collect::<Result<Vec<_>>>()?;
-    let mut columns: Vec<_> = outputs.iter().map(|_| ColumnWriter::default()).collect();
+    let mut columns: Vec<_> = outputs.iter().map(|output| ColumnWriter::new(&output.file.spill())).collect();
     for (input, old_doc, new) in map.in_order() {
         if let Some(old) = &old_columns[input] {
             old.values(old_doc).for_each(|key| columns[new.output].push(new.doc, key));

@@ -11,8 +11,9 @@ use crate::bm25::FieldTotals;
 use crate::error::Result;
 use crate::fields::inverted::{self, Inverter, PostingsWriter, TermSink, TermTable, TokenLogs};
 use crate::fields::{DocMap, Merged, NewDoc, Output, Workspace};
-use crate::numbering::{DocId, DocRange};
-use crate::structures::ColumnWriter;
+use crate::numbering::DocId;
+use crate::storage::{Scratch, Spill};
+use crate::structures::{ColumnWriter, group_by_key};
 
 pub(crate) struct TermsBuilder {
     with_grams: bool,
@@ -70,26 +71,26 @@ pub(in crate::fields) fn merge(
 struct TermsWriter<'a> {
     postings: PostingsWriter<'a>,
     /// Each document with each ordinal that it has, by ordinal.
-    pairs: Vec<(DocId, u32)>,
+    pairs: Scratch<[u32; 2]>,
     grams: Option<GramsWriter>,
 }
 
 impl<'a> TermsWriter<'a> {
     fn new(output: &'a mut Output, with_grams: bool) -> Self {
         Self {
+            pairs: Scratch::new(&output.file.spill()),
             postings: PostingsWriter::new(output),
-            pairs: Vec::new(),
             grams: with_grams.then(GramsWriter::default),
         }
     }
 
-    fn finish(self) -> Result<Option<TermsData>> {
+    fn finish(mut self) -> Result<Option<TermsData>> {
         if self.pairs.is_empty() {
             return Ok(None);
         }
         let docs = self.postings.docs;
         let (terms, file) = self.postings.finish()?;
-        let (column, totals) = by_document(&self.pairs, docs);
+        let (column, totals) = by_document(self.pairs.items()?, docs, &file.spill());
         let grams = self.grams.map(|grams| grams.finish(file)).transpose()?;
         Ok(Some(TermsData { terms, column: column.finish(docs, file)?, totals, grams }))
     }
@@ -100,7 +101,7 @@ impl TermSink for TermsWriter<'_> {
 
     #[inline(always)]
     fn is_between_terms(&self) -> bool {
-        self.postings.encoder.docs().is_empty()
+        self.postings.encoder.doc_freq() == 0
     }
 
     #[inline(always)]
@@ -110,36 +111,19 @@ impl TermSink for TermsWriter<'_> {
 
     fn end_term(&mut self, term: &[u8]) -> Result<()> {
         let ordinal = self.postings.ordinal();
-        self.pairs.extend(self.postings.encoder.docs().iter().map(|&doc| (doc, ordinal)));
+        self.postings.encoder.docs()?.iter().for_each(|doc| self.pairs.push([doc.0, ordinal]));
         self.grams.iter_mut().for_each(|grams| grams.push(term));
         self.postings.end_term(term, None)
     }
 }
 
-/// A counting sort, which keeps each document's ordinals ascending.
-fn by_document(pairs: &[(DocId, u32)], docs: u32) -> (ColumnWriter, FieldTotals) {
-    // First each document's count, then where its ordinals start, and last where they end.
-    let mut places = vec![0usize; docs as usize];
-    for &(doc, _) in pairs {
-        places[doc.index()] += 1;
-    }
-    let mut start = 0;
-    for place in &mut places {
-        start += std::mem::replace(place, start);
-    }
-    let mut ordinals = vec![0; pairs.len()];
-    for &(doc, ordinal) in pairs {
-        ordinals[places[doc.index()]] = ordinal;
-        places[doc.index()] += 1;
-    }
-
-    let (mut column, mut totals, mut start) = (ColumnWriter::default(), FieldTotals::default(), 0);
-    for (doc, &end) in DocId::all(docs).docs().zip(&places) {
-        for &ordinal in &ordinals[start..end] {
-            column.push(doc, ordinal.into());
-        }
-        totals.count((end - start) as u64);
-        start = end;
-    }
+/// Each document's ordinals stay ascending.
+fn by_document(pairs: &[[u32; 2]], docs: u32, spill: &Spill) -> (ColumnWriter, FieldTotals) {
+    let (mut column, mut totals) = (ColumnWriter::new(spill), FieldTotals::default());
+    let pairs = pairs.iter().map(|&[doc, ordinal]| (doc as usize, ordinal));
+    group_by_key(docs as usize, pairs, spill, |doc, ordinals| {
+        ordinals.iter().for_each(|&ordinal| column.push(DocId(doc as u32), ordinal.into()));
+        totals.count(ordinals.len() as u64);
+    });
     (column, totals)
 }

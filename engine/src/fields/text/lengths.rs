@@ -9,7 +9,7 @@ use crate::bm25::FieldTotals;
 use crate::codec::norm;
 use crate::error::Result;
 use crate::numbering::DocId;
-use crate::storage::{CheckedFile, FileWriter, Span};
+use crate::storage::{CheckedFile, FileWriter, Scratch, Span, Spill};
 use crate::structures::packed::{PackedArray, PackedWriter};
 
 /// Norms are packed if fewer than one document in this many has the field.
@@ -24,13 +24,17 @@ pub(crate) struct Length {
 
 #[derive(Default)]
 pub(super) struct LengthsWriter {
-    pub(super) norms: Vec<u8>,
+    pub(super) norms: Scratch<u8>,
     remainders: PackedWriter,
     pub(super) totals: FieldTotals,
     present: u64,
 }
 
 impl LengthsWriter {
+    pub fn new(spill: &Spill) -> Self {
+        Self { norms: Scratch::new(spill), remainders: PackedWriter::new(spill), ..Self::default() }
+    }
+
     /// Adds the length of a document after the last.
     #[inline]
     pub fn push(&mut self, doc: DocId, length: Length) {
@@ -56,10 +60,11 @@ impl LengthsWriter {
     pub(super) fn finish(mut self, docs: u32, file: &mut FileWriter) -> Result<LengthsData> {
         self.skip_to(DocId(docs));
         let norms = if self.present * SPARSE_FRACTION < docs.into() {
-            let packed: PackedWriter = self.norms.iter().map(|&norm| norm.into()).collect();
+            let mut packed = self.remainders.sibling();
+            packed.extend(self.norms.items()?.iter().map(|&norm| norm.into()));
             NormsData::Packed(packed.finish(file)?)
         } else {
-            NormsData::Bytes(file.write(&self.norms)?)
+            NormsData::Bytes(file.write(self.norms.items()?)?)
         };
         Ok(LengthsData::new(norms, self.remainders.finish(file)?))
     }

@@ -88,7 +88,7 @@ pub(in crate::fields) fn merge(
 ) -> Result<Vec<Option<TextData>>> {
     let old_lengths = inputs.iter().map(|&(input, text)| text.map(|text| text.lengths(input)).transpose());
     let old_lengths = old_lengths.collect::<Result<Vec<_>>>()?;
-    let mut lengths: Vec<_> = outputs.iter().map(|_| LengthsWriter::default()).collect();
+    let mut lengths: Vec<_> = outputs.iter().map(|output| LengthsWriter::new(&output.file.spill())).collect();
     for (input, old_doc, new) in map.in_order() {
         if let Some(length) = old_lengths[input].as_ref().and_then(|length_of| length_of(old_doc)) {
             lengths[new.output].push(new.doc, length);
@@ -134,7 +134,7 @@ impl TermSink for TextWriter<'_> {
 
     #[inline(always)]
     fn is_between_terms(&self) -> bool {
-        self.postings.encoder.docs().is_empty()
+        self.postings.encoder.doc_freq() == 0
     }
 
     #[inline(always)]
@@ -143,6 +143,7 @@ impl TermSink for TextWriter<'_> {
     }
 
     fn end_term(&mut self, term: &[u8]) -> Result<()> {
-        self.postings.end_term(term, Some(Scoring { norms: &self.lengths.norms, factors: &self.factors }))
+        let scoring = Scoring { norms: self.lengths.norms.items()?, factors: &self.factors };
+        self.postings.end_term(term, Some(scoring))
     }
 }

@@ -6,6 +6,7 @@ use std::ops::Bound;
 use serde_json::Value;
 
 use super::Filters;
+use crate::deadline::Clock;
 use crate::error::{Error, Result};
 use crate::json::{self, Object, brief};
 use crate::mapping::{Definition, network_ends};
@@ -52,7 +53,12 @@ impl AddressRangesRequest {
         Ok(Self { field, ranges, missing, keyed: options.boolean("keyed")?.unwrap_or(false) })
     }
 
-    pub(super) fn resolve(&self, indexes: &[&Definition], level: &str, now: i64) -> Result<AddressRanges> {
+    pub(super) fn resolve(
+        &self,
+        indexes: &[&Definition],
+        level: &str,
+        clock: Clock,
+    ) -> Result<AddressRanges> {
         for index in indexes {
             let field = index.field(&self.field).map(|field| with_column(field, index, "aggregated"));
             if let Some(field) = field.transpose()?.filter(|field| field.type_name() != "ip") {
@@ -61,7 +67,7 @@ impl AddressRangesRequest {
         }
         let nodes = |range| {
             let query = self.query(range);
-            indexes.iter().map(|index| query.resolve(index, level, now)).collect()
+            indexes.iter().map(|index| query.resolve(index, level, clock)).collect()
         };
         let filters = Filters {
             queries: self.ranges.iter().map(nodes).collect::<Result<_>>()?,

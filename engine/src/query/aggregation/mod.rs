@@ -54,6 +54,7 @@ use super::nested::has_level;
 use super::node::Node;
 use super::sort::Sort;
 use super::tree::Query;
+use crate::deadline::Clock;
 use crate::error::{Error, Result};
 use crate::json::brief;
 use crate::mapping::{Definition, is_inside};
@@ -220,9 +221,10 @@ impl AggregationRequest {
         parent: Option<&Asked>,
         indexes: &[&Definition],
         level: &str,
-        now: i64,
+        clock: Clock,
     ) -> Result<Vec<ResolvedAggregation>> {
-        let resolve = |own: &Self| own.resolve(asked, parent, indexes, level, now).map_err(within(&own.name));
+        let resolve =
+            |own: &Self| own.resolve(asked, parent, indexes, level, clock).map_err(within(&own.name));
         let resolved = asked.iter().map(resolve).collect::<Result<Vec<_>>>()?;
         Pipeline::in_order(&resolved)?;
         Ok(resolved)
@@ -253,9 +255,10 @@ impl AggregationRequest {
         parent: Option<&Asked>,
         indexes: &[&Definition],
         level: &str,
-        now: i64,
+        clock: Clock,
     ) -> Result<ResolvedAggregation> {
-        let nodes = |query: &Query| indexes.iter().map(|index| query.resolve(index, level, now)).collect();
+        let now = clock.now;
+        let nodes = |query: &Query| indexes.iter().map(|index| query.resolve(index, level, clock)).collect();
         let kind = match &self.kind {
             Asked::Metric(metric, source) => {
                 let counts = *metric == Metric::One(Statistic::Count);
@@ -266,8 +269,8 @@ impl AggregationRequest {
                 AggregationKind::Cardinality(source.resolve(indexes, Wanted::Identities, now)?)
             }
             Asked::Measure(measure) => AggregationKind::Measure(Box::new(measure.resolve(indexes, now)?)),
-            Asked::TopHits(top) => AggregationKind::TopHits(Box::new(top.resolve(indexes, level, now)?)),
-            Asked::TopMetrics(top) => AggregationKind::TopMetrics(top.resolve(indexes, level, now)?),
+            Asked::TopHits(top) => AggregationKind::TopHits(Box::new(top.resolve(indexes, level, clock)?)),
+            Asked::TopMetrics(top) => AggregationKind::TopMetrics(top.resolve(indexes, level, clock)?),
             Asked::MultiTerms(terms) => AggregationKind::MultiTerms(terms.resolve(indexes, now)?),
             Asked::Composite(_) if parent.is_some_and(Asked::has_many_buckets) => {
                 return Err(Error::argument("[composite] cannot be inside an aggregation with many buckets"));
@@ -289,7 +292,7 @@ impl AggregationRequest {
             Asked::Histogram(histogram) => AggregationKind::Histogram(histogram.resolve(indexes, now)?),
             Asked::Ranges(ranges) => AggregationKind::Ranges(ranges.resolve(indexes, now)?),
             Asked::AddressRanges(ranges) => {
-                AggregationKind::AddressRanges(ranges.resolve(indexes, level, now)?)
+                AggregationKind::AddressRanges(ranges.resolve(indexes, level, clock)?)
             }
             Asked::Geo(geo) => geo.resolve(indexes, now)?,
             Asked::Filter(query) => AggregationKind::Filter(nodes(query)?),
@@ -312,7 +315,7 @@ impl AggregationRequest {
             }
         };
         let children =
-            Self::resolve_all(&self.children, Some(&self.kind), indexes, self.level_inside(level), now)?;
+            Self::resolve_all(&self.children, Some(&self.kind), indexes, self.level_inside(level), clock)?;
         Ok(Named { name: self.name.clone(), meta: self.meta.clone(), kind, children })
     }
 }

@@ -2,6 +2,7 @@
 
 use super::ValueSource;
 use super::source::{SourceRequest, Wanted};
+use crate::deadline::Clock;
 use crate::error::{Error, Result};
 use crate::json::{self, Object};
 use crate::mapping::Definition;
@@ -42,8 +43,8 @@ pub(crate) struct Sampler<S = ValueSource> {
 }
 
 impl Ranking {
-    pub(super) fn resolve(sort: &[Sort], indexes: &[&Definition], level: &str, now: i64) -> Result<Self> {
-        let keys = indexes.iter().map(|index| Sort::resolve_all(sort, index, level, now));
+    pub(super) fn resolve(sort: &[Sort], indexes: &[&Definition], level: &str, clock: Clock) -> Result<Self> {
+        let keys = indexes.iter().map(|index| Sort::resolve_all(sort, index, level, clock));
         let this = Self(keys.collect::<Result<_>>()?);
         for (key, first) in this.0.iter().flat_map(|own| own.iter().zip(this.keys(0))) {
             let problem = match key.by {
@@ -82,12 +83,12 @@ impl TopHits<Vec<Sort>> {
         check_window(this.from.saturating_add(this.size)).map(|()| this)
     }
 
-    pub(super) fn resolve(&self, indexes: &[&Definition], level: &str, now: i64) -> Result<TopHits> {
+    pub(super) fn resolve(&self, indexes: &[&Definition], level: &str, clock: Clock) -> Result<TopHits> {
         let Self { from, size, track_scores, .. } = *self;
         if self.options.explain && !level.is_empty() {
             return Err(Error::unsupported("\"explain\" is not supported for nested objects"));
         }
-        let ranking = Ranking::resolve(&self.ranking, indexes, level, now)?;
+        let ranking = Ranking::resolve(&self.ranking, indexes, level, clock)?;
         Ok(TopHits { ranking, from, size, track_scores, options: self.options.clone() })
     }
 }
@@ -112,12 +113,12 @@ impl TopMetrics<SourceRequest, Vec<Sort>> {
         })
     }
 
-    pub(super) fn resolve(&self, indexes: &[&Definition], level: &str, now: i64) -> Result<TopMetrics> {
+    pub(super) fn resolve(&self, indexes: &[&Definition], level: &str, clock: Clock) -> Result<TopMetrics> {
         let metrics = self
             .metrics
             .iter()
-            .map(|(name, source)| Ok((name.clone(), source.resolve(indexes, Wanted::Keys, now)?)));
-        let ranking = Ranking::resolve(&self.ranking, indexes, level, now)?;
+            .map(|(name, source)| Ok((name.clone(), source.resolve(indexes, Wanted::Keys, clock.now)?)));
+        let ranking = Ranking::resolve(&self.ranking, indexes, level, clock)?;
         Ok(TopMetrics { metrics: metrics.collect::<Result<_>>()?, ranking, size: self.size })
     }
 }

@@ -6,6 +6,7 @@ use super::Examiner;
 use super::doubt::{Doubt, DoubtKind, Severity};
 use super::parts::{Finding, Outline, Part, Run};
 use super::values::{self, Subject, Verdict};
+use crate::deadline::Clock;
 use crate::error::{ErrorKind, Result};
 use crate::json::brief;
 use crate::mapping::{Field, Meaning};
@@ -175,7 +176,7 @@ impl<'a> StringCheck<'a> {
         let alone = StringQuery { text: String::new(), dialect: self.query.dialect, syntax, options };
         // Any other error is one that the search itself reports.
         let error = Query::of(Kind::String(Box::new(alone)))
-            .resolve(self.examiner.definition, self.examiner.level, 0)
+            .resolve(self.examiner.definition, self.examiner.level, Clock::default())
             .err()?;
         (error.kind() == ErrorKind::InvalidArgument).then(|| error.to_string())
     }

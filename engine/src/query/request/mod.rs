@@ -5,6 +5,7 @@
 mod read;
 mod reply;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
@@ -19,6 +20,7 @@ use super::sort::{Sort, SortKey, SortOrder};
 use super::source::SourceFilter;
 use super::suggest::SuggestRequest;
 use super::tree::{Clauses, Kind, Query, Test};
+use crate::deadline::{Clock, Supervision, Supervisor};
 use crate::error::{Error, Result};
 use crate::json;
 use crate::mapping::Definition;
@@ -73,6 +75,7 @@ pub struct SearchRequest {
     pub(crate) shards: Option<Vec<ShardId>>,
     pub(crate) search_type: SearchType,
     pub(crate) timeout: Option<Duration>,
+    pub(crate) supervision: Option<Supervision>,
     pub(crate) threads: Option<usize>,
     pub(crate) pit: Option<(String, Option<Duration>)>,
     pub(crate) is_loose: bool,
@@ -112,6 +115,7 @@ impl SearchRequest {
             shards: None,
             search_type: SearchType::default(),
             timeout: None,
+            supervision: None,
             threads: None,
             pit: None,
             is_loose: false,
@@ -245,6 +249,12 @@ impl SearchRequest {
         Self { timeout: Some(self.timeout.map_or(timeout, |earlier| earlier.min(timeout))), ..self }
     }
 
+    /// Lets `supervisor` cancel the search, and limit its memory. It takes the place of an earlier one. Of a
+    /// scroll it has only the first page: see [`Scroll::next_under`](crate::Scroll::next_under).
+    pub fn supervised_by(self, supervisor: Arc<dyn Supervisor>) -> Self {
+        Self { supervision: Some(Supervision::new(supervisor)), ..self }
+    }
+
     /// Uses at most this many threads. With 0, the default, the size of the search decides.
     pub fn threads(self, threads: usize) -> Self {
         Self { threads: Some(threads).filter(|&threads| threads > 0), ..self }
@@ -288,8 +298,8 @@ impl SearchRequest {
     }
 
     /// Empty for the default order, by score, in which hits carry no sort values.
-    pub(crate) fn sort_keys(&self, definition: &Definition, now: i64) -> Result<Vec<SortKey>> {
-        Sort::resolve_all(&self.sort, definition, "", now)
+    pub(crate) fn sort_keys(&self, definition: &Definition, clock: Clock) -> Result<Vec<SortKey>> {
+        Sort::resolve_all(&self.sort, definition, "", clock)
     }
 
     /// For the matches on the routing keys' shards that have other keys.
@@ -299,6 +309,10 @@ impl SearchRequest {
         let clauses =
             Clauses { filter: vec![self.query.clone()], must_not: vec![own_keys], ..Clauses::default() };
         Self { query: Query::of(Kind::Bool(Box::new(clauses))), min_score: None, ..self.clone() }
+    }
+
+    pub(crate) fn unsupervised(self) -> Self {
+        Self { supervision: None, ..self }
     }
 
     pub(crate) fn without_aggregations(self) -> Self {
@@ -313,9 +327,13 @@ impl SearchRequest {
         self.aggregations.iter().any(|asked| asked.any(&|kind| kind.needs_scores()))
     }
 
-    /// The aggregations over several indexes at once. `now` is the instant of date math.
-    pub(crate) fn aggregations(&self, indexes: &[&Definition], now: i64) -> Result<Vec<ResolvedAggregation>> {
-        AggregationRequest::resolve_all(&self.aggregations, None, indexes, "", now)
+    /// The aggregations over several indexes at once.
+    pub(crate) fn aggregations(
+        &self,
+        indexes: &[&Definition],
+        clock: Clock,
+    ) -> Result<Vec<ResolvedAggregation>> {
+        AggregationRequest::resolve_all(&self.aggregations, None, indexes, "", clock)
     }
 }
 

@@ -113,6 +113,7 @@ impl SearchRequest {
             shards: self.shards.clone(),
             search_type: self.search_type,
             timeout: self.timeout,
+            supervision: self.supervision.clone(),
             threads: self.threads,
             ..Self::new(self.query.clone())
         }

@@ -37,7 +37,7 @@ impl Resolver<'_> {
 
     fn related(&self, field: &Field, ranges: &RangeType, range: &Range) -> Result<Node> {
         let zone = range.zone.clone().unwrap_or(TimeZone::UTC);
-        let dates = DateContext { now: self.now, zone, format: range.format.clone() };
+        let dates = DateContext { now: self.clock.now, zone, format: range.format.clone() };
         let (lower, upper) =
             (range.lower.as_ref().map(String::as_str), range.upper.as_ref().map(String::as_str));
         let points = ranges.points_between(lower, upper, &dates).map_err(|error| error.within(field))?;

@@ -140,6 +140,8 @@ impl Resolver<'_> {
                 Pattern::wildcard(&pieces.collect::<Result<Vec<_>>>()?, *ignore_case)?
             }
         };
+        self.clock.deadline.check()?;
+        self.clock.deadline.admit(|| pattern.heap_bytes())?;
         self.automaton_bytes += pattern.heap_bytes();
         if self.automaton_bytes > MAX_QUERY_AUTOMATON_BYTES {
             return Err(Error::limit("the query's patterns need automata past the limit of 64 MiB in all"));
@@ -157,7 +159,7 @@ impl Resolver<'_> {
     }
 
     fn any_number<'t>(&self, field: &Field, values: impl IntoIterator<Item = &'t str>) -> Result<Node> {
-        let dates = DateContext { now: self.now, zone: TimeZone::UTC, format: None };
+        let dates = DateContext { now: self.clock.now, zone: TimeZone::UTC, format: None };
         let mut ranges = Vec::new();
         for value in values {
             ranges.extend(field.key_range(Bound::Included(value), Bound::Included(value), &dates)?);
@@ -183,7 +185,7 @@ impl Resolver<'_> {
         let (lower, upper) =
             (range.lower.as_ref().map(String::as_str), range.upper.as_ref().map(String::as_str));
         let dates = DateContext {
-            now: self.now,
+            now: self.clock.now,
             zone: range.zone.clone().unwrap_or(TimeZone::UTC),
             format: range.format.clone(),
         };

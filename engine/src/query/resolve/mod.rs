@@ -24,6 +24,7 @@ use super::nested::InnerSearch;
 use super::node::{Bool, Node};
 use super::tree::{Clauses, Kind, Query};
 use crate::analysis::Tokens;
+use crate::deadline::Clock;
 use crate::error::{Error, Result};
 use crate::mapping::Definition;
 
@@ -38,20 +39,21 @@ pub(crate) struct Asides {
 }
 
 impl Query {
-    /// For the documents, or for the nested objects at `level`. `now` is the instant of date math, in milliseconds.
-    pub(crate) fn resolve(&self, definition: &Definition, level: &str, now: i64) -> Result<Node> {
-        Resolver::new(definition, level, now).query(self).map(Node::simplified)
+    /// For the documents, or for the nested objects at `level`.
+    pub(crate) fn resolve(&self, definition: &Definition, level: &str, clock: Clock) -> Result<Node> {
+        Resolver::new(definition, level, clock).query(self).map(Node::simplified)
     }
 
     /// For the hits of a search, adding what it asks of them to what the search's other queries do.
     pub(crate) fn resolve_for_hits(
         &self,
         definition: &Definition,
-        now: i64,
+        clock: Clock,
         asides: &mut Asides,
     ) -> Result<Node> {
         let Asides { inner_searches, named, deferred } = std::mem::take(asides);
-        let mut resolver = Resolver { inner_searches, named, deferred, ..Resolver::new(definition, "", now) };
+        let mut resolver =
+            Resolver { inner_searches, named, deferred, ..Resolver::new(definition, "", clock) };
         let node = resolver.query(self)?;
         *asides = Asides {
             inner_searches: resolver.inner_searches,
@@ -69,7 +71,7 @@ impl Query {
 
     /// The unmapped fields, and those that are mapped at another level than the one where they are asked for.
     pub(super) fn absent_fields(&self, definition: &Definition, level: &str) -> (Vec<String>, Vec<String>) {
-        let mut resolver = Resolver::new(definition, level, 0);
+        let mut resolver = Resolver::new(definition, level, Clock::default());
         // A query that cannot be resolved is reported by the search itself.
         let _ = resolver.query(self);
         (sorted_set(resolver.unmapped), sorted_set(resolver.misplaced))
@@ -82,7 +84,7 @@ struct Resolver<'a> {
     level: String,
     /// How many lie around the query that is being resolved.
     nested_queries: usize,
-    now: i64,
+    clock: Clock<'a>,
     /// The leaves made so far. Counting as they are made stops a huge query early.
     clauses: usize,
     automaton_bytes: usize,
@@ -98,12 +100,12 @@ struct Resolver<'a> {
 }
 
 impl<'a> Resolver<'a> {
-    fn new(definition: &'a Definition, level: &str, now: i64) -> Self {
+    fn new(definition: &'a Definition, level: &str, clock: Clock<'a>) -> Self {
         Self {
             definition,
             level: level.to_owned(),
             nested_queries: 0,
-            now,
+            clock,
             clauses: 0,
             automaton_bytes: 0,
             tokens: Tokens::default(),

@@ -55,7 +55,7 @@ impl Resolver<'_> {
             name: asked.name.as_deref().unwrap_or(path).to_owned(),
             path: path.to_owned(),
             query: query.clone(),
-            keys: Sort::resolve_all(&asked.sort, self.definition, path, self.now)?,
+            keys: Sort::resolve_all(&asked.sort, self.definition, path, self.clock)?,
             asked: asked.clone(),
             inner,
             named,

@@ -56,6 +56,7 @@ impl<'a> Resolver<'a> {
                 let analyzer = self
                     .named_analyzer(analyzer.as_deref())?
                     .unwrap_or_else(|| options.search_analyzer.clone());
+                crate::limits::check_query_text(text)?;
                 let mut tokens = Tokens::default();
                 analyzer.analyze(text, &mut tokens);
                 tokens.check()?;

@@ -147,7 +147,8 @@ impl<'a> Resolver<'a> {
             Meaning::Date(format, resolution) => {
                 let origin = if origin.is_null() { "now".into() } else { text()? };
                 Axis::Date(
-                    DateContext { now: self.now, ..DateContext::now() }.read(format, &origin, rounds_up)?,
+                    DateContext { now: self.clock.now, ..DateContext::now() }
+                        .read(format, &origin, rounds_up)?,
                     resolution,
                 )
             }

@@ -67,6 +67,7 @@ impl<'a> Resolver<'a> {
         let Some(analyzer) = analyzer.or(own_analyzer(target, options.kind)) else {
             return self.word(target, text, options.kind == MatchType::WordsPrefix, options).map(Some);
         };
+        crate::limits::check_query_text(text)?;
         let mut tokens = std::mem::take(&mut self.tokens);
         analyzer.analyze(text, &mut tokens);
         let node = self.tokens_query(target, text, &tokens, analyzer.makes_graph(&tokens), options);

@@ -22,6 +22,7 @@ use super::options::choose;
 use super::sort_mode::MODES;
 pub(crate) use super::sort_mode::SortMode;
 use super::tree::Query;
+use crate::deadline::Clock;
 use crate::error::{Error, Result};
 use crate::json::{self, Object};
 use crate::mapping::{DateFormat, Definition, Field, FieldId, Meaning};
@@ -162,21 +163,21 @@ impl Sort {
         clauses: &[Self],
         definition: &Definition,
         level: &str,
-        now: i64,
+        clock: Clock,
     ) -> Result<Vec<SortKey>> {
         check_count(clauses.len())?;
         match clauses {
             [only] if only.field == "_score" && only.descending => Ok(Vec::new()),
-            _ => clauses.iter().map(|clause| clause.resolve_at(definition, level, now)).collect(),
+            _ => clauses.iter().map(|clause| clause.resolve_at(definition, level, clock)).collect(),
         }
     }
 
-    fn resolve_at(&self, definition: &Definition, level: &str, now: i64) -> Result<SortKey> {
+    fn resolve_at(&self, definition: &Definition, level: &str, clock: Clock) -> Result<SortKey> {
         let key = self.resolve(definition)?;
         if matches!(key.by, SortBy::Id | SortBy::Doc) && !self.objects.steps.is_empty() {
             return Err(Error::argument(format!("[sort] {:?} takes no \"nested\"", self.field)));
         }
-        let objects = self.objects.resolve(definition.field(&self.field), definition, level, now);
+        let objects = self.objects.resolve(definition.field(&self.field), definition, level, clock);
         Ok(SortKey { objects: objects.map_err(|error| error.within("[sort]"))?, ..key })
     }
 

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::deadline::Clock;
 use crate::error::{Error, Result};
 use crate::json::Object;
 use crate::mapping::{Definition, Field};
@@ -55,7 +56,7 @@ impl SortObjects<Query> {
         field: Option<&Field>,
         definition: &Definition,
         from: &str,
-        now: i64,
+        clock: Clock,
     ) -> Result<SortObjects<Node>> {
         let Some(field) = field else { return Ok(SortObjects::default()) };
         let (mut level, mut steps) = (from, Vec::new());
@@ -66,7 +67,7 @@ impl SortObjects<Query> {
             level = path;
             steps.push((
                 path.clone(),
-                filter.as_ref().map(|query| query.resolve(definition, path, now)).transpose()?,
+                filter.as_ref().map(|query| query.resolve(definition, path, clock)).transpose()?,
             ));
         }
         if definition.is_at_level(field, level) {

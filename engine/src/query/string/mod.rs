@@ -20,6 +20,7 @@ use super::matching::{FieldSet, MatchOptions};
 use super::options::{Fuzziness, MinimumMatch, Operator};
 use super::pattern::Piece;
 use crate::error::Result;
+use crate::limits;
 
 #[derive(Clone, Debug)]
 pub(super) struct StringQuery {
@@ -41,6 +42,7 @@ pub(super) enum Dialect {
 
 impl StringQuery {
     pub fn new(text: &str, dialect: Dialect, options: StringOptions) -> Result<Self> {
+        limits::check_query_text(text)?;
         let syntax = match dialect {
             Dialect::Lucene => lucene::parse(text)?,
             Dialect::Typed => lucene::parse_typed(text)?.0,

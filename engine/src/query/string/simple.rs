@@ -40,6 +40,7 @@ impl SimpleFlags {
 
 impl Syntax {
     pub fn simple(text: &str, flags: SimpleFlags) -> Result<Self> {
+        limits::check_query_text(text)?;
         if text.trim() == "*" {
             return Ok(Self::All);
         }

@@ -14,7 +14,7 @@ const LONGEST_WORD: usize = 255;
 pub(super) struct Lexicon<'a> {
     pub field: &'a Field,
     views: &'a [&'a SegmentView],
-    deadline: Deadline,
+    deadline: Deadline<'a>,
 }
 
 pub(super) struct Correction {

@@ -4,7 +4,7 @@ use super::{COLUMN_BLOCK, ColumnData, Placement, Scale};
 use crate::codec::doc_set::bit;
 use crate::error::Result;
 use crate::numbering::{DocId, DocRange};
-use crate::storage::FileWriter;
+use crate::storage::{FileWriter, Spill};
 use crate::structures::packed::PackedWriter;
 
 /// About what a list of starts takes for each document.
@@ -22,6 +22,10 @@ pub(crate) struct ColumnWriter {
 }
 
 impl ColumnWriter {
+    pub fn new(spill: &Spill) -> Self {
+        Self { values: PackedWriter::new(spill), ..Self::default() }
+    }
+
     /// Adds a value of the last document or of a later one.
     #[inline]
     pub fn push(&mut self, doc: DocId, value: u64) {
@@ -45,8 +49,11 @@ impl ColumnWriter {
     }
 
     /// Changes every value so far, in a way that keeps their order.
-    pub fn convert(&mut self, convert: impl Fn(u64) -> u64) {
-        self.values = self.values.iter().map(convert).collect();
+    pub fn convert(&mut self, convert: impl Fn(u64) -> u64) -> Result<()> {
+        let mut converted = self.values.sibling();
+        converted.extend(self.values.values()?.map(convert));
+        self.values = converted;
+        Ok(())
     }
 
     pub fn is_empty(&self) -> bool {
@@ -54,15 +61,15 @@ impl ColumnWriter {
     }
 
     pub(crate) fn finish(mut self, docs: u32, file: &mut FileWriter) -> Result<ColumnData> {
-        let scale = Scale::of(|| self.values.iter());
+        let scale = self.values.values().map(|values| Scale::of(|| values.clone()))?;
         if scale != Scale::None {
-            self.convert(|key| scale.stored(key));
+            self.convert(|key| scale.stored(key))?;
         }
         let placement = if self.starts.is_none() && self.values.len() == u64::from(docs) {
             Placement::Single
         } else if self.starts.is_none() && self.can_afford_gaps(docs) {
             self.present.resize(docs.div_ceil(64) as usize, 0);
-            self.values = self.with_gaps_filled(docs);
+            self.fill_gaps(docs)?;
             Placement::Optional(
                 file.write(&self.present.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>())?,
             )
@@ -80,7 +87,9 @@ impl ColumnWriter {
     fn start_documents(&mut self, end: DocId) {
         let mut starts = self.starts.take().unwrap_or_else(|| {
             let counts = (DocId::FIRST..self.next).docs().map(|doc| u64::from(self.has(doc)));
-            counts.scan(0, |before, count| Some(std::mem::replace(before, *before + count))).collect()
+            let mut starts = self.values.sibling();
+            starts.extend(counts.scan(0, |before, count| Some(std::mem::replace(before, *before + count))));
+            starts
         });
         (self.next..end).docs().for_each(|_| starts.push(self.values.len()));
         self.starts = Some(starts);
@@ -93,9 +102,9 @@ impl ColumnWriter {
     }
 
     /// A gap repeats a value of its block, and so widens neither the block nor its bounds.
-    fn with_gaps_filled(&self, docs: u32) -> PackedWriter {
-        let (mut values, mut filled, mut filler) =
-            (self.values.iter().peekable(), PackedWriter::default(), 0);
+    fn fill_gaps(&mut self, docs: u32) -> Result<()> {
+        let (mut filled, mut gapless) = (self.values.sibling(), std::mem::take(&mut self.values));
+        let (mut values, mut filler) = (gapless.values()?.peekable(), 0);
         for (start, words) in
             DocId::all(docs).starts(COLUMN_BLOCK).zip(self.present.chunks(COLUMN_BLOCK / 64))
         {
@@ -106,6 +115,7 @@ impl ColumnWriter {
                 filled.push(if self.has(doc) { values.next().unwrap_or(filler) } else { filler });
             }
         }
-        filled
+        self.values = filled;
+        Ok(())
     }
 }

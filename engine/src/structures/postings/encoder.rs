@@ -5,7 +5,7 @@ use crate::bm25::{Impact, impact};
 use crate::codec::bits;
 use crate::error::{Error, Result};
 use crate::numbering::DocId;
-use crate::storage::FileWriter;
+use crate::storage::{FileWriter, Scratch, Spill};
 
 /// What a text field's impacts are computed from.
 pub(crate) struct Scoring<'a> {
@@ -15,20 +15,30 @@ pub(crate) struct Scoring<'a> {
 
 #[derive(Default)]
 pub(crate) struct Encoder {
-    docs: Vec<DocId>,
-    freqs: Vec<u32>,
+    docs: Scratch<DocId>,
+    freqs: Scratch<u32>,
     /// The position gaps of the block being filled.
     gaps: Vec<u32>,
-    positions: Vec<u8>,
+    positions: Scratch<u8>,
     /// For each finished block, where its positions start, and their width.
     position_blocks: Vec<(usize, u32)>,
     bytes: Vec<u8>,
 }
 
 impl Encoder {
-    /// The documents of the term so far.
-    pub fn docs(&self) -> &[DocId] {
-        &self.docs
+    pub fn new(spill: &Spill) -> Self {
+        let (docs, freqs, positions) = (Scratch::new(spill), Scratch::new(spill), Scratch::new(spill));
+        Self { docs, freqs, positions, ..Self::default() }
+    }
+
+    /// How many documents the term has so far.
+    #[inline(always)]
+    pub fn doc_freq(&self) -> u32 {
+        self.docs.len() as u32
+    }
+
+    pub fn docs(&mut self) -> Result<&[DocId]> {
+        self.docs.items()
     }
 
     #[inline(always)]
@@ -51,7 +61,7 @@ impl Encoder {
         // Never zero, so that a file's size bounds the positions that it can claim to hold.
         let width = bits::width(self.gaps.iter().fold(1, |all, gap| all | gap).into());
         self.position_blocks.push((self.positions.len(), width));
-        bits::pack(self.gaps.iter().map(|&gap| gap.into()), width, &mut self.positions);
+        self.positions.append(|bytes| bits::pack(self.gaps.iter().map(|&gap| gap.into()), width, bytes));
         self.gaps.clear();
     }
 
@@ -63,11 +73,11 @@ impl Encoder {
         }
         if self.docs.len() <= BLOCK {
             let width = self.position_blocks.first().map_or(0, |block| block.1);
-            block::write(&self.docs, DocId::FIRST, &self.freqs, width, &mut self.bytes);
+            block::write(self.docs.items()?, DocId::FIRST, self.freqs.items()?, width, &mut self.bytes);
         } else {
-            self.write_blocks(Shape { docs, is_text: scoring.is_some() }, scoring);
+            self.write_blocks(Shape { docs, is_text: scoring.is_some() }, scoring)?;
         }
-        let len = file.write(&self.bytes)?.len + file.write(&self.positions)?.len;
+        let len = file.write(&self.bytes)?.len + file.write(self.positions.items()?)?.len;
         self.docs.clear();
         self.freqs.clear();
         self.positions.clear();
@@ -80,22 +90,23 @@ impl Encoder {
     }
 
     #[inline(always)]
-    fn write_blocks(&mut self, shape: Shape, scoring: Option<Scoring>) {
+    fn write_blocks(&mut self, shape: Shape, scoring: Option<Scoring>) -> Result<()> {
+        let (all_docs, all_freqs) = (self.docs.items()?, self.freqs.items()?);
         let mut end = 0;
         let [last_docs, block_offsets, position_offsets, impacts, bitmap, ranks] =
-            shape.table_lengths(self.docs.len()).map(|len| {
+            shape.table_lengths(all_docs.len()).map(|len| {
                 end += len;
                 end - len
             });
         self.bytes.resize(end, 0);
-        let is_dense = shape.is_dense(self.docs.len());
+        let is_dense = shape.is_dense(all_docs.len());
         if is_dense {
             let (bitmap, ranks) = self.bytes[bitmap..].split_at_mut(ranks - bitmap);
-            write_bitmap(&self.docs, bitmap, ranks);
+            write_bitmap(all_docs, bitmap, ranks);
         }
         let mut first_possible = DocId::FIRST;
-        for (index, docs) in self.docs.chunks(BLOCK).enumerate() {
-            let freqs = self.freqs.get(index * BLOCK..index * BLOCK + docs.len()).unwrap_or_default();
+        for (index, docs) in all_docs.chunks(BLOCK).enumerate() {
+            let freqs = all_freqs.get(index * BLOCK..index * BLOCK + docs.len()).unwrap_or_default();
             let (last, offset) = (docs[docs.len() - 1], self.bytes.len() as u32);
             set(&mut self.bytes, last_docs, index, last.0.to_le_bytes());
             set(&mut self.bytes, block_offsets, index, offset.to_le_bytes());
@@ -110,6 +121,7 @@ impl Encoder {
             let offset = (self.bytes.len() + start) as u32;
             set(&mut self.bytes, position_offsets, index, offset.to_le_bytes());
         }
+        Ok(())
     }
 }
 

@@ -5,7 +5,7 @@ use std::mem;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::frame::{self, HEADER_BYTES, Salt};
-use super::{LOG, record};
+use super::{LOG_FILES, record};
 use crate::error::{Error, Result};
 use crate::storage::{Dir, DiskFile};
 use crate::writer::Change;
@@ -28,6 +28,10 @@ struct State {
     frame: Vec<u8>,
     added: Ticket,
     durable: Ticket,
+    /// Which of the two names the file has.
+    turn: usize,
+    /// The file from before the commit under way began, if there was one.
+    older: Option<&'static str>,
     /// The file is made by the first sync after a commit. While a sync runs, its thread has it.
     file: Option<Box<dyn DiskFile>>,
     is_syncing: bool,
@@ -79,24 +83,41 @@ impl Log {
         Ok(())
     }
 
-    /// Deletes the log, after a commit of everything that was added to it.
-    pub fn clear(&self) -> Result<()> {
+    /// Sends what is synced from now on to the other file, as a commit begins. Returns the end of what that commit has.
+    pub fn turn(&self) -> Ticket {
         let mut state = self.state.lock();
         self.synced.wait_while(&mut state, |state| state.is_syncing);
-        let has_file = state.length > 0;
-        *state = State { added: state.added, durable: state.added, ..State::default() };
-        // The removal needs no sync: a log that comes back has nothing newer than the commit.
-        if has_file { self.dir.remove(LOG).map(drop) } else { Ok(()) }
+        if state.length > 0 {
+            state.older = Some(LOG_FILES[state.turn]);
+            (state.turn, state.file, state.length) = (1 - state.turn, None, 0);
+        }
+        state.added
+    }
+
+    /// Deletes the files that have nothing after `committed`, once the commit that began there is durable.
+    pub fn retire(&self, committed: Ticket) -> Result<()> {
+        // A removal needs no sync: a file that comes back has nothing newer than the commit.
+        let remove = |name: Option<&str>| name.map_or(Ok(()), |name| self.dir.remove(name).map(drop));
+        let older = self.state.lock().older.take();
+        remove(older)?;
+        let mut state = self.state.lock();
+        self.synced.wait_while(&mut state, |state| state.is_syncing && state.added == committed);
+        if state.added != committed {
+            return Ok(());
+        }
+        let newer = (state.length > 0).then_some(LOG_FILES[state.turn]);
+        *state = State { added: committed, durable: committed, ..State::default() };
+        remove(newer)
     }
 
     fn lead(&self, state: &mut MutexGuard<State>) {
         let (mut frame, file) = (mem::take(&mut state.frame), state.file.take());
-        let (offset, covered) = (state.length, state.added);
+        let (name, offset, covered) = (LOG_FILES[state.turn], state.length, state.added);
         state.length += frame.len() as u64;
         state.is_syncing = true;
         let written = MutexGuard::unlocked(state, || {
             frame::seal(&mut frame, offset, self.salt);
-            self.write(file, &frame)
+            self.write(name, file, &frame)
         });
         match written {
             Ok(file) => (state.file, state.durable) = (Some(file), covered),
@@ -106,10 +127,10 @@ impl Log {
         self.synced.notify_all();
     }
 
-    fn write(&self, file: Option<Box<dyn DiskFile>>, frame: &[u8]) -> Result<Box<dyn DiskFile>> {
+    fn write(&self, name: &str, file: Option<Box<dyn DiskFile>>, frame: &[u8]) -> Result<Box<dyn DiskFile>> {
         let is_new = file.is_none();
-        let mut file = file.map_or_else(|| self.dir.create(LOG), Ok)?;
-        let failed = |action| move |cause| Error::io(action, &self.dir.file(LOG), cause);
+        let mut file = file.map_or_else(|| self.dir.create(name), Ok)?;
+        let failed = |action| move |cause| Error::io(action, &self.dir.file(name), cause);
         file.write_all(frame).map_err(failed("write"))?;
         file.sync().map_err(failed("sync"))?;
         if is_new {

@@ -1,9 +1,12 @@
 //! Strict reading of request JSON: every key is either taken or refused by name.
 
+mod size;
+
 use serde::Serialize;
 use serde::ser::SerializeMap;
 use serde_json::{Map, Value};
 
+pub use self::size::check_request_size;
 use crate::error::{Error, Result};
 
 /// The most bytes that a document or a request may have.
@@ -11,9 +14,7 @@ pub const MAX_BODY_BYTES: usize = 100 << 20;
 
 /// Parses a request body. `what` names it in errors.
 pub(crate) fn parse(text: &str, what: &str) -> Result<Value> {
-    if text.len() > MAX_BODY_BYTES {
-        return Err(Error::limit(format!("{what} is larger than the limit of 100 MiB")));
-    }
+    check_request_size(text).map_err(|error| error.within(what))?;
     serde_json::from_str(text).map_err(|cause| Error::syntax(format!("{what} is not valid JSON: {cause}")))
 }
 
@@ -37,7 +38,9 @@ impl<'a> Object<'a> {
 
     pub fn required(&mut self, key: &'static str) -> Result<&'a Value> {
         self.get(key).ok_or_else(|| {
-            let given = self.entries.keys().find(|given| strsim::osa_distance(given, key) <= 2);
+            let is_near =
+                |given: &&String| given.len() <= 4 * key.len() && strsim::osa_distance(given, key) <= 2;
+            let given = self.entries.keys().find(is_near);
             let error = Error::syntax(format!("[{}] needs {key:?}", self.name));
             match given {
                 Some(given) if given != key => {
