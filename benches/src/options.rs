@@ -15,10 +15,10 @@ fn positive() -> RangedU64ValueParser<usize> {
 /// Compares shardwell with tantivy, Lucene, OpenSearch and DuckDB on the same work.
 #[derive(Parser)]
 pub struct Options {
-    /// The suites to run [default: all but soak]. Each replaces its earlier results on these documents
+    /// The suites to run [default: all but soak and churn]. Each replaces its earlier results on these documents
     #[arg(long, value_delimiter = ',', value_name = "SUITES")]
     only: Vec<Suite>,
-    /// Run every suite, soak too
+    /// Run every suite, soak and churn too
     #[arg(long, conflicts_with = "only")]
     all: bool,
     /// Measure nothing: build the programs and the data that the suites need
@@ -42,9 +42,12 @@ pub struct Options {
     /// Loads and reindexes by each engine; each keeps its fastest
     #[arg(long, default_value_t = 3, value_name = "N", value_parser = positive())]
     pub load_rounds: usize,
-    /// The length of the soak suite
-    #[arg(long, default_value_t = 300, value_name = "N", value_parser = clap::value_parser!(u64).range(10..=86_400))]
-    pub soak_seconds: u64,
+    /// The length of the churn suite
+    #[arg(long, alias = "soak-seconds", default_value_t = 300, value_name = "N", value_parser = clap::value_parser!(u64).range(10..=86_400))]
+    pub churn_seconds: u64,
+    /// The documents that the soak suite writes
+    #[arg(long, default_value_t = 10_000_000, value_name = "N", value_parser = positive())]
+    pub soak_docs: usize,
     /// Where the corpus, the indexes and the results are kept between runs
     #[arg(long, env = "SHARDWELL_BENCH_WORK", default_value = "target/compare", value_name = "DIR")]
     pub work: PathBuf,
@@ -70,7 +73,7 @@ impl Options {
     /// The chosen suites, in their fixed order.
     pub fn suites(&self) -> Vec<Suite> {
         let is_chosen = |suite: &Suite| match self.only.as_slice() {
-            [] => self.all || *suite != Suite::Soak,
+            [] => self.all || !matches!(suite, Suite::Soak | Suite::Churn),
             only => only.contains(suite),
         };
         Suite::value_variants().iter().copied().filter(is_chosen).collect()

@@ -1,5 +1,6 @@
 //! The measurements, each with its targets.
 
+mod churn;
 mod cold;
 mod events;
 mod layouts;
@@ -85,6 +86,8 @@ pub enum Suite {
     /// Ten times the documents
     Scale,
     /// Writes, searches and reindexes on one server, for five minutes
+    Churn,
+    /// Ten million documents written to a server while it is searched, beside OpenSearch
     Soak,
 }
 
@@ -93,7 +96,7 @@ impl Suite {
         self.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
     }
 
-    /// The peers that take part. The server suite starts an OpenSearch of its own.
+    /// The peers that take part. The server and soak suites each start an OpenSearch of their own.
     pub fn peers(self) -> &'static [Engine] {
         match self {
             Suite::Load | Suite::Queries => &[Engine::Tantivy, Engine::Lucene, Engine::OpenSearch],
@@ -108,6 +111,7 @@ impl Suite {
             | Suite::Deletions
             | Suite::Unmerged
             | Suite::Scale
+            | Suite::Churn
             | Suite::Soak => &[],
         }
     }
@@ -117,7 +121,7 @@ impl Suite {
         let libraries = self.peers().iter().copied().filter(|&peer| peer != Engine::OpenSearch);
         lab.engines(&libraries.collect::<Vec<_>>());
         match self {
-            Suite::Server | Suite::Soak => Program::new(lab, Engine::Shardwell).map(drop),
+            Suite::Server | Suite::Churn | Suite::Soak => Program::new(lab, Engine::Shardwell).map(drop),
             Suite::Events | Suite::Types | Suite::Unmerged | Suite::Cold => {
                 // One script writes the events and the planes.
                 data::events::collection(&lab.options)?;
@@ -162,6 +166,7 @@ impl Suite {
             Suite::Paging => paging::run(lab, &engines),
             Suite::Server => server::run(lab),
             Suite::Scale => load::scale(lab),
+            Suite::Churn => churn::run(lab),
             Suite::Soak => soak::run(lab),
         }
     }

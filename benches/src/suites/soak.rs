@@ -1,104 +1,161 @@
-//! Writes, searches and reindexes on one server at once: no errors, and no growth in memory or files.
+//! A server that is written to without a pause, with a refresh each second, and searched meanwhile.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
 use shardwell_bench_worker::requests;
 
-use super::SHARDS;
+use super::OURS;
 use super::server::{search, search_bodies};
 use crate::engine::Engine;
-use crate::http::{for_each_bulk, joined};
-use crate::lab::Lab;
-use crate::process::{Memory, open_files};
+use crate::http::{Client, for_each_bulk, joined};
+use crate::jvm::DEFAULT_HEAP;
+use crate::lab::{Lab, empty_directory};
+use crate::opensearch;
+use crate::process::{Memory, Server};
 use crate::program::Program;
 use crate::report::{Row, Target};
 
-/// The same documents are written again and again, so that the index itself does not grow.
-const DOCUMENTS: usize = 100_000;
-const BULK_BYTES: usize = 32 << 10;
-/// The run has this many parts, with a reindex at the start of each. The second is compared with
-/// the last: by then buffers have filled and an old layout is held.
-const PARTS: u32 = 5;
-const SAMPLES_PER_PART: u32 = 50;
-/// Merges come and go, so level means no more than this much higher.
-const LEVEL: f64 = 1.25;
+/// Several hundred documents, as shippers of logs send.
+const BULK_BYTES: usize = 256 << 10;
+/// Between two searches, so that they do not take a core from the writes.
+const SEARCH_PAUSE: Duration = Duration::from_millis(10);
+const SAMPLE_PAUSE: Duration = Duration::from_millis(100);
+/// Merges come and go, so flat means no more than this much higher.
+const FLAT: f64 = 1.15;
+/// The searches that are timed before and after the last merge.
+const COMPARED_SEARCHES: usize = 200;
+
+/// What was seen of one server while it was written to. Times are in milliseconds.
+struct Observed {
+    docs_per_second: f64,
+    bulks: Vec<f64>,
+    searches: Vec<f64>,
+    /// Anonymous MB, at even intervals.
+    memory: Vec<f64>,
+}
 
 pub fn run(lab: &mut Lab) -> Result<()> {
-    let server = Program::new(lab, Engine::Shardwell)?.serve()?;
-    let (index, pid) = (server.client.index("bench-soak"), server.pid());
-    let (file, schema) = (lab.dataset.file(), &lab.dataset.schema);
-    index.send("PUT", "", &requests::create_index(schema, SHARDS).to_string())?;
-    index.load(&file, Some(schema), DOCUMENTS)?;
-    let (docs, searches, mut writes) = (index.count()?, search_bodies(lab), Vec::new());
-    for_each_bulk(&file, Some(schema), DOCUMENTS, BULK_BYTES, |body| {
-        writes.push(body);
-        Ok(())
-    })?;
-
-    let (started, length) = (Instant::now(), Duration::from_secs(lab.options.soak_seconds));
-    let repeat =
-        |pause: Duration, step: &(dyn Fn(usize) -> Result<()> + Sync)| paced(started, length, pause, step);
-    let (counts, samples) = std::thread::scope(|scope| {
-        let clients = [
-            scope.spawn(|| repeat(Duration::ZERO, &|n| search(&index, &searches, n))),
-            scope.spawn(|| repeat(Duration::ZERO, &|n| index.bulk(&writes[n % writes.len()]))),
-            scope.spawn(|| {
-                let path = |n| format!("/_reshard?shards={}", SHARDS as usize + (n + 1) % 2);
-                repeat(length / PARTS, &|n| index.send("POST", &path(n), "").map(drop))
-            }),
-        ];
-        let samples = sample(pid, length / PARTS / SAMPLES_PER_PART);
-        (clients.map(joined), samples)
-    });
-    let [searched, written, reindexed] = counts;
-    let summary = format!("{} searches, {} bulk writes and {} reindexes", searched?, written?, reindexed?);
-    index.send("POST", "/_refresh", "")?;
-    ensure!(index.count()? == docs, "the index no longer has {docs} documents");
+    let (searches, ours) = (search_bodies(lab), Program::new(lab, Engine::Shardwell)?.serve()?);
+    let index = ours.client.index("bench-soak");
+    index.send("PUT", "", &requests::create_index(&lab.dataset.schema, 1).to_string())?;
+    let mut observed = vec![(Engine::Shardwell, observe(lab, &ours, &index, &searches)?)];
+    let stats: Value = index.json("GET", "/_stats/segments", "")?;
+    lab.report.note(format!("shardwell ended with {} segments", stats["_all"]["total"]["segments"]["count"]));
+    let as_written = typical_search(lab, &index, &searches)?;
+    index.merge()?;
+    let merged = typical_search(lab, &index, &searches)?;
     index.remove()?;
+    drop(ours);
 
-    lab.report.note(format!("{summary} in {} s, with no error", length.as_secs()));
-    let rows = vec![
-        level("anonymous memory", "MB", samples.iter().map(|sample| sample.0)),
-        level("open files", "", samples.iter().map(|sample| sample.1)),
-    ];
+    let peer = lab.invite(Engine::OpenSearch, |lab| {
+        let dir = lab.options.work.join("opensearch-server");
+        empty_directory(&dir)?;
+        let server = lab.installation()?.start_opensearch(&dir, DEFAULT_HEAP)?;
+        let (index, mut body) =
+            (server.client.index("bench-soak"), opensearch::create_index(&lab.dataset.schema, 1));
+        body["settings"]["refresh_interval"] = "1s".into();
+        index.send("PUT", "", &body.to_string())?;
+        let observed = observe(lab, &server, &index, &searches)?;
+        index.remove().map(|()| observed)
+    });
+    observed.extend(peer.map(|peer| (Engine::OpenSearch, peer)));
+
+    let mut rows = rows(&observed);
+    let times = [("as written", as_written), ("merged", merged)];
+    rows.push(
+        Row::new("a search afterwards", "ms", times)
+            .ratio("as written", "merged")
+            .target(Target::AtMost(1.3)),
+    );
     lab.report.table("Soak", rows);
     Ok(())
 }
 
-/// Runs numbered steps until the time is up, no more often than `interval`. Gives how many ran.
-fn paced(
-    started: Instant,
-    length: Duration,
-    interval: Duration,
-    step: &(dyn Fn(usize) -> Result<()> + Sync),
-) -> Result<usize> {
-    let (mut steps, mut due) = (0, Duration::ZERO);
-    while due.max(started.elapsed()) < length {
-        std::thread::sleep(due.saturating_sub(started.elapsed()));
-        step(steps)?;
-        (steps, due) = (steps + 1, due + interval);
+fn rows(observed: &[(Engine, Observed)]) -> Vec<Row> {
+    let beside_peer = |measure, unit, figure: fn(&Observed) -> Option<f64>| {
+        Row::of_engines(measure, unit, observed, figure).ratio(OURS, Engine::OpenSearch.name())
+    };
+    let memory = observed.first().map_or(&[][..], |(_, ours)| &ours.memory);
+    let (third, fourth) = second_half(memory).split_at(second_half(memory).len() / 2);
+    let quarters = [("third quarter", third), ("last quarter", fourth)];
+    let means = quarters.into_iter().filter_map(|(name, samples)| Some((name, mean(samples)?)));
+    vec![
+        beside_peer("documents written", "per s", |seen| Some(seen.docs_per_second)),
+        beside_peer("p99 of searches", "ms", |seen| p99(&seen.searches)).target(Target::AtMost(1.0 / 3.0)),
+        beside_peer("p99 of bulks", "ms", |seen| p99(&seen.bulks)).target(Target::AtMost(1.0 / 3.0)),
+        beside_peer("mean anonymous memory, second half", "MB", |seen| mean(second_half(&seen.memory)))
+            .target(Target::AtMost(0.1)),
+        beside_peer("peak anonymous memory", "MB", |seen| seen.memory.iter().copied().reduce(f64::max))
+            .target(Target::AtMost(0.1)),
+        Row::new("mean anonymous memory", "MB", means)
+            .ratio("last quarter", "third quarter")
+            .target(Target::AtMost(FLAT)),
+    ]
+}
+
+fn observe(lab: &Lab, server: &Server, index: &Client, searches: &[String]) -> Result<Observed> {
+    let (is_written, started) = (AtomicBool::new(false), Instant::now());
+    let meanwhile = |pause| {
+        (0..).take_while(|_| !is_written.load(Ordering::Relaxed)).inspect(move |_| std::thread::sleep(pause))
+    };
+    let (bulks, searches, memory) = std::thread::scope(|scope| {
+        let searcher =
+            scope.spawn(|| meanwhile(SEARCH_PAUSE).map(|n| timed(|| search(index, searches, n))).collect());
+        let sampler = scope.spawn(|| {
+            Ok(meanwhile(SAMPLE_PAUSE).filter_map(|_| Some(Memory::of(server.pid())?.anonymous)).collect())
+        });
+        let bulks = write(lab, index);
+        is_written.store(true, Ordering::Relaxed);
+        (bulks, joined(searcher), joined(sampler))
+    });
+    let (docs, bulks) = (lab.options.soak_docs, bulks?);
+    let docs_per_second = docs as f64 / started.elapsed().as_secs_f64();
+    index.send("POST", "/_refresh", "")?;
+    ensure!(index.count()? == docs as u64, "the index does not have {docs} documents");
+    Ok(Observed { docs_per_second, bulks, searches: searches?, memory: memory? })
+}
+
+/// Writes the corpus again and again, under new ids. Gives the time of each bulk.
+fn write(lab: &Lab, index: &Client) -> Result<Vec<f64>> {
+    let (mut times, corpus) = (Vec::new(), (lab.dataset.docs as usize).max(1));
+    for written in (0..lab.options.soak_docs).step_by(corpus) {
+        for_each_bulk(&lab.dataset.file(), None, lab.options.soak_docs - written, BULK_BYTES, |body| {
+            timed(|| index.bulk(&body)).map(|time| times.push(time))
+        })?;
     }
-    Ok(steps)
+    Ok(times)
 }
 
-/// Anonymous memory and open files through the whole run; empty without /proc.
-fn sample(pid: u32, interval: Duration) -> Vec<(f64, f64)> {
-    let take = |_| {
-        std::thread::sleep(interval);
-        Some((Memory::of(pid)?.anonymous, open_files(pid)? as f64))
-    };
-    (0..PARTS * SAMPLES_PER_PART).map_while(take).collect()
+/// The geometric mean of the searches' best times.
+fn typical_search(lab: &Lab, index: &Client, searches: &[String]) -> Result<f64> {
+    let mut best = vec![f64::INFINITY; searches.len().min(COMPARED_SEARCHES)];
+    for _ in 0..lab.options.rounds {
+        for (number, best) in best.iter_mut().enumerate() {
+            *best = best.min(timed(|| search(index, searches, number))?);
+        }
+    }
+    let logarithms: Vec<_> = best.into_iter().map(f64::ln).collect();
+    mean(&logarithms).map(f64::exp).context("there are no searches")
 }
 
-/// The mean of the last part over that of the second.
-fn level(measure: &str, unit: &'static str, samples: impl Iterator<Item = f64>) -> Row {
-    let samples: Vec<f64> = samples.collect();
-    let mean = |part: u32| {
-        let part = samples.chunks_exact(SAMPLES_PER_PART as usize).nth(part as usize)?;
-        Some(part.iter().sum::<f64>() / part.len() as f64)
-    };
-    let means =
-        [("early", 1), ("late", PARTS - 1)].into_iter().filter_map(|(name, n)| Some((name, mean(n)?)));
-    Row::new(measure, unit, means).ratio("late", "early").target(Target::AtMost(LEVEL))
+fn timed(request: impl FnOnce() -> Result<()>) -> Result<f64> {
+    let started = Instant::now();
+    request().map(|()| started.elapsed().as_secs_f64() * 1e3)
+}
+
+fn p99(times: &[f64]) -> Option<f64> {
+    let mut times = times.to_vec();
+    times.sort_by(f64::total_cmp);
+    times.get(times.len() * 99 / 100).copied()
+}
+
+fn mean(samples: &[f64]) -> Option<f64> {
+    (!samples.is_empty()).then(|| samples.iter().sum::<f64>() / samples.len() as f64)
+}
+
+fn second_half(samples: &[f64]) -> &[f64] {
+    &samples[samples.len() / 2..]
 }

@@ -11,6 +11,7 @@ mod lifecycle;
 mod paging;
 mod probes;
 mod reindex;
+mod running;
 mod search;
 mod tasks;
 mod templates;
@@ -23,6 +24,9 @@ use serde_json::Value;
 use ureq::http;
 
 use crate::support::{BOOKS, Sandbox};
+
+/// In the sandbox: what the last server wrote to standard error.
+const LOG: &str = "server.log";
 
 /// A running server, which is killed when this is dropped.
 pub struct Server {
@@ -39,6 +43,7 @@ impl Server {
     pub fn with_flags(sandbox: &Sandbox, flags: &[&str]) -> Self {
         let mut command = sandbox.command(&[&["serve", "--listen", "127.0.0.1:0", "--json"], flags].concat());
         command.env_remove("SHARDWELL_PASSWORD").env_remove("SHARDWELL_API_KEY");
+        command.stderr(fs::File::create(sandbox.path().join(LOG)).unwrap());
         let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
         let stdout = BufReader::new(child.stdout.take().unwrap());
         let line = stdout.lines().map(Result::unwrap).find(|line| line.contains("http://")).unwrap();

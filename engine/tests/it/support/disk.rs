@@ -33,6 +33,7 @@ struct State {
     capacity: Option<u64>,
     /// While recording, the disk as it was before each change.
     history: Option<Vec<Tree>>,
+    before_rename: Option<Box<dyn FnOnce() + Send>>,
 }
 
 impl State {
@@ -90,6 +91,11 @@ impl SimDisk {
     pub fn inject(&self, after: u64, fault: Fault) {
         let mut state = self.state();
         state.fault = Some((state.operations + after + 1, fault));
+    }
+
+    /// Runs `work` on the thread that is about to rename a file, as a commit does last.
+    pub fn before_next_rename(&self, work: impl FnOnce() + Send + 'static) {
+        self.state().before_rename = Some(Box::new(work));
     }
 
     /// Takes the fault away, and returns whether it had happened.
@@ -208,6 +214,8 @@ impl Disk for SimDisk {
     }
 
     fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
+        let work = self.state().before_rename.take();
+        work.into_iter().for_each(|work| work());
         self.change()?.tree.rename(from, to)
     }
 
