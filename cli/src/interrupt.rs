@@ -1,6 +1,7 @@
 //! Ctrl-C. A process can have one handler, so a command chooses one of these two ways, once.
 
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock};
 
 use anyhow::Result;
 
@@ -9,7 +10,7 @@ use crate::output;
 /// The status that shells give a command ended by Ctrl-C.
 pub const STATUS: u8 = 130;
 
-static REQUESTED: AtomicBool = AtomicBool::new(false);
+static REQUESTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 
 /// The first Ctrl-C asks the work to stop in order, and a second ends the process. `state` says what a stop at
 /// any moment leaves.
@@ -20,6 +21,12 @@ pub fn ask_to_stop(state: &'static str) -> Result<()> {
             std::process::exit(STATUS.into());
         }
     })?)
+}
+
+/// SIGTERM asks the work to stop in order too, for a command that runs as a service.
+pub fn take_termination() -> Result<()> {
+    signal_hook::flag::register(signal_hook::consts::SIGTERM, REQUESTED.clone())?;
+    Ok(())
 }
 
 pub fn was_requested() -> bool {

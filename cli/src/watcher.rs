@@ -67,6 +67,7 @@ impl Observer for Watcher {
             Stage::Verifying { docs } => output::progress_bar("Verifying", Unit::Documents, Some(docs)),
             Stage::Committing => output::spinner("Committing"),
             Stage::Refreshing => output::spinner("Refreshing"),
+            Stage::Measuring => output::spinner("Measuring"),
             Stage::Planning => output::spinner("Planning"),
             _ => output::spinner("Working"),
         });

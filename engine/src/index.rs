@@ -8,9 +8,8 @@ use std::time::Duration;
 use crate::backup::{self, BackupReport, Salvage};
 use crate::error::{Error, ErrorKind, Result};
 use crate::live::{LiveIndex, LivePool};
-use crate::manifest::{self, Layout, MANIFEST, Manifest, lease};
+use crate::manifest::{self, MANIFEST, lease};
 use crate::mapping::Definition;
-use crate::numbering::SeqNo;
 use crate::reindex::{self, Progress, ReindexOptions, ReindexPlan, ReindexReport};
 use crate::snapshot::{Snapshot, name_of};
 use crate::storage::Dir;
@@ -101,11 +100,7 @@ impl Index {
     }
 
     pub(crate) fn create_in(dir: Dir, definition: &Definition) -> Result<Self> {
-        let (_lock, layout) =
-            (manifest::claim(&dir, "a new index", false)?, Layout::empty(1, definition.clone()));
-        layout.ensure_dirs(&dir)?;
-        layout.sync_dirs(&dir)?;
-        Manifest::new(layout, SeqNo::FIRST).publish(&dir).map(|()| Self::at(dir))
+        manifest::create_index(&dir, definition).map(|()| Self::at(dir))
     }
 
     pub(crate) fn open_in(dir: Dir) -> Result<Self> {
@@ -255,7 +250,7 @@ impl Index {
 
     /// What [`Self::reindex`] would do. It changes nothing.
     pub fn plan_reindex(&self, options: &ReindexOptions) -> Result<ReindexPlan> {
-        reindex::plan(&self.snapshot()?, options)
+        reindex::plan(&[self.snapshot()?], options)
     }
 
     /// Discards an unfinished reindex, and returns whether there was one.

@@ -98,19 +98,19 @@ pub use exec::{
     AggregationResult, AggregationResults, Bucket, BucketKey, Buckets, Explanation, ExtendedStats,
     GeoCentroid, MetricStats, MetricValue, Percentiles, SetSizes, Significance, Spread, TopDocument,
 };
-pub use fetch::{ScriptOp, Transformed};
+pub use fetch::{FieldChanges, LineFinder, MatchingLine, ScriptOp, Transformed};
 pub use geo::{GeoBounds, GeoPoint, ShapeRelation};
 pub use index::{Index, check_index_name};
 pub use json::{MAX_BODY_BYTES, check_request_size};
 pub use live::{Health, LiveIndex, LivePool, PoolStats};
 pub use mapping::{AnalysisDetail, AnalysisStep, FieldCapabilities, field_capabilities};
 pub use mapping::{AnalyzeRequest, AnalyzedToken, Definition, DefinitionBuilder, FieldMapping, source_key};
-pub use mapping::{Finding, FindingKind, Remedy, mend_surrogates};
+pub use mapping::{DocumentCheck, Finding, FindingKind, Remedy, mend_surrogates};
 pub use query::Suggester;
 pub use query::{
     Aggregation, BoolQuery, Diagnosis, Doubt, DoubtKind, Highlight, InnerHits, NestedQuery, Query,
-    QueryString, ScoreMode, SearchRequest, SearchType, Severity, Sort, SortOrder, SourceFilter,
-    to_lucene_syntax,
+    QueryString, ScoreMode, SearchRequest, SearchType, Severity, Sort, SortOrder, SourceFilter, has_word_run,
+    to_lucene_syntax, with_near_spellings, with_words_apart,
 };
 pub use query::{BoostMode, FunctionMode, FunctionScore, Modifier, Rescore, RescoreMode, ScoreFunction};
 pub use reindex::{Progress, ReindexOptions, ReindexPlan, ReindexReport};
@@ -120,7 +120,7 @@ pub use script::Script;
 pub use search::{Export, Hit, InnerPage, NestedPlace, Profile, Scroll, SearchResponse, ShardProfile, Total};
 pub use search::{Suggestion, SuggestionEntry, SuggestionOption};
 pub use snapshot::{Document, Snapshot};
-pub use stats::{HotKey, ShardStats, SharedId, Stats};
+pub use stats::{FieldStats, HotKey, ShardStats, SharedId, Stats};
 pub use typed::to_source;
 pub use verify::{Damage, Verification};
 pub use writer::{Applied, Op, Outcome, VersionType, Writer, WriterOptions};

@@ -26,7 +26,7 @@ pub fn on_rejected(origin: &Origin<'_>) -> Option<&'static str> {
     } else {
         return None;
     };
-    let is_invalid_json =
-        origin.shape != Shape::Table && serde_json::from_slice::<IgnoredAny>(origin.text).is_err();
+    let is_invalid_json = !matches!(origin.shape, Shape::Table | Shape::Line)
+        && serde_json::from_slice::<IgnoredAny>(origin.text).is_err();
     is_invalid_json.then_some(hint)
 }

@@ -1,11 +1,11 @@
-//! Telling JSON from tables. The content decides; the name only settles what the content leaves open.
+//! Telling JSON, tables and logs apart. The content decides; the name only settles what the content leaves open.
 
 use std::path::Path;
 
 use crate::error::{Error, Result};
 use crate::options::{Format, Options};
 use crate::stream::{self, Head};
-use crate::{json, table};
+use crate::{json, logs, table};
 
 /// How many lines may be spoilt before the first document of a file that is taken for JSON.
 const SPOILT_LINES: usize = 5;
@@ -16,6 +16,9 @@ const BINARY_FRACTION: usize = 8;
 pub enum Syntax {
     Json(json::Layout),
     Table(table::Layout),
+    Log(logs::Grammar),
+    Parquet,
+    Workbook,
 }
 
 pub fn syntax(path: &Path, head: &Head, options: &Options) -> Result<Syntax> {
@@ -23,7 +26,20 @@ pub fn syntax(path: &Path, head: &Head, options: &Options) -> Result<Syntax> {
     let named = format_by_name(path);
     let as_json = || Syntax::Json(json::Layout::detect(&head.text));
     let as_table = |format| table::Layout::detect(head, options, format == Some(Format::Tsv));
-    refuse_binary(&name, &head.text)?;
+    match (head.container, options.format) {
+        (Some(Format::Parquet), None | Some(Format::Parquet)) => return Ok(Syntax::Parquet),
+        (Some(Format::Xlsx), None | Some(Format::Xlsx)) => return Ok(Syntax::Workbook),
+        (Some(_), _) | (_, Some(Format::Parquet | Format::Xlsx)) => {
+            return Err(Error::hinted(
+                format!("{name} is not of the format that --format names"),
+                "leave the flag out",
+            ));
+        }
+        (None, _) => refuse_binary(&name, &head.text)?,
+    }
+    if let Some(grammar) = logs::Grammar::chosen(options)? {
+        return Ok(Syntax::Log(grammar));
+    }
     match options.format {
         Some(Format::Ndjson) => return Ok(Syntax::Json(json::Layout::Lines)),
         Some(Format::Csv | Format::Tsv) => return Ok(Syntax::Table(as_table(options.format))),
@@ -42,6 +58,14 @@ pub fn syntax(path: &Path, head: &Head, options: &Options) -> Result<Syntax> {
         return Ok(as_json());
     }
     let layout = as_table(None);
+    if named != Some(Format::Json) && options.table_flag().is_none() {
+        let is_plain_log = named == Some(Format::Lines) && (layout.is_prose || !layout.is_regular());
+        match logs::Grammar::detect(text)? {
+            Some(grammar) => return Ok(Syntax::Log(grammar)),
+            None if is_plain_log => return logs::Grammar::lines().map(Syntax::Log),
+            None => {}
+        }
+    }
     match named {
         Some(Format::Json) if text.starts_with(['{', '[', '"']) || !layout.is_evident() => Ok(as_json()),
         _ if layout.has_columns() && !layout.is_prose || !options.columns.is_empty() => {
@@ -52,19 +76,22 @@ pub fn syntax(path: &Path, head: &Head, options: &Options) -> Result<Syntax> {
             format!(
                 "{name} looks like prose, and not like JSON or a table: its lines do not fall into columns"
             ),
-            "if it is a table, give --format csv",
+            "if it is a table, give --format csv; --format lines makes a document of each line",
         )),
         _ => Err(Error::hinted(
             format!("{name} is neither JSON nor a table with commas, semicolons or tabs"),
-            "for a table of one column give --format csv; for another separator, --delimiter",
+            "for a table of one column give --format csv; for another separator, --delimiter; for a log, --format lines or --pattern",
         )),
     }
 }
 
-/// `Json` or `Csv`, for all the names of each kind.
-fn format_by_name(path: &Path) -> Option<Format> {
+/// `Json`, `Csv` or `Lines`, for all the names of each kind.
+pub fn format_by_name(path: &Path) -> Option<Format> {
     let name = path.file_name()?.to_string_lossy().to_lowercase();
-    match name.rsplit('.').find(|extension| !matches!(*extension, "gz" | "zst" | "zstd"))? {
+    let is_added =
+        |extension: &str| matches!(extension, "gz" | "zst" | "zstd") || extension.parse::<u32>().is_ok();
+    match name.rsplit('.').find(|extension| !is_added(extension))? {
+        "log" => Some(Format::Lines),
         "json" | "ndjson" | "jsonl" => Some(Format::Json),
         "csv" | "tsv" | "tab" => Some(Format::Csv),
         _ => None,
@@ -72,7 +99,7 @@ fn format_by_name(path: &Path) -> Option<Format> {
 }
 
 /// A header such as `[id],[name]` begins with a bracket too.
-fn starts_as_json(text: &str) -> bool {
+pub fn starts_as_json(text: &str) -> bool {
     let mut marks = text.chars().filter(|c| !c.is_whitespace());
     matches!(
         (marks.next(), marks.next()),
@@ -80,7 +107,7 @@ fn starts_as_json(text: &str) -> bool {
     )
 }
 
-fn refuse_binary(name: &str, head: &str) -> Result<()> {
+pub fn refuse_binary(name: &str, head: &str) -> Result<()> {
     const SAMPLE_BYTES: usize = 512;
     let sample = &head.as_bytes()[..head.len().min(SAMPLE_BYTES)];
     if memchr::memchr_iter(0, sample).count() * BINARY_FRACTION <= sample.len() {
@@ -98,7 +125,7 @@ fn refuse_markup(name: &str, text: &str) -> Result<()> {
     if ["<!doctype", "<html", "<?xml"].into_iter().any(begins) {
         return Err(Error::hinted(
             format!("{name} is HTML or XML"),
-            "the formats that load are JSON, CSV and TSV",
+            "the formats that load are JSON, CSV, TSV, Parquet, xlsx and logs",
         ));
     }
     Ok(())

@@ -81,6 +81,13 @@ pub(crate) fn no_scratch_space(cause: io::Error) -> Error {
     Error::new(ErrorKind::Io, message).with_hint("set TMPDIR to a directory with room for the input")
 }
 
+/// Runs another crate's reader, which may panic on a damaged file.
+#[cfg(any(feature = "parquet", feature = "xlsx"))]
+pub(crate) fn unless_panicking<T>(read: impl FnOnce() -> Result<T>) -> Result<T> {
+    let damaged = |_| Err(Error::hinted("the file is damaged", "copy or export it again"));
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(read)).unwrap_or_else(damaged)
+}
+
 /// Says what was being done, in front of what went wrong.
 pub(crate) trait Within<T> {
     fn within<D: Display>(self, doing: impl FnOnce() -> D) -> Result<T>;

@@ -1,4 +1,5 @@
-//! Files to the documents of a [`shardwell`] index, and back: JSON, NDJSON, bulk actions, CSV and TSV.
+//! Files to the documents of a [`shardwell`] index, and back: JSON, bulk actions, tables, logs and folders. The
+//! features `parquet` and `xlsx` add those formats.
 //!
 //! The format, the compression and each column's type are detected. Nothing is printed: notices and progress go
 //! to an [`Observer`].
@@ -28,12 +29,15 @@
 //! | Load files into an index | [`Load`], [`Options`], [`Summary`] |
 //! | Send their records somewhere else | [`Load::open`], [`Destination`] |
 //! | Write documents to a file | [`ExportFormat`] |
+//! | Find out what a file takes to store and to search | [`StorageBench`] |
 //! | Read a request's body from a file | [`read_body`] |
 
 #![warn(missing_docs)]
 
 mod advice;
 mod body;
+#[cfg(feature = "parquet")]
+mod columnar;
 mod detect;
 mod error;
 mod export;
@@ -41,11 +45,15 @@ mod gzip;
 mod input;
 mod json;
 mod load;
+mod logs;
+mod measure;
 mod observer;
 mod options;
 mod record;
 mod rejects;
 mod schema;
+#[cfg(feature = "xlsx")]
+mod sheet;
 mod stream;
 mod table;
 mod text;
@@ -54,9 +62,10 @@ pub mod wording;
 
 pub use body::{read_body, read_object};
 pub use error::{Error, ErrorKind, Result};
-pub use export::{ExportFormat, Exported, RejectedDocuments, on_one_line};
+pub use export::{Cell, ExportFormat, Exported, Grid, RejectedDocuments, on_one_line};
 pub use input::Input;
-pub use load::{Ledger, Load, Summary};
+pub use load::{FileHit, Ledger, Load, Summary, holds_folders};
+pub use measure::{StorageBench, StorageRun, chart};
 pub use observer::{Notice, Observer, Rejection, Stage};
 pub use options::{DateOrder, DecimalMark, Encoding, Format, Options};
 pub use record::{Destination, KeptOrigin, Origin, Problem, Record};

@@ -46,6 +46,8 @@ pub enum Stage {
     Committing,
     /// Making a cluster show what it was sent.
     Refreshing,
+    /// Timing an index.
+    Measuring,
     /// Finding where each document of a move would go.
     Planning,
     /// Copying documents.

@@ -2,6 +2,8 @@
 //!
 //! Messages call each by the command's flag for it: `id_field` is `--id-field`.
 
+use serde_json::{Value, json};
+
 /// How to read the files of one load. The default detects everything.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -45,6 +47,24 @@ pub struct Options {
     /// The texts, such as n/a, that make a cell empty.
     pub null: Vec<String>,
 
+    /// The sheet of a workbook, by its name or by its number from 1. The default is the first.
+    pub sheet: Option<String>,
+
+    /// A regular expression for the lines of a log, whose named groups become fields.
+    pub pattern: Option<String>,
+
+    /// The analyzer of the text fields that the load adds. For a folder the default is `code`.
+    pub analyzer: Option<String>,
+
+    /// Fields with the types that they get, as [`shardwell::FieldChanges::mapping_of_type`] reads them.
+    pub types: Vec<(String, String)>,
+
+    /// Of a folder, only the files that match one of these are read. One that begins with `!` leaves its matches out.
+    pub globs: Vec<String>,
+
+    /// Of a folder, read only the files that have changed, and delete the documents of those that are gone.
+    pub sync: bool,
+
     /// For callers that have no flags to offer: an ambiguous column is text, and not an error.
     pub ambiguous_as_text: bool,
 }
@@ -63,8 +83,40 @@ impl Options {
             ("--text", !self.text.is_empty()),
             ("--null", !self.null.is_empty()),
         ];
-        flags.into_iter().find_map(|(flag, is_given)| is_given.then_some(flag))
+        first_given(flags)
     }
+
+    /// A flag that was given, and that only a folder can obey.
+    pub(crate) fn folder_flag(&self) -> Option<&'static str> {
+        first_given([("--glob", !self.globs.is_empty()), ("--sync", self.sync)])
+    }
+
+    /// A flag that was given, and that says how a file is cut into documents.
+    pub(crate) fn record_flag(&self) -> Option<&'static str> {
+        self.table_flag().or(first_given([
+            ("--format", self.format.is_some()),
+            ("--pattern", self.pattern.is_some()),
+            ("--sheet", self.sheet.is_some()),
+            ("--id-field", self.id_field.is_some()),
+            ("--routing-field", self.routing_field.is_some()),
+        ]))
+    }
+
+    /// The mapping of a new text field, with a `keyword` field for values of up to `longest_keyword` characters.
+    pub(crate) fn text_mapping(&self, longest_keyword: u32) -> Value {
+        let mut mapping = json!({"type": "text", "fields": {"keyword": {"type": "keyword", "ignore_above": longest_keyword}}});
+        if let Some(analyzer) = &self.analyzer {
+            mapping["analyzer"] = analyzer.as_str().into();
+        }
+        mapping
+    }
+}
+
+/// As dynamic mapping has it.
+pub(crate) const LONGEST_KEYWORD: u32 = 256;
+
+fn first_given(flags: impl IntoIterator<Item = (&'static str, bool)>) -> Option<&'static str> {
+    flags.into_iter().find_map(|(flag, is_given)| is_given.then_some(flag))
 }
 
 /// What a file holds.
@@ -83,6 +135,18 @@ pub enum Format {
     Csv,
     /// A table with tabs.
     Tsv,
+    /// Any text: each line is a `message`.
+    Lines,
+    /// The access and error logs of nginx and Apache.
+    Nginx,
+    /// A system log, in the traditional form or that of RFC 5424.
+    Syslog,
+    /// Lines of `key=value`.
+    Logfmt,
+    /// Apache Parquet.
+    Parquet,
+    /// An Excel workbook.
+    Xlsx,
 }
 
 /// The order of the parts of a date.

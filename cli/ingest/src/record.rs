@@ -87,6 +87,8 @@ pub(crate) enum Shape {
     Hits,
     Bulk,
     Table,
+    /// A line of a log.
+    Line,
 }
 
 impl Display for Origin<'_> {
@@ -141,6 +143,9 @@ pub trait Destination {
 
     /// Takes what stood in the place of a record, and is none.
     fn reject(&mut self, origin: Origin<'_>, problem: Problem) -> Result<(), Self::Error>;
+
+    /// Told that the next record is a line which does not fit its log's format, and is kept as `message`.
+    fn unparsed(&mut self) {}
 }
 
 /// A destination as the readers see it, so that they are compiled once and have one error type.

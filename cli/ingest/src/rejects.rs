@@ -46,9 +46,13 @@ impl Rejects {
         self.write(origin).within(|| cannot_write(&self.path))
     }
 
+    pub fn flush(&mut self) -> Result<()> {
+        self.close().within(|| cannot_write(&self.path))
+    }
+
     /// The files that hold records.
     pub fn finish(mut self) -> Result<Vec<PathBuf>> {
-        self.close().within(|| cannot_write(&self.path))?;
+        self.flush()?;
         Ok(self.parts.into_iter().map(|part| part.path).collect())
     }
 

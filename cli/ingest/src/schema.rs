@@ -12,7 +12,9 @@ pub enum Mapped {
     Boolean,
     /// A date in the default format.
     Date,
-    /// Text, and whatever else the mapping reads by its own rules, such as a date with a `format`.
+    /// Text or a keyword.
+    String,
+    /// Whatever else the mapping reads by its own rules, such as a date with a `format`.
     Verbatim,
 }
 
@@ -46,6 +48,7 @@ impl Schema {
                 Some("half_float" | "float" | "double" | "scaled_float") => Mapped::Decimal,
                 Some("boolean") => Mapped::Boolean,
                 Some("date") if field["format"].is_null() => Mapped::Date,
+                Some("text" | "keyword") => Mapped::String,
                 Some(_) => Mapped::Verbatim,
             };
             self.fields.insert(format!("{prefix}{name}"), mapped);
@@ -54,6 +57,10 @@ impl Schema {
 
     pub fn field(&self, name: &str) -> Option<Mapped> {
         self.fields.get(name).copied()
+    }
+
+    pub fn is_string(&self, name: &str) -> bool {
+        self.field(name) == Some(Mapped::String)
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {

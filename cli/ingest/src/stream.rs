@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use encoding_rs::Encoding;
 
 use crate::error::{Error, Result, Within, no_scratch_space};
+use crate::options::Format;
 use crate::text;
 use crate::window::Window;
 
@@ -41,7 +42,10 @@ pub fn open_bytes(path: &Path) -> Result<Box<dyn Read + Send>> {
         let pattern = path.join("*");
         return Err(Error::hinted(
             format!("{} is a directory", path.display()),
-            format!("name the files in it, as in {}", pattern.display()),
+            format!(
+                "a folder loads only into a local index, and not beside files; or name the files in it, as in {}",
+                pattern.display()
+            ),
         ));
     }
     Ok(Box::new(File::open(path).within(|| format!("cannot read {}", path.display()))?))
@@ -51,7 +55,7 @@ pub fn open_bytes(path: &Path) -> Result<Box<dyn Read + Send>> {
 pub struct Source {
     path: PathBuf,
     encoding: Option<&'static Encoding>,
-    watch: Watch,
+    pub watch: Watch,
     size: Option<u64>,
     /// A pipe that has not been read past its head.
     pipe: Option<Window>,
@@ -80,23 +84,52 @@ impl Source {
     pub fn head(&mut self) -> Result<Head> {
         let peek = |window: &mut Window| {
             window.fill()?;
-            Ok(Head { text: String::from_utf8_lossy(window.pending()).into_owned(), whole: window.ended() })
+            let (text, container) =
+                (String::from_utf8_lossy(window.pending()), text::container(window.pending()));
+            Ok(Head { text: text.into_owned(), whole: window.ended(), container })
         };
-        match &mut self.pipe {
-            Some(window) => peek(window),
-            None => peek(&mut self.decode(open_bytes(&self.path)?)?),
+        match (&mut self.pipe, &mut self.spool) {
+            (Some(window), _) => peek(window),
+            (None, Some(spool)) => {
+                spool.rewind()?;
+                peek(&mut Window::new(name(&self.path), Box::new(spool.try_clone()?)))
+            }
+            (None, None) => peek(&mut self.decode(open_bytes(&self.path)?)?),
         }
     }
 
     /// Copies a pipe to a temporary file, so that [`Self::open`] works more than once.
     pub fn make_repeatable(&mut self) -> Result<()> {
-        let Some(mut window) = self.pipe.take() else { return Ok(()) };
-        let mut spool = tempfile::tempfile().map_err(no_scratch_space)?;
-        while !window.pending().is_empty() || window.fill()? {
-            spool.write_all(window.take(window.pending().len())).map_err(no_scratch_space)?;
+        if let Some(window) = self.pipe.take() {
+            self.spool = Some(spooled(window)?);
         }
-        self.spool = Some(spool);
         Ok(())
+    }
+
+    /// The bytes of a [container](text::container), in a file that can be read in any order.
+    #[cfg(any(feature = "parquet", feature = "xlsx"))]
+    pub fn seekable(&mut self) -> Result<File> {
+        if self.size.is_some() {
+            let (mut file, mut head) = (File::open(&self.path)?, Vec::new());
+            Read::by_ref(&mut file).take(text::SIGNATURE_BYTES).read_to_end(&mut head)?;
+            if text::container(&head).is_some() {
+                file.rewind()?;
+                return Ok(file);
+            }
+        }
+        spooled(self.open()?)
+    }
+
+    /// From now on, its text is that of this file.
+    #[cfg(feature = "xlsx")]
+    pub fn replace(&mut self, text: File) -> Result<()> {
+        (self.size, self.spool) = (Some(text.metadata()?.len()), Some(text));
+        Ok(())
+    }
+
+    /// When a file was last written to.
+    pub fn modified(&self) -> Option<SystemTime> {
+        self.size.and_then(|_| fs::metadata(&self.path).ok()?.modified().ok())
     }
 
     pub fn open(&mut self) -> Result<Window> {
@@ -118,11 +151,21 @@ impl Source {
     }
 }
 
+fn spooled(mut window: Window) -> Result<File> {
+    let mut spool = tempfile::tempfile().map_err(no_scratch_space)?;
+    while !window.pending().is_empty() || window.fill()? {
+        spool.write_all(window.take(window.pending().len())).map_err(no_scratch_space)?;
+    }
+    spool.rewind()?;
+    Ok(spool)
+}
+
 /// Enough of a file's start to tell its format.
 pub struct Head {
     pub text: String,
     /// Whether the file ends here too.
     pub whole: bool,
+    pub container: Option<Format>,
 }
 
 struct Watched<R> {
@@ -138,30 +181,37 @@ impl<R: Read> Read for Watched<R> {
     }
 }
 
+/// What a pipe has given so far. It is disconnected at the end.
+pub type Chunks = Receiver<io::Result<Vec<u8>>>;
+
 /// Reads on a thread of its own, because a signal does not end a wait on a silent pipe.
+pub fn read_apart(mut bytes: Box<dyn Read + Send>) -> io::Result<Chunks> {
+    let (sender, chunks) = mpsc::sync_channel(4);
+    thread::Builder::new().spawn(move || {
+        let mut buffer = vec![0; PIPE_BYTES];
+        loop {
+            let chunk = match bytes.read(&mut buffer) {
+                Ok(0) => return,
+                Err(cause) if cause.kind() == io::ErrorKind::Interrupted => continue,
+                read => read.map(|length| buffer[..length].to_vec()),
+            };
+            if sender.send(chunk).is_err() {
+                return;
+            }
+        }
+    })?;
+    Ok(chunks)
+}
+
 struct Pipe {
-    chunks: Receiver<io::Result<Vec<u8>>>,
+    chunks: Chunks,
     chunk: Cursor<Vec<u8>>,
     watch: Watch,
 }
 
 impl Pipe {
-    fn new(mut bytes: Box<dyn Read + Send>, watch: Watch) -> io::Result<Self> {
-        let (sender, chunks) = mpsc::sync_channel(4);
-        thread::Builder::new().spawn(move || {
-            let mut buffer = vec![0; PIPE_BYTES];
-            loop {
-                let chunk = match bytes.read(&mut buffer) {
-                    Ok(0) => return,
-                    Err(cause) if cause.kind() == io::ErrorKind::Interrupted => continue,
-                    read => read.map(|length| buffer[..length].to_vec()),
-                };
-                if sender.send(chunk).is_err() {
-                    return;
-                }
-            }
-        })?;
-        Ok(Self { chunks, chunk: Cursor::default(), watch })
+    fn new(bytes: Box<dyn Read + Send>, watch: Watch) -> io::Result<Self> {
+        Ok(Self { chunks: read_apart(bytes)?, chunk: Cursor::default(), watch })
     }
 }
 

@@ -7,6 +7,7 @@ use encoding_rs_rw::{DecodingReader, MalformedError};
 
 use crate::error::{Error, Result};
 use crate::gzip;
+use crate::options::Format;
 
 pub const NOT_UTF8: &str = "the text is not valid UTF-8";
 pub const UNDECODABLE: &str = "the bytes are not valid in the encoding that the file is read in";
@@ -14,7 +15,7 @@ pub const ENCODING_HINT: &str =
     "name the file's encoding, as in --encoding windows-1252 or --encoding gbk, or save it as UTF-8";
 
 /// Enough for every signature below.
-const SIGNATURE_BYTES: u64 = 10;
+pub const SIGNATURE_BYTES: u64 = 10;
 
 /// The size of one step of decoding.
 const CHUNK_BYTES: usize = 64 << 10;
@@ -33,6 +34,7 @@ pub fn decode(
     if let Some((kind, advice)) = foreign(&head) {
         return Err(Error::hinted(format!("{name} is {kind}, which cannot be loaded"), advice));
     }
+    let encoding = encoding.filter(|_| container(&head).is_none());
     let (encoding, mark) = Encoding::for_bom(&head).unwrap_or((encoding.unwrap_or(UTF_8), 0));
     let bytes = Cursor::new(head[mark..].to_vec()).chain(rest);
     if encoding == UTF_8 {
@@ -40,6 +42,28 @@ pub fn decode(
     }
     let bytes = BufReader::with_capacity(CHUNK_BYTES, bytes);
     Ok(Box::new(DecodingReader::new(bytes, encoding.new_decoder_without_bom_handling())))
+}
+
+/// Refuses a file whose bytes are not its text, for a reader that goes by offsets.
+pub fn refuse_packed(name: &str, file: impl Read + 'static) -> Result<()> {
+    let (head, _) = peek(Box::new(file))?;
+    let is_wide = Encoding::for_bom(&head).is_some_and(|(encoding, _)| encoding != UTF_8);
+    if is_wide || is_gzip(&head) || is_zstd(&head) || container(&head).is_some() || foreign(&head).is_some() {
+        return Err(Error::usage(
+            format!("{name} is not plain UTF-8 text, so it cannot be followed"),
+            "load it without --follow",
+        ));
+    }
+    Ok(())
+}
+
+fn is_gzip(head: &[u8]) -> bool {
+    head.starts_with(&[0x1f, 0x8b])
+}
+
+/// The second is a skippable frame, with which pzstd begins.
+fn is_zstd(head: &[u8]) -> bool {
+    matches!(head, [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..])
 }
 
 /// Puts a failed read into words. `place` names the file, and the line if it is known.
@@ -68,29 +92,36 @@ fn peek(mut bytes: Box<dyn Read>) -> io::Result<(Vec<u8>, Box<dyn Read>)> {
     Ok((head, bytes))
 }
 
-fn decompress(bytes: Box<dyn Read>) -> io::Result<Box<dyn Read>> {
+pub fn decompress(bytes: Box<dyn Read>) -> io::Result<Box<dyn Read>> {
     let (head, rest) = peek(bytes)?;
     let bytes = Cursor::new(head.clone()).chain(rest);
-    Ok(match head[..] {
-        [0x1f, 0x8b, ..] => Box::new(gzip::Members::new(BufReader::with_capacity(CHUNK_BYTES, bytes))),
-        // The second is a skippable frame, with which pzstd begins.
-        [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
-            let mut decoder = zstd::Decoder::new(bytes)?;
-            decoder.window_log_max(ZSTD_WINDOW_LOG)?;
-            Box::new(decoder)
-        }
-        _ => Box::new(bytes),
-    })
+    if is_gzip(&head) {
+        return Ok(Box::new(gzip::Members::new(BufReader::with_capacity(CHUNK_BYTES, bytes))));
+    }
+    if is_zstd(&head) {
+        let mut decoder = zstd::Decoder::new(bytes)?;
+        decoder.window_log_max(ZSTD_WINDOW_LOG)?;
+        return Ok(Box::new(decoder));
+    }
+    Ok(Box::new(bytes))
+}
+
+/// The formats that are not text, and pass through as they are.
+pub fn container(head: &[u8]) -> Option<Format> {
+    match head {
+        [b'P', b'K', 3, 4, ..] => Some(Format::Xlsx),
+        [b'P', b'A', b'R', b'1', 0x15, ..] => Some(Format::Parquet),
+        _ => None,
+    }
 }
 
 /// Files that people try to load and that are not text, with the way to load each.
 fn foreign(head: &[u8]) -> Option<(&'static str, &'static str)> {
     Some(match head {
-        [b'P', b'K', 3, 4, ..] => {
-            ("a zip archive or an Excel workbook", "unzip it, or save the sheet as CSV")
-        }
-        [0xd0, 0xcf, 0x11, 0xe0, ..] => ("an Excel workbook", "save the sheet as CSV"),
-        [b'P', b'A', b'R', b'1', 0x15, ..] => ("a Parquet file", "convert it to NDJSON or CSV"),
+        [0xd0, 0xcf, 0x11, 0xe0, ..] => (
+            "an old or an encrypted Excel workbook",
+            "save it as .xlsx without a password, or the sheet as CSV",
+        ),
         [0xfd, b'7', b'z', b'X', b'Z', ..] => {
             ("compressed with xz", "pipe it in: xzcat FILE | shardwell index NAME -")
         }

@@ -46,6 +46,12 @@ impl Window {
         Self { name: name.into(), reader, buffer: Vec::new(), start: 0, ended: false, lines }
     }
 
+    /// For a part of a file, which begins on this line.
+    pub fn starting_at(mut self, line: u64) -> Self {
+        self.lines.current = line;
+        self
+    }
+
     pub fn name(&self) -> Rc<str> {
         self.name.clone()
     }

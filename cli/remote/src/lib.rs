@@ -38,6 +38,7 @@ mod error;
 mod http;
 mod index;
 mod product;
+mod question;
 mod refusal;
 pub mod reply;
 mod search;
@@ -47,7 +48,8 @@ pub use error::{Error, ErrorKind, Result};
 pub use http::address::is_url;
 pub use http::{Connection, Credentials};
 pub use index::{Cluster, Deletion, RemoteIndex, Review, SearchText, Update};
+pub use question::{Condition, Fields, Group, Grouping, Groups, Measure};
 pub use search::Search;
 pub use transfer::{
-    Collision, MoveOptions, Moved, PlannedShard, Pull, PullPreview, Push, PushPreview, StartedPush,
+    Collision, Misfits, MoveOptions, Moved, PlannedShard, Pull, PullPreview, Push, PushPreview, StartedPush,
 };

@@ -4,7 +4,7 @@
 //! only on its way to the local engine.
 
 use serde_json::{Map, Value, json};
-use shardwell::{Query, SearchRequest, SearchType, to_lucene_syntax};
+use shardwell::{Query, QueryString, SearchRequest, SearchType, to_lucene_syntax, with_words_apart};
 
 use crate::error::{Error, Result};
 
@@ -15,6 +15,10 @@ use crate::error::{Error, Result};
 pub struct Search {
     /// A query string that a document must match as well as the body's query.
     pub query_string: Option<String>,
+    /// Whether each word of the query string must match, in any field. Otherwise one is enough.
+    pub all_words: bool,
+    /// What cuts the query string, in place of each field's own analyzer.
+    pub analyzer: Option<String>,
     /// The body of `_search`.
     pub body: Map<String, Value>,
     /// Only the shards of these keys are read.
@@ -40,6 +44,14 @@ impl Search {
         self
     }
 
+    /// Keeps only the documents that match these queries too. No score changes.
+    pub fn filter(&mut self, queries: Vec<Value>) {
+        if !queries.is_empty() {
+            let own = Vec::from_iter(self.body.remove("query"));
+            self.body.insert("query".to_owned(), json!({"bool": {"must": own, "filter": queries}}));
+        }
+    }
+
     /// Whether it has a query of either form.
     pub fn has_query(&self) -> bool {
         self.query_string.is_some() || self.body.contains_key("query")
@@ -54,7 +66,7 @@ impl Search {
     pub fn to_request(&self) -> shardwell::Result<SearchRequest> {
         let mut request = SearchRequest::from_value(&self.body.clone().into())?;
         if let Some(text) = &self.query_string {
-            let mut query = Query::string(text);
+            let mut query = self.query_of(text);
             if self.body.contains_key("query") {
                 query = Query::bool().must(query).must(request.query().clone()).build();
             }
@@ -72,6 +84,19 @@ impl Search {
         Ok(request.search_type(self.search_type))
     }
 
+    fn query_of(&self, text: &str) -> Query {
+        let query = || QueryString::new(self.in_lucene_syntax(text)).all_words(self.all_words);
+        match &self.analyzer {
+            Some(analyzer) => query().analyzer(analyzer).build(),
+            None if self.all_words => query().build(),
+            None => Query::string(text),
+        }
+    }
+
+    fn in_lucene_syntax(&self, text: &str) -> String {
+        if self.all_words { with_words_apart(text) } else { to_lucene_syntax(text) }
+    }
+
     /// The same search with its query string inside the body, or an error for what a cluster cannot do.
     pub(crate) fn for_cluster(&self) -> Result<Self> {
         if self.cursor.is_some() || self.body.contains_key("pit") {
@@ -82,7 +107,13 @@ impl Search {
         }
         let mut search = self.clone();
         let Some(text) = search.query_string.take() else { return Ok(search) };
-        let mut query = json!({"query_string": {"query": to_lucene_syntax(&text)}});
+        let mut query = json!({"query_string": {"query": self.in_lucene_syntax(&text)}});
+        if self.all_words {
+            query["query_string"]["default_operator"] = "AND".into();
+        }
+        if let Some(analyzer) = &self.analyzer {
+            query["query_string"]["analyzer"] = analyzer.as_str().into();
+        }
         if let Some(given) = search.body.remove("query") {
             query = json!({"bool": {"must": [query, given]}});
         }

@@ -1,7 +1,7 @@
 //! Shows the library's diagnosis of a query, for every command that takes one.
 
 use anyhow::{Result, bail};
-use shardwell::{Definition, Diagnosis, SearchRequest, Severity, Snapshot};
+use shardwell::{Definition, Diagnosis, SearchRequest, SearchResponse, Severity, Snapshot};
 use shardwell_remote::{RemoteIndex, Search};
 
 use crate::output::{self, hinted};
@@ -36,6 +36,32 @@ pub fn hint_at_near_words(request: &SearchRequest, snapshots: &[Snapshot]) -> Re
         if !near.doubts().is_empty() {
             break;
         }
+    }
+    Ok(())
+}
+
+/// A row of words scores by its best field, so a document with one word in each of two may come after others.
+pub fn hint_at_all_words(search: &Search, response: &SearchResponse, snapshots: &[Snapshot]) -> Result<()> {
+    let is_first_page = search.cursor.is_none()
+        && !["sort", "from", "search_after"].iter().any(|&key| search.body.contains_key(key));
+    let has_words = !search.all_words && search.query_string.as_deref().is_some_and(shardwell::has_word_run);
+    let Some(best) =
+        response.hits.first().and_then(|hit| hit.id.as_ref()).filter(|_| is_first_page && has_words)
+    else {
+        return Ok(());
+    };
+    let mut stricter = search.clone();
+    stricter.all_words = true;
+    stricter.body.retain(|key, _| key == "pit" || key == "query");
+    let count = |search: &Search| Snapshot::count_all(snapshots, &search.to_request()?);
+    // A stricter query that cannot run only costs the hint.
+    let Ok(with_all @ 1..) = count(&stricter) else { return Ok(()) };
+    stricter.filter(vec![serde_json::json!({"ids": {"values": [best]}})]);
+    if count(&stricter)? == 0 {
+        let documents = output::count(with_all, "document");
+        output::hint(format_args!(
+            "the first hit lacks some of the words; --and shows the {documents} with all of them"
+        ));
     }
     Ok(())
 }

@@ -1,11 +1,12 @@
 //! The commands in the data directory.
 
+use std::cell::OnceCell;
 use std::io::Write;
 
 use anyhow::{Context as _, Result};
 use serde_json::{Value, json};
-use shardwell::{ErrorKind, Op, SearchRequest, Severity, Snapshot};
-use shardwell_ingest::{Exported, Load, Summary};
+use shardwell::{ErrorKind, Op, SearchRequest, SearchResponse, Severity, Snapshot};
+use shardwell_ingest::{Exported, FileHit, Load, Summary, holds_folders};
 use shardwell_remote::reply::{DocumentReply, WriteReply};
 use shardwell_remote::{Search, Update};
 
@@ -14,12 +15,18 @@ use crate::interrupt;
 use crate::output::{self, IndexStats, findings, hinted};
 
 pub struct Local {
-    pub directory: Directory,
+    directory: Directory,
     /// INDEX, as it was given.
-    pub expression: String,
+    expression: String,
+    /// All that one command reads is of the same commits.
+    snapshots: OnceCell<Vec<Snapshot>>,
 }
 
 impl Local {
+    pub fn new(directory: Directory, expression: String) -> Self {
+        Self { directory, expression, snapshots: OnceCell::new() }
+    }
+
     /// With the values of its terms lookups, which may be in any index of the directory.
     fn request(&self, search: &Search) -> Result<SearchRequest> {
         search.to_request()?.look_up_terms(|index, id, routing| {
@@ -29,7 +36,18 @@ impl Local {
     }
 
     fn snapshots(&self) -> Result<Vec<Snapshot>> {
-        self.directory.snapshots(&self.expression)
+        if let Some(snapshots) = self.snapshots.get() {
+            return Ok(snapshots.clone());
+        }
+        let opened = self.directory.snapshots(&self.expression)?;
+        Ok(self.snapshots.get_or_init(|| opened).clone())
+    }
+
+    fn snapshots_for(&self, request: &SearchRequest) -> Result<Vec<Snapshot>> {
+        match request.point_in_time() {
+            Some((id, keep_alive)) => self.directory.point_in_time(&self.expression, id, keep_alive),
+            None => self.snapshots(),
+        }
     }
 
     /// A load that asks for another shard count gets the command that changes it.
@@ -159,11 +177,20 @@ impl Backend for Local {
 
     fn search(&self, search: &Search, fields: &[String]) -> Result<Found> {
         let request = self.request(search)?;
-        let snapshots = match request.point_in_time() {
-            Some((id, keep_alive)) => self.directory.point_in_time(&self.expression, id, keep_alive)?,
-            None => self.snapshots()?,
-        };
-        search_snapshots(&snapshots, &request, fields)
+        let response = search_snapshots(&self.snapshots_for(&request)?, search, &request, fields)?;
+        Ok(Found::Local(Box::new(response)))
+    }
+
+    fn search_files(&self, search: &Search, most_lines: usize) -> Result<Option<(Found, Vec<FileHit>)>> {
+        let request = self.request(search)?;
+        let snapshots = self.snapshots_for(&request)?;
+        if !snapshots.iter().all(|snapshot| holds_folders(snapshot.definition())) {
+            return Ok(None);
+        }
+        let mut response = search_snapshots(&snapshots, search, &request, &[])?;
+        let files = FileHit::of(&response.hits, &snapshots, &request, most_lines)?;
+        response.hits.iter_mut().for_each(|hit| hit.source = None);
+        Ok(Some((Found::Local(Box::new(response)), files)))
     }
 
     fn count(&self, search: &Search) -> Result<u64> {
@@ -183,6 +210,9 @@ impl Backend for Local {
             None => self.snapshots()?,
         };
         review(&snapshots, &request, export.fields)?;
+        if export.search.body.contains_key("sort") {
+            return Ok(export.format.write_sorted(&mut out, &snapshots, &request)?);
+        }
         Ok(export.format.write_matches(&mut out, &snapshots, &request)?)
     }
 
@@ -199,13 +229,20 @@ impl Backend for Local {
 }
 
 /// Searches some commits as one, and says what may mislead in the result.
-pub fn search_snapshots(snapshots: &[Snapshot], request: &SearchRequest, fields: &[String]) -> Result<Found> {
+fn search_snapshots(
+    snapshots: &[Snapshot],
+    search: &Search,
+    request: &SearchRequest,
+    fields: &[String],
+) -> Result<SearchResponse> {
     let has_warned = review(snapshots, request, fields)?;
     let response = Snapshot::search_all(snapshots, request)?;
     if response.total.is_some_and(|total| total.value == 0 && total.is_exact) && !has_warned {
         doubts::hint_at_near_words(request, snapshots)?;
+    } else if !has_warned {
+        doubts::hint_at_all_words(search, &response, snapshots)?;
     }
-    Ok(Found::Local(Box::new(response)))
+    Ok(response)
 }
 
 /// Returns whether it warned of the query.

@@ -14,13 +14,13 @@ use std::io::Write;
 use anyhow::Result;
 use serde_json::Value;
 use shardwell::SearchResponse;
-use shardwell_ingest::{ExportFormat, Exported, Load, Summary};
+use shardwell_ingest::{ExportFormat, Exported, FileHit, Load, Summary};
 use shardwell_remote::reply::{DocumentReply, SearchReply, WriteReply};
-use shardwell_remote::{Search, SearchText, Update};
+use shardwell_remote::{Fields, Search, SearchText, Update};
 
 pub use self::cluster::OnCluster;
 pub use self::directory::Directory;
-pub use self::local::{Local, search_snapshots};
+pub use self::local::Local;
 pub use self::resources::{Resources, writer_options};
 use crate::output::{self, IndexStats};
 
@@ -52,12 +52,21 @@ pub trait Backend {
     /// `fields` are those of `--fields`, which may be misspelt.
     fn search(&self, search: &Search, fields: &[String]) -> Result<Found>;
 
+    /// In an index of folders, [`Self::search`] with at most `most_lines` of each file. Otherwise `None`.
+    fn search_files(&self, _search: &Search, _most_lines: usize) -> Result<Option<(Found, Vec<FileHit>)>> {
+        Ok(None)
+    }
+
     fn count(&self, search: &Search) -> Result<u64>;
 
     fn export(&self, export: &Export<'_>, out: &mut dyn Write) -> Result<()>;
 
     /// Each index's name and mappings.
     fn mappings(&self) -> Result<Vec<(String, Value)>>;
+
+    fn fields(&self) -> Result<Fields> {
+        Ok(Fields::of(self.mappings()?.iter().map(|(_, mappings)| mappings)))
+    }
 
     /// Each index's name and size.
     fn stats(&self) -> Result<Vec<(String, IndexStats)>>;

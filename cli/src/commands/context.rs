@@ -52,7 +52,7 @@ impl Context {
         let expression = Directory::tidy(expression)?;
         Ok(match &self.url {
             Some(nodes) => Box::new(OnCluster(Cluster::new(nodes, &self.connection()?)?.index(&expression)?)),
-            None => Box::new(Local { directory: self.directory(), expression }),
+            None => Box::new(Local::new(self.directory(), expression)),
         })
     }
 

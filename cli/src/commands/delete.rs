@@ -9,7 +9,7 @@ use shardwell_ingest::Exported;
 use shardwell_remote::Search;
 
 use super::get::report_missing;
-use super::request::not_blank;
+use super::request::{Conditions, not_blank};
 use super::{Context, status};
 use crate::backend::Backend;
 use crate::output::{self, count, safe};
@@ -21,11 +21,13 @@ const SAMPLE_WIDTH: usize = 200;
 /// Delete documents by id, or all that match a query
 #[derive(clap::Args)]
 #[command(
-    override_usage = "shardwell delete [OPTIONS] <INDEX> <ID>...\n       shardwell delete [OPTIONS] <INDEX> --query <QUERY>",
+    group = clap::ArgGroup::new("matches").args(["query", "conditions", "since"]).multiple(true).conflicts_with("ids"),
+    override_usage = "shardwell delete [OPTIONS] <INDEX> <ID>...\n       shardwell delete [OPTIONS] <INDEX> <--query <QUERY>|--where <FIELD=VALUE>|--since <TIME>>",
     after_help = "Examples:
   shardwell delete books 11 12
   shardwell delete orders 1 --routing acme
   shardwell delete books --query 'year:<1800' --dry-run
+  shardwell delete books --where 'author=Jane Austen'
 
 A query that most likely means something else than it says is refused, with the query that would work."
 )]
@@ -34,19 +36,22 @@ pub struct Args {
     index: String,
 
     /// One id, or several. The exit status is 1 if any is not found
-    #[arg(value_name = "ID", required_unless_present = "query", allow_negative_numbers = true)]
+    #[arg(value_name = "ID", required_unless_present = "matches", allow_negative_numbers = true)]
     ids: Vec<String>,
 
     /// Delete every document that matches this query string
-    #[arg(long, conflicts_with = "ids", allow_hyphen_values = true, value_parser = not_blank)]
+    #[arg(long, allow_hyphen_values = true, value_parser = not_blank)]
     query: Option<String>,
 
-    /// Show how many documents --query would delete, and a few of them; change nothing
-    #[arg(long, requires = "query", conflicts_with = "ids")]
+    #[command(flatten)]
+    conditions: Conditions,
+
+    /// Show how many documents match, and a few of them; change nothing
+    #[arg(long, requires = "matches", conflicts_with = "ids")]
     dry_run: bool,
 
     /// Take --query as Elasticsearch would, even where it most likely means something else
-    #[arg(long, requires = "query", conflicts_with = "ids")]
+    #[arg(long, requires = "matches", conflicts_with = "ids")]
     loose: bool,
 
     /// The routing key that the documents were indexed with. --query is refused if it matches other keys too
@@ -56,10 +61,7 @@ pub struct Args {
 
 pub fn run(context: &Context, args: Args) -> Result<ExitCode> {
     let backend = &*context.backend(&args.index)?;
-    match &args.query {
-        Some(query) => by_query(context, backend, &args, query),
-        None => by_id(context, backend, &args),
-    }
+    if args.ids.is_empty() { by_query(context, backend, &args) } else { by_id(context, backend, &args) }
 }
 
 fn by_id(context: &Context, backend: &dyn Backend, args: &Args) -> Result<ExitCode> {
@@ -78,8 +80,9 @@ fn by_id(context: &Context, backend: &dyn Backend, args: &Args) -> Result<ExitCo
     Ok(status(missing.is_empty()))
 }
 
-fn by_query(context: &Context, backend: &dyn Backend, args: &Args, query: &str) -> Result<ExitCode> {
-    let mut search = Search::matching(query);
+fn by_query(context: &Context, backend: &dyn Backend, args: &Args) -> Result<ExitCode> {
+    let mut search = Search::matching(args.query.as_deref());
+    args.conditions.narrow(&mut search, backend)?;
     search.routing.extend(args.routing.clone());
     if args.dry_run {
         let (matches, sample) = backend.preview_delete(&search, args.loose, SAMPLE)?;

@@ -1,12 +1,16 @@
 //! The command line, and one module for each command.
 
 mod context;
+mod measures;
 mod reading;
 mod request;
+mod source;
 
+mod alias;
 mod analyze;
 mod backup;
 mod bench;
+mod completions;
 mod count;
 mod create;
 mod definition;
@@ -16,13 +20,16 @@ mod export;
 mod get;
 mod index;
 mod list;
+mod man;
 mod merge;
 mod pit;
 mod reindex;
+mod rename;
 mod route;
 mod search;
 mod serve;
 mod stats;
+mod template;
 mod update;
 mod verify;
 mod word_lists;
@@ -41,6 +48,8 @@ const EXAMPLES: &str = "Examples:
   shardwell search --file books.csv whale         search a file, with no setup
   shardwell index books books.csv --shards 3      load it into an index
   shardwell search books 'sea AND year:<1900'     search the index
+  shardwell count books --by genre --avg year     group it
+  shardwell index code src/ --sync                index a folder, and keep it up to date
   shardwell reindex books --shards 5              change the number of shards
 
 `shardwell COMMAND --help` has examples for each command.
@@ -72,6 +81,9 @@ enum Command {
     Stats(stats::Args),
     Route(route::Args),
     Reindex(reindex::Args),
+    Rename(rename::Args),
+    Alias(alias::Args),
+    Template(template::Args),
     Mapping(definition::MappingArgs),
     Settings(definition::SettingsArgs),
     Analyze(analyze::Args),
@@ -83,13 +95,8 @@ enum Command {
     Drop(drop::Args),
     Bench(bench::Args),
     Serve(serve::Args),
-    /// Print a completion script for a shell
-    #[command(after_help = "Examples:
-  source <(shardwell completions bash)
-  shardwell completions fish > ~/.config/fish/completions/shardwell.fish")]
-    Completions {
-        shell: clap_complete::Shell,
-    },
+    Completions(completions::Args),
+    Man(man::Args),
 }
 
 /// Runs the command that the process's arguments name.
@@ -120,7 +127,11 @@ pub fn run() -> Result<ExitCode> {
         Command::Drop(args) => drop::run(context, args),
         Command::Bench(args) => bench::run(context, args),
         Command::Serve(args) => serve::run(context, args),
-        Command::Completions { shell } => completions(shell),
+        Command::Rename(args) => rename::run(context, args),
+        Command::Alias(args) => alias::run(context, args),
+        Command::Template(args) => template::run(context, args),
+        Command::Completions(args) => completions::run(context, args, Cli::command()),
+        Command::Man(man::Args {}) => man::run(Cli::command()),
     }
 }
 
@@ -156,18 +167,13 @@ fn reworded(error: clap::Error) -> anyhow::Error {
         "query" | "find" => "the command `search`",
         "info" | "status" => "the command `stats`",
         "remove" | "rm" => "`delete` for documents, or `drop` for an index",
+        "mv" => "the command `rename`",
+        "--group-by" => "the flag --by of `count`",
+        "--mean" => "the flag --avg of `count`",
         "--limit" | "-n" => "the flag --size of `search`",
         _ => error.exit(),
     };
     output::usage(format!("{given:?} is not known here"), format!("did you mean {meant}?"))
-}
-
-fn completions(shell: clap_complete::Shell) -> Result<ExitCode> {
-    // The generator panics on a failed write, so it does not get standard output itself.
-    let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Cli::command(), "shardwell", &mut script);
-    output::print(String::from_utf8(script)?.trim_end())?;
-    Ok(ExitCode::SUCCESS)
 }
 
 /// Status 1 for a command that ran to its end, and has already said what it could not do.

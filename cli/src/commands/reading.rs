@@ -3,6 +3,8 @@
 use clap::ValueEnum;
 use shardwell_ingest::{Encoding, Options};
 
+use super::request::assignment;
+
 /// How to read the files of one load. The default detects everything.
 #[derive(clap::Args)]
 #[group(skip)]
@@ -22,6 +24,30 @@ pub struct Reading {
     /// The encoding of files without a byte-order mark, such as gbk or windows-1252 [default: utf-8]
     #[arg(long, value_name = "NAME", value_parser = encoding)]
     encoding: Option<Encoding>,
+
+    /// The analyzer of new text fields, such as english, or code for os.makedirs and camelCase [default for a folder: code]
+    #[arg(long, value_name = "NAME")]
+    analyzer: Option<String>,
+
+    /// The type of a new field, such as zip=keyword, client=ip or day=date:dd.MM.yyyy (repeatable)
+    #[arg(long = "type", value_name = "FIELD=TYPE", value_parser = assignment)]
+    types: Vec<(String, String)>,
+
+    /// Cut each line by this regular expression; its named groups, as in (?<level>\w+), become fields
+    #[arg(long, value_name = "REGEX", allow_hyphen_values = true, help_heading = "Logs")]
+    pattern: Option<String>,
+
+    /// Read only the files that match, such as '*.py'; '!*.lock' leaves some out (repeatable)
+    #[arg(long = "glob", value_name = "GLOB", help_heading = "Folders")]
+    globs: Vec<String>,
+
+    /// Read only the files that have changed, and delete the documents of those that are gone
+    #[arg(long, help_heading = "Folders")]
+    sync: bool,
+
+    /// The sheet of a workbook, by name or by number [default: the first]
+    #[arg(long, value_name = "NAME", help_heading = "Tables")]
+    sheet: Option<String>,
 
     /// The character between cells, or "tab" [default: detected]
     #[arg(long, value_name = "CHAR", value_parser = delimiter, help_heading = "Tables")]
@@ -77,6 +103,12 @@ impl From<Reading> for Options {
         options.decimal = flags.decimal.map(Into::into);
         options.text = flags.text;
         options.null = flags.null;
+        options.analyzer = flags.analyzer;
+        options.types = flags.types;
+        options.pattern = flags.pattern;
+        options.globs = flags.globs;
+        options.sync = flags.sync;
+        options.sheet = flags.sheet;
         options
     }
 }
@@ -97,6 +129,19 @@ enum Format {
     Csv,
     /// A table with tabs
     Tsv,
+    /// Any text: each line is a message
+    Lines,
+    /// The access or error log of nginx or Apache
+    #[value(alias = "apache", alias = "combined")]
+    Nginx,
+    /// A system log
+    Syslog,
+    /// Lines of key=value
+    Logfmt,
+    /// Apache Parquet
+    Parquet,
+    /// An Excel workbook
+    Xlsx,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
@@ -123,6 +168,12 @@ impl From<Format> for shardwell_ingest::Format {
             Format::Hits => Self::Hits,
             Format::Csv => Self::Csv,
             Format::Tsv => Self::Tsv,
+            Format::Lines => Self::Lines,
+            Format::Nginx => Self::Nginx,
+            Format::Syslog => Self::Syslog,
+            Format::Logfmt => Self::Logfmt,
+            Format::Parquet => Self::Parquet,
+            Format::Xlsx => Self::Xlsx,
         }
     }
 }

@@ -1,12 +1,13 @@
-//! The arguments that several commands make a request of: a query, `--body`, and the shards to read.
+//! The arguments that several commands make a request of: a query, conditions, `--body`, a sort and the shards to read.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use serde_json::{Map, Value};
-use shardwell_remote::Search;
+use serde_json::{Map, Value, json};
+use shardwell_remote::{Condition, Search};
 
-use crate::output::hinted;
+use crate::backend::Backend;
+use crate::output::{hinted, refuse_flags};
 use crate::watcher::Watcher;
 
 /// Which documents a command reads.
@@ -30,6 +31,86 @@ pub struct Selection {
     /// Read only these shards
     #[arg(long, value_name = "_shards:0,1")]
     pub preference: Option<String>,
+
+    /// Every word must match, each in any field
+    #[arg(long)]
+    and: bool,
+
+    /// Words match their near spellings too
+    #[arg(long)]
+    fuzzy: bool,
+
+    #[command(flatten)]
+    pub conditions: Conditions,
+}
+
+/// `--where` and `--since`.
+#[derive(clap::Args)]
+pub struct Conditions {
+    /// Only documents with exactly this value; != < <= > >= work too (repeatable)
+    #[arg(long = "where", value_name = "FIELD=VALUE")]
+    conditions: Vec<Condition>,
+
+    /// Only documents from this long ago, such as 1h or 7d, or from a date, by @timestamp or the only date field
+    #[arg(long, value_name = "[FIELD=]TIME", value_parser = Condition::since)]
+    since: Option<Condition>,
+}
+
+impl Conditions {
+    fn are_given(&self) -> bool {
+        !self.conditions.is_empty() || self.since.is_some()
+    }
+
+    pub fn narrow(&self, search: &mut Search, backend: &dyn Backend) -> Result<()> {
+        if self.are_given() {
+            let fields = backend.fields()?;
+            let queries =
+                self.conditions.iter().chain(&self.since).map(|condition| condition.to_query(&fields));
+            search.filter(queries.collect::<Result<_, _>>()?);
+        }
+        Ok(())
+    }
+}
+
+/// One key of `--sort`.
+#[derive(Clone)]
+pub struct SortKey {
+    field: String,
+    order: Option<String>,
+}
+
+impl SortKey {
+    /// `FIELD`, `FIELD:asc` or `FIELD:desc`.
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let (field, order) =
+            text.trim().rsplit_once(':').map_or((text.trim(), None), |(field, order)| (field, Some(order)));
+        match order.map(str::to_lowercase) {
+            Some(order) if order != "asc" && order != "desc" => {
+                Err(format!("the order after the colon is asc or desc, not {order:?}"))
+            }
+            order => Ok(Self { field: field.to_owned(), order }),
+        }
+    }
+
+    /// Puts the keys in place of the body's `sort`. Text sorts by its keyword.
+    pub fn apply(keys: &[Self], search: &mut Search, backend: &dyn Backend) {
+        if !keys.is_empty() {
+            // Whoever may not see the mapping may still sort, and the search tells of any other fault.
+            let fields = backend.fields().unwrap_or_default();
+            let entry = |key: &Self| match (fields.sortable(&key.field), &key.order) {
+                (field, Some(order)) => json!({field: order}),
+                (field, None) => json!(field),
+            };
+            search.body.insert("sort".to_owned(), keys.iter().map(entry).collect());
+        }
+    }
+}
+
+/// `A=B`.
+pub fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    let pair = text.split_once('=').filter(|(name, value)| !name.is_empty() && !value.is_empty());
+    pair.map(|(name, value)| (name.to_owned(), value.to_owned()))
+        .ok_or("it needs two names with = between them")
 }
 
 /// Whose term statistics score a shard's documents.
@@ -56,7 +137,13 @@ impl Selection {
     pub fn search(&self) -> Result<Search> {
         let words: Vec<_> = self.query.iter().chain(&self.more).map(String::as_str).collect();
         let mut search = Search::default();
-        search.query_string = (!words.is_empty()).then(|| words.join(" "));
+        refuse_flags(
+            "without a query",
+            &[("--and", self.and && words.is_empty()), ("--fuzzy", self.fuzzy && words.is_empty())],
+        )?;
+        let forgiven = |text: String| if self.fuzzy { shardwell::with_near_spellings(&text) } else { text };
+        search.query_string = (!words.is_empty()).then(|| words.join(" ")).map(forgiven);
+        search.all_words = self.and;
         search.body = read_object(self.body.as_deref())?;
         search.routing = self.routing.iter().flat_map(|keys| split_keys(keys)).collect();
         search.preference = self.preference.clone();

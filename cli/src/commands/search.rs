@@ -1,47 +1,40 @@
 //! `shardwell search`.
 
-use std::path::{Path, PathBuf};
+use std::io::Write;
 use std::process::ExitCode;
-use std::sync::Arc;
 
 use anyhow::Result;
 use serde_json::{Value, json};
-use shardwell::{Definition, Index, WriterOptions};
-use shardwell_ingest::{Load, Options, Summary};
+use shardwell_ingest::{Exported, Grid};
 use shardwell_remote::Search;
+use shardwell_remote::reply::SearchReply;
 
-use super::request::{SearchType, Selection};
+use super::count::Format;
+use super::request::{SearchType, SortKey};
+use super::source::{Opened, Source};
 use super::{Context, status};
-use crate::backend::{Found, search_snapshots};
 use crate::interrupt;
-use crate::output::{self, MATCH_END, MATCH_START, findings, hinted, safe, shell_word, usage};
-use crate::watcher::Watcher;
+use crate::output::{self, Detail, MATCH_END, MATCH_START, hinted, safe, shell_word};
 
 /// Elasticsearch's page size.
 const DEFAULT_SIZE: u64 = 10;
 
-/// Search an index, or a file
+/// Search an index, a file or a folder
 #[derive(clap::Args)]
 #[command(
     override_usage = "shardwell search [OPTIONS] <INDEX> [QUERY]\n       shardwell search [OPTIONS] --file <FILE> [QUERY]",
     after_help = r#"Examples:
   shardwell search books whale
   shardwell search books '"white whale" OR (author:verne -title:world)'
+  shardwell search books tolstoy war --and
+  shardwell search books detektive --fuzzy --where language=English --format table --fields title,year
   shardwell search books 'year:[1900 TO 1950]' --sort year:desc --fields title,year
   shardwell search books --body request.json --json
   shardwell search --file books.csv whale"#
 )]
 pub struct Args {
-    /// The index, an alias, a list a,b or a pattern logs-*
-    #[arg(required_unless_present = "file")]
-    index: Option<String>,
-
     #[command(flatten)]
-    selection: Selection,
-
-    /// Index this file in a temporary directory and search that; - is standard input
-    #[arg(long, conflicts_with_all = ["after", "pit"])]
-    file: Option<PathBuf>,
+    source: Source,
 
     /// Skip this many hits
     #[arg(long, value_name = "N")]
@@ -52,28 +45,36 @@ pub struct Args {
     size: Option<u64>,
 
     /// Sort by fields, such as year:desc,_score [default: best match first]
-    #[arg(long, value_name = "FIELD[:desc]", value_delimiter = ',', value_parser = sort_key)]
-    sort: Vec<Value>,
+    #[arg(long, value_name = "FIELD[:desc]", value_delimiter = ',', value_parser = SortKey::parse)]
+    sort: Vec<SortKey>,
 
     /// Continue after the page that printed this cursor, at any depth
-    #[arg(long, value_name = "CURSOR", allow_hyphen_values = true, conflicts_with = "from")]
+    #[arg(long, value_name = "CURSOR", allow_hyphen_values = true, conflicts_with_all = ["from", "file"])]
     after: Option<String>,
 
     /// Search the index as it was at `shardwell pit open`
-    #[arg(long, value_name = "ID")]
+    #[arg(long, value_name = "ID", conflicts_with = "file")]
     pit: Option<String>,
 
     /// Return only these fields of each document; * is a wildcard
     #[arg(long, value_name = "FIELD,...", value_delimiter = ',')]
     fields: Vec<String>,
 
+    /// Print a row for each hit, with the columns in the order of --fields
+    #[arg(long, value_enum, conflicts_with_all = ["json", "explain", "profile"])]
+    format: Option<Format>,
+
+    /// In a folder's index, show up to this many lines of each file
+    #[arg(long, value_name = "N", default_value_t = 5)]
+    lines: usize,
+
     /// Whose term statistics score the documents
     #[arg(long, value_name = "TYPE", value_enum, default_value_t)]
     search_type: SearchType,
 
     /// Show how each score was computed
-    #[arg(long)]
-    explain: bool,
+    #[arg(long, value_enum, value_name = "DETAIL", num_args = 0..=1, require_equals = true, default_missing_value = "short")]
+    explain: Option<Detail>,
 
     /// Show the time and work of each phase on each shard
     #[arg(long)]
@@ -81,48 +82,72 @@ pub struct Args {
 }
 
 pub fn run(context: &Context, mut args: Args) -> Result<ExitCode> {
-    if args.file.is_some() {
-        // There is no INDEX, so the first word belongs to the query.
-        args.selection.more.splice(0..0, args.index.take().into_iter().chain(args.selection.query.take()));
-    }
-    if args.file.as_deref() == Some(Path::new("-")) && args.file == args.selection.body {
-        return Err(usage("--file and --body cannot both read standard input", "put one of them in a file"));
-    }
-    let search = args.search(context)?;
-    if let Some(file) = &args.file {
-        return search_file(context, file, &search, &args.fields);
-    }
-    let backend = context.backend(args.index.as_deref().unwrap_or_default())?;
-    show(context, &search, backend.search(&search, &args.fields).map_err(with_paging_advice)?, None)?;
-    Ok(ExitCode::SUCCESS)
-}
-
-fn search_file(context: &Context, file: &Path, search: &Search, fields: &[String]) -> Result<ExitCode> {
-    output::refuse_flags("with --file", &[("--url", context.has_url())])?;
-    let request = search.to_request()?;
-    let directory = tempfile::Builder::new().prefix("shardwell-").tempdir()?;
-    let index = Index::create(directory.path().join("file"), &Definition::default())?;
-
-    let mut options = Options::default();
-    options.ambiguous_as_text = true;
-    let load = Load::new([file]).with_options(options).with_observer(Arc::new(Watcher::default()));
-    interrupt::ask_to_stop("the index is at its last commit")?;
-    let loaded = load.run_on(&index, &WriterOptions::default());
-    if interrupt::was_requested() {
-        return Ok(interrupt::STATUS.into());
-    }
-    let loaded = loaded?;
-    findings::tell(&loaded.findings, load.options(), None);
-
-    let found = search_snapshots(&[index.snapshot()?], &request, fields).map_err(with_paging_advice)?;
-    show(context, search, found, Some(&loaded))?;
-    Ok(status(loaded.rejected == 0))
+    let mut search = args.search()?;
+    let Some(opened) = args.source.open(context, &mut search)? else { return Ok(interrupt::STATUS.into()) };
+    SortKey::apply(&args.sort, &mut search, &*opened.backend);
+    args.answer(context, &opened, search).map_err(with_paging_advice)?;
+    Ok(status(opened.is_whole()))
 }
 
 impl Args {
+    fn answer(&self, context: &Context, opened: &Opened, mut search: Search) -> Result<()> {
+        let backend = &*opened.backend;
+        if context.json {
+            return backend.search(&search, &self.fields)?.print_json();
+        }
+        if let Some(format) = self.format {
+            output::refuse_flags(
+                "with aggregations; `shardwell count --by` prints groups",
+                &[("--format", search.has_aggregations())],
+            )?;
+            let reply = backend.search(&search, &self.fields)?.into_reply()?;
+            return self.show_rows(format, &search, &reply, opened);
+        }
+        let is_plain =
+            search.body.keys().all(|key| ["query", "from", "size", "sort", "pit"].contains(&key.as_str()));
+        if is_plain && let Some((found, files)) = backend.search_files(&search, self.lines)? {
+            let (reply, mut parts) = (found.into_reply()?, output::file_lines(&files));
+            parts.extend((!parts.is_empty()).then(String::new));
+            parts.push(output::page_summary(&reply, skipped(&search)) + &next_page(&search, &reply, opened));
+            return output::print(parts.join("\n"));
+        }
+        ask_for_snippets(&mut search, &self.fields);
+        // Aggregations visit every match, and their exact counts should not stand above an "at least".
+        if search.has_aggregations() {
+            search.body.entry("track_total_hits").or_insert(true.into());
+        }
+        let mut reply = backend.search(&search, &self.fields)?.into_reply()?;
+        if opened.loaded.as_ref().is_some_and(|loaded| loaded.generated_ids > 0) {
+            reply.hits.hits.iter_mut().for_each(|hit| hit.id = None);
+        }
+        let hits = output::search_results(&reply, skipped(&search), self.explain.unwrap_or(Detail::Full));
+        output::print(hits + &next_page(&search, &reply, opened))
+    }
+
+    fn show_rows(&self, format: Format, search: &Search, reply: &SearchReply, opened: &Opened) -> Result<()> {
+        let documents = reply.hits.hits.iter().map(|hit| {
+            let source = hit.source.as_ref().map_or("{}", |source| source.get());
+            Exported::new(hit.id.clone().unwrap_or_default(), None, source.to_owned())
+        });
+        let grid = Grid::of_documents(&documents.collect::<Vec<_>>(), &self.fields)?;
+        let summary = output::page_summary(reply, skipped(search));
+        if format == Format::Table {
+            let table = if grid.rows.is_empty() { String::new() } else { output::grid(&grid) + "\n\n" };
+            return output::print(table + &summary + &next_page(search, reply, opened));
+        }
+        let mut out = output::stdout();
+        grid.write_csv(&mut out)?;
+        out.flush()?;
+        if !search.body.contains_key("size") && reply.may_continue(skipped(search).unwrap_or(0), DEFAULT_SIZE)
+        {
+            output::note(format_args!("{summary} --size N gives more, and `shardwell export` all."));
+        }
+        Ok(())
+    }
+
     /// The body, with the flags in place of what it says about the same things.
-    fn search(&self, context: &Context) -> Result<Search> {
-        let mut search = self.selection.search()?;
+    fn search(&mut self) -> Result<Search> {
+        let mut search = self.source.search()?;
         search.search_type = self.search_type.into();
         search.cursor = self.after.clone();
         if self.after.is_some() {
@@ -131,30 +156,13 @@ impl Args {
         let flags = [
             ("from", self.from.map(Value::from)),
             ("size", self.size.map(Value::from)),
-            ("sort", (!self.sort.is_empty()).then(|| json!(self.sort))),
             ("_source", (!self.fields.is_empty()).then(|| json!(self.fields))),
             ("pit", self.pit.as_ref().map(|id| json!({"id": id}))),
-            ("explain", self.explain.then_some(Value::Bool(true))),
+            ("explain", self.explain.map(|_| Value::Bool(true))),
             ("profile", self.profile.then_some(Value::Bool(true))),
         ];
         search.body.extend(flags.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))));
-        if !context.json {
-            ask_for_snippets(&mut search, &self.fields);
-            // Aggregations visit every match, and their exact counts should not stand above an "at least".
-            if search.has_aggregations() {
-                search.body.entry("track_total_hits").or_insert(true.into());
-            }
-        }
         Ok(search)
-    }
-}
-
-/// `FIELD`, `FIELD:asc` or `FIELD:desc` as an entry of the body's `sort`.
-fn sort_key(text: &str) -> Result<Value, String> {
-    let Some((field, order)) = text.trim().rsplit_once(':') else { return Ok(json!(text.trim())) };
-    match order.to_lowercase().as_str() {
-        order @ ("asc" | "desc") => Ok(json!({field: order})),
-        _ => Err(format!("the order after the colon is asc or desc, not {order:?}")),
     }
 }
 
@@ -192,31 +200,27 @@ fn with_paging_advice(error: anyhow::Error) -> anyhow::Error {
     hinted(error, hint)
 }
 
-/// `file` is the load of a `--file`, whose index will be gone before the user can ask for more of it.
-fn show(context: &Context, search: &Search, found: Found, file: Option<&Summary>) -> Result<()> {
-    if context.json {
-        return found.print_json();
+/// How many hits came before the page, where that is known.
+fn skipped(search: &Search) -> Option<u64> {
+    let is_continued = search.cursor.is_some() || search.body.contains_key("search_after");
+    (!is_continued).then(|| search.body.get("from").and_then(Value::as_u64).unwrap_or(0))
+}
+
+/// A line with the command for the next page, or nothing. A file's index is gone before anyone can ask for more.
+fn next_page(search: &Search, reply: &SearchReply, opened: &Opened) -> String {
+    let (size, skipped) =
+        (search.body.get("size").and_then(Value::as_u64).unwrap_or(DEFAULT_SIZE), skipped(search));
+    if opened.loaded.is_some() || size == 0 || !reply.may_continue(skipped.unwrap_or(0), size) {
+        return String::new();
     }
-    let mut reply = found.into_reply()?;
-    if file.is_some_and(|loaded| loaded.generated_ids > 0) {
-        reply.hits.hits.iter_mut().for_each(|hit| hit.id = None);
-    }
-    let given = |key| search.body.get(key).and_then(Value::as_u64);
-    let continued = search.cursor.is_some() || search.body.contains_key("search_after");
-    let skipped = (!continued).then(|| given("from").unwrap_or(0));
-    let mut text = output::search_results(&reply, skipped);
-    let size = given("size").unwrap_or(DEFAULT_SIZE);
-    if file.is_none() && size > 0 && reply.may_continue(skipped.unwrap_or(0), size) {
-        // A cluster gives no cursor.
-        let from = skipped.map(|skipped| (skipped + size).to_string());
-        let next = reply
-            .cursor
-            .as_deref()
-            .map(|cursor| ["--after", cursor])
-            .or(from.as_deref().map(|from| ["--from", from]));
-        text.extend(next.map(|option| format!("\nNext page: {}", command_with(option, &["--from"]))));
-    }
-    output::print(text)
+    // A cluster gives no cursor.
+    let from = skipped.map(|skipped| (skipped + size).to_string());
+    let next = reply
+        .cursor
+        .as_deref()
+        .map(|cursor| ["--after", cursor])
+        .or(from.as_deref().map(|from| ["--from", from]));
+    next.map(|option| format!("\nNext page: {}", command_with(option, &["--from"]))).unwrap_or_default()
 }
 
 /// This very command line, with `option` in place of its own `--after` and of the `dropped` options.

@@ -5,24 +5,32 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use serde::Serialize;
+use serde_json::{Map, json};
 use shardwell::Stats;
 
 use super::Context;
 use crate::output::{self, IndexStats, bytes, count};
 
-/// Show how documents spread over the shards, and what skews them
+/// Show how documents spread over the shards, and what skews them; or what each field takes
 #[derive(clap::Args)]
 #[command(after_help = "Skew is the largest shard's documents divided by the mean: 1.00 is even.
 
 Examples:
   shardwell stats books
-  shardwell stats books --json")]
+  shardwell stats books --by-field")]
 pub struct Args {
     /// The index, an alias, a list a,b or a pattern logs-*
     index: String,
+
+    /// Show the space of each field, and what could be turned off
+    #[arg(long)]
+    by_field: bool,
 }
 
 pub fn run(context: &Context, args: Args) -> Result<ExitCode> {
+    if args.by_field {
+        return by_field(context, &args.index);
+    }
     let all = context.backend(&args.index)?.stats()?;
     match all.as_slice() {
         [(_, only)] if context.json => output::print_json(only)?,
@@ -37,6 +45,20 @@ pub fn run(context: &Context, args: Args) -> Result<ExitCode> {
             }
         }
     }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn by_field(context: &Context, expression: &str) -> Result<ExitCode> {
+    output::refuse_flags("on a cluster", &[("--by-field", context.has_url())])?;
+    let (mut replies, mut tables) = (Map::new(), Vec::new());
+    for snapshot in context.directory().snapshots(expression)? {
+        let (fields, mut reply) = (snapshot.field_stats()?, json!(snapshot.stats()?));
+        tables.push(output::field_sizes(snapshot.name(), &fields));
+        reply["fields"] = json!(fields);
+        replies.insert(snapshot.name().to_owned(), reply);
+    }
+    let only = replies.values().next().filter(|_| replies.len() == 1).cloned();
+    context.print(&only.unwrap_or_else(|| json!({"indices": replies})), || tables.join("\n\n"))?;
     Ok(ExitCode::SUCCESS)
 }
 

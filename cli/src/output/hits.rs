@@ -2,8 +2,9 @@
 
 use console::{Term, measure_text_width, style};
 use serde_json::Value;
-use shardwell_remote::reply::{Explanation, Hit, SearchReply};
+use shardwell_remote::reply::{Hit, SearchReply};
 
+use super::explanation::Detail;
 use super::text::{number, safe};
 use super::{aggregations, document, profile};
 
@@ -24,7 +25,7 @@ const LONGEST_VALUE: usize = 240;
 const MOST_FIELDS: usize = 12;
 
 /// Hits, aggregations, profile and a summary. `skipped` hits came before, where that is known.
-pub fn search_results(reply: &SearchReply, skipped: Option<u64>) -> String {
+pub fn search_results(reply: &SearchReply, skipped: Option<u64>, detail: Detail) -> String {
     let hits = &reply.hits.hits;
     let several_indexes = hits.windows(2).any(|pair| pair[0].index != pair[1].index);
     let width = Term::stdout().size_checked().map(|(_, columns)| usize::from(columns));
@@ -32,13 +33,13 @@ pub fn search_results(reply: &SearchReply, skipped: Option<u64>) -> String {
         .zip(hits)
         .map(|(place, found)| {
             let rank = skipped.map_or("•".to_owned(), |skipped| format!("{}.", skipped + place));
-            laid_out(&format!("{rank:>3} "), &hit_lines(found, several_indexes), width)
+            laid_out(&format!("{rank:>3} "), &hit_lines(found, several_indexes, detail), width)
         })
         .collect();
     parts.extend(aggregations::tables(&reply.aggregations));
     parts.extend(reply.suggest.iter().map(|(name, entries)| suggestions(name, entries)));
     parts.extend(reply.profile.as_ref().map(profile::table));
-    parts.push(summary(reply, skipped));
+    parts.push(page_summary(reply, skipped));
     parts.join("\n\n")
 }
 
@@ -53,7 +54,7 @@ fn suggestions(name: &str, entries: &Value) -> String {
     style(safe(name)).bold().to_string() + &lines.collect::<String>()
 }
 
-fn summary(reply: &SearchReply, skipped: Option<u64>) -> String {
+pub fn page_summary(reply: &SearchReply, skipped: Option<u64>) -> String {
     let shown = reply.hits.hits.len() as u64;
     let total = reply.hits.total.as_ref();
     let of_total = total
@@ -90,7 +91,7 @@ fn laid_out(rank: &str, lines: &[String], width: Option<usize>) -> String {
     shown.join("\n")
 }
 
-fn hit_lines(hit: &Hit, with_index: bool) -> Vec<String> {
+fn hit_lines(hit: &Hit, with_index: bool, detail: Detail) -> Vec<String> {
     let (mut fields, left_out) = marked_fields(hit);
     for (name, values) in &hit.fields {
         let values: Vec<_> =
@@ -115,11 +116,11 @@ fn hit_lines(hit: &Hit, with_index: bool) -> Vec<String> {
     lines.extend((!together.is_empty()).then(|| together.join(" · ")));
     lines.extend(long.into_iter().map(labelled));
     if let Some(explanation) = &hit.explanation {
-        explain(explanation, 0, &mut lines);
+        lines.extend(detail.lines(explanation));
     }
     for (name, inner) in &hit.inner_hits {
         for object in &inner.hits.hits {
-            let mut own = hit_lines(object, false).into_iter();
+            let mut own = hit_lines(object, false, detail).into_iter();
             lines.extend(
                 own.next().map(|first| format!("{} {first}", style(format!("↳ {}", safe(name))).cyan())),
             );
@@ -200,11 +201,4 @@ fn coloured(marked: &str, bold: bool) -> String {
         }
     }
     text
-}
-
-fn explain(explanation: &Explanation, depth: usize, lines: &mut Vec<String>) {
-    lines.push(format!("{}{} = {}", "  ".repeat(depth), explanation.value, safe(&explanation.description)));
-    for detail in &explanation.details {
-        explain(detail, depth + 1, lines);
-    }
 }

@@ -38,9 +38,14 @@ pub fn print_json(value: &impl Serialize) -> Result<()> {
 
 /// A buffered stream for data of any size; flush it. A terminal gets control characters spelt out.
 pub fn stdout() -> BufWriter<Box<dyn Write>> {
+    stdout_through(|sink| sink)
+}
+
+/// [`stdout`], with something that watches each buffer on its way.
+pub fn stdout_through(wrap: impl FnOnce(Box<dyn Write>) -> Box<dyn Write>) -> BufWriter<Box<dyn Write>> {
     let sink: Box<dyn Write> =
         if io::stdout().is_terminal() { Box::new(Terminal::default()) } else { Box::new(Plain) };
-    BufWriter::with_capacity(BUFFER_BYTES, sink)
+    BufWriter::with_capacity(BUFFER_BYTES, wrap(sink))
 }
 
 struct Plain;

@@ -7,12 +7,16 @@ use super::text::{count, duration, number, safe};
 /// About three lines of them. `mapping` shows the rest.
 const SHOWN_FIELDS: usize = 24;
 
-pub fn load_summary(summary: &Summary) -> String {
+pub fn load_summary(summary: &Summary, is_followed: bool) -> String {
     let mut text = format!("{}: {} in {}.", safe(&summary.index), counts(summary), duration(summary.took));
     if !summary.new_fields.is_empty() {
         text += &format!("\nNew fields: {}.", safe(&fields(&summary.new_fields)));
     }
-    if summary.generated_ids > 0 {
+    if summary.unparsed > 0 {
+        text +=
+            &format!("\n{} did not parse, and went whole into \"message\".", count(summary.unparsed, "line"));
+    }
+    if summary.generated_ids > 0 && !is_followed {
         text += "\nIds were generated, so loading the same again adds copies; --id-field takes them from a field.";
     }
     if !summary.rejects.is_empty() {

@@ -14,11 +14,11 @@ pub struct Table {
 }
 
 impl Table {
-    /// A title that begins with `>` aligns its column to the right.
+    /// A title that begins with `>` aligns its column to the right. One from outside needs that or `<`.
     pub fn new(titles: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         let column = |title: &str| match title.strip_prefix('>') {
             Some(title) => (Alignment::Right, title.to_owned()),
-            None => (Alignment::Left, title.to_owned()),
+            None => (Alignment::Left, title.strip_prefix('<').unwrap_or(title).to_owned()),
         };
         let (alignments, header) = titles.into_iter().map(|title| column(title.as_ref())).unzip();
         Self { alignments, rows: vec![header] }

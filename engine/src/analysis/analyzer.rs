@@ -148,6 +148,14 @@ impl Analyzer {
         Ok(self.filters.iter().fold(normalized, |text, filter| filter.normalize(&text).unwrap_or(text)))
     }
 
+    /// Whether each term is a stretch of the text, but for its letter case.
+    pub fn only_lowers_case(&self) -> bool {
+        let keeps_text = |filter: &Filter| *filter == Filter::Lowercase;
+        self.char_filters.is_empty()
+            && matches!(self.tokenizer, Tokenizer::Code | Tokenizer::Standard { .. })
+            && self.filters.iter().all(keeps_text)
+    }
+
     /// Whether a query follows the paths through these tokens, and does not just take them by position.
     pub fn makes_graph(&self, tokens: &Tokens) -> bool {
         // These would give a path for each way to cut the text.

@@ -31,6 +31,7 @@ const ANALYZERS: &[&str] = &[
     "english",
     "cjk",
     "chinese",
+    "code",
     "pattern",
     "fingerprint",
 ];
@@ -79,6 +80,7 @@ pub(super) fn analyzer(kind: &str, options: &mut Object<'_>) -> Result<Analyzer>
         "standard" => {
             (Tokenizer::Standard { max_length: max_length(options)? }, vec![Lowercase, stop(options, "")?])
         }
+        "code" => (Tokenizer::Code, vec![Lowercase]),
         "simple" => (Tokenizer::Letter, vec![Lowercase]),
         "whitespace" => (Tokenizer::Whitespace { max_length: DEFAULT_MAX_LENGTH }, vec![]),
         "keyword" => (Tokenizer::Keyword, vec![]),

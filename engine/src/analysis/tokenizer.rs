@@ -6,7 +6,7 @@ use icu_properties::CodePointMapData;
 use icu_properties::props::{GeneralCategory, GeneralCategoryGroup};
 
 use super::cutters::path::PathHierarchy;
-use super::cutters::{classic, split, url};
+use super::cutters::{classic, code, split, url};
 use super::ngram::{self, Grams, TokenChars};
 use super::pattern::{Longest, Pattern};
 use super::standard;
@@ -46,6 +46,7 @@ pub(super) enum Tokenizer {
     Classic {
         max_length: usize,
     },
+    Code,
     #[cfg(feature = "chinese")]
     Chinese,
 }
@@ -70,6 +71,7 @@ impl Tokenizer {
             Self::Path(hierarchy) => hierarchy.tokenize(text, out)?,
             Self::UrlEmail { max_length } => url::tokenize(text, *max_length, out),
             Self::Classic { max_length } => classic::tokenize(text, *max_length, out),
+            Self::Code => code::tokenize(text, out),
             #[cfg(feature = "chinese")]
             Self::Chinese => {
                 standard::tokenize(text, DEFAULT_MAX_LENGTH, out);

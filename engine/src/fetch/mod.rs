@@ -1,8 +1,9 @@
-//! What is done to a stored source on its way out: filtering, highlighting, and merging an update into it.
+//! What is done to a stored source on its way out: filtering, highlighting, an update, or a migration's changes.
 //!
-//! All three work on the source's text, and copy what they keep. A JSON tree would be simpler, and would respell
+//! All of them work on the source's text, and copy what they keep. A JSON tree would be simpler, and would respell
 //! numbers and escapes, which `_source` promises not to do.
 
+mod changes;
 mod fields;
 mod filter;
 mod highlight;
@@ -12,6 +13,8 @@ mod patch;
 mod raw;
 mod scripted;
 
+pub use changes::FieldChanges;
+pub use highlight::{LineFinder, MatchingLine};
 pub use scripted::{ScriptOp, Transformed};
 pub(crate) use {
     fields::{FieldReader, column_values, json_at},

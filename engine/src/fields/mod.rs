@@ -72,6 +72,17 @@ impl FieldData {
         }
     }
 
+    pub fn bytes(&self, input: Input) -> Result<u64> {
+        Ok(match self {
+            Self::Text(text) => text.terms.bytes(input.file)?.saturating_add(text.lengths.bytes()),
+            Self::Terms(terms) => {
+                let grams = terms.grams.as_ref().map_or(Ok(0), |grams| grams.bytes(input.file))?;
+                terms.terms.bytes(input.file)?.saturating_add(grams).saturating_add(terms.column.bytes())
+            }
+            Self::Numbers(numbers) => numbers.column.bytes(),
+        })
+    }
+
     /// What all its documents, deleted or not, add to the statistics of scoring.
     pub fn totals(&self) -> FieldTotals {
         match self {

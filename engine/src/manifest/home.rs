@@ -1,12 +1,14 @@
-//! An index's directory as a whole: taking one for a new index, and removing one.
+//! An index's directory as a whole: taking one for a new index, moving one and removing one.
 
 use std::time::Duration;
 
 use super::layout::LAYOUT_PREFIX;
 use super::lease::LEASES;
 use super::sweep::{files_of, remove_layout};
-use super::{MANIFEST, REINDEX_LOCK, WRITE_LOCK, not_found};
+use super::{Layout, MANIFEST, Manifest, REINDEX_LOCK, WRITE_LOCK, not_found};
 use crate::error::{Error, ErrorKind, Result};
+use crate::mapping::Definition;
+use crate::numbering::SeqNo;
 use crate::storage::{Dir, Lock, is_draft_of};
 
 /// The manifest's name while its index is being removed.
@@ -54,6 +56,29 @@ pub(crate) fn claim(dir: &Dir, holder: &str, resumes: bool) -> Result<Lock> {
     Ok(lock)
 }
 
+pub(crate) fn create_index(dir: &Dir, definition: &Definition) -> Result<()> {
+    let (_lock, layout) = (claim(dir, "a new index", false)?, Layout::empty(1, definition.clone()));
+    layout.ensure_dirs(dir)?;
+    layout.sync_dirs(dir)?;
+    Manifest::new(layout, SeqNo::FIRST).publish(dir)
+}
+
+/// Keeps every writer and reindex away.
+fn lock_all(dir: &Dir, holder: &str) -> Result<[Lock; 2]> {
+    Ok([
+        Lock::take(dir, REINDEX_LOCK, holder, Duration::ZERO)?,
+        Lock::take(dir, WRITE_LOCK, holder, LOCK_WAIT)?,
+    ])
+}
+
+/// Moves an index in one step, to a path on the same file system where nothing is.
+pub(crate) fn move_index(from: &Dir, to: &Dir) -> Result<()> {
+    check_vacant(to)?;
+    let _locks = lock_all(from, "a rename")?;
+    from.disk().rename(from.path(), to.path()).map_err(|cause| Error::io("make", to.path(), cause))?;
+    to.parent().sync()
+}
+
 /// An index that is locked for its removal, which nobody can refuse any more.
 pub(crate) struct Removal {
     dir: Dir,
@@ -65,11 +90,7 @@ impl Removal {
         if !dir.has(MANIFEST) && !dir.has(DROPPED) {
             return Err(not_found(dir));
         }
-        let locks = [
-            Lock::take(dir, REINDEX_LOCK, "a removal", Duration::ZERO)?,
-            Lock::take(dir, WRITE_LOCK, "a removal", LOCK_WAIT)?,
-        ];
-        Ok(Self { dir: dir.clone(), _locks: locks })
+        Ok(Self { dir: dir.clone(), _locks: lock_all(dir, "a removal")? })
     }
 
     /// The index is gone in one step; a removal that stops after that is finished by the next one, or by a

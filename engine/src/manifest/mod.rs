@@ -10,11 +10,13 @@ pub(crate) mod lease;
 pub(crate) mod sealed;
 mod sweep;
 
+use std::collections::BTreeMap;
+
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::home::{Removal, check_vacant, claim, remove_index};
+pub(crate) use self::home::{Removal, check_vacant, claim, create_index, move_index, remove_index};
 pub(crate) use self::layout::{Layout, SegmentEntry, layout_dir, shard_dir};
 pub(crate) use self::sweep::{Sweeper, remove_files, remove_layout};
 use crate::error::{Error, ErrorKind, Result};
@@ -45,6 +47,9 @@ pub(crate) struct Manifest {
     pub created: Option<i64>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_closed: bool,
+    /// See [`Writer::set_bookmark`](crate::Writer::set_bookmark).
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub bookmarks: BTreeMap<String, String>,
 }
 
 /// What a rollback goes back to.
@@ -71,6 +76,7 @@ impl Manifest {
             previous: None,
             created,
             is_closed: false,
+            bookmarks: BTreeMap::new(),
         }
     }
 

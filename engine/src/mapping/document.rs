@@ -238,7 +238,7 @@ impl<'a> Walk<'a> {
     /// Maps a new key, name by name: a template for an object may bring fields of its own, or take no new ones.
     fn map_new(&mut self, target: &mut Receiver<'a>, first: First) -> Result<()> {
         while let Receiver::New(parent, key) = target {
-            self.schema.to_mut().add_dynamic(*parent, key, first, self.settings)?;
+            self.schema.to_mut().add_dynamic(*parent, key, first, self.settings, self.survey)?;
             *target = self.follow(*parent, key)?;
         }
         Ok(())
@@ -364,7 +364,7 @@ impl<'a> Walk<'a> {
         let field = self.schema.field(id);
         let is_guessed_number = field.number_kind().is_some() && !field.is_templated;
         if is_guessed_number && self.survey.is_some_and(|survey| survey.is_open(id)) {
-            *self.wanted = Some(Revision::to_text(field, misfit.text));
+            *self.wanted = Some(Revision::to_text(field, misfit.text, self.survey));
         }
     }
 

@@ -10,6 +10,7 @@ use super::properties::{Overlap, describes_object};
 use super::scan::{Scalar, ScalarKind};
 use super::schema::{self, ObjectId, Schema};
 use super::settings::Settings;
+use super::survey::Survey;
 use super::types::{FieldKind, Meaning, NumberType};
 use super::values::refused_by;
 use crate::error::{Error, Result};
@@ -100,6 +101,7 @@ impl Schema {
         key: &str,
         first: First,
         settings: &Settings,
+        survey: Option<&Survey>,
     ) -> Result<()> {
         self.check_name(parent, key)?;
         let (key, first, is_last) =
@@ -116,7 +118,9 @@ impl Schema {
                 self.fields[known..].iter_mut().for_each(|field| field.is_templated = true);
             }
             (None, First::Object) => _ = self.add_object(parent, key)?,
-            (None, First::Scalar(_)) => self.add_guessed(parent, key, &guess.mapping(), settings)?,
+            (None, First::Scalar(_)) => {
+                self.add_guessed(parent, key, &Survey::analyzed(survey, guess.mapping()), settings)?
+            }
         }
         self.check_size(settings.max_fields)
     }

@@ -44,7 +44,7 @@ pub use request::{SearchRequest, SearchType};
 pub use rescore::{Rescore, RescoreMode};
 pub use sort::{Sort, SortOrder};
 pub use source::SourceFilter;
-pub use string::to_lucene_syntax;
+pub use string::{has_word_run, to_lucene_syntax, with_near_spellings, with_words_apart};
 pub use suggest::Suggester;
 pub use tree::Query;
 pub(crate) use {

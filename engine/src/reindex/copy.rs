@@ -15,7 +15,7 @@ use crate::mapping::DocumentParser;
 use crate::merge::{self, InOrder, Packing, Route, Selection};
 use crate::numbering::{DocRange, SeqNo};
 use crate::segment::StoredDocument;
-use crate::snapshot::{Document, Snapshot};
+use crate::snapshot::Snapshot;
 
 /// The most that an interruption loses of each thread's work. Larger units are also slower for each
 /// document, since their places no longer fit the processor's cache.
@@ -136,13 +136,8 @@ impl Copier<'_> {
             (InOrder::new(self.selections)?, Digest::default(), 0, 0u64);
         while let Some((_, _, document)) = documents.next()? {
             if let Err(error) = self.push(&document, &mut pipeline, &mut read) {
-                if !self.options.skips_rejected {
-                    return Err(error.within(format_args!("document {:?} does not fit the new index", document.id)).with_hint(
-                        "nothing was switched; correct the document or the options, or leave such documents out with --rejects FILE",
-                    ));
-                }
+                report(Err(self.options.reject(&document, error)?));
                 rejected += 1;
-                report(Err(Progress::Rejected { document: Document::new(&document), error }));
             }
             done += 1;
             let next_seq = documents.next_seq();
@@ -162,14 +157,18 @@ impl Copier<'_> {
                 report(Ok(done));
             }
         }
-        work.note_findings(new_findings(&pipeline.parser, self.source.definition(), pipeline.definition()));
+        work.note_findings(new_findings(
+            pipeline.parser.findings(pipeline.definition()),
+            self.source.definition(),
+            pipeline.definition(),
+        ));
         Ok(())
     }
 
     /// An error rejects the document.
     fn push(&self, document: &StoredDocument, pipeline: &mut Pipeline, read: &mut Digest) -> Result<()> {
-        let routing = self.options.route(document, pipeline.definition())?;
-        let document = StoredDocument { routing: routing.as_deref(), ..*document };
+        let refitted = self.options.refit(document, pipeline.definition())?;
+        let document = refitted.document();
         pipeline.push(pipeline.definition().router().shard(document.id, document.routing), &document)?;
         read.add(&document);
         Ok(())

@@ -4,11 +4,13 @@
 //! deletions over. The writer's lock is taken only for the last few writes and the switch, which is one
 //! rename of the manifest.
 
+mod combine;
 mod copy;
 mod options;
 mod plan;
 mod recipe;
 mod undo;
+mod union;
 mod unit;
 mod work;
 
@@ -17,6 +19,7 @@ use std::time::Duration;
 
 use serde_json::json;
 
+pub(crate) use self::combine::combine;
 use self::copy::Copier;
 use self::options::Routing;
 pub use self::options::{Progress, ReindexOptions, ReindexPlan, ReindexReport};
@@ -76,6 +79,7 @@ pub(crate) fn reindex(
         from_source: work.is_from_source(),
         resumed_docs,
         old_layout_bytes,
+        overtaken_by: Vec::new(),
     };
     work.finish();
     Ok(report)
@@ -132,7 +136,8 @@ impl Job<'_> {
     }
 
     fn publish_new_index(&mut self) -> Result<u64> {
-        Manifest::new(self.work.layout()?, self.source.manifest().next_seq)
+        let Manifest { next_seq, bookmarks, .. } = self.source.manifest().clone();
+        Manifest { bookmarks, ..Manifest::new(self.work.layout()?, next_seq) }
             .publish(&self.work.home)
             .map(|()| 0)
     }

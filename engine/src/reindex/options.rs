@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use crate::error::Error;
+use crate::fetch::FieldChanges;
 use crate::mapping::Finding;
 use crate::query::Query;
 use crate::snapshot::Document;
@@ -16,6 +17,7 @@ pub struct ReindexOptions {
     pub(super) shards: Option<u32>,
     pub(super) to: Option<PathBuf>,
     pub(super) body: Option<String>,
+    pub(super) fields: FieldChanges,
     pub(super) routing: Routing,
     pub(super) query: Option<Query>,
     pub(super) is_loose: bool,
@@ -46,6 +48,12 @@ impl ReindexOptions {
     /// how documents are indexed, they are indexed again from their `_source`.
     pub fn body(self, json: impl Into<String>) -> Self {
         Self { body: Some(json.into()), ..self }
+    }
+
+    /// Renames, drops and retypes fields, in the mapping and in the documents. The body and the routing field go by
+    /// the new names, and the query by the old.
+    pub fn fields(self, fields: FieldChanges) -> Self {
+        Self { fields, ..self }
     }
 
     /// Routes each document by its value in this field. A document without one is rejected.
@@ -127,6 +135,8 @@ pub struct ReindexReport {
     pub resumed_docs: u64,
     /// The space that the old layout holds until it is finalized.
     pub old_layout_bytes: u64,
+    /// Of several sources, those that were written to after the copy began. It does not have those writes.
+    pub overtaken_by: Vec<String>,
 }
 
 /// What a reindex would do.

@@ -2,9 +2,10 @@
 
 use super::options::{ReindexOptions, ReindexPlan};
 use super::recipe::{bytes_needed, free_bytes, new_findings};
-use crate::error::Result;
+use super::union::check_disjoint;
+use crate::error::{Error, Result};
 use crate::manifest;
-use crate::mapping::{Definition, DocumentParser, Values};
+use crate::mapping::DocumentCheck;
 use crate::merge::InOrder;
 use crate::routing::ShardId;
 use crate::segment::StoredDocument;
@@ -13,74 +14,90 @@ use crate::stats::{self, ShardStats};
 
 const REJECTIONS_NAMED: usize = 10;
 
-pub(crate) fn plan(source: &Snapshot, options: &ReindexOptions) -> Result<ReindexPlan> {
-    options.check_losses(source)?;
-    let (home, from_source) = (options.home(source.dir()), options.needs_source(source)?);
+pub(crate) fn plan(sources: &[Snapshot], options: &ReindexOptions) -> Result<ReindexPlan> {
+    let first = sources.first().ok_or_else(|| Error::argument("a reindex needs a source"))?;
+    options.check_losses(first)?;
+    let home = options.home(first.dir());
     options.to.iter().try_for_each(|_| manifest::check_vacant(&home))?;
-    let definition = options.definition(source.definition())?;
-    let mut shards: Vec<_> = (0..definition.router().shards())
-        .map(|shard| ShardStats { shard, ..ShardStats::default() })
-        .collect();
-    let mut trial = Trial { options, parser: DocumentParser::watching(&definition), definition };
-    let (mut moved_docs, mut rejected, mut rejections) = (0, 0, Vec::new());
-
-    let selections = options.select(source)?;
-    let mut documents = InOrder::new(&selections)?;
-    while let Some((input, doc)) = documents.next_place()? {
-        let (view, reader) = (&selections[input].view, documents.reader(input));
-        let shard = if from_source {
-            let document = reader.get(doc)?;
-            match trial.place(&document) {
-                Ok(shard) => shard,
-                Err(error) => {
-                    rejected += 1;
-                    if rejections.len() < REJECTIONS_NAMED {
-                        rejections.push((document.id.to_owned(), error));
-                    }
-                    continue;
-                }
-            }
-        } else {
-            let (id, routing) = reader.key(doc)?;
-            trial.definition.router().shard(id, routing)
-        };
-        let stats = &mut shards[shard as usize];
-        stats.docs += 1;
-        stats.segments = 1;
-        stats.bytes += view.loose_bytes() / u64::from(view.docs());
-        moved_docs += u64::from(shard != view.shard);
+    let definition = options.definition_of(&sources.iter().map(Snapshot::definition).collect::<Vec<_>>())?;
+    if sources.len() > 1 {
+        check_disjoint(sources, options, &definition)?;
     }
+    let mut trial = Trial {
+        options,
+        from_source: sources.len() > 1 || options.needs_source(first)?,
+        shards: (0..definition.router().shards())
+            .map(|shard| ShardStats { shard, ..ShardStats::default() })
+            .collect(),
+        check: DocumentCheck::new(definition),
+        moved_docs: 0,
+        rejected: 0,
+        rejections: Vec::new(),
+    };
+    sources.iter().try_for_each(|source| trial.place_all(source))?;
 
+    let Trial { from_source, check, shards, moved_docs, rejected, rejections, .. } = trial;
     let docs = shards.iter().map(|shard| shard.docs).sum();
     Ok(ReindexPlan {
         docs,
         moved_docs,
         rejected,
         rejections,
-        unmatched: source.docs() - docs - rejected,
-        findings: new_findings(&trial.parser, source.definition(), &trial.definition),
+        unmatched: sources.iter().map(Snapshot::docs).sum::<u64>() - docs - rejected,
+        findings: new_findings(check.findings(), first.definition(), check.definition()),
         skew: stats::skew(&shards),
-        bytes_needed: bytes_needed(shards.iter().map(|shard| shard.bytes).sum(), &trial.definition),
+        bytes_needed: bytes_needed(shards.iter().map(|shard| shard.bytes).sum(), check.definition()),
         bytes_free: free_bytes(&home)?,
         shards,
         from_source,
     })
 }
 
-/// Reads documents under the new definition, which grows by their new fields as it would in the real run.
 struct Trial<'a> {
     options: &'a ReindexOptions,
-    definition: Definition,
-    parser: DocumentParser,
+    from_source: bool,
+    check: DocumentCheck,
+    shards: Vec<ShardStats>,
+    moved_docs: u64,
+    rejected: u64,
+    rejections: Vec<(String, Error)>,
 }
 
 impl Trial<'_> {
+    fn place_all(&mut self, source: &Snapshot) -> Result<()> {
+        let selections = self.options.select(source)?;
+        let mut documents = InOrder::new(&selections)?;
+        while let Some((input, doc)) = documents.next_place()? {
+            let (view, reader) = (&selections[input].view, documents.reader(input));
+            let shard = if self.from_source {
+                let document = reader.get(doc)?;
+                self.place(&document).map_err(|error| self.reject(document.id, error)).ok()
+            } else {
+                let (id, routing) = reader.key(doc)?;
+                Some(self.check.definition().router().shard(id, routing))
+            };
+            let Some(shard) = shard else { continue };
+            let stats = &mut self.shards[shard as usize];
+            stats.docs += 1;
+            stats.segments = 1;
+            stats.bytes += view.loose_bytes() / u64::from(view.docs());
+            self.moved_docs += u64::from(shard != view.shard);
+        }
+        Ok(())
+    }
+
     /// An error rejects the document.
     fn place(&mut self, document: &StoredDocument) -> Result<ShardId> {
-        let routing = self.options.route(document, &self.definition)?;
-        if let Some(grown) = self.parser.parse(&self.definition, document.source, &mut Values::default())? {
-            self.definition = grown;
+        let refitted = self.options.refit(document, self.check.definition())?;
+        let StoredDocument { id, routing, source, .. } = refitted.document();
+        self.check.check(source)?;
+        Ok(self.check.definition().router().shard(id, routing))
+    }
+
+    fn reject(&mut self, id: &str, error: Error) {
+        self.rejected += 1;
+        if self.rejections.len() < REJECTIONS_NAMED {
+            self.rejections.push((id.to_owned(), error));
         }
-        Ok(self.definition.router().shard(document.id, routing.as_deref()))
     }
 }

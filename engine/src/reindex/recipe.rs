@@ -4,16 +4,17 @@ use std::borrow::Cow;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::options::{ReindexOptions, Routing};
+use super::options::{Progress, ReindexOptions, Routing};
 use super::undo;
+use super::union::union;
 use crate::analysis::ANALYZER_VERSION;
 use crate::error::{Error, Result};
-use crate::mapping::{Definition, DocumentParser, Finding, source_key};
+use crate::mapping::{Definition, Finding, source_key};
 use crate::merge::Selection;
 use crate::query::SearchRequest;
 use crate::search;
 use crate::segment::StoredDocument;
-use crate::snapshot::Snapshot;
+use crate::snapshot::{Document, Snapshot};
 use crate::storage::Dir;
 
 /// A segment's table of contents and the ends of its blocks, and its last page.
@@ -21,7 +22,18 @@ const BYTES_PER_SHARD: u64 = 16 << 10;
 
 impl ReindexOptions {
     pub(super) fn definition(&self, old: &Definition) -> Result<Definition> {
-        let definition = self.body.as_deref().map_or_else(|| Ok(old.clone()), |body| old.overlaid(body))?;
+        self.definition_of(&[old])
+    }
+
+    /// The definition for the documents of some indexes together.
+    pub(super) fn definition_of(&self, olds: &[&Definition]) -> Result<Definition> {
+        if !self.fields.is_empty() {
+            self.fields.check(&olds.iter().map(|old| old.mappings()).collect::<Vec<_>>())?;
+        }
+        let changed = |old: &&Definition| {
+            self.fields.definition(old)?.overlaid(self.body.as_deref().unwrap_or_default())
+        };
+        let definition = union(olds.iter().map(changed).collect::<Result<_>>()?)?;
         let definition =
             self.shards.map_or_else(|| Ok(definition.clone()), |shards| definition.with_shards(shards))?;
         if self.routing == Routing::Dropped { definition.without_required_routing() } else { Ok(definition) }
@@ -31,6 +43,7 @@ impl ReindexOptions {
     pub(super) fn needs_source(&self, source: &Snapshot) -> Result<bool> {
         let (layout, new) = (&source.manifest().layout, self.definition(source.definition())?);
         Ok(self.routing != Routing::Kept
+            || !self.fields.is_empty()
             || layout.has_late_fields
             || layout.analyzer_version != ANALYZER_VERSION
             || !new.indexes_like(&layout.definition)
@@ -39,10 +52,10 @@ impl ReindexOptions {
 
     /// The same for two runs if one may continue the other.
     pub(super) fn fingerprint(&self, source: &Snapshot) -> u64 {
-        let Self { shards, body, routing, query, .. } = self;
+        let Self { shards, body, fields, routing, query, .. } = self;
         let (layout, to) =
             (source.manifest().layout.number, self.to.as_ref().and_then(|to| std::path::absolute(to).ok()));
-        xxh3_64(format!("{:?}", (source.uuid(), layout, shards, to, body, routing, query)).as_bytes())
+        xxh3_64(format!("{:?}", (source.uuid(), layout, shards, to, body, fields, routing, query)).as_bytes())
     }
 
     /// Refuses a reindex in place that would lose documents which nobody has plainly given up.
@@ -66,29 +79,48 @@ impl ReindexOptions {
         search::select(source, &self.query.clone().map_or_else(SearchRequest::default, SearchRequest::new))
     }
 
-    /// A document's new routing key. An error rejects it.
-    pub(super) fn route<'a>(
-        &self,
-        document: &StoredDocument<'a>,
-        new: &Definition,
-    ) -> Result<Option<Cow<'a, str>>> {
+    /// A document's new routing key and source. An error rejects it.
+    pub(super) fn refit<'a>(&self, document: &StoredDocument<'a>, new: &Definition) -> Result<Refitted<'a>> {
+        let source = self.fields.apply(document.source)?;
         let routing = match &self.routing {
             Routing::Kept => document.routing.map(Cow::Borrowed),
             Routing::Dropped => None,
             Routing::Field(field) => {
-                let key = source_key(document.source, field)?.filter(|key| !key.is_empty());
-                Some(key.ok_or_else(|| {
-                    Error::document(format!("it has no value in the routing field {field:?}"))
-                })?)
+                let key = source_key(&source, field)?.filter(|key| !key.is_empty());
+                let missing = || Error::document(format!("it has no value in the routing field {field:?}"));
+                Some(key.ok_or_else(missing)?.into_owned().into())
             }
         };
-        new.router().check_key(document.id, routing.as_deref()).map(|()| routing)
+        new.router().check_key(document.id, routing.as_deref())?;
+        Ok(Refitted { original: *document, routing, source })
+    }
+
+    /// Reports a document that does not fit, or stops the reindex for it.
+    pub(super) fn reject(&self, document: &StoredDocument, error: Error) -> Result<Progress> {
+        if self.skips_rejected {
+            return Ok(Progress::Rejected { document: Document::new(document), error });
+        }
+        Err(error.within(format_args!("document {:?} does not fit the new index", document.id)).with_hint(
+            "nothing was switched; correct the document or the options, or leave such documents out with --rejects FILE",
+        ))
+    }
+}
+
+/// A document as the new index gets it.
+pub(super) struct Refitted<'a> {
+    original: StoredDocument<'a>,
+    routing: Option<Cow<'a, str>>,
+    source: Cow<'a, str>,
+}
+
+impl Refitted<'_> {
+    pub fn document(&self) -> StoredDocument<'_> {
+        StoredDocument { routing: self.routing.as_deref(), source: &self.source, ..self.original }
     }
 }
 
 /// The findings about the fields whose type has changed. The others were told of when they were loaded.
-pub(super) fn new_findings(parser: &DocumentParser, old: &Definition, new: &Definition) -> Vec<Finding> {
-    let mut findings = parser.findings(new);
+pub(super) fn new_findings(mut findings: Vec<Finding>, old: &Definition, new: &Definition) -> Vec<Finding> {
     findings.retain(|finding| old.field_type(&finding.field) != new.field_type(&finding.field));
     findings
 }

@@ -16,7 +16,7 @@ use crate::snapshot::Snapshot;
 use crate::storage::Dir;
 
 /// Stands for a set of documents, in any order.
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Digest {
     docs: u64,
     sum: u64,

@@ -15,6 +15,7 @@ mod get;
 mod hit_reader;
 mod inner_hits;
 mod like;
+mod lines;
 mod lookup;
 mod metadata;
 mod narrow;

@@ -13,6 +13,7 @@ mod ids;
 mod joined;
 mod reader;
 mod rebuild;
+mod sizes;
 pub(crate) mod skeleton;
 mod stored;
 mod view;

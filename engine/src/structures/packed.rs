@@ -119,6 +119,18 @@ pub(crate) struct PackedArray {
     pub data: Span,
 }
 
+impl PackedArray {
+    pub fn bytes(&self) -> u64 {
+        self.headers.len.saturating_add(self.data.len)
+    }
+
+    /// For an array of offsets: its own size, and that of what lies between its first and its last.
+    pub fn bytes_with_targets(&self, file: &CheckedFile) -> Result<u64> {
+        let Some(last) = self.len.checked_sub(1) else { return Ok(0) };
+        Ok(self.get(file, last)?.saturating_sub(self.get(file, 0)?).saturating_add(self.bytes()))
+    }
+}
+
 #[derive(Clone, Copy, Default)]
 struct Header {
     least: u64,

@@ -37,6 +37,34 @@ impl Writer {
         self.add_fields(body, true)
     }
 
+    /// Gives this analyzer to the text fields that dynamic mapping adds from now on, and begins a load.
+    pub fn analyze_new_text_with(&mut self, analyzer: &str) -> Result<()> {
+        self.definition().analyzers().analyzer(analyzer)?;
+        self.begin_load();
+        self.pipeline
+            .parser
+            .survey
+            .iter_mut()
+            .for_each(|survey| survey.text_analyzer = Some(analyzer.to_owned()));
+        Ok(())
+    }
+
+    /// Stores a text of the caller's with the next commit, or with `None` removes it. A load that notes here how far
+    /// it has read can go on after a crash without repeating or skipping anything. Every search reads the bookmarks
+    /// with the manifest, so keep them short.
+    pub fn set_bookmark(&mut self, name: &str, text: Option<String>) {
+        self.is_dirty |= self.bookmark(name) != text.as_deref();
+        match text {
+            Some(text) => self.bookmarks.insert(name.to_owned(), text),
+            None => self.bookmarks.remove(name),
+        };
+    }
+
+    /// The text that [`Self::set_bookmark`] last gave this name.
+    pub fn bookmark(&self, name: &str) -> Option<&str> {
+        self.bookmarks.get(name).map(String::as_str)
+    }
+
     /// What has been found in the documents since [`Self::begin_load`].
     pub fn findings(&self) -> Vec<Finding> {
         self.pipeline.parser.findings(self.definition())

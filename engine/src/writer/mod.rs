@@ -14,6 +14,7 @@ mod pending;
 mod shards;
 mod state;
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
 
@@ -57,6 +58,7 @@ pub struct Writer {
     has_late_fields: bool,
     keeps_previous: bool,
     is_dirty: bool,
+    bookmarks: BTreeMap<String, String>,
     options: WriterOptions,
     pipeline: Pipeline,
     pending: Pending,
@@ -94,6 +96,7 @@ impl Writer {
             dir: dir.clone(),
             next_seq: committed.next_seq,
             has_late_fields: committed.layout.has_late_fields,
+            bookmarks: committed.bookmarks.clone(),
             committed,
             keeps_previous: true,
             is_dirty: false,
@@ -256,7 +259,8 @@ impl Writer {
     }
 
     fn manifest(&self) -> Manifest {
-        let mut manifest = Manifest { next_seq: self.next_seq, ..self.committed.clone() };
+        let mut manifest =
+            Manifest { next_seq: self.next_seq, bookmarks: self.bookmarks.clone(), ..self.committed.clone() };
         (manifest.layout.definition, manifest.layout.has_late_fields) =
             (self.definition().clone(), self.has_late_fields);
         manifest.layout.set_segments(self.shards.views());

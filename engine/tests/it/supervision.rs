@@ -70,7 +70,8 @@ fn supervisor_is_asked_for_the_memory_of_hits_and_a_scroll_can_ask_again() {
             snapshot.search(&SearchRequest::from_value(&body).unwrap().supervised_by(allowing(bytes)))
         };
         assert_eq!(within(150_000).unwrap_err().kind(), ErrorKind::LimitExceeded);
-        within(300_000).unwrap();
+        // An aggregation holds its hits a second time, as JSON.
+        within(600_000).unwrap();
     }
 
     let mut scroll = snapshot.scroll(&SearchRequest::default().size(20)).unwrap();

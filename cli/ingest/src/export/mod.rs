@@ -3,19 +3,25 @@
 //! The writers live beside the readers because each pair must agree: a table's cells, for one, are guarded
 //! against spreadsheets here and unguarded there. `_source` is written as text, and never through a JSON tree.
 
+mod columns;
 pub(crate) mod csv;
 mod document;
+mod grid;
 mod lines;
 mod rejected;
+mod sorted;
 mod spool;
 
 use std::io::Write;
 
 use shardwell::{SearchRequest, Snapshot};
 
+pub use self::columns::Cell;
 pub use self::document::Exported;
+pub use self::grid::Grid;
 pub use self::lines::on_one_line;
 pub use self::rejected::RejectedDocuments;
+use self::sorted::Sorted;
 use self::spool::Spool;
 use crate::error::{Error, Result};
 
@@ -50,6 +56,16 @@ impl ExportFormat {
             Self::Csv { columns } => csv::write(out, columns, || matches(snapshots, request)),
             _ => self.write(out, matches(snapshots, request)?),
         }
+    }
+
+    /// As [`Self::write_matches`], in the order of the request's sort.
+    pub fn write_sorted(
+        &self,
+        out: &mut impl Write,
+        snapshots: &[Snapshot],
+        request: &SearchRequest,
+    ) -> Result<()> {
+        self.write(out, Sorted::new(snapshots, request)?)
     }
 
     /// Writes documents from any source. For a table, whose header must know them all, they go through a

@@ -7,7 +7,7 @@ use shardwell::{BulkVerb, source_key};
 use super::Members;
 use super::action::Metadata;
 use super::own_id::OwnId;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::observer::{Notice, Notify};
 use crate::options::Options;
 use crate::record::{Origin, Problem, Record, Sink, quoted};
@@ -31,6 +31,15 @@ impl<'a> Emitter<'a> {
 
     pub fn reject(&mut self, origin: Origin<'_>, problem: Problem) -> Result<()> {
         self.sink.reject(origin, problem)
+    }
+
+    pub fn unparsed(&mut self) {
+        self.sink.unparsed();
+    }
+
+    /// A document that the reader has made itself.
+    pub fn made(&mut self, source: &[u8], origin: Origin<'_>) -> Result<()> {
+        self.emit(&Metadata::plain(), str::from_utf8(source).map_err(Error::input)?, origin)
     }
 
     /// A document that no hit or action describes.
@@ -57,7 +66,7 @@ impl<'a> Emitter<'a> {
         self.sink.record(Record::document(id.as_deref(), routing.as_deref(), source, origin))
     }
 
-    pub fn emit(&mut self, metadata: &Metadata, source: &str, origin: Origin<'_>) -> Result<()> {
+    pub(super) fn emit(&mut self, metadata: &Metadata, source: &str, origin: Origin<'_>) -> Result<()> {
         if let Some(index) = &metadata.index
             && self.indexes.len() < 2
             && !self.indexes.contains(index)

@@ -25,7 +25,7 @@ use crate::record::{Origin, Shape, Sink};
 use crate::window::Window;
 use crate::wording::count;
 use bulk::Expect;
-use emit::Emitter;
+pub use emit::Emitter;
 use shape::Sample;
 use split::Piece;
 use wrapper::Wrapper;

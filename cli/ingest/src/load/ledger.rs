@@ -44,6 +44,16 @@ impl<'a> Ledger<'a> {
         *counter += 1;
     }
 
+    /// Counts a line that is kept whole. Its write is counted too.
+    pub fn count_unparsed(&mut self) {
+        self.summary.unparsed += 1;
+    }
+
+    /// Puts the rejected records so far into their file.
+    pub(super) fn flush(&mut self) -> Result<()> {
+        self.rejects.as_mut().map_or(Ok(()), Rejects::flush)
+    }
+
     /// Counts a record that is left out, tells the observer, and saves it if the load has a file for that.
     pub fn reject(&mut self, origin: Origin<'_>, problem: Problem) -> Result<()> {
         let hint = problem.hint.or_else(|| advice::on_rejected(&origin).map(str::to_owned));

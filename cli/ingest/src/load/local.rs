@@ -1,16 +1,15 @@
-//! Loading into a local index: all the files are one commit, so a load that fails has written nothing.
-//!
-//! Records go straight from the reader's buffer to the writer. A batch in between would only copy them.
+//! Loading into a local index: all the files are one commit, so a load that fails has written nothing. Only
+//! one that follows its files commits as it goes.
 
 use std::collections::HashSet;
 use std::time::Instant;
 
-use shardwell::{Catalog, Definition, Index, Writer, WriterOptions};
+use shardwell::{Catalog, Definition, Index, Query, SearchRequest, Writer, WriterOptions};
 
-use super::{Ledger, Load, Summary};
+use super::loader::Loader;
+use super::{Load, Summary, folder, follow};
 use crate::error::{Error, ErrorKind, Result, Within};
-use crate::observer::Stage;
-use crate::record::{Destination, Origin, Problem, Record};
+use crate::observer::{Notice, Stage};
 use crate::wording::count;
 
 impl Load {
@@ -53,14 +52,54 @@ impl Load {
         let started = Instant::now();
         let known: HashSet<_> = writer.definition().field_names().map(str::to_owned).collect();
         writer.begin_load();
-        let mut summary = self.apply(&mut writer, index.name())?;
-        if summary.applied() > 0 {
+        self.declare(&mut writer)?;
+        let has_folders = self.files.iter().any(|path| path.is_dir());
+        let mut summary = match self.commit_every {
+            Some(interval) => follow::run(self, &mut writer, interval)?.finish(index.name())?,
+            None if has_folders => folder::run(self, &mut writer, index)?.finish(index.name())?,
+            None => self.apply(&mut writer, index.name())?,
+        };
+        if summary.applied() > 0 || has_folders {
             let _committing = Stage::Committing.begin(&*self.observer);
             writer.commit()?;
             summary.new_fields = new_fields(writer.definition(), &known);
             summary.findings = writer.findings();
+            self.warn_of_unused_types(index)?;
         }
         Ok(Summary { took: started.elapsed(), ..summary })
+    }
+
+    /// Applies what the options say of fields.
+    fn declare(&self, writer: &mut Writer) -> Result<()> {
+        if let Some(analyzer) = &self.options.analyzer {
+            writer.analyze_new_text_with(analyzer)?;
+        }
+        let Some(mut mapping) = self.declared_mapping() else { return Ok(()) };
+        for (field, type_name) in &self.options.types {
+            let Some(own) = writer.definition().field_type(field) else { continue };
+            if mapping["properties"][field]["type"] != own {
+                let hint = format!("to change it, run `shardwell reindex` with --type {field}={type_name}");
+                return Err(Error::hinted(format!("the field {field:?} is {own} already"), hint));
+            }
+            mapping["properties"].as_object_mut().map(|fields| fields.shift_remove(field));
+        }
+        writer.put_mapping_value(&mapping).map(drop).within(|| "--type")
+    }
+
+    /// A field that no document has is most likely misspelt.
+    fn warn_of_unused_types(&self, index: &Index) -> Result<()> {
+        for (field, _) in &self.options.types {
+            let snapshot = index.snapshot()?;
+            let is_binary = snapshot.definition().field_type(field) == Some("binary");
+            if !is_binary && snapshot.count(&SearchRequest::new(Query::exists(field)))? == 0 {
+                let others = snapshot.definition().field_names().filter(|name| name != field);
+                let hint =
+                    shardwell::closest_name(field, others).map(|meant| format!("did you mean {meant:?}?"));
+                let warning = Notice::warning(format_args!("--type names {field:?}, which no document has"));
+                self.observer.notice(Notice { hint, ..warning });
+            }
+        }
+        Ok(())
     }
 
     fn check_shards(&self, name: &str, definition: &Definition) -> Result<()> {
@@ -78,10 +117,8 @@ impl Load {
         let (mut input, ledger) = self.open()?;
         let _loading = Stage::Loading { bytes: input.bytes_to_read() }.begin(&*self.observer);
         let types = input.decide_types(&writer.definition().mappings())?;
-        if let Some(mapping) = types.mapping() {
-            writer.put_guessed_mapping(&mapping).within(|| "the columns cannot be added to the mapping")?;
-        }
-        let mut loader = Loader { writer, ledger };
+        let mut loader = Loader::new(writer, ledger, &*self.observer);
+        loader.add_fields(&types)?;
         input.read(&mut loader).within(|| "nothing was loaded")?;
         let summary = loader.ledger.finish(name)?;
         types.warn_of_rounding(&writer.definition().mappings(), &*self.observer);
@@ -95,28 +132,4 @@ fn new_fields(definition: &Definition, known: &HashSet<String>) -> Vec<(String, 
         |name: &str| name.rsplit_once('.').is_some_and(|(parent, _)| definition.field_type(parent).is_some());
     let new = definition.field_names().filter(|name| !known.contains(*name) && !is_multi_field(name));
     new.map(|name| (name.to_owned(), definition.field_type(name).unwrap_or_default().to_owned())).collect()
-}
-
-struct Loader<'a> {
-    writer: &'a mut Writer,
-    ledger: Ledger<'a>,
-}
-
-impl Destination for Loader<'_> {
-    type Error = Error;
-
-    fn record(&mut self, record: Record<'_>) -> Result<()> {
-        use shardwell::ErrorKind::{Corrupt, Io};
-        match record.op().and_then(|op| self.writer.apply(op)) {
-            Ok(_) if record.id.is_none() => self.ledger.count_new(),
-            Ok(applied) => self.ledger.count(applied.result),
-            Err(error) if matches!(error.kind(), Io | Corrupt) => return Err(error.into()),
-            Err(error) => self.reject(record.origin, error.into())?,
-        }
-        Ok(())
-    }
-
-    fn reject(&mut self, origin: Origin<'_>, problem: Problem) -> Result<()> {
-        self.ledger.reject(origin, problem)
-    }
 }

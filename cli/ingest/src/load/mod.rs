@@ -3,20 +3,28 @@
 //! [`Load`] says what to load and not where. `local` takes it to an index; any other destination, such as a
 //! cluster, starts from [`Load::open`].
 
+mod folder;
+mod follow;
 mod ledger;
+mod loader;
 mod local;
 mod summary;
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
+use serde_json::{Map, Value, json};
+use shardwell::FieldChanges;
+
+pub use folder::{FileHit, holds_folders};
 pub use ledger::Ledger;
 pub use summary::Summary;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::input::Input;
 use crate::observer::Observer;
-use crate::options::Options;
+use crate::options::{LONGEST_KEYWORD, Options};
 use crate::rejects::Rejects;
 
 /// Files to load. A record that cannot be loaded is counted and told of, and the rest go on.
@@ -27,14 +35,23 @@ pub struct Load {
     options: Options,
     shards: Option<u32>,
     rejects: Option<PathBuf>,
+    commit_every: Option<Duration>,
     observer: Arc<dyn Observer>,
 }
 
 impl Load {
-    /// A load of these files, in order, with everything detected. `-` is standard input.
+    /// A load of these files, in order, with everything detected. `-` is standard input. Of folders, each text file
+    /// is a document.
     pub fn new(files: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
         let files = files.into_iter().map(Into::into).collect();
-        Self { files, options: Options::default(), shards: None, rejects: None, observer: Arc::new(()) }
+        Self {
+            files,
+            options: Options::default(),
+            shards: None,
+            rejects: None,
+            commit_every: None,
+            observer: Arc::new(()),
+        }
     }
 
     /// Says how to read the files.
@@ -50,6 +67,13 @@ impl Load {
     /// Saves the rejected records in this file as they were written, to be fixed and loaded.
     pub fn with_rejects(self, file: impl Into<Option<PathBuf>>) -> Self {
         Self { rejects: file.into(), ..self }
+    }
+
+    /// Goes on as the files or the pipe grow, through rotation, and commits this often. The load ends when the
+    /// observer wants it to stop or the pipe closes. The place in each file is a part of the commit, so another such
+    /// load neither repeats nor skips a line.
+    pub fn following(self, commit_every: impl Into<Option<Duration>>) -> Self {
+        Self { commit_every: commit_every.into(), ..self }
     }
 
     /// Sends notices, rejections and progress here.
@@ -74,8 +98,31 @@ impl Load {
 
     /// Opens the files and empties the file of rejects, for a [`Destination`](crate::Destination) of one's own.
     pub fn open(&self) -> Result<(Input<'_>, Ledger<'_>)> {
-        let input = Input::open(&self.files, &self.options, &self.observer)?;
+        if self.commit_every.is_some() {
+            return Err(Error::usage("--follow works only for a local index", "leave it out"));
+        }
+        Ok((Input::open(&self.files, &self.options, &self.observer)?, self.ledger()?))
+    }
+
+    /// A body for `PUT _mapping` with the fields of [`Options::types`], if there are any.
+    pub fn declared_mapping(&self) -> Option<Value> {
+        let declared = |(field, type_name): &(String, String)| {
+            let mapping = FieldChanges::mapping_of_type(type_name);
+            (
+                field.clone(),
+                if mapping["type"] == "text" { self.options.text_mapping(LONGEST_KEYWORD) } else { mapping },
+            )
+        };
+        let properties: Map<_, _> = self.options.types.iter().map(declared).collect();
+        (!properties.is_empty()).then(|| json!({"properties": properties}))
+    }
+
+    pub(crate) fn files(&self) -> &[PathBuf] {
+        &self.files
+    }
+
+    fn ledger(&self) -> Result<Ledger<'_>> {
         let rejects = self.rejects.as_deref().map(|path| Rejects::create(path, &self.files)).transpose()?;
-        Ok((input, Ledger::new(&*self.observer, rejects)))
+        Ok(Ledger::new(&*self.observer, rejects))
     }
 }

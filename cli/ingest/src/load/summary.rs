@@ -22,12 +22,14 @@ pub struct Summary {
     pub updated: u64,
     /// Deleted documents.
     pub deleted: u64,
-    /// Updates that changed nothing.
+    /// Updates that changed nothing, and the files that a sync found as they were.
     pub unchanged: u64,
     /// Deletes that found nothing.
     pub not_found: u64,
     /// Records that were left out.
     pub rejected: u64,
+    /// Lines of a log that were kept whole as `message`. They are among the documents.
+    pub unparsed: u64,
     /// The documents that came without an id.
     #[serde(skip)]
     pub generated_ids: u64,

@@ -29,6 +29,7 @@ pub struct Layout {
     /// The sampled rows, the header too, that have as many cells as the header; 0 for one column.
     agreeing: usize,
     width: usize,
+    is_regular: bool,
 }
 
 struct Sample {
@@ -43,7 +44,9 @@ impl Layout {
     pub fn detect(head: &Head, options: &Options, tabs: bool) -> Self {
         let announced = announced_delimiter(&head.text);
         let start = options.header_line.unwrap_or(if announced.is_some() { 2 } else { 1 });
-        let with = |delimiter| Self::with_delimiter(delimiter, start, head, options);
+        let (quotes, escapes) = (!options.no_quotes, options.backslash_escapes);
+        let dialect = |delimiter| Dialect { delimiter, quotes, escapes, padded: false, is_sheet: false };
+        let with = |delimiter| Self::with_dialect(dialect(delimiter), start, head, options);
         if let Some(delimiter) = options.delimiter.or(announced).or(tabs.then_some(b'\t')) {
             return Self { width: usize::MAX, is_prose: false, ..with(delimiter) };
         }
@@ -60,18 +63,34 @@ impl Layout {
         self.agreeing > 1
     }
 
-    fn with_delimiter(delimiter: u8, start: u64, head: &Head, options: &Options) -> Self {
-        let mut dialect = Dialect {
-            delimiter,
-            quotes: !options.no_quotes,
-            escapes: options.backslash_escapes,
-            padded: false,
-        };
+    /// Whether, besides, no row is of another width and the header has no digits, as a log's first line would.
+    pub fn is_regular(&self) -> bool {
+        self.is_evident() && self.is_regular
+    }
+
+    /// For the text that a sheet's cells were written to.
+    #[cfg(feature = "xlsx")]
+    pub fn of_sheet(head: &Head, options: &Options) -> Self {
+        let dialect =
+            Dialect { delimiter: b',', quotes: true, escapes: false, padded: false, is_sheet: true };
+        Self::with_dialect(dialect, options.header_line.unwrap_or(1), head, options)
+    }
+
+    fn with_dialect(mut dialect: Dialect, start: u64, head: &Head, options: &Options) -> Self {
+        let delimiter = dialect.delimiter;
         let rows = sample(head, dialect, start);
         let is_given = options.header_line.is_some() || !options.columns.is_empty();
         let (above, table) = rows.split_at(if is_given { 0 } else { find_header(&rows) });
         let Some(header) = table.first() else {
-            return Self { dialect, first_line: start, title: None, is_prose: false, agreeing: 0, width: 0 };
+            return Self {
+                dialect,
+                first_line: start,
+                title: None,
+                is_prose: false,
+                agreeing: 0,
+                width: 0,
+                is_regular: false,
+            };
         };
         let width = header.cells.len();
         let mut later_cells =
@@ -80,7 +99,8 @@ impl Layout {
         let agreeing = table.iter().filter(|row| width > 1 && row.cells.len() == width).count();
         let title = above.first().map(|row| row.text.trim_end_matches(char::from(delimiter)).to_owned());
         let is_prose = !is_given && width > 1 && is_prose(above, table, agreeing, delimiter);
-        Self { dialect, first_line: header.line, title, is_prose, agreeing, width }
+        let is_regular = agreeing == table.len() && !header.text.contains(|c: char| c.is_ascii_digit());
+        Self { dialect, first_line: header.line, title, is_prose, agreeing, width, is_regular }
     }
 }
 

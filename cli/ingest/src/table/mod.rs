@@ -14,6 +14,10 @@ mod types;
 use std::rc::Rc;
 
 pub use layout::Layout;
+use names::Known;
+#[cfg(feature = "parquet")]
+pub use names::for_columns as field_names;
+pub use reading::write_string;
 pub use types::{Types, decide};
 
 use crate::error::{Error, Result};
@@ -23,7 +27,6 @@ use crate::options::Options;
 use crate::record::{Origin, Problem, Record, Shape, Sink, quoted};
 use crate::window::Window;
 use builder::Builder;
-use names::Known;
 use oddities::{Oddity, Sightings};
 use reading::Reading;
 use rows::{Row, Rows};
@@ -42,6 +45,8 @@ pub struct Table {
     columns: Vec<Column>,
     id: Option<usize>,
     routing: Option<usize>,
+    /// For each column of a sheet, the last row in which it has anything but a string.
+    last_typed_rows: Option<Vec<u64>>,
 }
 
 #[derive(Default)]
@@ -90,6 +95,21 @@ impl Table {
             columns: Vec::new(),
             id: None,
             routing: None,
+            last_typed_rows: None,
+        }
+    }
+
+    #[cfg(feature = "xlsx")]
+    pub fn of_sheet(layout: Layout, last_typed_rows: Vec<u64>) -> Self {
+        Self { last_typed_rows: Some(last_typed_rows), ..Self::new(layout) }
+    }
+
+    /// A sheet's strings are text, whatever they look like.
+    fn keep_strings(&mut self, options: &Options) {
+        let Some(last_typed_rows) = &self.last_typed_rows else { return };
+        let first_row = self.layout.first_line + u64::from(options.columns.is_empty());
+        for (at, column) in self.columns.iter_mut().enumerate() {
+            column.keep_text = last_typed_rows.get(at).is_none_or(|&row| row < first_row);
         }
     }
 
@@ -98,6 +118,7 @@ impl Table {
         self.file = window.name();
         let mut rows = self.rows(window)?;
         self.read_header(&mut rows, options, notify)?;
+        self.keep_strings(options);
         let (mut sightings, is_export) = (Sightings::default(), self.is_export());
         let (mut scratch, mut totals, mut is_empty) = (String::new(), None, true);
         while let Some(row) = rows.next()? {
@@ -112,11 +133,10 @@ impl Table {
                     continue;
                 }
             }
-            if row.cells().len() < self.named {
-                sightings.add(Oddity::Short, row.line);
-            }
-            if let Some(oddity) = Oddity::of_quotes(&row, self.layout.dialect, self.columns.len()) {
-                sightings.add(oddity, row.line);
+            if !self.layout.dialect.is_sheet {
+                let short = (row.cells().len() < self.named).then_some(Oddity::Short);
+                let quotes = Oddity::of_quotes(&row, self.layout.dialect, self.columns.len());
+                short.into_iter().chain(quotes).for_each(|oddity| sightings.add(oddity, row.line));
             }
             (totals, is_empty) = (is_totals(&row).then_some(row.line), false);
             for (column, cell) in self.columns.iter_mut().zip(row.cells()) {

@@ -92,6 +92,19 @@ pub fn fields(
     headers.iter().enumerate().map(&mut name_for).collect()
 }
 
+/// [`fields`], for a file that says what its columns are.
+#[cfg(feature = "parquet")]
+pub fn for_columns<'a>(
+    file: &str,
+    names: &[&str],
+    mapped: impl Iterator<Item = &'a str>,
+    notify: Notify<'_>,
+) -> Vec<String> {
+    let mut known = Known::default();
+    mapped.for_each(|name| known.add(name));
+    fields(file, names, &names.iter().copied().collect(), &known, |_| true, notify)
+}
+
 /// Dots make objects, so `No.` is no name, and `size.unit` is none beside `size`.
 fn valid(header: &str, at: usize, leaves: &HashSet<&str>) -> String {
     /// The depth that a mapping allows.

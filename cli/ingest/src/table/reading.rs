@@ -126,7 +126,7 @@ pub struct Facts<'a> {
 impl Facts<'_> {
     pub fn choose(&self, mapped: Option<Mapped>) -> Choice {
         match mapped {
-            Some(Mapped::Verbatim) => Choice::TEXT,
+            Some(Mapped::String | Mapped::Verbatim) => Choice::TEXT,
             Some(Mapped::Boolean) => Choice { reading: Reading::Boolean, remark: None },
             Some(Mapped::Integer | Mapped::Decimal) => self.as_numbers().1,
             Some(Mapped::Date) => self.as_dates().1,

@@ -29,6 +29,8 @@ pub struct Dialect {
     pub escapes: bool,
     /// Whether the spaces after a delimiter belong to it.
     pub padded: bool,
+    /// Whether the text stands for a sheet, where a row has one number whatever its cells hold, and any width.
+    pub is_sheet: bool,
 }
 
 pub struct Row<'a> {
@@ -97,6 +99,12 @@ impl Rows {
 
     /// Passes over whole lines, whatever quotes they hold.
     pub fn skip_to(&mut self, line: u64) -> Result<()> {
+        while self.dialect.is_sheet
+            && let Some(length) = self.measure()?
+            && self.window.line() < line
+        {
+            self.window.take_line(length);
+        }
         while self.window.line() < line {
             match self.window.measure_line()? {
                 Extent::Whole(length) => self.window.take(length + 1),
@@ -115,7 +123,8 @@ impl Rows {
         let Some(length) = self.measure()? else { return Ok(None) };
         let (line, terminated) = (self.window.line(), length < self.window.pending().len());
         let name = self.window.name();
-        let bytes = self.window.take(length);
+        let bytes =
+            if self.dialect.is_sheet { self.window.take_line(length) } else { self.window.take(length) };
         let text = str::from_utf8(bytes).map_err(|cause| {
             let line = line + memchr::memchr_iter(b'\n', &bytes[..cause.valid_up_to()]).count() as u64;
             Error::hinted(format!("{name}, line {line}: {NOT_UTF8}"), ENCODING_HINT)
@@ -264,8 +273,10 @@ mod tests {
         table.iter().for_each(|row| writer.write_record(row).unwrap());
 
         let window = Window::new("table", Box::new(Cursor::new(writer.into_inner().unwrap())));
-        let mut rows =
-            Rows::new(window, Dialect { delimiter: b',', quotes: true, escapes: false, padded: false });
+        let mut rows = Rows::new(
+            window,
+            Dialect { delimiter: b',', quotes: true, escapes: false, padded: false, is_sheet: false },
+        );
         let mut line = 1;
         for expected in &table {
             let row = rows.next().unwrap().unwrap();

@@ -9,7 +9,7 @@ use super::reading::{Choice, Evidence, Facts, Reading, Remark, preview};
 use super::{Column, Table};
 use crate::error::{Error, Result};
 use crate::observer::{Notice, Notify, Observer};
-use crate::options::Options;
+use crate::options::{LONGEST_KEYWORD, Options};
 use crate::record::quoted;
 use crate::schema::{Mapped, Schema};
 use crate::wording::shell_word;
@@ -26,6 +26,13 @@ impl Types {
     /// A body for `PUT _mapping` with the new fields, if there are any.
     pub fn mapping(&self) -> Option<Value> {
         (!self.properties.is_empty()).then(|| json!({ "properties": self.properties }))
+    }
+
+    /// Gives a field this mapping, unless it has one or the index has its own rule.
+    pub(crate) fn propose(&mut self, field: &str, mapping: Value, schema: &Schema) {
+        if schema.leaves_open(field) {
+            self.properties.entry(field).or_insert(mapping);
+        }
     }
 
     /// Warns of decimals in fields that the `mappings` after the load still have as integers.
@@ -69,16 +76,14 @@ impl Kind {
         }
     }
 
-    fn mapping(self) -> Option<Value> {
+    fn mapping(self, options: &Options) -> Option<Value> {
         Some(match self {
             // Dynamic mapping makes it a `long` too, but one that widens when a later load has decimals.
             Self::Long => return None,
             Self::Double => json!({ "type": "double" }),
             Self::Boolean => json!({ "type": "boolean" }),
             Self::Date => json!({ "type": "date" }),
-            Self::Text => {
-                json!({ "type": "text", "fields": { "keyword": { "type": "keyword", "ignore_above": 256 } } })
-            }
+            Self::Text => options.text_mapping(LONGEST_KEYWORD),
         })
     }
 }
@@ -116,7 +121,11 @@ pub fn decide(
     let mut choices = choices.into_iter();
     for Table { file, columns, .. } in tables.iter_mut().map(|table| &mut **table) {
         for (column, choice) in columns.iter_mut().filter(|column| column.needs_type()).zip(&mut choices) {
-            types.settle(file, column, choice, kinds[&column.field], schema, notify)?;
+            let kind = kinds[&column.field];
+            types.settle(file, column, choice, kind, schema, notify)?;
+            kind.mapping(options)
+                .into_iter()
+                .for_each(|mapping| types.propose(&column.field, mapping, schema));
         }
     }
     Ok(types)
@@ -193,9 +202,6 @@ impl Types {
                     .hinted("if they are, format the cells as dates, and save the sheet again"),
                 );
             }
-        }
-        if let Some(mapping) = kind.mapping().filter(|_| schema.leaves_open(&column.field)) {
-            self.properties.insert(column.field.clone(), mapping);
         }
         Ok(())
     }

@@ -136,38 +136,46 @@ impl Blueprint {
         Ok(Definition::from_value(&json!({"settings": settings}))?)
     }
 
-    /// Refuses shardwell's `chinese` analyzer and tokenizer. OpenSearch takes the name for an analyzer that
-    /// does not find words, so it would not refuse them itself.
-    pub fn refuse_chinese(&self) -> Result<()> {
+    /// An error for each analyzer in use that only shardwell has. OpenSearch takes `chinese` for an analyzer that
+    /// does not find words, so it would not refuse that itself.
+    pub fn own_analyzers_in_use(&self) -> Vec<Error> {
+        let own = [
+            ("chinese", "cjk is built in, and smartcn and icu_analyzer are plugins"),
+            ("code", "a pattern analyzer, or one with the filter word_delimiter_graph, comes close"),
+        ];
+        let refusal = |(analyzer, others)| {
+            let uses = Some(self.uses_of(analyzer).join(", ")).filter(|uses| !uses.is_empty())?;
+            let message = format!("a cluster does not have shardwell's {analyzer} analyzer, used by {uses}");
+            Some(
+                Error::new(ErrorKind::Unsupported, message)
+                    .with_hint(format!("give --body FILE with another: {others}")),
+            )
+        };
+        own.into_iter().filter_map(refusal).collect()
+    }
+
+    /// The settings and fields that name a built-in analyzer or tokenizer, in words.
+    fn uses_of(&self, built_in: &str) -> Vec<String> {
         let is_own =
-            |kind| self.settings.keys().any(|name| group_of(name) == format!("analysis.{kind}.chinese"));
+            |kind| self.settings.keys().any(|name| group_of(name) == format!("analysis.{kind}.{built_in}"));
         let is_use = |name: &str| match name.strip_prefix("analysis.").and_then(|name| name.rsplit_once('.'))
         {
             Some((_, key)) => key == "type" || key == "tokenizer" && !is_own("tokenizer"),
             None => false,
         };
-        let settings = self.settings.iter().filter(|(name, value)| *value == "chinese" && is_use(name));
+        let settings = self.settings.iter().filter(|(name, value)| *value == built_in && is_use(name));
         let mut uses: Vec<_> = settings.map(|(name, _)| format!("the setting {name}")).collect();
         if !is_own("analyzer") {
             self.clone().for_each_field(&mut |path, field| {
                 if ["analyzer", "search_analyzer"]
                     .iter()
-                    .any(|key| field.get(*key).is_some_and(|name| name == "chinese"))
+                    .any(|key| field.get(*key).is_some_and(|name| name == built_in))
                 {
                     uses.push(format!("the field {path:?}"));
                 }
             });
         }
-        if uses.is_empty() {
-            return Ok(());
-        }
-        Err(Error::new(
-            ErrorKind::Unsupported,
-            format!("a cluster does not have shardwell's chinese analyzer, used by {}", uses.join(", ")),
-        )
-        .with_hint(
-            "give --body FILE with another: cjk is built in, and smartcn and icu_analyzer are plugins",
-        ))
+        uses
     }
 
     /// The `_source` option, if it keeps any part of a document from being returned.

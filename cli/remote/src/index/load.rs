@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::time::Instant;
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
-use serde_json::Value;
+use serde_json::{Value, json};
 use shardwell::{AfterReject, BulkVerb, Copier, CopyAnswers, CopySink};
 use shardwell_ingest::wording::count;
 use shardwell_ingest::{Destination, KeptOrigin, Ledger, Load, Origin, Problem, Record, Stage, Summary};
@@ -26,16 +26,24 @@ impl RemoteIndex {
         if let Some(existing) = &existing {
             self.check_shards(existing, load)?;
         }
+        if load.options().analyzer.is_some() {
+            let hint = "create the index with a default analyzer in its settings";
+            return Err(Error::usage("--analyzer does not work for a load into a cluster", hint));
+        }
         let mappings_before =
             Value::from(existing.as_ref().map(|found| found.mappings.clone()).unwrap_or_default());
+        let mut declared = existing.clone().unwrap_or_default();
+        if let Some(mapping) = load.declared_mapping() {
+            declared.overlay(Blueprint::from_value(&json!({"mappings": mapping}))?);
+        }
 
         let (mut input, ledger) = load.open()?;
         let loading = Stage::Loading { bytes: input.bytes_to_read() }.begin(load.observer());
-        let types = input.decide_types(&mappings_before)?;
+        let types = input.decide_types(&declared.mappings.into())?;
         if existing.is_none() {
             self.create_empty(load.shards().unwrap_or(1))?;
         }
-        if let Some(mapping) = types.mapping() {
+        for mapping in [load.declared_mapping(), types.mapping()].into_iter().flatten() {
             self.put_mapping(&mapping)
                 .map_err(|error| error.within("the columns cannot be added to the mapping"))?;
         }
@@ -124,6 +132,10 @@ impl Destination for Batcher<'_, '_> {
 
     fn reject(&mut self, origin: Origin<'_>, problem: Problem) -> Result<()> {
         Ok(self.0.sink().ledger.reject(origin, problem)?)
+    }
+
+    fn unparsed(&mut self) {
+        self.0.sink().ledger.count_unparsed();
     }
 }
 

@@ -28,7 +28,7 @@ impl RemoteIndex {
         if let Some(shards) = shards {
             blueprint.set_shards(shards);
         }
-        blueprint.refuse_chinese()?;
+        blueprint.own_analyzers_in_use().into_iter().next().map_or(Ok(()), Err)?;
         let router = blueprint.pin_routing()?;
         self.create_from(&blueprint)?;
         Ok(router.shards())

@@ -58,7 +58,8 @@ impl RemoteIndex {
     /// Pages are halved until they fit the index's `max_result_window`, which not every user may read.
     fn first_page(&self, mut search: Search) -> Result<Page> {
         let endpoint = format!("/_search?scroll={KEEP_ALIVE}&allow_partial_search_results=false");
-        search.body.extend([("sort".to_owned(), json!(["_doc"])), ("version".to_owned(), json!(true))]);
+        search.body.entry("sort").or_insert(json!(["_doc"]));
+        search.body.insert("version".to_owned(), true.into());
         let mut size = PAGE_HITS;
         loop {
             search.body.insert("size".to_owned(), size.into());

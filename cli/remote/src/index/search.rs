@@ -64,7 +64,7 @@ impl RemoteIndex {
         Ok(parse::<Count>(&reply)?.hits.total.value)
     }
 
-    /// Writes every match, from one view of the index and in the shards' own order. Under a list or a pattern, a
+    /// Writes every match, from one view of the index, in the order of the sort or else the shards' own. Under a list or a pattern, a
     /// hit or a bulk action names its index.
     pub fn export(&self, search: &Search, format: &ExportFormat, out: &mut impl Write) -> Result<()> {
         let exported = |mut hit: StoredHit| {

@@ -17,6 +17,7 @@ const MARKER: &str = "shardwell_move";
 pub struct Checkpoint {
     /// The fingerprint of its plan.
     pub plan: String,
+    /// One for each source, parted by commas.
     pub point_in_time: Option<String>,
     /// The documents, in write order, that the cluster has or that were rejected.
     pub done: u64,

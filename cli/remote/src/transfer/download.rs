@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 
 use shardwell::{
-    AfterReject, CopyAnswers, CopyCounts, CopySink, Op, Outcome, SearchRequest, Snapshot, VersionType, Writer,
+    AfterReject, CopyAnswers, CopyCounts, CopySink, FieldChanges, Op, Outcome, SearchRequest, Snapshot,
+    VersionType, Writer,
 };
 use shardwell_ingest::{Observer, Stage};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128_with_seed};
@@ -16,6 +17,7 @@ use crate::index::StoredHit;
 /// Gives hits to a writer, and keeps a digest of those that it took.
 pub struct Download<'a> {
     writer: &'a mut Writer,
+    fields: &'a FieldChanges,
     rejects: Rejects<'a>,
     observer: &'a dyn Observer,
     screen: Screen,
@@ -27,11 +29,12 @@ impl<'a> Download<'a> {
     pub fn new(
         writer: &'a mut Writer,
         members: usize,
+        fields: &'a FieldChanges,
         rejects: Rejects<'a>,
         observer: &'a dyn Observer,
     ) -> Self {
         let screen = Screen { seen: (members > 1).then(HashSet::new) };
-        Self { writer, rejects, observer, screen, written: Digest::default() }
+        Self { writer, fields, rejects, observer, screen, written: Digest::default() }
     }
 
     pub fn written(&self) -> Digest {
@@ -44,13 +47,17 @@ impl<'a> Download<'a> {
         if let Some(objection) = self.screen.objection(hit) {
             return Ok(Err(objection));
         }
-        let mut op = Op::index(hit.source()).id(&hit.id).version(hit.version, VersionType::External);
+        let source = match self.fields.apply(hit.source()) {
+            Ok(source) => source,
+            Err(error) => return Ok(Err(error.to_string())),
+        };
+        let mut op = Op::index(&source).id(&hit.id).version(hit.version, VersionType::External);
         if let Some(key) = &hit.routing {
             op = op.routing(key);
         }
         match self.writer.apply(op) {
             Ok(applied) => {
-                self.written.add(&hit.id, hit.routing.as_deref(), hit.source());
+                self.written.add(&hit.id, hit.routing.as_deref(), &source);
                 Ok(Ok(applied.result))
             }
             Err(error) if matches!(error.kind(), Io | Corrupt) => Err(error.into()),

@@ -7,6 +7,7 @@
 mod checkpoint;
 mod digest;
 mod download;
+mod misfits;
 mod options;
 mod plan;
 mod pull;
@@ -17,6 +18,7 @@ mod survey;
 mod upload;
 mod view;
 
+pub use misfits::Misfits;
 pub use options::{MoveOptions, Moved};
 pub use plan::{PlannedShard, PushPreview};
 pub use pull::{Pull, PullPreview};

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use serde_json::{Map, Value};
-use shardwell::{WordLists, WriterOptions};
+use shardwell::{FieldChanges, WordLists, WriterOptions};
 
 use crate::definition::Blueprint;
 use crate::error::Result;
@@ -17,6 +17,8 @@ pub struct MoveOptions {
     pub shards: Option<u32>,
     /// Settings and field mappings that replace the index's own, as in a create-index body.
     pub body: Map<String, Value>,
+    /// Fields to rename, drop or retype, before the body applies.
+    pub fields: FieldChanges,
     /// Only the documents that match this query string move.
     pub query: Option<String>,
     /// Documents that cannot move are added to this file. Without one, the first stops the move.
@@ -32,8 +34,17 @@ pub struct MoveOptions {
 }
 
 impl MoveOptions {
-    /// A definition under the body and the shard count.
+    /// Whether a document that fits the source may not fit the copy.
+    pub(super) fn changes_mapping(&self) -> bool {
+        !self.fields.is_empty() || self.body.contains_key("mappings")
+    }
+
+    /// A definition under the changes of fields, the body and the shard count.
     pub(super) fn reshape(&self, mut blueprint: Blueprint) -> Result<Blueprint> {
+        let mut mappings = Value::from(std::mem::take(&mut blueprint.mappings));
+        self.fields.check(std::slice::from_ref(&mappings))?;
+        self.fields.apply_to_definition(&mut blueprint.settings, &mut mappings)?;
+        blueprint.mappings = mappings.as_object().cloned().unwrap_or_default();
         let changes = Blueprint::from_value(&self.body.clone().into())?;
         let shards = self.shards.or(changes.given_shards());
         // First to drop a routing formula that no longer fits, and again to overrule the body's count.

@@ -2,14 +2,15 @@
 
 use serde::Serialize;
 use serde_json::Value;
-use shardwell::{Router, SearchRequest, ShardId, Snapshot};
+use shardwell::{DocumentCheck, FieldChanges, Router, SearchRequest, ShardId, Snapshot};
 use shardwell_ingest::wording::{count, number};
 use shardwell_ingest::{Notice, Stage};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use super::misfits::Misfits;
 use super::options::MoveOptions;
-use super::survey::{Collision, Survey};
-use crate::definition::Blueprint;
+use super::survey::{Collision, Survey, documents};
+use crate::definition::{Blueprint, Import, Union};
 use crate::error::{Error, ErrorKind, Result};
 use crate::index::RemoteIndex;
 use crate::product::Product;
@@ -23,6 +24,7 @@ pub struct Plan {
     pub blueprint: Blueprint,
     pub router: Router,
     pub request: SearchRequest,
+    pub fields: FieldChanges,
     pub survey: Survey,
 }
 
@@ -40,6 +42,9 @@ pub struct PushPreview {
     pub collisions: Vec<Collision>,
     /// The create-index body.
     pub body: Value,
+    /// Under a new mapping, the documents that would not fit it, as far as shardwell has its types.
+    #[serde(flatten)]
+    pub misfits: Misfits,
 }
 
 /// One shard of an index that is not made yet.
@@ -53,25 +58,28 @@ pub struct PlannedShard {
 }
 
 impl Plan {
-    pub fn new(options: &MoveOptions, snapshot: &Snapshot, target: &RemoteIndex) -> Result<Self> {
-        let blueprint = blueprint_for(target, options, snapshot)?;
+    pub fn new(options: &MoveOptions, snapshots: &[Snapshot], target: &RemoteIndex) -> Result<Self> {
+        let blueprint = blueprint_for(target, options, snapshots)?;
         // Where the shard count is the server's, this has one shard: any two documents may share one.
         let router = blueprint.router()?;
         let request = Search::matching(options.query.as_deref()).to_request()?;
         let _planning = Stage::Planning.begin(target.observer());
-        let survey = Survey::of(snapshot, &request, &router)?;
-        Ok(Self { blueprint, router, request, survey })
+        let survey = Survey::of(snapshots, &request, &router)?;
+        Ok(Self { blueprint, router, request, fields: options.fields.clone(), survey })
     }
 
     /// Equal for two plans only if one may finish the other's work.
     pub fn fingerprint(&self) -> String {
-        let definition = self.blueprint.to_value().to_string();
+        let mut definition = self.blueprint.to_value().to_string();
+        if !self.fields.is_empty() {
+            definition += &format!("{:?}", self.fields);
+        }
         format!("{:016x}", xxh3_64_with_seed(definition.as_bytes(), self.survey.fingerprint))
     }
 
     /// All that cannot carry over. With `--rejects`, documents that cannot are no obstacle.
     pub fn obstacles(&self, has_rejects: bool) -> Vec<Error> {
-        let mut obstacles = Vec::from_iter(self.blueprint.refuse_chinese().err());
+        let mut obstacles = self.blueprint.own_analyzers_in_use();
         obstacles.extend(self.blueprint.refuse_untranslated().err());
         if let Some(source) = self.blueprint.trimmed_source() {
             // Dropping the option unasked would show values that somebody chose to hide.
@@ -94,7 +102,12 @@ impl Plan {
                 .with_hint("--rejects FILE leaves them out, and saves them"),
             );
         }
-        if !has_rejects && !self.survey.collisions.is_empty() {
+        if self.survey.collisions.values().any(Collision::is_shared) {
+            let error = Error::new(ErrorKind::InvalidDocument, self.describe_collisions());
+            obstacles.push(error.with_hint(
+                "several sources have the same id: delete one of each, or leave them out with --query",
+            ));
+        } else if !has_rejects && !self.survey.collisions.is_empty() {
             obstacles.push(Error::new(ErrorKind::InvalidDocument, self.describe_collisions()).with_hint(
                 "give the documents distinct ids, or try another --shards; --rejects FILE moves the first of \
                  each, and saves the others",
@@ -121,23 +134,42 @@ impl Plan {
         text
     }
 
-    pub fn preview(&self) -> PushPreview {
-        let shards = (0..).zip(&self.survey.shard_docs).map(|(shard, &docs)| PlannedShard { shard, docs });
-        PushPreview {
-            docs: self.survey.docs(),
-            skew: skew(&self.survey.shard_docs),
-            shards: shards.collect(),
+    pub fn preview(&self, snapshots: &[Snapshot], options: &MoveOptions) -> Result<PushPreview> {
+        let (mut shard_docs, mut misfits) = (self.survey.shard_docs.clone(), Misfits::default());
+        if options.changes_mapping() {
+            let mut check =
+                Import::of(&self.blueprint).ok().map(|import| DocumentCheck::new(import.definition));
+            for document in documents(snapshots, &self.request)? {
+                let document = document?;
+                if !misfits.admit(&document.id, &document.source, &self.fields, check.as_mut()) {
+                    shard_docs[self.router.shard(&document.id, document.routing.as_deref()) as usize] -= 1;
+                }
+            }
+        }
+        Ok(PushPreview {
+            docs: shard_docs.iter().sum(),
+            skew: skew(&shard_docs),
+            shards: (0..).zip(&shard_docs).map(|(shard, &docs)| PlannedShard { shard, docs }).collect(),
             collisions: self.survey.collisions.values().cloned().collect(),
             body: self.blueprint.to_value(),
-        }
+            misfits,
+        })
     }
 }
 
 /// The definition with only what the target's server takes, and with the routing formula that it will use.
-fn blueprint_for(target: &RemoteIndex, options: &MoveOptions, snapshot: &Snapshot) -> Result<Blueprint> {
+fn blueprint_for(target: &RemoteIndex, options: &MoveOptions, snapshots: &[Snapshot]) -> Result<Blueprint> {
     let (product, observer) = (target.product()?, target.observer());
     refuse_sizing(product, options)?;
-    let mut blueprint = options.reshape(snapshot.definition().into())?;
+    // In a union the last holds, and here the first should.
+    let union = Union::of(snapshots.iter().rev().map(|snapshot| snapshot.definition().into()));
+    if !union.differing.is_empty() {
+        let fields = union.differing.join(", ");
+        observer.notice(Notice::warning(format_args!(
+            "the indexes differ in their options for {fields}; the first one's hold"
+        )));
+    }
+    let mut blueprint = options.reshape(union.blueprint)?;
     if let Some(replicas) = options.replicas {
         blueprint.settings.insert("number_of_replicas".to_owned(), replicas.into());
     }

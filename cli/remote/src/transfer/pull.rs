@@ -4,10 +4,11 @@ use std::time::Instant;
 
 use serde::Serialize;
 use serde_json::{Value, json};
-use shardwell::{Catalog, Copier, CopyCounts, CopyOptions, Definition, Index};
+use shardwell::{Catalog, Copier, CopyCounts, CopyOptions, Definition, DocumentCheck, Index};
 use shardwell_ingest::{Notice, Stage};
 
 use super::download::{self, Download};
+use super::misfits::Misfits;
 use super::options::{MoveOptions, Moved};
 use super::rejects::Rejects;
 use super::staging::Staging;
@@ -43,6 +44,9 @@ pub struct PullPreview {
     pub unsupported: Vec<String>,
     /// The copy's settings and mappings.
     pub body: Value,
+    /// Under a new mapping, the documents that would not fit it.
+    #[serde(flatten)]
+    pub misfits: Misfits,
 }
 
 impl<'a> Pull<'a> {
@@ -86,10 +90,19 @@ impl<'a> Pull<'a> {
         Ok(Self { source, catalog, name, options, members, from_shards, definition, gaps, started })
     }
 
-    /// What the copy would make.
+    /// What the copy would make. Under a new mapping it reads every document.
     pub fn preview(&self) -> Result<PullPreview> {
+        let mut misfits = Misfits::default();
+        if self.options.changes_mapping() {
+            let mut check = DocumentCheck::new(self.definition.clone());
+            for hit in self.source.scroll(&self.search())?.taking_comments() {
+                let hit = hit?;
+                misfits.admit(&hit.id, hit.source(), &self.options.fields, Some(&mut check));
+            }
+        }
         Ok(PullPreview {
-            docs: self.source.count(&self.search())?,
+            docs: self.source.count(&self.search())?.saturating_sub(misfits.rejected),
+            misfits,
             shards: self.definition.router().shards(),
             unsupported: self.gaps.clone(),
             body: json!({"settings": self.definition.settings(), "mappings": self.definition.mappings()}),
@@ -147,8 +160,13 @@ impl<'a> Pull<'a> {
         staging.clear()?;
         let index = Index::create(staging.path(), &self.definition)?;
         let mut writer = index.writer_with(&self.options.writer)?;
-        let mut download =
-            Download::new(&mut writer, self.members, Rejects::open(self.options, observer)?, observer);
+        let mut download = Download::new(
+            &mut writer,
+            self.members,
+            &self.options.fields,
+            Rejects::open(self.options, observer)?,
+            observer,
+        );
         let hits = self.source.scroll(&self.search())?.taking_comments();
 
         let copying = Stage::Copying { docs: hits.total, resumed: 0 }.begin(observer);

@@ -1,4 +1,4 @@
-//! Moving a local index to a cluster, in three steps: plan, start, finish.
+//! Moving local indexes to a cluster, in three steps: plan, start, finish.
 //!
 //! The steps are apart because the caller has something to do between them: show the plan, and from the start on
 //! tell its user that an unfinished index is on the cluster.
@@ -6,7 +6,7 @@
 use std::time::Instant;
 
 use serde_json::json;
-use shardwell::Index;
+use shardwell::{Index, Snapshot};
 use shardwell_ingest::Notice;
 
 use super::checkpoint::{Checkpoint, own_meta};
@@ -25,7 +25,7 @@ use crate::index::RemoteIndex;
 pub struct Push<'a> {
     target: &'a RemoteIndex,
     options: &'a MoveOptions,
-    view: View<'a>,
+    views: Vec<View<'a>>,
     plan: Plan,
     earlier: Option<Checkpoint>,
     started: Instant,
@@ -41,8 +41,8 @@ pub struct StartedPush<'a> {
 
 impl<'a> Push<'a> {
     /// Works out the target's definition and each document's shard. A target that exists is refused, unless it
-    /// is an unfinished move.
-    pub fn plan(source: &'a Index, target: &'a RemoteIndex, options: &'a MoveOptions) -> Result<Self> {
+    /// is an unfinished move. Several sources become one index.
+    pub fn plan(sources: &'a [Index], target: &'a RemoteIndex, options: &'a MoveOptions) -> Result<Self> {
         let started = Instant::now();
         if options.keep_unindexed {
             return Err(Error::usage(
@@ -52,26 +52,27 @@ impl<'a> Push<'a> {
         }
         target.check_writable()?;
         let earlier = Checkpoint::find(target)?;
-        let view = View::open(source, earlier.as_ref())?;
-        let plan = Plan::new(options, &view.snapshot, target)?;
-        Ok(Self { target, options, view, plan, earlier, started })
+        let views =
+            sources.iter().map(|source| View::open(source, earlier.as_ref())).collect::<Result<Vec<_>>>()?;
+        let plan = Plan::new(options, &snapshots(&views), target)?;
+        Ok(Self { target, options, views, plan, earlier, started })
     }
 
     /// Deletes the target if it is an unfinished move, and returns whether it was.
-    pub fn abort(source: &Index, target: &RemoteIndex) -> Result<bool> {
+    pub fn abort(sources: &[Index], target: &RemoteIndex) -> Result<bool> {
         target.check_writable()?;
         let Some(checkpoint) = Checkpoint::find(target)? else { return Ok(false) };
         target.remove()?;
-        if let Some(id) = &checkpoint.point_in_time {
+        for id in checkpoint.point_in_time.iter().flat_map(|ids| ids.split(',')) {
             // It may have expired, or be another index's.
-            let _ = source.close_point_in_time(id);
+            sources.iter().for_each(|source| _ = source.close_point_in_time(id));
         }
         Ok(true)
     }
 
     /// What the move would make.
-    pub fn preview(&self) -> PushPreview {
-        self.plan.preview()
+    pub fn preview(&self) -> Result<PushPreview> {
+        self.plan.preview(&snapshots(&self.views), self.options)
     }
 
     /// All that cannot carry over. [`Self::start`] fails with the first.
@@ -92,7 +93,8 @@ impl<'a> Push<'a> {
             );
         }
         let rejects = Rejects::open(self.options, target.observer())?;
-        let point_in_time = self.view.point_in_time.clone();
+        let ids: Vec<_> = self.views.iter().filter_map(|view| view.point_in_time.as_deref()).collect();
+        let point_in_time = (!ids.is_empty()).then(|| ids.join(","));
         let checkpoint = match self.earlier.take() {
             Some(earlier) => Checkpoint { point_in_time, ..earlier },
             None => {
@@ -103,17 +105,16 @@ impl<'a> Push<'a> {
                 checkpoint
             }
         };
-        self.view.is_needed_later = true;
+        self.views.iter_mut().for_each(|view| view.is_needed_later = true);
         Ok(StartedPush { push: self, checkpoint, rejects })
     }
 
     fn warn_of_later_writes(&self) -> Result<()> {
-        let (source, plan) = (self.view.index, &self.plan);
-        if Survey::of(&source.snapshot()?, &plan.request, &plan.router)?.fingerprint
-            != plan.survey.fingerprint
-        {
-            let message =
-                format!("{} was written to after the move began; those writes did not move", source.name());
+        let (sources, plan) = (self.views.iter().map(|view| view.index), &self.plan);
+        let latest = sources.clone().map(Index::snapshot).collect::<shardwell::Result<Vec<_>>>()?;
+        if Survey::of(&latest, &plan.request, &plan.router)?.fingerprint != plan.survey.fingerprint {
+            let names = sources.map(Index::name).collect::<Vec<_>>().join(" or ");
+            let message = format!("{names} was written to after the move began; those writes did not move");
             self.target.observer().notice(Notice::warning(message));
         }
         Ok(())
@@ -128,12 +129,12 @@ impl StartedPush<'_> {
         let (target, resumed_docs) = (push.target, checkpoint.digest().docs);
         let mut upload = Upload { target, plan: &push.plan, checkpoint, rejects };
         let mut complete = || {
-            upload.send(&push.view.snapshot)?;
+            upload.send(&snapshots(&push.views))?;
             upload.verify()?;
             target.put_mapping(&json!({"_meta": own_meta(&push.plan.blueprint)}))
         };
         complete().inspect_err(|_| on_unfinished())?;
-        push.view.is_needed_later = false;
+        push.views.iter_mut().for_each(|view| view.is_needed_later = false);
 
         push.warn_of_later_writes()?;
         let to_shards = if target.product()?.takes_shard_count() {
@@ -145,9 +146,13 @@ impl StartedPush<'_> {
             docs: upload.checkpoint.digest().docs,
             rejected: upload.checkpoint.rejected,
             resumed_docs,
-            from_shards: push.view.snapshot.definition().router().shards(),
+            from_shards: push.views.iter().map(|view| view.snapshot.definition().router().shards()).sum(),
             to_shards,
             took: push.started.elapsed(),
         })
     }
+}
+
+fn snapshots(views: &[View<'_>]) -> Vec<Snapshot> {
+    views.iter().map(|view| view.snapshot.clone()).collect()
 }

@@ -30,16 +30,33 @@ pub struct Survey {
     pub collisions: BTreeMap<(ShardId, String), Collision>,
 }
 
+/// The matches of each index in turn, in write order.
+pub fn documents<'a>(
+    snapshots: &'a [Snapshot],
+    request: &SearchRequest,
+) -> Result<impl Iterator<Item = shardwell::Result<Document>> + use<'a>> {
+    let exports = snapshots.iter().map(|snapshot| snapshot.export(request));
+    Ok(exports.collect::<shardwell::Result<Vec<_>>>()?.into_iter().flatten())
+}
+
+impl Collision {
+    /// Whether two sources have the very same id and key, so that neither document is the first.
+    pub(super) fn is_shared(&self) -> bool {
+        let keys: HashSet<_> = self.keys.iter().map(|key| key.as_ref().unwrap_or(&self.id)).collect();
+        keys.len() < self.keys.len()
+    }
+}
+
 impl Survey {
-    /// Takes 8 bytes for each document of an index with routing keys, and none for any other.
-    pub fn of(snapshot: &Snapshot, request: &SearchRequest, router: &Router) -> Result<Self> {
+    /// Takes 8 bytes for each document of several indexes or of one with routing keys, and none otherwise.
+    pub fn of(snapshots: &[Snapshot], request: &SearchRequest, router: &Router) -> Result<Self> {
         let shard_of = |document: &Document| router.shard(&document.id, document.routing.as_deref());
         let place_of =
             |document: &Document| xxh3_64_with_seed(document.id.as_bytes(), shard_of(document).into());
         let (mut shard_docs, mut unrouted) = (vec![0; router.shards() as usize], 0);
         let (mut fingerprint, mut places) = (Xxh3Default::new(), Vec::new());
-        let may_collide = snapshot.has_routed_documents();
-        for document in snapshot.export(request)? {
+        let may_collide = snapshots.len() > 1 || snapshots.iter().any(Snapshot::has_routed_documents);
+        for document in documents(snapshots, request)? {
             let document = document?;
             let hash = Digest::default().add(&document.id, document.routing.as_deref(), &document.source);
             fingerprint.update(&hash.to_le_bytes());
@@ -53,7 +70,7 @@ impl Survey {
 
         let mut collisions = BTreeMap::new();
         if !crowded.is_empty() {
-            for document in snapshot.export(request)? {
+            for document in documents(snapshots, request)? {
                 let document = document?;
                 if crowded.contains(&place_of(&document)) {
                     let (shard, Document { id, routing, .. }) = (shard_of(&document), document);

@@ -3,6 +3,8 @@
 //! The checkpoint is saved after each batch. A batch that a later run sends again changes nothing, since every
 //! write carries its document's version.
 
+use std::borrow::Cow;
+
 use serde_json::json;
 use shardwell::{
     AfterReject, BulkVerb, Copier, CopyAnswers, CopyCounts, CopySink, Document, Snapshot, VersionType,
@@ -15,6 +17,7 @@ use super::checkpoint::Checkpoint;
 use super::digest::Digest;
 use super::plan::Plan;
 use super::rejects::Rejects;
+use super::survey::documents;
 use crate::error::{Error, ErrorKind, Result};
 use crate::index::{BulkWrite, RemoteIndex, batches};
 use crate::search::Search;
@@ -31,11 +34,11 @@ pub struct Upload<'a> {
 
 impl Upload<'_> {
     /// Sends the documents that the checkpoint does not cover.
-    pub fn send(&mut self, snapshot: &Snapshot) -> Result<()> {
+    pub fn send(&mut self, snapshots: &[Snapshot]) -> Result<()> {
         let resumed = self.checkpoint.done;
         let _copying =
             Stage::Copying { docs: self.plan.survey.docs(), resumed }.begin(self.target.observer());
-        let rest = snapshot.export(&self.plan.request)?.skip(resumed.try_into().unwrap_or(usize::MAX));
+        let rest = documents(snapshots, &self.plan.request)?.skip(resumed.try_into().unwrap_or(usize::MAX));
         Copier::new(self, batches()).copy(rest).map(drop)
     }
 
@@ -75,16 +78,19 @@ impl Upload<'_> {
         Ok(digest)
     }
 
-    /// `None` for a document that must not be sent, since it would replace another.
-    fn write_of(&self, document: &Document) -> Result<Option<BulkWrite>> {
+    /// The source to send, or why the document must not be sent.
+    fn source_of<'d>(&self, document: &'d Document) -> Result<Cow<'d, str>, String> {
         if self.plan.survey.is_displaced(document, &self.plan.router) {
-            return Ok(None);
+            return Err("an earlier document has its id on the same shard".to_owned());
         }
-        let mut condition = WriteCondition::default();
-        condition.version = Some((document.version, VersionType::ExternalGte));
-        let Document { id, routing, source, .. } = document;
-        BulkWrite::new(BulkVerb::Index, id, routing.as_deref(), condition, source).map(Some)
+        self.plan.fields.apply(&document.source).map_err(|error| error.to_string())
     }
+}
+
+fn write_of(Document { id, routing, version, .. }: &Document, source: &str) -> Result<BulkWrite> {
+    let mut condition = WriteCondition::default();
+    condition.version = Some((*version, VersionType::ExternalGte));
+    BulkWrite::new(BulkVerb::Index, id, routing.as_deref(), condition, source)
 }
 
 impl CopySink for Upload<'_> {
@@ -100,20 +106,20 @@ impl CopySink for Upload<'_> {
     }
 
     fn write(&mut self, batch: &[Document]) -> Result<CopyAnswers<String>> {
-        let writes = batch.iter().map(|document| self.write_of(document)).collect::<Result<Vec<_>>>()?;
-        let mut replies = self.target.bulk(writes.iter().flatten())?.into_iter();
+        let sources: Vec<_> = batch.iter().map(|document| self.source_of(document)).collect();
+        let sent = batch
+            .iter()
+            .zip(&sources)
+            .filter_map(|(document, source)| Some(write_of(document, source.as_ref().ok()?)));
+        let mut replies = self.target.bulk(sent.collect::<Result<Vec<_>>>()?.iter())?.into_iter();
         let mut digest = self.checkpoint.digest();
-        let mut answers = Vec::new();
-        for (document, write) in batch.iter().zip(&writes) {
-            answers.push(match write.as_ref().and_then(|_| replies.next()) {
-                None => Err("an earlier document has its id on the same shard".to_owned()),
-                Some(Err(refusal)) => Err(refusal.to_string()),
-                Some(Ok(reply)) => {
-                    digest.add(&document.id, document.routing.as_deref(), &document.source);
-                    Ok(reply.result)
-                }
-            });
-        }
+        let mut answer = |(document, source): (&Document, Result<Cow<str>, String>)| {
+            let (source, reply) = (source?, replies.next().ok_or("the cluster did not answer for it")?);
+            let reply = reply.map_err(|refusal| refusal.to_string())?;
+            digest.add(&document.id, document.routing.as_deref(), &source);
+            Ok(reply.result)
+        };
+        let answers = batch.iter().zip(sources).map(&mut answer).collect();
         self.checkpoint.done += batch.len() as u64;
         self.checkpoint.sum = digest.sum.to_string();
         Ok(answers)

@@ -25,7 +25,8 @@ impl<'a> View<'a> {
             let snapshot = index.point_in_time(&id, Some(KEEP_ALIVE)).ok()?;
             Some(Self { index, snapshot, point_in_time: Some(id), is_needed_later })
         };
-        let resumed = earlier.and_then(|earlier| enter(earlier.point_in_time.clone()?, true));
+        let held = earlier.and_then(|earlier| earlier.point_in_time.as_ref()).into_iter();
+        let resumed = held.flat_map(|ids| ids.split(',')).find_map(|id| enter(id.to_owned(), true));
         match resumed.or_else(|| enter(index.open_point_in_time(KEEP_ALIVE).ok()?, false)) {
             Some(held) => Ok(held),
             // A read-only index can have no point in time, and resumes as long as nobody changes it.

@@ -16,29 +16,34 @@ use crate::output::{self, count, hinted, safe};
 
 /// `shardwell reindex INDEX --to URL`.
 pub fn push(context: &Context, args: &Args, url: &str) -> Result<ExitCode> {
-    context.directory().check_whole(&args.index, "a reindex")?;
-    let (index, target) = (context.directory().open_one(&args.index)?, context.connect(url)?);
+    let directory = context.directory();
+    directory.check_whole(&args.index, "a reindex")?;
+    let names = directory.resolve(&args.index)?;
+    let sources = names.iter().map(|name| directory.open_one(name)).collect::<Result<Vec<_>>>()?;
+    let (names, target) = (names.join(","), context.connect(url)?);
     if args.ending.abort {
-        let aborted = Push::abort(&index, &target)?;
+        let aborted = Push::abort(&sources, &target)?;
         let text = if aborted { "Deleted the unfinished index." } else { "There is no unfinished move." };
         context.print(&json!({"aborted": aborted}), || text.to_owned())?;
         return Ok(ExitCode::SUCCESS);
     }
     let options = args.move_options(Reader::Cluster)?;
-    doubts::review(&Search::matching(args.query.as_deref()).to_request()?, &[index.snapshot()?])?;
-    let push = Push::plan(&index, &target, &options)?;
-    if args.dry_run {
-        show_push_preview(context, &target, &push.preview())?;
-    }
+    doubts::review(&Search::matching(args.query.as_deref()).to_request()?, &directory.snapshots(&names)?)?;
+    let push = Push::plan(&sources, &target, &options)?;
     let obstacles = push.obstacles();
-    let may_go_on = obstacles.is_empty();
+    let mut may_go_on = obstacles.is_empty();
+    if args.dry_run {
+        let preview = push.preview()?;
+        show_push_preview(context, &target, &preview)?;
+        args.tell_of_misfits(preview.misfits.rejected, &preview.misfits.rejections);
+        may_go_on &= preview.misfits.rejected == 0;
+    }
     obstacles.into_iter().for_each(|obstacle| output::report(&obstacle.into()));
     if args.dry_run || !may_go_on {
         return Ok(status(may_go_on));
     }
 
-    let abort =
-        format!("{} --to {} --abort", context.command("reindex", index.name()), output::shell_word(url));
+    let abort = format!("{} --to {} --abort", context.command("reindex", &names), output::shell_word(url));
     let started = push.start().map_err(|error| match error.kind() {
         ErrorKind::OtherMove => hinted(
             error,
@@ -52,7 +57,7 @@ pub fn push(context: &Context, args: &Args, url: &str) -> Result<ExitCode> {
             "{target} is unfinished. The same command resumes; to delete it, run: {abort}"
         ));
     })?;
-    Report::of_move(target.to_string(), &moved).show(context, args, index.name())
+    Report::of_move(target.to_string(), &moved).show(context, args, &names)
 }
 
 fn show_push_preview(context: &Context, target: &RemoteIndex, preview: &PushPreview) -> Result<()> {
@@ -86,8 +91,9 @@ pub fn pull(context: &Context, args: &Args, name: &str) -> Result<ExitCode> {
             let (docs, shards) = (count(preview.docs, "document"), count(preview.shards.into(), "shard"));
             format!("{} would have {docs} on {shards}. Nothing was changed.", safe(name))
         })?;
+        args.tell_of_misfits(preview.misfits.rejected, &preview.misfits.rejections);
         pull.check_gaps()?;
-        return Ok(ExitCode::SUCCESS);
+        return Ok(status(preview.misfits.rejected == 0));
     }
     interrupt::exit_at_once(format!("{name} was not created; the same command starts again"))?;
     Report::of_move(name.to_owned(), &pull.run()?).show(context, args, &source.to_string())
@@ -103,6 +109,7 @@ impl Args {
         }
         options.body = serde_json::from_value(body)?;
         options.word_lists = self.word_lists.named();
+        options.fields = self.field_changes();
         options.query = self.query.clone();
         options.rejects = self.rejects.clone();
         options.replicas = self.replicas;

@@ -6,11 +6,13 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use indicatif::ProgressBar;
 use serde_json::json;
-use shardwell::{Index, Progress, Query, ReindexOptions, ReindexReport, SearchRequest, Severity};
+use shardwell::{
+    Index, Progress, Query, ReindexOptions, ReindexPlan, ReindexReport, SearchRequest, Severity, Snapshot,
+};
 use shardwell_ingest::{Options, RejectedDocuments};
 
 use super::{Args, Ending, Report};
-use crate::backend::doubts;
+use crate::backend::{Directory, doubts};
 use crate::commands::serve::url_of_holder;
 use crate::commands::word_lists::Reader;
 use crate::commands::{Context, status};
@@ -21,24 +23,51 @@ use crate::watcher::Watcher;
 pub fn run(context: &Context, args: &Args) -> Result<ExitCode> {
     let only_reads = args.to.is_some() && !args.ending.abort;
     let directory = context.directory();
+    if let Some(target) = &args.to
+        && directory.resolve(&args.index)?.len() > 1
+    {
+        return combine(context, args, target);
+    }
     let index =
         if only_reads { directory.open_one(&args.index)? } else { directory.open_exactly(&args.index)? };
     directory.check_whole(&args.index, "a reindex")?;
     match args.ending {
-        Ending { abort: true, .. } => abort(context, &index)?,
+        Ending { abort: true, .. } => tell_of_abort(context, index.abort_reindex()?)?,
         Ending { rollback: true, .. } => match &args.to {
             Some(target) => rollback_to(context, &index, target)?,
             None => rollback(context, &index)?,
         },
         Ending { finalize: true, .. } => finalize(context, &index)?,
-        _ if args.dry_run => return preview(context, &index, args),
+        _ if args.dry_run => {
+            return preview(
+                context,
+                args,
+                &index.plan_reindex(&args.options(context, &[index.snapshot()?])?)?,
+            );
+        }
         _ => return migrate(context, &index, args),
     }
     Ok(ExitCode::SUCCESS)
 }
 
+/// Several indexes into one.
+fn combine(context: &Context, args: &Args, target: &str) -> Result<ExitCode> {
+    let (directory, sources) = (context.directory(), Directory::tidy(&args.index)?);
+    let catalog = directory.catalog();
+    output::refuse_flags("for several indexes", &[("--rollback", args.ending.rollback)])?;
+    if args.ending.abort {
+        return tell_of_abort(context, catalog.abort_combining(target)?).map(|()| ExitCode::SUCCESS);
+    }
+    let options = args.options(context, &directory.snapshots(&sources)?)?;
+    if args.dry_run {
+        return preview(context, args, &catalog.plan_combining(&sources, target, &options)?);
+    }
+    let abort = format!("{} --to {target} --abort", context.command("reindex", &sources));
+    follow(context, args, &sources, &abort, |see| catalog.combine(&sources, target, &options, see))
+}
+
 impl Args {
-    fn options(&self, context: &Context, index: &Index) -> Result<ReindexOptions> {
+    fn options(&self, context: &Context, sources: &[Snapshot]) -> Result<ReindexOptions> {
         let mut options = self.shards.map_or_else(ReindexOptions::default, ReindexOptions::shards);
         if let Some(target) = &self.to {
             options = options.to(context.directory().path_for_new(target)?);
@@ -46,7 +75,7 @@ impl Args {
         if let Some(file) = &self.body {
             let body = self.word_lists.read_body(file, Reader::Local)?;
             // What is wrong with the body is for the reindex to say.
-            if let Ok(definition) = index.snapshot()?.definition().overlaid(&body) {
+            if let Some(Ok(definition)) = sources.first().map(|source| source.definition().overlaid(&body)) {
                 definition.warnings().iter().for_each(output::warn);
             }
             options = options.body(body);
@@ -58,20 +87,24 @@ impl Args {
             options = options.drop_routing();
         }
         if let Some(text) = &self.query {
-            let (request, snapshot) = (SearchRequest::new(Query::string(text)), index.snapshot()?);
+            let request = SearchRequest::new(Query::string(text));
             if self.loose {
-                doubts::warn(&snapshot.diagnose(&request)?, Severity::Warning);
+                for source in sources {
+                    doubts::warn(&source.diagnose(&request)?, Severity::Warning);
+                }
             } else if self.to.is_some() {
-                doubts::review(&request, &[snapshot])?;
+                doubts::review(&request, sources)?;
             }
             options = options.query(request.query().clone()).loose(self.loose);
         }
-        Ok(options.skip_rejected(self.rejects.is_some()).writer(self.resources.writer_options("reindex")))
+        Ok(options
+            .fields(self.field_changes())
+            .skip_rejected(self.rejects.is_some())
+            .writer(self.resources.writer_options("reindex")))
     }
 }
 
-fn preview(context: &Context, index: &Index, args: &Args) -> Result<ExitCode> {
-    let plan = index.plan_reindex(&args.options(context, index)?)?;
+fn preview(context: &Context, args: &Args, plan: &ReindexPlan) -> Result<ExitCode> {
     let rejection =
         |(id, error): &(String, shardwell::Error)| json!({"_id": id, "reason": error.to_string()});
     let rejections: Vec<_> = plan.rejections.iter().map(rejection).collect();
@@ -106,22 +139,12 @@ fn preview(context: &Context, index: &Index, args: &Args) -> Result<ExitCode> {
         ));
     }
     findings::tell(&plan.findings, &Options::default(), None);
-    for (id, error) in &plan.rejections {
-        output::warn(format_args!("document {id:?}: {error}"));
-    }
-    if plan.rejected > 0 {
-        let outcome = match args.rejects {
-            Some(_) => "would be left out",
-            None => "would stop the reindex; --rejects FILE goes on past them",
-        };
-        output::warn(format_args!("{} would not fit, and {outcome}", count(plan.rejected, "document")));
-    }
+    args.tell_of_misfits(plan.rejected, &plan.rejections);
     Ok(status(plan.rejected == 0))
 }
 
 fn migrate(context: &Context, index: &Index, args: &Args) -> Result<ExitCode> {
     let name = index.name();
-    let target = args.to.as_deref().unwrap_or(name);
     if let Some(url) = url_of_holder(index).filter(|_| args.to.is_none()) {
         let shards = args.shards.map_or_else(|| "N".to_owned(), |shards| shards.to_string());
         return Err(hinted(
@@ -129,17 +152,36 @@ fn migrate(context: &Context, index: &Index, args: &Args) -> Result<ExitCode> {
             format!("stop it first, or let it do the work: POST {url}/{name}/_reshard?shards={shards}"),
         ));
     }
-    let options = args.options(context, index)?;
+    let (options, abort) = (
+        args.options(context, &[index.snapshot()?])?,
+        format!("{} --abort", context.command("reindex", name)),
+    );
+    follow(context, args, name, &abort, |see| index.reindex(&options, see))
+}
+
+/// Runs a reindex with its progress and its rejects, and reports. `abort` is the command that gives it up.
+fn follow(
+    context: &Context,
+    args: &Args,
+    source: &str,
+    abort: &str,
+    reindex: impl FnOnce(&mut dyn FnMut(Progress)) -> shardwell::Result<ReindexReport>,
+) -> Result<ExitCode> {
     let watcher = Watcher::default();
     let rejects = args.rejects.as_deref().map(|path| RejectedDocuments::open(path, &watcher)).transpose()?;
-    let command = context.command("reindex", name);
-    interrupt::exit_at_once(format!("The same command resumes; to give up, run: {command} --abort"))?;
+    interrupt::exit_at_once(format!("The same command resumes; to give up, run: {abort}"))?;
     let started = Instant::now();
     let mut follower = Follower { bar: output::spinner("Planning"), rejects };
-    let report = index.reindex(&options, |progress| follower.see(progress))?;
+    let report = reindex(&mut |progress| follower.see(progress))?;
     drop(follower);
-    show_report(context, args, name, &report, started.elapsed())?;
-    args.tell_of_rejects(report.rejected, Some(context.command("index", target)));
+    show_report(context, args, source, &report, started.elapsed())?;
+    for name in &report.overtaken_by {
+        output::warn(format_args!("{name} was written to after the copy began; those writes are not in it"));
+    }
+    args.tell_of_rejects(
+        report.rejected,
+        Some(context.command("index", args.to.as_deref().unwrap_or(source))),
+    );
     Ok(status(report.rejected == 0))
 }
 
@@ -211,8 +253,7 @@ fn show_report(
     Ok(())
 }
 
-fn abort(context: &Context, index: &Index) -> Result<()> {
-    let aborted = index.abort_reindex()?;
+fn tell_of_abort(context: &Context, aborted: bool) -> Result<()> {
     let text = if aborted { "Discarded the unfinished reindex." } else { "There is no unfinished reindex." };
     context.print(&json!({"aborted": aborted}), || text.to_owned())
 }

@@ -3,20 +3,22 @@
 mod cluster;
 mod local;
 
+use std::fmt::Display;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::Result;
 use serde::{Serialize, Serializer};
+use shardwell::FieldChanges;
 use shardwell_remote::is_url;
 
-use super::request::not_blank;
+use super::request::{assignment, not_blank};
 use super::word_lists::WordListFolder;
 use super::{Context, Resources, status};
 use crate::output::{self, count, duration, number, refuse_flags, safe, usage};
 
-/// Change the shard count, the routing or the mapping; or copy an index to or from a cluster
+/// Change the shard count, the routing or the fields; merge indexes; or copy to or from a cluster
 #[derive(clap::Args)]
 #[command(after_help = "The new layout is built beside the old one, verified, and switched to in one step.
 After an interruption, the same command resumes.
@@ -26,12 +28,14 @@ Examples:
   shardwell reindex books --shards 5
   shardwell reindex books --rollback                 go back to the old layout
   shardwell reindex books --finalize                 or free its space
+  shardwell reindex books --rename yr=year --drop notes --type isbn=keyword
+  shardwell reindex 'logs-*' --to logs                merge several indexes
   shardwell reindex books --body mapping.json --rejects unfit.ndjson
   shardwell reindex books --to classics --query 'year:<1900'
   shardwell reindex books --to https://HOST:9200/books --shards 6 --replicas 1
   shardwell reindex https://HOST:9200/books --to books")]
 pub struct Args {
-    /// The index or its alias, or the URL of one on a cluster
+    /// The index or its alias, or the URL of one on a cluster. With --to, also a list a,b or a pattern
     index: String,
 
     /// The new number of shards [default: as it is]
@@ -56,6 +60,18 @@ pub struct Args {
 
     #[command(flatten)]
     word_lists: WordListFolder,
+
+    /// Rename a field, in the mapping and in every document (repeatable)
+    #[arg(long, value_name = "FIELD=NEW", value_parser = assignment)]
+    rename: Vec<(String, String)>,
+
+    /// Take a field out of the mapping and out of every document (repeatable)
+    #[arg(long, value_name = "FIELD")]
+    drop: Vec<String>,
+
+    /// Give a field another type, such as year=long or day=date:dd.MM.yyyy (repeatable)
+    #[arg(long = "type", value_name = "FIELD=TYPE", value_parser = assignment)]
+    types: Vec<(String, String)>,
 
     /// Route each document by this field's value
     #[arg(long, value_name = "FIELD")]
@@ -89,7 +105,7 @@ pub struct Args {
 }
 
 #[derive(clap::Args)]
-#[group(multiple = false, conflicts_with_all = ["shards", "replicas", "keep_unindexed", "body", "word_lists", "routing_field", "drop_routing", "query", "rejects", "dry_run"])]
+#[group(multiple = false, conflicts_with_all = ["shards", "replicas", "keep_unindexed", "body", "word_lists", "rename", "drop", "types", "routing_field", "drop_routing", "query", "rejects", "dry_run"])]
 struct Ending {
     /// Discard the work of an interrupted reindex
     #[arg(long)]
@@ -137,6 +153,25 @@ pub fn run(context: &Context, args: Args) -> Result<ExitCode> {
 }
 
 impl Args {
+    fn field_changes(&self) -> FieldChanges {
+        let changes =
+            self.rename.iter().fold(FieldChanges::default(), |changes, (old, new)| changes.rename(old, new));
+        let changes = self.drop.iter().fold(changes, FieldChanges::drop);
+        self.types.iter().fold(changes, |changes, (field, type_name)| changes.retype(field, type_name))
+    }
+
+    /// After a dry run. `named` are the first of the documents that would not fit, each with the reason.
+    fn tell_of_misfits(&self, rejected: u64, named: &[(String, impl Display)]) {
+        named.iter().for_each(|(id, reason)| output::warn(format_args!("document {id:?}: {reason}")));
+        if rejected > 0 {
+            let outcome = match self.rejects {
+                Some(_) => "would be left out",
+                None => "would stop the reindex; --rejects FILE goes on past them",
+            };
+            output::warn(format_args!("{} would not fit, and {outcome}", count(rejected, "document")));
+        }
+    }
+
     /// `load` is the command that takes the file, once it is corrected.
     fn tell_of_rejects(&self, rejected: u64, load: Option<String>) {
         let Some(path) = self.rejects.as_ref().filter(|_| rejected > 0) else { return };

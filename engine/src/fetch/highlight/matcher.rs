@@ -66,6 +66,11 @@ impl Matcher {
         self.roles.is_empty()
     }
 
+    /// The terms, if no token but those can match.
+    pub fn only_terms(&self) -> Option<impl Iterator<Item = &str> + Clone> {
+        self.tests.is_empty().then(|| self.terms.keys().map(String::as_str))
+    }
+
     fn add(&mut self, node: &Node, only: Option<FieldId>) -> Result<()> {
         let wanted = |field: &FieldId| only.is_none_or(|only| only == *field);
         match node {

@@ -4,6 +4,7 @@
 
 mod boundaries;
 mod fragments;
+mod lines;
 mod matcher;
 mod phrase;
 mod sized;
@@ -12,6 +13,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use self::fragments::{Fragment, Value};
+pub use self::lines::{LineFinder, MatchingLine};
 use self::matcher::{Hit, Matcher};
 use super::raw::{self, Member};
 use crate::analysis::{Analyzer, Utf16Offsets, utf16_length};

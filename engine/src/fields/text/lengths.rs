@@ -78,6 +78,15 @@ pub(crate) struct LengthsData {
     unpacked: OnceLock<Box<[u8]>>,
 }
 
+impl LengthsData {
+    pub fn bytes(&self) -> u64 {
+        self.remainders.bytes().saturating_add(match &self.norms {
+            NormsData::Bytes(span) => span.len,
+            NormsData::Packed(array) => array.bytes(),
+        })
+    }
+}
+
 #[derive(Debug)]
 pub(crate) enum NormsData {
     Bytes(Span),

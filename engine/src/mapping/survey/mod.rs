@@ -32,10 +32,10 @@ pub(super) struct Revision {
 
 impl Revision {
     /// To text, which takes any value.
-    pub fn to_text(field: &Field, misfit: &str) -> Self {
+    pub fn to_text(field: &Field, misfit: &str, survey: Option<&Survey>) -> Self {
         let conflict = Some((field.type_name(), brief(&misfit)));
         let mapping = json!({"type": "text", "fields": {"keyword": keyword_multi_field()}});
-        Self { field: field.name.clone(), mapping, conflict }
+        Self { field: field.name.clone(), mapping: Survey::analyzed(survey, mapping), conflict }
     }
 
     /// To the type of the first value after nothing but empty strings.
@@ -63,6 +63,8 @@ pub(crate) struct Survey {
     fields: Vec<Watch>,
     /// Whether it only counts losses, and leaves every guess as it is.
     is_passive: bool,
+    /// For the text that dynamic mapping finds, in place of the index's default.
+    pub text_analyzer: Option<String>,
 }
 
 #[derive(Clone, Default)]
@@ -80,9 +82,19 @@ struct Watch {
 impl Survey {
     /// For documents that were taken once already, and now meet other types.
     pub fn passive(definition: &Definition) -> Self {
-        let mut survey = Self { fields: Vec::new(), is_passive: true };
+        let mut survey = Self { is_passive: true, ..Self::default() };
         survey.extend(definition, false);
         survey
+    }
+
+    /// A guessed mapping, with the load's analyzer if it is text.
+    pub(super) fn analyzed(survey: Option<&Self>, mut mapping: Value) -> Value {
+        if let Some(analyzer) = survey.and_then(|survey| survey.text_analyzer.as_deref())
+            && mapping["type"] == "text"
+        {
+            mapping["analyzer"] = analyzer.into();
+        }
+        mapping
     }
 
     /// Takes in the fields that the definition has gained.

@@ -3,6 +3,7 @@
 //! Both become a [`Syntax`] tree, in which operators and places stay as they were written. What an operator does
 //! depends on which words analysis drops, and a diagnosis needs the places to quote and edit the text.
 
+mod forgiving;
 mod lexer;
 mod literal;
 mod lucene;
@@ -13,6 +14,7 @@ use std::sync::Arc;
 
 use jiff::tz::TimeZone;
 
+pub use self::forgiving::{has_word_run, with_near_spellings, with_words_apart};
 pub(super) use self::lexer::words_in;
 pub(super) use self::literal::{Literal, escaped, quoted, unspaced_value};
 pub(super) use self::simple::SimpleFlags;

@@ -42,6 +42,14 @@ pub(crate) struct ColumnData {
 }
 
 impl ColumnData {
+    pub(crate) fn bytes(&self) -> u64 {
+        self.values.bytes().saturating_add(match self.placement {
+            Placement::Single => 0,
+            Placement::Optional(bits) => bits.len,
+            Placement::Listed(starts) => starts.bytes(),
+        })
+    }
+
     /// With `widened`, integer keys are read as the keys of the same numbers in a `double` field.
     pub(crate) fn load<'a>(&self, file: &'a CheckedFile, widened: bool) -> Result<Column<'a>> {
         let placement = match self.placement {

@@ -34,6 +34,12 @@ pub(crate) struct DictionaryData {
 }
 
 impl DictionaryData {
+    /// With the postings.
+    pub(crate) fn bytes(&self, file: &CheckedFile) -> Result<u64> {
+        let index = if let BlockIndex::Fst(span) = self.index { span.len } else { 0 };
+        Ok(self.offsets.bytes_with_targets(file)?.saturating_add(index))
+    }
+
     pub(crate) fn fits(&self, file: &CheckedFile) -> bool {
         self.offsets.holds(2 * u64::from(self.terms.div_ceil(BLOCK_TERMS)) + 1, file)
     }

@@ -1,7 +1,7 @@
-//! `shardwell bench`.
+//! `shardwell bench INDEX FILE`.
 
 use std::hint::black_box;
-use std::path::PathBuf;
+use std::path::Path;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
@@ -11,38 +11,10 @@ use serde_json::json;
 use shardwell::{SearchRequest, Snapshot};
 use shardwell_ingest::file_name;
 
-use super::Context;
-use super::request::{SearchType, read_body};
+use super::Args;
+use crate::commands::Context;
+use crate::commands::request::read_body;
 use crate::output::{Table, count, number};
-
-/// Time searches inside one process
-#[derive(clap::Args)]
-#[command(
-    after_help = r#"Each body is parsed once. Every run is a whole search, fetch included, with no result cache.
-
-Examples:
-  echo '{"query": {"match": {"description": "sea"}}}' | shardwell bench books -
-  shardwell bench books requests.ndjson --repeat 50 --threads 1 --json"#
-)]
-pub struct Args {
-    /// The index, an alias, a list a,b or a pattern logs-*
-    index: String,
-
-    /// One search body a line; - is standard input
-    file: PathBuf,
-
-    /// How often to run each search
-    #[arg(long, value_name = "N", default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..))]
-    repeat: u32,
-
-    /// The threads that one search may use [default: chosen by its size]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
-    threads: Option<u16>,
-
-    /// Whose term statistics score the documents
-    #[arg(long, value_name = "TYPE", value_enum, default_value_t)]
-    search_type: SearchType,
-}
 
 #[derive(Serialize)]
 struct Timing {
@@ -53,19 +25,18 @@ struct Timing {
     total: Option<u64>,
 }
 
-pub fn run(context: &Context, args: Args) -> Result<ExitCode> {
-    let snapshots = context.directory().snapshots(&args.index)?;
-    let place = |line| format!("{}, line {line}", file_name(&args.file));
+pub fn run(context: &Context, args: &Args, index: &str, file: &Path) -> Result<ExitCode> {
+    let snapshots = context.directory().snapshots(index)?;
+    let place = |line| format!("{}, line {line}", file_name(file));
     let mut requests = Vec::new();
-    for (line, body) in (1..).zip(read_body(&args.file)?.lines()).filter(|(_, body)| !body.trim().is_empty())
-    {
+    for (line, body) in (1..).zip(read_body(file)?.lines()).filter(|(_, body)| !body.trim().is_empty()) {
         let request = SearchRequest::from_json(body).with_context(|| place(line))?;
         requests.push((
             line,
             request.search_type(args.search_type.into()).threads(args.threads.unwrap_or(0).into()),
         ));
     }
-    ensure!(!requests.is_empty(), "{} has no search body", file_name(&args.file));
+    ensure!(!requests.is_empty(), "{} has no search body", file_name(file));
     let timings: Vec<_> = requests
         .iter()
         .map(|(line, request)| time(&snapshots, *line, request, args.repeat).with_context(|| place(*line)))

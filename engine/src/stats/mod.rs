@@ -1,0 +1,8 @@
+//! Where an index's documents and bytes are: by shard, and by field.
+
+mod fields;
+mod shards;
+
+pub use self::fields::FieldStats;
+pub(crate) use self::shards::skew;
+pub use self::shards::{HotKey, ShardStats, SharedId, Stats};
