@@ -43,7 +43,8 @@ fn examples(page: &str) -> Vec<Example> {
     for example in &mut examples {
         example.command = example.command.replace("cargo run --profile quick --", "shardwell");
     }
-    let skipped = Regex::new(r"^(cargo|git|cd|curl|\.ci/|benches/)|shardwell serve|https?://").unwrap();
+    let skipped =
+        Regex::new(r"^(cargo|git|cd|curl|\.ci/|benches/)|shardwell serve|--follow|https?://").unwrap();
     examples.retain(|example| !skipped.is_match(&example.command));
     examples
 }
@@ -121,6 +122,22 @@ fn reindex_commands_work() {
 #[test]
 fn input_commands_work() {
     run_page("docs/input.md");
+}
+
+#[test]
+fn folder_and_log_commands_work() {
+    run_page("docs/folders.md");
+    run_page("docs/logs.md");
+}
+
+#[test]
+fn grouping_commands_work() {
+    run_page("docs/groups.md");
+}
+
+#[test]
+fn storage_commands_work() {
+    run_page("docs/storage.md");
 }
 
 #[test]

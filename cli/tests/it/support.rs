@@ -35,7 +35,9 @@ impl Sandbox {
     }
 
     pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
-        fs::write(self.path().join(name), contents).unwrap();
+        let path = self.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, contents).unwrap();
     }
 
     pub fn read(&self, name: &str) -> String {
@@ -45,7 +47,7 @@ impl Sandbox {
     /// Any program, in this directory and without the settings of whoever runs the tests.
     pub fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(self.path());
+        command.current_dir(self.path()).env("TZ", "UTC");
         for (variable, _) in std::env::vars_os() {
             let name = variable.to_string_lossy().to_uppercase();
             if name.starts_with("SHARDWELL_") || name.contains("COLOR") || name.ends_with("_PROXY") {
@@ -80,6 +82,12 @@ impl Sandbox {
     #[track_caller]
     pub fn sources(&self, index: &str) -> Vec<String> {
         self.run(&["export", index, "--format", "source"]).ok().stdout.lines().map(str::to_owned).collect()
+    }
+
+    /// The type of a top-level field.
+    #[track_caller]
+    pub fn type_of(&self, index: &str, field: &str) -> Value {
+        self.json(&["mapping", index])[index]["mappings"]["properties"][field]["type"].take()
     }
 
     /// How many documents match a query string.

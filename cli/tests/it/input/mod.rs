@@ -6,10 +6,13 @@ mod findings;
 mod guesses;
 mod json;
 mod kinds;
+mod logs;
 mod quotes;
 mod rejects;
 mod round_trips;
 mod tables;
+#[cfg(all(feature = "parquet", feature = "xlsx"))]
+mod typed_files;
 mod updates;
 mod values;
 
