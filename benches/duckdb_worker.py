@@ -10,7 +10,7 @@ import sys
 import time
 from datetime import UTC, datetime
 
-import duckdb  # type: ignore[import-not-found, unused-ignore]
+import duckdb
 
 
 def epoch_millis(moment: datetime) -> int:

@@ -108,9 +108,9 @@ pub use mapping::{AnalyzeRequest, AnalyzedToken, Definition, DefinitionBuilder, 
 pub use mapping::{DocumentCheck, Finding, FindingKind, Remedy, mend_surrogates};
 pub use query::Suggester;
 pub use query::{
-    Aggregation, BoolQuery, Diagnosis, Doubt, DoubtKind, Highlight, InnerHits, NestedQuery, Query,
-    QueryString, ScoreMode, SearchRequest, SearchType, Severity, Sort, SortOrder, SourceFilter, has_word_run,
-    to_lucene_syntax, with_near_spellings, with_words_apart,
+    Aggregation, BoolQuery, Diagnosis, Doubt, DoubtKind, Highlight, InnerHits, NearestQuery, NestedQuery,
+    Query, QueryString, RankFusion, ScoreMode, SearchRequest, SearchType, Severity, Sort, SortOrder,
+    SourceFilter, has_word_run, to_lucene_syntax, with_near_spellings, with_words_apart,
 };
 pub use query::{BoostMode, FunctionMode, FunctionScore, Modifier, Rescore, RescoreMode, ScoreFunction};
 pub use reindex::{Progress, ReindexOptions, ReindexPlan, ReindexReport};

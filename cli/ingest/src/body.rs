@@ -67,6 +67,21 @@ pub fn read_object(path: &Path, observer: &dyn Observer) -> Result<Map<String, V
         .map_err(|cause| Error::input(format!("{} is not a valid JSON object: {cause}", stream::name(path))))
 }
 
+/// As [`read_body`], for the numbers of one vector: a JSON array, or numbers with commas, semicolons or white space
+/// between them.
+pub fn read_vector(path: &Path, observer: &dyn Observer) -> Result<Vec<f64>> {
+    let text = read_body(path, observer)?;
+    let inside = text.trim().trim_start_matches(['[', '(']).trim_end_matches([']', ')']);
+    let words = inside.split(|each: char| each.is_whitespace() || each == ',' || each == ';');
+    let number = |word: &str| {
+        word.parse().ok().filter(|number: &f64| number.is_finite()).ok_or_else(|| {
+            let problem = format!("{}: {} is not a number", stream::name(path), quoted(word));
+            Error::hinted(problem, "the file holds one vector and nothing else, as in [0.1, -0.7, 0.2]")
+        })
+    };
+    words.filter(|word| !word.is_empty()).map(number).collect()
+}
+
 /// elasticdump saves an index's settings as a JSON string that holds their JSON.
 fn unwrapped(text: String) -> String {
     serde_json::from_str::<String>(&text).ok().filter(|inner| inner.starts_with('{')).unwrap_or(text)

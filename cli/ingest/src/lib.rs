@@ -60,7 +60,7 @@ mod text;
 mod window;
 pub mod wording;
 
-pub use body::{read_body, read_object};
+pub use body::{read_body, read_object, read_vector};
 pub use error::{Error, ErrorKind, Result};
 pub use export::{Cell, ExportFormat, Exported, Grid, RejectedDocuments, on_one_line};
 pub use input::Input;

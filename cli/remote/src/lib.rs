@@ -48,7 +48,7 @@ pub use error::{Error, ErrorKind, Result};
 pub use http::address::is_url;
 pub use http::{Connection, Credentials};
 pub use index::{Cluster, Deletion, RemoteIndex, Review, SearchText, Update};
-pub use question::{Condition, Fields, Group, Grouping, Groups, Measure};
+pub use question::{Condition, Fields, Group, Grouping, Groups, Measure, Nearness};
 pub use search::Search;
 pub use transfer::{
     Collision, Misfits, MoveOptions, Moved, PlannedShard, Pull, PullPreview, Push, PushPreview, StartedPush,

@@ -46,15 +46,37 @@ impl Search {
 
     /// Keeps only the documents that match these queries too. No score changes.
     pub fn filter(&mut self, queries: Vec<Value>) {
-        if !queries.is_empty() {
+        if queries.is_empty() {
+            return;
+        }
+        let mut rankings = Vec::new();
+        for (key, value) in &mut self.body {
+            match (key.as_str(), value) {
+                ("knn", Value::Array(several)) => rankings.extend(several),
+                ("knn", one) => rankings.push(one),
+                ("retriever", Value::Object(named)) => rankings.extend(named.values_mut()),
+                _ => {}
+            }
+        }
+        let is_ranked_otherwise = !rankings.is_empty();
+        for options in rankings.into_iter().filter_map(Value::as_object_mut) {
+            let own = options.remove("filter").unwrap_or_else(|| json!([]));
+            options.insert("filter".to_owned(), json!([{"bool": {"must": own, "filter": queries}}]));
+        }
+        if !is_ranked_otherwise || self.body.contains_key("query") {
             let own = Vec::from_iter(self.body.remove("query"));
             self.body.insert("query".to_owned(), json!({"bool": {"must": own, "filter": queries}}));
         }
     }
 
+    /// The key by which its body finds hits beside those of a query.
+    pub(crate) fn own_ranking(&self) -> Option<&'static str> {
+        ["knn", "retriever"].into_iter().find(|&key| self.body.contains_key(key))
+    }
+
     /// Whether it has a query of either form.
     pub fn has_query(&self) -> bool {
-        self.query_string.is_some() || self.body.contains_key("query")
+        self.query_string.is_some() || self.body.contains_key("query") || self.body.contains_key("retriever")
     }
 
     /// Whether its body asks for aggregations.
@@ -67,7 +89,7 @@ impl Search {
         let mut request = SearchRequest::from_value(&self.body.clone().into())?;
         if let Some(text) = &self.query_string {
             let mut query = self.query_of(text);
-            if self.body.contains_key("query") {
+            if self.body.contains_key("query") || self.own_ranking().is_some() {
                 query = Query::bool().must(query).must(request.query().clone()).build();
             }
             request = request.with_query(query);
@@ -105,8 +127,22 @@ impl Search {
                 "page with --from, or with search_after in --body; `shardwell export` reads every hit",
             ));
         }
+        // There it would add hits of its own, and not narrow the body's.
+        if let Some(key) = self.own_ranking().filter(|_| self.query_string.is_some()) {
+            let problem = format!("on a cluster, QUERY does not go with {key:?} in --body");
+            return Err(Error::usage(problem, "put the query in the body"));
+        }
         let mut search = self.clone();
-        let Some(text) = search.query_string.take() else { return Ok(search) };
+        let Some(mut query) = search.take_query_string() else { return Ok(search) };
+        if let Some(given) = search.body.remove("query") {
+            query = json!({"bool": {"must": [query, given]}});
+        }
+        Ok(search.with("query", query))
+    }
+
+    /// Takes its query string out, as a query of a body.
+    pub(crate) fn take_query_string(&mut self) -> Option<Value> {
+        let text = self.query_string.take()?;
         let mut query = json!({"query_string": {"query": self.in_lucene_syntax(&text)}});
         if self.all_words {
             query["query_string"]["default_operator"] = "AND".into();
@@ -114,9 +150,6 @@ impl Search {
         if let Some(analyzer) = &self.analyzer {
             query["query_string"]["analyzer"] = analyzer.as_str().into();
         }
-        if let Some(given) = search.body.remove("query") {
-            query = json!({"bool": {"must": [query, given]}});
-        }
-        Ok(search.with("query", query))
+        Some(query)
     }
 }

@@ -2,6 +2,7 @@
 
 mod context;
 mod measures;
+mod near;
 mod reading;
 mod request;
 mod source;

@@ -10,6 +10,7 @@ use shardwell_remote::Search;
 use shardwell_remote::reply::SearchReply;
 
 use super::count::Format;
+use super::near::Near;
 use super::request::{SearchType, SortKey};
 use super::source::{Opened, Source};
 use super::{Context, status};
@@ -30,6 +31,7 @@ const DEFAULT_SIZE: u64 = 10;
   shardwell search books detektive --fuzzy --where language=English --format table --fields title,year
   shardwell search books 'year:[1900 TO 1950]' --sort year:desc --fields title,year
   shardwell search books --body request.json --json
+  shardwell search passages --near embedding --like 17
   shardwell search --file books.csv whale"#
 )]
 pub struct Args {
@@ -68,6 +70,9 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = 5)]
     lines: usize,
 
+    #[command(flatten)]
+    near: Near,
+
     /// Whose term statistics score the documents
     #[arg(long, value_name = "TYPE", value_enum, default_value_t)]
     search_type: SearchType,
@@ -84,6 +89,7 @@ pub struct Args {
 pub fn run(context: &Context, mut args: Args) -> Result<ExitCode> {
     let mut search = args.search()?;
     let Some(opened) = args.source.open(context, &mut search)? else { return Ok(interrupt::STATUS.into()) };
+    args.near.apply(&mut search, &*opened.backend)?;
     SortKey::apply(&args.sort, &mut search, &*opened.backend);
     args.answer(context, &opened, search).map_err(with_paging_advice)?;
     Ok(status(opened.is_whole()))
@@ -170,7 +176,11 @@ impl Args {
 fn ask_for_snippets(search: &mut Search, fields: &[String]) {
     if search.has_query() && !search.body.contains_key("stored_fields") {
         let mut wanted: serde_json::Map<_, _> = fields.iter().map(|name| (name.clone(), json!({}))).collect();
-        if !search.body.contains_key("_source") {
+        if search
+            .body
+            .get("_source")
+            .is_none_or(|_| fields.is_empty() && search.body.contains_key("retriever"))
+        {
             wanted.insert("*".to_owned(), json!({}));
         }
         if !wanted.is_empty() {

@@ -11,7 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-FLOWS = ["django_dsl_flow", "haystack_flow", "wagtail_flow", "eland_flow"]
+FLOWS = ["django_dsl_flow", "haystack_flow", "wagtail_flow", "eland_flow", "vector_store_flow"]
 
 
 def passes(flow: str, url: str, elasticsearch7: Path) -> bool:

@@ -17,6 +17,7 @@ mod groups;
 mod input;
 mod maintenance;
 mod migrations;
+mod near;
 mod paging;
 mod reindex;
 mod routing;

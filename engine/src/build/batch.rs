@@ -49,6 +49,7 @@ impl Batch {
     pub fn heap_bytes(&self) -> usize {
         self.text.len()
             + self.values.text.len()
+            + size_of_val(&*self.values.floats)
             + size_of_val(&*self.entries)
             + size_of_val(&*self.values.entries)
     }

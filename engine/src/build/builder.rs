@@ -7,7 +7,7 @@ use super::lift::Lifter;
 use super::{Destination, Outputs};
 use crate::error::Result;
 use crate::fields::{FieldBuilder, LevelWriter, NewDoc, NewObjects, Workspace};
-use crate::mapping::{Definition, Entry, FieldValue, LevelId, Storage};
+use crate::mapping::{Definition, Entry, FieldValue, LevelId, Pools, Storage};
 use crate::segment::{ROUTING_FIELD, SegmentView};
 
 pub(super) struct Builder {
@@ -59,14 +59,14 @@ impl Builder {
 
     pub fn add(&mut self, batch: &Batch) -> Result<()> {
         self.follow(&batch.definition)?;
+        let pools = batch.values.pools();
         for (shard, document, values) in batch.documents() {
-            let skeleton =
-                self.lifter.skeleton(document.source, values, &batch.values.text, &mut self.outputs.slots);
+            let skeleton = self.lifter.skeleton(document.source, values, pools, &mut self.outputs.slots);
             let at = self.outputs.push(shard, &document.with_source(skeleton))?;
             self.levels[LevelId::TOP.index()].current = at;
             if let Some(key) = document.routing {
                 let whole = FieldValue::Text { from: 0, to: key.len() as u32 };
-                self.routing_keys.push(at, whole, key, &mut self.workspace)?;
+                self.routing_keys.push(at, whole, Pools { text: key, floats: &[] }, &mut self.workspace)?;
             }
             for &Entry { field, value, .. } in values {
                 if let FieldValue::Object(level) = value {
@@ -74,12 +74,7 @@ impl Builder {
                     continue;
                 }
                 for (level, builder) in &mut self.fields[field as usize] {
-                    builder.push(
-                        self.levels[level.index()].current,
-                        value,
-                        &batch.values.text,
-                        &mut self.workspace,
-                    )?;
+                    builder.push(self.levels[level.index()].current, value, pools, &mut self.workspace)?;
                 }
             }
         }

@@ -4,9 +4,9 @@
 //! or at where the value is, costs space and never a byte of the source.
 
 use crate::codec::number::{NumberKind, to_signed};
-use crate::codec::spelling::{Clock, ColumnValue, MAX_PLACES, Spelling};
+use crate::codec::spelling::{Clock, ColumnValue, Floats, MAX_PLACES, Spelling};
 use crate::codec::text::{plain_integer, starts_with};
-use crate::mapping::{Entry, Field, FieldValue, LevelId, Meaning, Resolution};
+use crate::mapping::{Entry, Field, FieldValue, LevelId, Meaning, Pools, Resolution};
 use crate::segment::skeleton::{Slot, Slots, push_slot};
 
 /// Each is in its segments' tables of contents.
@@ -16,6 +16,8 @@ const MAX_SLOTS: usize = 4096;
 const TEXT_PER_LIFTED_BYTE: usize = 5;
 /// About what a number takes in a source.
 const NUMBER_BYTES: usize = 4;
+/// And one of a vector.
+const FLOAT_BYTES: usize = 16;
 
 #[derive(Default)]
 pub(super) struct Lifter {
@@ -44,6 +46,7 @@ enum Form {
     Flag,
     Number(NumberKind),
     Date(Resolution),
+    Vector,
 }
 
 impl Lifter {
@@ -59,12 +62,11 @@ impl Lifter {
         self.fields.extend(fields.iter().skip(self.fields.len()).map(new));
     }
 
-    /// `strings` holds the entries' texts.
     pub fn skeleton<'a>(
         &'a mut self,
         source: &'a str,
         entries: &[Entry],
-        strings: &str,
+        pools: Pools,
         slots: &mut Slots,
     ) -> &'a [u8] {
         let (source, mut copied) = (source.as_bytes(), 0);
@@ -78,7 +80,7 @@ impl Lifter {
             if is_worthwhile
                 && is_alone
                 && let Some((before, text)) = source.get(copied..at).zip(source.get(at..))
-                && let Some(value) = field.form.value(entry.value, strings)
+                && let Some(value) = field.form.value(entry.value, pools)
                 && let Some((slot, len)) = field.lift(value, text, slots, &mut self.printed)
             {
                 self.skeleton.extend_from_slice(before);
@@ -99,10 +101,10 @@ impl Lifter {
         for entry in entries {
             let Some(field) = self.fields.get_mut(entry.field as usize) else { continue };
             field.values += 1;
-            let bytes = if let FieldValue::Text { from, to } = entry.value {
-                (to - from) as usize
-            } else {
-                NUMBER_BYTES
+            let bytes = match entry.value {
+                FieldValue::Text { from, to } => (to - from) as usize,
+                FieldValue::Vector { from, to } => (to - from) as usize * FLOAT_BYTES,
+                FieldValue::Number(_) | FieldValue::Object(_) => NUMBER_BYTES,
             };
             match field.form {
                 Form::Text => text += bytes,
@@ -163,6 +165,9 @@ impl LiftedField {
                 let clock = Clock::of(text, to_signed(key), resolution == Resolution::Nanos);
                 [Spelling::INTEGER].into_iter().chain(clock.map(Spelling::Clock)).collect()
             }
+            (_, ColumnValue::Vector(numbers)) => {
+                Floats::guesses(numbers, text).into_iter().map(Spelling::Floats).collect()
+            }
             (Form::Term, _) => vec![Spelling::Term],
             (Form::Address, _) => vec![Spelling::Ipv4],
             (Form::Flag, _) => vec![Spelling::Flag],
@@ -190,6 +195,7 @@ impl Form {
         match field.meaning() {
             Meaning::Text(_) => Self::Text,
             _ if field.level != LevelId::TOP => Self::Unliftable,
+            _ if field.vectors().is_some() => Self::Vector,
             Meaning::Keyword(_) => Self::Term,
             Meaning::Coded(_) if field.type_name() == "ip" => Self::Address,
             Meaning::Boolean => Self::Flag,
@@ -200,10 +206,13 @@ impl Form {
     }
 
     #[inline(always)]
-    fn value(self, value: FieldValue, strings: &str) -> Option<ColumnValue<'_>> {
+    fn value(self, value: FieldValue, pools: Pools<'_>) -> Option<ColumnValue<'_>> {
         match (self, value) {
             (Self::Term | Self::Address, FieldValue::Text { from, to }) => {
-                strings.get(from as usize..to as usize).map(ColumnValue::Term)
+                pools.text.get(from as usize..to as usize).map(ColumnValue::Term)
+            }
+            (Self::Vector, FieldValue::Vector { from, to }) => {
+                pools.floats.get(from as usize..to as usize).map(ColumnValue::Vector)
             }
             (Self::Number(kind), FieldValue::Number(key)) => Some(ColumnValue::Number(kind, key)),
             (Self::Flag | Self::Date(_), FieldValue::Number(key)) => {

@@ -8,6 +8,7 @@ mod collect;
 mod explain;
 mod formula;
 mod hit;
+mod nearest;
 mod plan;
 mod scorer;
 mod script;
@@ -25,6 +26,7 @@ pub(crate) use collect::{Candidate, ObjectRanking, PlannedKey, Position, SortedH
 pub use explain::Explanation;
 pub(crate) use hit::Hits;
 pub use hit::{Hit, InnerPage, NestedPlace, Total};
+pub(crate) use nearest::{VectorScan, nearest};
 pub(crate) use plan::{NestedPlan, Plan, Planner, closest_terms};
 pub(crate) use scorer::Work;
 pub(crate) use script::SegmentScript;

@@ -4,6 +4,7 @@ use jiff::Timestamp;
 
 use crate::codec::number::{NumberKind, to_float, to_signed};
 use crate::error::{Error, Result};
+use crate::fields::vectors::Vectors;
 use crate::geo::GeoPoint;
 use crate::json::brief;
 use crate::mapping::{Definition, Field, Meaning, Resolution};
@@ -24,6 +25,8 @@ struct Columns<'a> {
     segment: &'a Segment,
     opened: Vec<Opened<'a>>,
     doc: DocId,
+    /// The last that was read.
+    vector: Vec<f32>,
 }
 
 struct Opened<'a> {
@@ -32,13 +35,14 @@ struct Opened<'a> {
     field: &'a Field,
     column: Option<Column<'a>>,
     dictionary: Option<Dictionary<'a>>,
+    vectors: Option<Vectors<'a>>,
 }
 
 impl<'a> SegmentScript<'a> {
     pub fn new(script: &Script, definition: &'a Definition, segment: &'a Segment) -> Self {
         Self {
             runner: script.runner(),
-            columns: Columns { definition, segment, opened: Vec::new(), doc: DocId(0) },
+            columns: Columns { definition, segment, opened: Vec::new(), doc: DocId(0), vector: Vec::new() },
         }
     }
 
@@ -75,28 +79,45 @@ impl Document for Columns<'_> {
         })?;
         let field = match field.meaning() {
             Meaning::Points if field.doc_values => field,
+            _ if field.vectors().is_some() => field,
             _ => crate::query::with_column(field, self.definition, "read by a script")?,
         };
         let (column, dictionary) = match field.number_kind() {
             Some(kind) => (self.segment.numbers(&field.name, kind)?, None),
             None => (self.segment.ordinals(&field.name)?, self.segment.dictionary(&field.name)),
         };
-        self.opened.push(Opened { name: name.into(), field, column, dictionary });
+        let vectors = self.segment.vectors(&field.name)?;
+        self.opened.push(Opened { name: name.into(), field, column, dictionary, vectors });
         Ok(self.opened.len() - 1)
     }
 
     fn count(&self, field: usize) -> usize {
-        self.opened[field].column.as_ref().map_or(0, |column| column.values(self.doc).len())
+        let Opened { column, vectors, .. } = &self.opened[field];
+        let of_vectors = || vectors.and_then(|vectors| vectors.row_of(self.doc)).is_some().into();
+        column.as_ref().map_or_else(of_vectors, |column| column.values(self.doc).len())
+    }
+
+    fn vector(&mut self, field: usize) -> Result<&[f32]> {
+        let Opened { name, field, vectors, .. } = &self.opened[field];
+        if field.vectors().is_none() {
+            return Err(Error::argument(format!("the script failed: the {field} holds no vectors")));
+        }
+        let found = vectors.and_then(|vectors| Some((vectors, vectors.row_of(self.doc)?)));
+        let (vectors, row) = found.ok_or_else(|| no_value(name))?;
+        vectors.read(row, &mut self.vector).map(|()| &*self.vector)
     }
 
     fn value(&self, field: usize, index: usize) -> Result<Value> {
-        let Opened { name, field, column, dictionary } = &self.opened[field];
-        let key = column.as_ref().and_then(|column| column.value_at(self.doc, index)).ok_or_else(|| {
-            Error::argument(format!(
-                "the script failed: a document doesn't have a value for the field [{name}]"
-            ))
-            .with_hint(format!("test for that with doc['{name}'].size() == 0"))
-        })?;
+        let Opened { name, field, column, dictionary, .. } = &self.opened[field];
+        if field.vectors().is_some() {
+            return Err(Error::argument(format!(
+                "the script failed: the {field} is read as doc['{name}'].vectorValue"
+            )));
+        }
+        let key = column
+            .as_ref()
+            .and_then(|column| column.value_at(self.doc, index))
+            .ok_or_else(|| no_value(name))?;
         let date = |nanos: i128| {
             let date = Timestamp::from_nanosecond(nanos).map(Value::Date);
             date.map_err(|_| Error::argument("the script failed: a date is past the year 9999"))
@@ -113,4 +134,9 @@ impl Document for Columns<'_> {
             _ => Value::Long(to_signed(key)),
         })
     }
+}
+
+fn no_value(name: &str) -> Error {
+    Error::argument(format!("the script failed: a document doesn't have a value for the field [{name}]"))
+        .with_hint(format!("test for that with doc['{name}'].size() == 0"))
 }

@@ -6,6 +6,7 @@
 //! | [`text`] | Postings with positions, and each document's length | `text`, `match_only_text`, `search_as_you_type` |
 //! | [`terms`] | Postings, and a column of the terms' ordinals | `keyword`, `ip`, ranges and the other types |
 //! | [`numbers`] | A column of keys that sort as the numbers do | Numbers, `boolean`, `date`, `date_nanos` |
+//! | [`vectors`] | Rows of numbers, and short codes of them | `dense_vector`, `knn_vector` |
 //!
 //! This file is the only place that chooses among them, once for each field or value and never for each posting.
 //! Its matches have no catch-all arm, so the compiler lists what a new kind must provide.
@@ -16,16 +17,18 @@ mod level;
 pub(crate) mod numbers;
 pub(crate) mod terms;
 pub(crate) mod text;
+pub(crate) mod vectors;
 
 pub(crate) use self::doc_map::{DocMap, DocMapWriter};
 pub(crate) use self::level::{LevelData, LevelWriter, NestedData, NewObjects};
 use self::numbers::{NumbersBuilder, NumbersData};
 use self::terms::{TermsBuilder, TermsData};
 use self::text::{TextBuilder, TextData};
+use self::vectors::{VectorsBuilder, VectorsData};
 use crate::analysis::Tokens;
 use crate::bm25::FieldTotals;
 use crate::error::{Error, Result};
-use crate::mapping::{FieldValue, Storage};
+use crate::mapping::{FieldValue, Pools, Storage};
 use crate::numbering::DocId;
 use crate::storage::{CheckedFile, FileWriter};
 use crate::structures::Dictionary;
@@ -36,6 +39,7 @@ pub(crate) enum FieldData {
     Text(TextData),
     Terms(TermsData),
     Numbers(NumbersData),
+    Vectors(VectorsData),
 }
 
 /// A segment file that is being read, and its number of documents.
@@ -61,6 +65,7 @@ impl FieldData {
             Self::Text(text) => text.fits(input),
             Self::Terms(terms) => terms.fits(input),
             Self::Numbers(numbers) => numbers.fits(input),
+            Self::Vectors(vectors) => vectors.fits(input),
         }
     }
 
@@ -68,7 +73,7 @@ impl FieldData {
         match self {
             Self::Text(text) => Some(text.dictionary(input)),
             Self::Terms(terms) => Some(terms.dictionary(input)),
-            Self::Numbers(_) => None,
+            Self::Numbers(_) | Self::Vectors(_) => None,
         }
     }
 
@@ -80,6 +85,7 @@ impl FieldData {
                 terms.terms.bytes(input.file)?.saturating_add(grams).saturating_add(terms.column.bytes())
             }
             Self::Numbers(numbers) => numbers.column.bytes(),
+            Self::Vectors(vectors) => vectors.bytes(),
         })
     }
 
@@ -88,7 +94,7 @@ impl FieldData {
         match self {
             Self::Text(text) => text.totals,
             Self::Terms(terms) => terms.totals,
-            Self::Numbers(_) => FieldTotals::default(),
+            Self::Numbers(_) | Self::Vectors(_) => FieldTotals::default(),
         }
     }
 
@@ -97,7 +103,7 @@ impl FieldData {
         match self {
             Self::Text(text) => text.totals_of(input, docs),
             Self::Terms(terms) => terms.totals_of(input, docs),
-            Self::Numbers(_) => Ok(FieldTotals::default()),
+            Self::Numbers(_) | Self::Vectors(_) => Ok(FieldTotals::default()),
         }
     }
 
@@ -111,6 +117,7 @@ impl FieldData {
             Self::Numbers(numbers) => {
                 numbers.stored(input).map(|column| column.for_each_present(input.docs, visit))
             }
+            Self::Vectors(vectors) => vectors.for_each_present(input, visit),
         }
     }
 
@@ -120,6 +127,7 @@ impl FieldData {
             Self::Text(text) => text.check(input),
             Self::Terms(terms) => terms.check(input),
             Self::Numbers(numbers) => numbers.check(input),
+            Self::Vectors(vectors) => vectors.check(input),
         }
     }
 }
@@ -129,6 +137,7 @@ pub(crate) enum FieldBuilder {
     Text(TextBuilder),
     Terms(TermsBuilder),
     Numbers(NumbersBuilder),
+    Vectors(VectorsBuilder),
 }
 
 /// A document in one of the segments that are being made.
@@ -161,6 +170,7 @@ impl FieldBuilder {
             Storage::Text(options) => Self::Text(TextBuilder::new(options.clone())),
             Storage::Terms { with_grams } => Self::Terms(TermsBuilder::new(with_grams)),
             Storage::Numbers(kind) => Self::Numbers(NumbersBuilder::new(kind)),
+            Storage::Vectors(kind) => Self::Vectors(VectorsBuilder::new(*kind)),
         }
     }
 
@@ -178,28 +188,33 @@ impl FieldBuilder {
             Self::Text(text) => text.heap_bytes(),
             Self::Terms(terms) => terms.heap_bytes(),
             Self::Numbers(numbers) => numbers.heap_bytes(),
+            Self::Vectors(vectors) => vectors.heap_bytes(),
         }
     }
 
-    /// Adds a value of the last document or a later one. A string is a range of `strings`.
+    /// Adds a value of the last document or a later one.
     #[inline(always)]
     pub fn push(
         &mut self,
         at: NewDoc,
         value: FieldValue,
-        strings: &str,
+        pools: Pools,
         workspace: &mut Workspace,
     ) -> Result<()> {
         match (self, value) {
             (Self::Text(text), FieldValue::Text { from, to }) => {
-                text.push(at, &strings[from as usize..to as usize], workspace);
+                text.push(at, &pools.text[from as usize..to as usize], workspace);
             }
             (Self::Terms(terms), FieldValue::Text { from, to }) => {
-                terms.push(at, strings.as_bytes(), from as usize..to as usize, workspace);
+                terms.push(at, pools.text.as_bytes(), from as usize..to as usize, workspace);
             }
             (Self::Numbers(numbers), FieldValue::Number(key)) => numbers.push(at, key, workspace),
-            (Self::Text(_) | Self::Terms(_), FieldValue::Number(_))
-            | (Self::Numbers(_), FieldValue::Text { .. })
+            (Self::Vectors(vectors), FieldValue::Vector { from, to }) => {
+                vectors.push(at, &pools.floats[from as usize..to as usize], workspace);
+            }
+            (Self::Text(_) | Self::Terms(_) | Self::Vectors(_), FieldValue::Number(_))
+            | (Self::Numbers(_) | Self::Vectors(_), FieldValue::Text { .. })
+            | (Self::Text(_) | Self::Terms(_) | Self::Numbers(_), FieldValue::Vector { .. })
             | (_, FieldValue::Object(_)) => {
                 return Err(Error::mapping("a field changed its type while documents were being indexed"));
             }
@@ -212,6 +227,7 @@ impl FieldBuilder {
             Self::Text(text) => wrapped(text.finish(outputs)?, FieldData::Text),
             Self::Terms(terms) => wrapped(terms.finish(outputs)?, FieldData::Terms),
             Self::Numbers(numbers) => wrapped(numbers.finish(outputs)?, FieldData::Numbers),
+            Self::Vectors(vectors) => wrapped(vectors.finish(outputs)?, FieldData::Vectors),
         })
     }
 }
@@ -240,6 +256,10 @@ pub(crate) fn merge(
             let inputs = of_kind(name, inputs, FieldData::as_numbers)?;
             wrapped(numbers::merge(&inputs, kind, map, outputs)?, FieldData::Numbers)
         }
+        Storage::Vectors(kind) => {
+            let inputs = of_kind(name, inputs, FieldData::as_vectors)?;
+            wrapped(vectors::merge(&inputs, kind, map, outputs)?, FieldData::Vectors)
+        }
     })
 }
 
@@ -254,6 +274,10 @@ impl FieldData {
 
     pub fn as_numbers(&self) -> Option<&NumbersData> {
         if let Self::Numbers(numbers) = self { Some(numbers) } else { None }
+    }
+
+    pub fn as_vectors(&self) -> Option<&VectorsData> {
+        if let Self::Vectors(vectors) = self { Some(vectors) } else { None }
     }
 }
 

@@ -46,7 +46,6 @@ pub(super) struct Walk<'a> {
     pub wanted: &'a mut Option<Revision>,
     pub keys: &'a mut SeenKeys,
     pub out: &'a mut Values,
-    pub first_entry: usize,
     /// That of the innermost nested object that is being read.
     pub level: LevelId,
     pub nested_objects: usize,
@@ -82,7 +81,8 @@ impl<'a> Walk<'a> {
     fn check_timestamp(&self) -> Result<()> {
         let Some(name) = self.schema.root.timestamp_field() else { return Ok(()) };
         let id = self.schema.named(name).map(|field| field.id);
-        match self.out.entries[self.first_entry..].iter().filter(|entry| Some(entry.field) == id).count() {
+        match self.out.entries[self.out.first_entry..].iter().filter(|entry| Some(entry.field) == id).count()
+        {
             1 => Ok(()),
             count => Err(Error::document(format!(
                 "_data_stream_timestamp asks for one value in the field {name:?}, and the document has {count}"
@@ -196,11 +196,7 @@ impl<'a> Walk<'a> {
         }
         match *target {
             Receiver::Field(id) if self.schema.field(id).takes_whole_values() => {
-                self.trail.spoil();
-                let (value, field) = (Whole::read(json, self.source, peek, depth)?, self.schema.field(id));
-                let mut takers = [id].into_iter().chain(field.followers.iter().copied());
-                let pushed = takers.try_for_each(|id| self.out.push_whole(self.schema.field(id), &value));
-                pushed.or_else(|error| self.ignore_malformed(id, error))
+                self.whole(json, peek, id, depth)
             }
             _ if peek == Peek::Array => self.array(json, target, depth + 1),
             _ => match self.object_at(target)? {
@@ -210,6 +206,23 @@ impl<'a> Walk<'a> {
                 mapped => self.object(json, mapped, depth + 1),
             },
         }
+    }
+
+    fn whole(&mut self, json: &mut Jiter<'_>, peek: Peek, id: FieldId, depth: usize) -> Result<()> {
+        self.trail.spoil();
+        let inside = self.source.get(json.current_index() + 1..).unwrap_or_default();
+        self.out.reading_at = (self.source.len() - inside.trim_ascii_start().len()) as u32;
+        let (value, field) = (Whole::read(json, self.source, peek, depth)?, self.schema.field(id));
+        let mut takers = [id].into_iter().chain(field.followers.iter().copied());
+        if let Err(error) = takers.try_for_each(|id| self.out.push_whole(self.schema.field(id), &value)) {
+            return self.ignore_malformed(id, error);
+        }
+        if let Whole::Array(numbers) = &value
+            && field.vectors().is_some_and(|vectors| vectors.length.is_none())
+        {
+            self.schema.to_mut().field_mut(id).fix_vector_length(numbers.len());
+        }
+        Ok(())
     }
 
     fn nested_object(&mut self, json: &mut Jiter<'_>, id: ObjectId, depth: usize) -> Result<()> {
@@ -375,8 +388,8 @@ impl<'a> Walk<'a> {
             Change::NeverWiden => field.origin = Origin::DynamicExact,
             Change::WidenToDouble => {
                 field.kind = FieldKind::double();
-                for entry in self.out.entries[self.first_entry..].iter_mut().filter(|entry| entry.field == id)
-                {
+                let own = &mut self.out.entries[self.out.first_entry..];
+                for entry in own.iter_mut().filter(|entry| entry.field == id) {
                     if let FieldValue::Number(key) = &mut entry.value {
                         *key = widen(*key);
                     }

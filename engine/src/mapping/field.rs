@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 use super::date::DateContext;
 use super::level::LevelId;
 use super::settings::Settings;
-use super::types::{Completion, FieldKind, Meaning, OptionReader, TextField};
+use super::types::{Completion, FieldKind, Meaning, OptionReader, TextField, VectorType};
 use crate::codec::number::NumberKind;
 use crate::error::{Error, Result};
 
@@ -99,6 +99,7 @@ pub(crate) enum Storage<'a> {
         with_grams: bool,
     },
     Numbers(NumberKind),
+    Vectors(&'a VectorType),
 }
 
 impl Storage<'_> {
@@ -167,6 +168,7 @@ impl Field {
             FieldKind::Whole(_) => Storage::PLAIN_TERMS,
             FieldKind::Numbers(numbers) => Storage::Numbers(numbers.kind()),
             FieldKind::Points(_) => Storage::Numbers(NumberKind::Unsigned),
+            FieldKind::Vectors(vectors) => Storage::Vectors(vectors),
         }
     }
 
@@ -177,6 +179,7 @@ impl Field {
             FieldKind::Numbers(numbers) => numbers.meaning(),
             FieldKind::Whole(whole) => whole.meaning(),
             FieldKind::Points(_) => Meaning::Points,
+            FieldKind::Vectors(_) => Meaning::Opaque,
         }
     }
 
@@ -187,13 +190,27 @@ impl Field {
             FieldKind::Terms(terms) => terms.name(),
             FieldKind::Numbers(numbers) => numbers.name(),
             FieldKind::Points(_) => "geo_point",
+            FieldKind::Vectors(vectors) => vectors.name,
         }
     }
 
     pub fn number_kind(&self) -> Option<NumberKind> {
         match self.storage() {
             Storage::Numbers(kind) => Some(kind),
-            Storage::Text(_) | Storage::Terms { .. } => None,
+            Storage::Text(_) | Storage::Terms { .. } | Storage::Vectors(_) => None,
+        }
+    }
+
+    pub fn vectors(&self) -> Option<&VectorType> {
+        if let FieldKind::Vectors(vectors) = &self.kind { Some(vectors) } else { None }
+    }
+
+    /// For a vector field whose mapping left its size to the first document.
+    pub(super) fn fix_vector_length(&mut self, length: usize) {
+        if let FieldKind::Vectors(vectors) = &mut self.kind {
+            vectors.length = Some(length);
+            let dimensions = length as u32 * vectors.dimensions_per_number();
+            Arc::make_mut(&mut self.options).insert("dims".into(), dimensions.into());
         }
     }
 
@@ -211,7 +228,7 @@ impl Field {
 
     #[inline]
     pub(super) fn takes_whole_values(&self) -> bool {
-        matches!(self.kind, FieldKind::Whole(_) | FieldKind::Points(_))
+        matches!(self.kind, FieldKind::Whole(_) | FieldKind::Points(_) | FieldKind::Vectors(_))
     }
 
     /// What its `boost` multiplies the score of one term by. As in OpenSearch, other types keep it unused.
@@ -241,9 +258,11 @@ impl Field {
     ) -> Result<Option<(u64, u64)>> {
         let keys = match &self.kind {
             FieldKind::Numbers(numbers) => numbers.keys_between(lower, upper, dates),
-            FieldKind::Text(_) | FieldKind::Terms(_) | FieldKind::Whole(_) | FieldKind::Points(_) => {
-                Err(Error::argument("it holds no numbers"))
-            }
+            FieldKind::Text(_)
+            | FieldKind::Terms(_)
+            | FieldKind::Whole(_)
+            | FieldKind::Points(_)
+            | FieldKind::Vectors(_) => Err(Error::argument("it holds no numbers")),
         };
         Ok(Some(keys.map_err(|error| error.within(self))?).filter(|(first, last)| first <= last))
     }

@@ -55,10 +55,10 @@ pub(crate) use {
     schema::{IGNORED_FIELD, MAX_DEPTH},
     settings::{Similarity, flatten as flatten_settings, nest as nest_settings},
     survey::Survey,
-    types::{Completion, CompletionContext, CompletionInput},
+    types::{Completion, CompletionContext, CompletionInput, MAX_DIMENSIONS, Metric, VectorType},
     types::{
         Detail, Features, Meaning, NumberType, RangeType, Resolution, TermType, TextField, key_prefix,
         network_ends,
     },
-    values::{Entry, FieldValue, Values},
+    values::{Entry, FieldValue, Pools, Values},
 };

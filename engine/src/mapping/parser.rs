@@ -106,10 +106,12 @@ impl DocumentParser {
             self.wanted = None;
             return Err(Error::limit("the document is larger than the limit of 100 MiB"));
         }
-        let (first_entry, first_byte) = (out.entries.len(), out.text.len());
+        let (first_entry, first_byte, first_float) = (out.entries.len(), out.text.len(), out.floats.len());
+        out.first_entry = first_entry;
         let forget = |out: &mut Values| {
             out.entries.truncate(first_entry);
             out.text.truncate(first_byte);
+            out.floats.truncate(first_float);
         };
         let (mut shapes, mut unescaped) =
             (std::mem::take(&mut self.shapes), std::mem::take(&mut self.unescaped));
@@ -149,7 +151,6 @@ impl DocumentParser {
             survey: self.survey.as_ref(),
             wanted: &mut self.wanted,
             keys: &mut self.keys,
-            first_entry: out.entries.len(),
             out,
             level: LevelId::TOP,
             nested_objects: 0,

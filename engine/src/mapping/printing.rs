@@ -120,7 +120,9 @@ impl Field {
                     _ => Some(self.print_key(key, format)),
                 }
             }
-            FieldKind::Text(_) | FieldKind::Whole(_) | FieldKind::Points(_) => Some(text.into()),
+            FieldKind::Text(_) | FieldKind::Whole(_) | FieldKind::Points(_) | FieldKind::Vectors(_) => {
+                Some(text.into())
+            }
         }
     }
 

@@ -58,7 +58,7 @@ fn by_field(definition: &Definition, values: &Values) -> ByField {
         found.entry(field.name.clone()).or_default().push(match value {
             FieldValue::Text { from, to } => values.text[from as usize..to as usize].into(),
             FieldValue::Number(key) => json!(field.number_kind().unwrap().to_f64(key)),
-            FieldValue::Object(_) => unreachable!("nothing is nested"),
+            FieldValue::Object(_) | FieldValue::Vector { .. } => unreachable!("no such field is mapped"),
         });
     }
     found

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::field::{Field, FieldId, Origin};
 use super::level::LevelId;
 use super::scan::{Scalar, ScalarKind};
-use super::types::{FieldKind, Loss, Meaning, NumericType, PointType, TermType, WholeType};
+use super::types::{FieldKind, Loss, Meaning, NumericType, PointType, TermType, VectorType, WholeType};
 use super::whole::Whole;
 use crate::error::{Error, Result};
 
@@ -20,7 +20,11 @@ const MAX_WHOLE_BYTES: usize = 256 << 20;
 pub(crate) struct Values {
     /// All strings, unescaped, end to end.
     pub text: String,
+    /// The numbers of all vectors, end to end.
+    pub floats: Vec<f32>,
     pub entries: Vec<Entry>,
+    /// Where those of the last document begin.
+    pub(super) first_entry: usize,
     /// What the next entries get as [`Entry::at`].
     pub(super) reading_at: u32,
     /// Those of the last document only.
@@ -41,8 +45,17 @@ pub(crate) enum FieldValue {
     Text { from: u32, to: u32 },
     /// A key, of the kind that the field has once its document is parsed.
     Number(u64),
+    /// A range of [`Values::floats`].
+    Vector { from: u32, to: u32 },
     /// No value, and under [`NO_FIELD`]: a nested object begins, which gets the following values of its level.
     Object(LevelId),
+}
+
+/// What the ranges in [`FieldValue`]s are of.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Pools<'a> {
+    pub text: &'a str,
+    pub floats: &'a [f32],
 }
 
 pub(super) const NO_FIELD: FieldId = FieldId::MAX;
@@ -51,6 +64,10 @@ pub(super) const NO_FIELD: FieldId = FieldId::MAX;
 pub(super) type Stored = Option<(u32, u32)>;
 
 impl Values {
+    pub fn pools(&self) -> Pools<'_> {
+        Pools { text: &self.text, floats: &self.floats }
+    }
+
     /// Adds one value of a field.
     #[inline(always)]
     pub(super) fn push(
@@ -95,6 +112,9 @@ impl Values {
                 let kind = if value.kind == ScalarKind::Null { ScalarKind::String } else { value.kind };
                 self.points(field, points, &Whole::Scalar(kind, value.text.into()))
             }
+            FieldKind::Vectors(vectors) => {
+                self.vector(field, vectors, &Whole::Scalar(value.kind, value.text.into()))
+            }
         }
     }
 
@@ -103,6 +123,7 @@ impl Values {
         let pushed = match &field.kind {
             FieldKind::Whole(whole) => self.terms(field, &**whole, value),
             FieldKind::Points(points) => self.points(field, points, value),
+            FieldKind::Vectors(vectors) => self.vector(field, vectors, value),
             FieldKind::Text(_) | FieldKind::Terms(_) | FieldKind::Numbers(_) => {
                 Err(value.is_not("a value of this type"))
             }
@@ -132,6 +153,22 @@ impl Values {
             self.entries.truncate(before);
         }
         read
+    }
+
+    fn vector(&mut self, field: &Field, vectors: &VectorType, value: &Whole) -> Result<()> {
+        let earlier =
+            self.entries.iter().rev().take_while(|entry| entry.value != FieldValue::Object(field.level));
+        if earlier.take(self.entries.len() - self.first_entry).any(|entry| entry.field == field.id) {
+            return Err(Error::document("it takes one vector, and has several").with_hint(
+                "for several vectors in a document, map the objects that hold them as \"nested\"",
+            ));
+        }
+        let from = self.floats.len() as u32;
+        vectors.read(value, &mut self.floats)?;
+        let to =
+            u32::try_from(self.floats.len()).map_err(|_| Error::limit("one batch has too many vectors"))?;
+        self.add(field.id, FieldValue::Vector { from, to });
+        Ok(())
     }
 
     #[inline]

@@ -1,4 +1,5 @@
-//! `more_like_this` and `percolate`: queries that a mapping cannot resolve, since they depend on the documents.
+//! Queries that a mapping cannot resolve, since they depend on the documents: `more_like_this` and `percolate`, which
+//! are read here, `knn` and rank fusion.
 //!
 //! Resolving one leaves an empty place in the tree, which the search fills once it has its segments.
 
@@ -7,7 +8,9 @@ use std::sync::{Arc, OnceLock};
 use foldhash::HashMap;
 use serde_json::Value;
 
+use super::fusion::Fusion;
 use super::limits;
+use super::nearest::Nearest;
 use super::node::Node;
 use super::options::{MinimumMatch, check_boost, required_scalar};
 use super::tree::Kind;
@@ -28,6 +31,18 @@ pub(crate) struct Deferred {
 pub(crate) enum DeferredQuery {
     Like(Like),
     Percolate(Percolate),
+    Nearest(Nearest),
+    Fusion(Fusion),
+}
+
+/// Tells which of the queries that several indexes have resolved were one query of the request.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Origin(Arc<()>);
+
+impl Origin {
+    pub fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
 }
 
 /// Ascending documents of one segment, each with its score.
@@ -94,6 +109,17 @@ impl Deferred {
         self.node.get_or_init(|| node.simplified());
     }
 
+    /// Of a query that all indexes settle together, until they have.
+    pub fn unsettled_origin(&self) -> Option<&Origin> {
+        match &*self.query {
+            _ if self.node.get().is_some() => None,
+            DeferredQuery::Nearest(Nearest { origin, .. }) | DeferredQuery::Fusion(Fusion { origin, .. }) => {
+                Some(origin)
+            }
+            DeferredQuery::Like(_) | DeferredQuery::Percolate(_) => None,
+        }
+    }
+
     pub fn node(&self) -> Result<&Node> {
         self.node.get().ok_or_else(|| {
             Error::unsupported(format!(
@@ -109,7 +135,17 @@ impl DeferredQuery {
         match self {
             Self::Like(_) => "more_like_this",
             Self::Percolate(_) => "percolate",
+            Self::Nearest(_) => "knn",
+            Self::Fusion(_) => "rrf",
         }
+    }
+
+    pub fn as_nearest(&self) -> Option<&Nearest> {
+        if let Self::Nearest(nearest) = self { Some(nearest) } else { None }
+    }
+
+    pub fn as_fusion(&self) -> Option<&Fusion> {
+        if let Self::Fusion(fusion) = self { Some(fusion) } else { None }
     }
 }
 

@@ -70,6 +70,8 @@ impl Query {
             Kind::Constant(inner) | Kind::Named(_, inner) => vec![inner],
             Kind::Nested(nested) => vec![&nested.query],
             Kind::Ranking(ranking) => ranking.queries(),
+            Kind::Nearest(nearest) => nearest.filters.iter().collect(),
+            Kind::Fusion(fusion) => fusion.queries.iter().collect(),
             _ => Vec::new(),
         }
     }
@@ -84,6 +86,8 @@ impl Query {
             Kind::Constant(inner) | Kind::Named(_, inner) => vec![inner],
             Kind::Nested(nested) => vec![&mut nested.query],
             Kind::Ranking(ranking) => ranking.queries_mut(),
+            Kind::Nearest(nearest) => nearest.filters.iter_mut().collect(),
+            Kind::Fusion(fusion) => fusion.queries.iter_mut().collect(),
             _ => Vec::new(),
         }
     }

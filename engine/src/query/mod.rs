@@ -9,11 +9,13 @@ mod collapse;
 mod deferred;
 mod diagnose;
 mod feature;
+mod fusion;
 mod geo;
 mod highlight;
 mod hit_options;
 mod lookup;
 mod matching;
+mod nearest;
 mod nested;
 mod node;
 mod options;
@@ -37,7 +39,9 @@ use crate::limits;
 pub use aggregation::Aggregation;
 pub use builder::{BoolQuery, QueryString};
 pub use diagnose::{Diagnosis, Doubt, DoubtKind, Severity};
+pub use fusion::RankFusion;
 pub use highlight::Highlight;
+pub use nearest::NearestQuery;
 pub use nested::{InnerHits, NestedQuery, ScoreMode};
 pub use ranking::{BoostMode, FunctionMode, FunctionScore, Modifier, ScoreFunction};
 pub use request::{SearchRequest, SearchType};
@@ -49,13 +53,15 @@ pub use suggest::Suggester;
 pub use tree::Query;
 pub(crate) use {
     collapse::Collapse,
-    deferred::{DeferredQuery, DocumentRef, Example, Like, Listed, Percolate, ScoredDocs},
+    deferred::{Deferred, DeferredQuery, DocumentRef, Example, Like, Listed, Percolate, ScoredDocs},
     diagnose::{Examiner, Vocabulary},
     feature::FeatureFunction,
+    fusion::Fusion,
     highlight::{Boundary, Fragmenter, HighlightOptions, HighlightRequest},
     hit_options::{HitOptions, ScriptField, ValueOrigin, WantedField},
     lookup::TermsLookup,
     matching::Blending,
+    nearest::Nearest,
     nested::InnerSearch,
     node::Blended,
     node::{Bool, Fuzzy, Intervals, Node, Phrase},

@@ -83,8 +83,8 @@ pub(crate) enum Node {
     Exists(FieldId),
     Positions(Box<Positions>),
     Deferred(Arc<Deferred>),
-    /// Scores as listed.
-    Listed(Arc<Listed>),
+    /// Scores as listed, and what an explanation calls them.
+    Listed(Arc<Listed>, &'static str),
     Slice(Slice),
     /// The documents that were last written before this.
     Before(SeqNo),

@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use crate::error::Result;
 use crate::json::{self, Object};
+use crate::mapping::Definition;
 
 /// A choice of fields from documents' JSON. The default keeps everything.
 ///
@@ -18,11 +19,12 @@ pub struct SourceFilter {
     /// Dotted paths with `*` wildcards. Empty means everything.
     pub(crate) includes: Vec<String>,
     pub(crate) excludes: Vec<String>,
+    pub(crate) excludes_vectors: bool,
 }
 
 impl SourceFilter {
     /// Reads a search's `_source`: a boolean, a path, a list of paths, or an object with `includes` and
-    /// `excludes`. The object may have `exclude_vectors`, which changes nothing: vectors stay in `_source`.
+    /// `excludes`. The object may have `exclude_vectors`: see [`Self::for_index`].
     pub fn from_json(filter: &str) -> Result<Self> {
         Self::from_value(&json::parse(filter, "the source filter")?)
     }
@@ -46,6 +48,14 @@ impl SourceFilter {
         self
     }
 
+    /// Under `exclude_vectors`, leaves out an index's vector fields too. A search does this by itself.
+    #[must_use]
+    pub fn for_index(&self, definition: &Definition) -> Self {
+        let fields = if self.excludes_vectors { definition.fields() } else { &[] };
+        self.clone()
+            .excluding(fields.iter().filter(|field| field.vectors().is_some()).map(|field| &field.name))
+    }
+
     /// [`Self::from_json`], for a filter that is parsed already.
     pub fn from_value(value: &Value) -> Result<Self> {
         match value {
@@ -54,9 +64,9 @@ impl SourceFilter {
                 let mut object = Object::new("_source", value)?;
                 let includes = paths(object.get("includes").or(object.get("include")))?;
                 let excludes = paths(object.get("excludes").or(object.get("exclude")))?;
-                object.boolean("exclude_vectors")?;
+                let excludes_vectors = object.boolean("exclude_vectors")?.unwrap_or(false);
                 object.finish(&[])?;
-                Ok(Self { disabled: false, includes, excludes })
+                Ok(Self { disabled: false, includes, excludes, excludes_vectors })
             }
             _ => Ok(Self { includes: paths(Some(value))?, ..Self::default() }),
         }

@@ -7,9 +7,11 @@ use jiff::tz::TimeZone;
 
 use super::deferred::DeferredQuery;
 use super::feature::FeatureFunction;
+use super::fusion::RankFusion;
 use super::geo::GeoQuery;
 use super::lookup::TermsLookup;
 use super::matching::{Blending, FieldSet, MatchOptions};
+use super::nearest::NearestQuery;
 use super::nested::NestedQuery;
 use super::options::{Expansion, Fuzziness, MinimumMatch};
 use super::pattern::Piece;
@@ -72,6 +74,8 @@ pub(super) enum Kind {
     Exists(String),
     Positions(Box<PositionQuery>),
     Deferred(Arc<DeferredQuery>),
+    Nearest(Box<NearestQuery>),
+    Fusion(Box<RankFusion>),
     Geo(Arc<GeoQuery>),
     Feature {
         field: String,

@@ -14,6 +14,7 @@ use crate::duration::parse_duration;
 use crate::error::Result;
 use crate::geo::{GeoPoint, Method, Ruler, meters_in, read_point};
 use crate::json::brief;
+use crate::simd::vectors;
 
 #[derive(Clone, Copy)]
 pub(super) enum Function {
@@ -22,7 +23,11 @@ pub(super) enum Function {
     /// With the number of its arguments.
     Other(usize, fn(&[Value], &Heap) -> Result<Value>),
     Decay(Curve, Axis),
+    /// Of a list and a field's vector.
+    Vectors(Measure),
 }
+
+pub(super) type Measure = fn(&[f32], &[f32]) -> f64;
 
 #[derive(Clone, Copy)]
 pub(super) enum Axis {
@@ -79,6 +84,13 @@ impl Function {
             "Instant.ofEpochMilli" => Self::Other(1, |it, _| {
                 Timestamp::from_millisecond(it[0].whole()?).map(Value::Date).map_err(failure)
             }),
+            "cosineSimilarity" => Self::Vectors(vectors::cosine),
+            "dotProduct" | "innerProduct" => Self::Vectors(vectors::dot),
+            "l1norm" | "l1Norm" => Self::Vectors(vectors::manhattan_distance),
+            "l2norm" => Self::Vectors(|a, b| vectors::squared_distance(a, b).sqrt()),
+            "l2Squared" => Self::Vectors(vectors::squared_distance),
+            "lInfNorm" => Self::Vectors(vectors::greatest_difference),
+            "hamming" => Self::Vectors(vectors::differing_bits),
             "saturation" => Self::Binary(|value, pivot| value / (pivot + value)),
             "sigmoid" => Self::Other(3, |it, _| {
                 let (value, pivot, power) = (it[0].number()?, it[1].number()?, it[2].number()?);
@@ -152,7 +164,7 @@ impl Function {
     pub fn arity(self) -> usize {
         match self {
             Self::Unary(_) => 1,
-            Self::Binary(_) => 2,
+            Self::Binary(_) | Self::Vectors(_) => 2,
             Self::Other(arity, _) => arity,
             Self::Decay(..) => 5,
         }
@@ -164,6 +176,7 @@ impl Function {
             Self::Unary(function) => function(arguments[0].number()?),
             Self::Binary(function) => function(arguments[0].number()?, arguments[1].number()?),
             Self::Other(_, function) => return function(arguments, heap),
+            Self::Vectors(_) => return Err(failure("there is no doc here")),
             Self::Decay(curve, axis) => {
                 let (origin, value) = (&arguments[0], &arguments[4]);
                 let (scale, offset) = (axis.length(&arguments[1], heap)?, axis.length(&arguments[2], heap)?);

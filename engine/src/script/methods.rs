@@ -21,6 +21,7 @@ use crate::geo::{self, GeoPoint};
 pub(super) enum Method {
     Size, IsEmpty, Get, GetOrDefault, Contains, ContainsKey, IndexOf, Equals, CompareTo, ToString,
     Add, AddAll, Set, Put, PutAll, PutIfAbsent, Remove, RemoveAll, Clear, KeySet, Values,
+    VectorValue, Magnitude,
     StartsWith, EndsWith, Substring, ToLowerCase, ToUpperCase, Trim, Replace, SplitOnToken,
     Convert(Type), Value, Lat, Lon, ArcDistance, PlaneDistance,
     ToInstant, Millis, Seconds, Year, Month, Day, DayOfYear, DayOfWeek, Hour, Minute, Second, IsBefore, IsAfter,
@@ -51,6 +52,8 @@ impl Method {
             "clear" => (Self::Clear, 0, 0),
             "keySet" => (Self::KeySet, 0, 0),
             "values" | "getValues" => (Self::Values, 0, 0),
+            "vectorValue" | "getVectorValue" => (Self::VectorValue, 0, 0),
+            "magnitude" | "getMagnitude" => (Self::Magnitude, 0, 0),
             "startsWith" => (Self::StartsWith, 1, 1),
             "endsWith" => (Self::EndsWith, 1, 1),
             "substring" => (Self::Substring, 1, 2),

@@ -39,11 +39,12 @@ impl Scope<'_> {
                         percolated.push(found);
                         node
                     }
+                    DeferredQuery::Nearest(_) | DeferredQuery::Fusion(_) => continue,
                 });
             }
         }
         self.percolated = percolated;
-        Ok(())
+        self.settle_ranked()
     }
 
     /// A stored document is looked for in the indexes of the search.

@@ -53,7 +53,7 @@ impl Snapshot {
         });
         Ok(Export {
             documents: InOrder::over(parts)?,
-            filter: request.hits.source.clone(),
+            filter: request.hits.source.for_index(self.definition()),
             has_failed: false,
         })
     }

@@ -11,13 +11,14 @@ use crate::fetch::{FieldReader, Highlighter, filter_source, shown_object, shown_
 use crate::json;
 use crate::mapping::{Definition, IGNORED_FIELD, mend_surrogates};
 use crate::numbering::DocId;
-use crate::query::{HitOptions, Node, ScriptField};
+use crate::query::{HitOptions, Node, ScriptField, SourceFilter};
 use crate::segment::{DocumentReader, SegmentView};
 
 /// Hit options against one mapping.
 pub(super) struct HitReader<'a> {
     options: &'a HitOptions,
     definition: &'a Definition,
+    filter: SourceFilter,
     highlighter: Option<Highlighter>,
     fields: FieldReader<'a>,
     metadata: Vec<Metadata>,
@@ -41,7 +42,8 @@ impl<'a> HitReader<'a> {
                 "{name:?} is not supported among the fields of nested objects"
             )));
         }
-        Ok(Self { options, definition, highlighter: highlighter.transpose()?, fields, metadata })
+        let filter = options.source.for_index(definition);
+        Ok(Self { options, definition, filter, highlighter: highlighter.transpose()?, fields, metadata })
     }
 
     /// For a hit that is a document. `documents` reads the target's segment.
@@ -69,7 +71,7 @@ impl<'a> HitReader<'a> {
         let source = documents.source(doc)?;
         let shown = shown_source(source, self.definition)?;
         if let Some(shown) = &shown {
-            hit.source = filter_source(shown, &options.source)?.map(Into::into);
+            hit.source = filter_source(shown, &self.filter)?.map(Into::into);
         }
         self.add_findings(hit, target, doc, source, shown.as_deref())
     }
@@ -82,7 +84,7 @@ impl<'a> HitReader<'a> {
         object: DocId,
         alone: &str,
     ) -> Result<()> {
-        hit.source = shown_object(alone, self.definition, &self.options.source)?;
+        hit.source = shown_object(alone, self.definition, &self.filter)?;
         self.add_findings(hit, objects, object, alone, shown_source(alone, self.definition)?.as_deref())
     }
 

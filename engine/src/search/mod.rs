@@ -24,6 +24,7 @@ mod percolate;
 mod probe;
 mod profile;
 mod query_phase;
+mod ranked;
 mod rescore;
 mod response;
 mod scope;

@@ -85,7 +85,7 @@ impl Percolated {
                 self.slots.insert((view.name().to_owned(), doc), slots.collect());
             }
         }
-        Ok(Node::Listed(Arc::new(listed)))
+        Ok(Node::Listed(Arc::new(listed), "stored queries that match"))
     }
 
     fn stored_query(&self, reader: &mut DocumentReader, doc: DocId, clock: Clock) -> Result<Node> {

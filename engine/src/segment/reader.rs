@@ -16,6 +16,7 @@ use crate::codec::compress::Primer;
 use crate::codec::number::NumberKind;
 use crate::error::Result;
 use crate::fields::text::TextData;
+use crate::fields::vectors::Vectors;
 use crate::fields::{FieldData, Input, LevelData, NestedData};
 use crate::numbering::{DocId, MAX_DOCS, SeqNo};
 use crate::storage::{CheckedFile, Dir};
@@ -134,6 +135,10 @@ impl Segment {
 
     pub fn text(&self, name: &str) -> Option<&TextData> {
         self.field(name)?.as_text()
+    }
+
+    pub fn vectors(&self, name: &str) -> Result<Option<Vectors<'_>>> {
+        self.field(name).and_then(FieldData::as_vectors).map(|vectors| vectors.open(self.input())).transpose()
     }
 
     /// The terms of a field that has any.

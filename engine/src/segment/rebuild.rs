@@ -8,6 +8,7 @@ use crate::codec::number::NumberKind;
 use crate::codec::spelling::ColumnValue;
 use crate::error::{Error, Result};
 use crate::fields::FieldData;
+use crate::fields::vectors::Vectors;
 use crate::numbering::DocId;
 use crate::structures::column::ColumnData;
 use crate::structures::{Column, TermCursor};
@@ -20,8 +21,14 @@ const REPEATS_WORTH_KEEPING: u32 = 16;
 pub(super) struct Rebuilder<'a> {
     segment: &'a Segment,
     /// By slot, once it has been met.
-    columns: Vec<Option<Box<SlotColumn<'a>>>>,
+    columns: Vec<Option<Box<SlotField<'a>>>>,
     source: Vec<u8>,
+}
+
+enum SlotField<'a> {
+    Column(SlotColumn<'a>),
+    /// With the last vector read.
+    Vectors(Vectors<'a>, Vec<f32>),
 }
 
 struct SlotColumn<'a> {
@@ -58,9 +65,7 @@ impl<'a> Rebuilder<'a> {
                     slots.get(number).zip(columns.get_mut(number)).ok_or_else(|| broken(segment))?;
                 let column = match column {
                     Some(column) => column,
-                    None => {
-                        column.insert(SlotColumn::open(segment, &slot.field).ok_or_else(|| broken(segment))?)
-                    }
+                    None => column.insert(Box::new(SlotField::open(segment, &slot.field)?)),
                 };
                 let printed = slot.spelling.print(column.value(segment, doc)?, out);
                 printed.filter(|()| out.len() <= MAX_TEXT_BYTES).ok_or_else(|| broken(segment))
@@ -70,8 +75,28 @@ impl<'a> Rebuilder<'a> {
     }
 }
 
+impl<'a> SlotField<'a> {
+    fn open(segment: &'a Segment, name: &str) -> Result<Self> {
+        match segment.vectors(name)? {
+            Some(vectors) => Ok(Self::Vectors(vectors, Vec::new())),
+            None => SlotColumn::open(segment, name).map(Self::Column).ok_or_else(|| broken(segment)),
+        }
+    }
+
+    #[inline]
+    fn value(&mut self, segment: &'a Segment, doc: DocId) -> Result<ColumnValue<'_>> {
+        match self {
+            Self::Column(column) => column.value(segment, doc),
+            Self::Vectors(vectors, vector) => {
+                vectors.read(vectors.row_of(doc).ok_or_else(|| broken(segment))?, vector)?;
+                Ok(ColumnValue::Vector(vector))
+            }
+        }
+    }
+}
+
 impl<'a> SlotColumn<'a> {
-    fn open(segment: &'a Segment, field: &str) -> Option<Box<Self>> {
+    fn open(segment: &'a Segment, field: &str) -> Option<Self> {
         let field = segment.field(field)?;
         let (data, values) = match field {
             FieldData::Numbers(numbers) => (&numbers.column, Values::Numbers(numbers.kind)),
@@ -82,9 +107,9 @@ impl<'a> SlotColumn<'a> {
                     Values::Terms { count: dictionary.len(), cursor: dictionary.cursor(), met: Vec::new() },
                 )
             }
-            FieldData::Text(_) => return None,
+            FieldData::Text(_) | FieldData::Vectors(_) => return None,
         };
-        Some(Box::new(Self { data, values, reads: 0, scanned: None }))
+        Some(Self { data, values, reads: 0, scanned: None })
     }
 
     #[inline]

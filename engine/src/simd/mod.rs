@@ -8,7 +8,9 @@
 pub(crate) mod ascii;
 mod compare;
 mod dispatch;
+pub(crate) mod nibbles;
 mod unpack;
+pub(crate) mod vectors;
 
 pub(crate) use compare::{at_least, between};
 pub(crate) use dispatch::dispatch;

@@ -45,4 +45,5 @@ mod survival;
 mod synonyms;
 mod types;
 mod upgrade;
+mod vectors;
 mod writes;

@@ -52,8 +52,8 @@ pub struct InlineGet {
 }
 
 impl InlineGet {
-    pub fn new(document: &Document, filter: &SourceFilter) -> Result<Self> {
-        let source = filter.apply(&document.source)?.map(|source| RawValue::from_string(source.into_owned()));
+    pub fn new(entry: &Entry, document: &Document, filter: &SourceFilter) -> Result<Self> {
+        let source = filtered(entry, document, filter)?.map(RawValue::from_string);
         Ok(Self {
             seq_no: document.seq_no,
             primary_term: PRIMARY_TERM,
@@ -61,6 +61,10 @@ impl InlineGet {
             source: source.transpose()?,
         })
     }
+}
+
+fn filtered(entry: &Entry, document: &Document, filter: &SourceFilter) -> Result<Option<String>> {
+    Ok(filter.for_index(&entry.definition()?).apply(&document.source)?.map(Cow::into_owned))
 }
 
 /// The part of the source that the parameters ask for, if they speak of it.
@@ -162,8 +166,8 @@ pub fn source(node: &Node, request: &Request) -> Result<Reply> {
         return Err(Error::new(Exception::ResourceMissing, reason));
     };
     make_room(request, Some(&document))?;
-    let source = options.filter.unwrap_or_default().apply(&document.source)?;
-    let source = source.ok_or_else(|| Error::validation("[_source] cannot be false here"))?.into_owned();
+    let source = filtered(&index.entry, &document, &options.filter.unwrap_or_default())?;
+    let source = source.ok_or_else(|| Error::validation("[_source] cannot be false here"))?;
     if request.has_filter_path() {
         return Reply::json(request, &RawValue::from_string(source)?);
     }
@@ -234,7 +238,7 @@ fn reply(
         return Ok(DocumentReply::Other(json!({"_index": index, "_id": id, "found": false})));
     };
     let source = match filter {
-        Some(filter) => filter.apply(&document.source)?.map(Cow::into_owned),
+        Some(filter) => filtered(entry, &document, filter)?,
         None => stored_fields.is_none_or(|names| names.contains(&"_source")).then_some(document.source),
     };
     let mut fields = Map::new();

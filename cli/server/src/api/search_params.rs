@@ -51,17 +51,16 @@ pub fn from_object(body: Map<String, Value>, params: &Params) -> Result<SearchRe
 
 /// The `_source` of a body that the parameters stand for.
 pub fn source_filter(params: &Params) -> Result<Option<Value>> {
-    // No field is a vector, so either value gives the same source.
-    params.boolean("_source_exclude_vectors")?;
+    let excludes_vectors = params.boolean("_source_exclude_vectors")?.unwrap_or(false);
     let list = |name| params.list(name).collect::<Vec<_>>();
     let (mut includes, excludes) = (list("_source_includes"), list("_source_excludes"));
     match params.get("_source") {
         Some("false") => return Ok(Some(false.into())),
-        None if includes.is_empty() && excludes.is_empty() => return Ok(None),
+        None if includes.is_empty() && excludes.is_empty() && !excludes_vectors => return Ok(None),
         None | Some("true") => {}
         Some(_) => includes.extend(list("_source")),
     }
-    Ok(Some(json!({"includes": includes, "excludes": excludes})))
+    Ok(Some(json!({"includes": includes, "excludes": excludes, "exclude_vectors": excludes_vectors})))
 }
 
 fn on_shards(mut request: SearchRequest, params: &Params) -> Result<SearchRequest> {

@@ -130,7 +130,7 @@ fn updated_source(
     let Some(filter) = filter else { return Ok(None) };
     // Another write may have come since, and its source is not this update's.
     let document = entry.get(&applied.id, routing)?.filter(|document| document.seq_no == applied.seq_no);
-    document.map(|document| InlineGet::new(&document, filter)).transpose()
+    document.map(|document| InlineGet::new(entry, &document, filter)).transpose()
 }
 
 pub fn index(node: &Node, request: &Request) -> Result<Reply> {

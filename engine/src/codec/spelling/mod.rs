@@ -4,8 +4,10 @@
 //! format and may never change: it is plain arithmetic here, and follows no library's taste in numbers or dates.
 
 mod clock;
+mod floats;
 
 pub(crate) use self::clock::Clock;
+pub(crate) use self::floats::{Exponent, Floats};
 use super::number::{NumberKind, from_signed, to_float, to_signed};
 
 /// A float has about this many digits.
@@ -25,6 +27,7 @@ pub(crate) enum Spelling {
         kept: u8,
     },
     Clock(Clock),
+    Floats(Floats),
 }
 
 /// What a column holds.
@@ -32,6 +35,7 @@ pub(crate) enum Spelling {
 pub(crate) enum ColumnValue<'a> {
     Term(&'a str),
     Number(NumberKind, u64),
+    Vector(&'a [f32]),
 }
 
 impl Spelling {
@@ -60,7 +64,10 @@ impl Spelling {
                 print_float(to_float(key), places, kept, out)?;
             }
             (Self::Clock(clock), ColumnValue::Number(_, key)) => clock.print(to_signed(key), out)?,
-            (Self::Term | Self::Ipv4, ColumnValue::Number(..))
+            (Self::Floats(floats), ColumnValue::Vector(numbers)) => floats.print(numbers, out)?,
+            (Self::Floats(_), _)
+            | (_, ColumnValue::Vector(_))
+            | (Self::Term | Self::Ipv4, ColumnValue::Number(..))
             | (Self::Flag | Self::Decimal { .. } | Self::Clock(_), ColumnValue::Term(_)) => return None,
         }
         Some(())

@@ -20,8 +20,8 @@ use crate::structures::{Cursor, Postings};
 const MOST_TERMS: usize = 1024;
 
 pub(crate) enum ListedPlan<'a> {
-    /// Found before the search began, and a boost.
-    Given(&'a Listed, f32),
+    /// Found before the search began, with a boost and a name.
+    Given(&'a Listed, f32, &'a str),
     /// With each segment's list, once a pass has needed it.
     Positions(PositionPlan<'a>, Vec<OnceLock<ScoredDocs>>),
 }
@@ -44,7 +44,7 @@ impl ListedPlan<'_> {
         deadline: Deadline,
     ) -> Result<Option<(&ScoredDocs, f32)>> {
         Ok(match self {
-            Self::Given(listed, boost) => listed.get(segment.name()).map(|list| (list, *boost)),
+            Self::Given(listed, boost, _) => listed.get(segment.name()).map(|list| (list, *boost)),
             Self::Positions(_, lists) if let Some(list) = lists[slot].get() => Some((list, 1.0)),
             Self::Positions(plan, lists) => {
                 let list = plan.list(segment, deadline)?;
@@ -55,7 +55,7 @@ impl ListedPlan<'_> {
 
     pub fn describe(&self) -> String {
         match self {
-            Self::Given(..) => "(stored queries that match)".into(),
+            Self::Given(.., name) => format!("({name})"),
             Self::Positions(plan, _) => {
                 format!("{}:({})", plan.field.name, if plan.is_intervals { "intervals" } else { "spans" })
             }

@@ -88,8 +88,8 @@ impl<'a> Planner<'a> {
             Node::Paths(paths) => return self.paths(paths, boost),
             Node::Positions(query) => return self.positions(query, boost),
             Node::Deferred(deferred) => return self.plan(deferred.node()?, boost),
-            Node::Listed(listed) => {
-                return Ok(Plan::Listed(Box::new(ListedPlan::Given(listed, boost.unwrap_or(0.0)))));
+            Node::Listed(listed, name) => {
+                return Ok(Plan::Listed(Box::new(ListedPlan::Given(listed, boost.unwrap_or(0.0), name))));
             }
             Node::Fuzzy(fuzzy) => return self.fuzzy(fuzzy, boost),
             Node::Flag { field, key } => return self.flag(self.field(*field), key, boost),

@@ -1,7 +1,7 @@
 //! The types that a mapping may declare, one file each.
 //!
 //! A type reads its options, turns a document's value into what its storage holds, turns a query's value into the
-//! same, and prints that back. It knows nothing of files: `fields` stores text, terms and numbers for all of them.
+//! same, and prints that back. It knows nothing of files: `fields` stores text, terms, numbers and vectors for all of them.
 //! So a type on an existing storage is one file here, and one line in [`TYPES`].
 //!
 //! Most types are handed scalars, one for each element of an array. A [`WholeType`] is handed an object or an array
@@ -45,6 +45,7 @@ pub(super) use self::options::{OptionReader, only_defaults};
 pub(crate) use self::range::RangeType;
 pub(crate) use self::rank_feature::Features;
 pub(crate) use self::text::{Detail, TextField};
+pub(crate) use self::vector::{MAX_DIMENSIONS, Metric, VectorType};
 use super::date::{DateContext, DateFormat};
 use super::scan::Scalar;
 use super::whole::Whole;
@@ -115,6 +116,7 @@ pub(super) enum FieldKind {
     Whole(Arc<dyn WholeType>),
     /// Handed whole values, and stored as numbers.
     Points(Arc<PointType>),
+    Vectors(VectorType),
 }
 
 /// What a field's values are, as far as queries, sorts and aggregations need to know.

@@ -102,7 +102,8 @@ impl<'a> Examiner<'a> {
 
     fn query(self, query: &Query, diagnosis: &mut Diagnosis) -> Result<()> {
         match &query.kind {
-            Kind::Positions(_) | Kind::Deferred(_) => {
+            Kind::Fusion(fusion) => fusion.queries.iter().try_for_each(|each| self.query(each, diagnosis)),
+            Kind::Positions(_) | Kind::Deferred(_) | Kind::Nearest(_) => {
                 self.unmapped_in(query, diagnosis);
                 Ok(())
             }

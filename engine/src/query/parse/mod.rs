@@ -35,6 +35,8 @@ enum Shape {
     Valued(&'static str, fn(String, &Value, &mut Object) -> Result<Kind>),
     /// A layout of its own.
     Other(fn(&Value) -> Result<Query>),
+    /// A layout of its own, with queries inside.
+    Compound(fn(&Value, usize) -> Result<Query>),
 }
 
 const QUERIES: &[(&str, Shape)] = &[
@@ -60,6 +62,7 @@ const QUERIES: &[(&str, Shape)] = &[
     ("fuzzy", Shape::Valued("value", exact::fuzzy)),
     ("rank_feature", Shape::Options(super::feature::read)),
     ("nested", Shape::Options(super::nested::read)),
+    ("knn", Shape::Compound(super::nearest::read)),
     ("more_like_this", Shape::Options(deferred::read_like)),
     ("percolate", Shape::Options(deferred::read_percolate)),
     ("intervals", Shape::Other(intervals::read)),
@@ -96,7 +99,7 @@ const QUERIES: &[(&str, Shape)] = &[
 
 #[rustfmt::skip]
 const UNSUPPORTED_QUERIES: &[&str] = &[
-    "common", "geo_grid", "has_child", "has_parent", "hybrid", "knn", "neural", "neural_sparse", "parent_id",
+    "common", "geo_grid", "has_child", "has_parent", "hybrid", "neural", "neural_sparse", "parent_id",
     "pinned", "rule", "semantic", "shape", "span_gap", "sparse_vector", "text_expansion", "xy_shape",
 ];
 
@@ -115,6 +118,7 @@ pub(super) fn query(value: &Value, depth: usize) -> Result<Query> {
     match shape {
         Shape::Options(read) => with_options(name, body, |options| read(options, depth)),
         Shape::Other(read) => read(body),
+        Shape::Compound(read) => read(body, depth),
         Shape::Valued(key, read) => {
             let (field, value) = only_entry(name, "field", body)?;
             if !value.is_object() {
@@ -129,7 +133,11 @@ pub(super) fn query(value: &Value, depth: usize) -> Result<Query> {
 }
 
 /// Reads an object of options, with those that every query has, and refuses the rest.
-fn with_options(name: &str, body: &Value, read: impl FnOnce(&mut Object) -> Result<Kind>) -> Result<Query> {
+pub(super) fn with_options(
+    name: &str,
+    body: &Value,
+    read: impl FnOnce(&mut Object) -> Result<Kind>,
+) -> Result<Query> {
     let mut options = Object::new(name, body)?;
     let own_name = options.string("_name")?;
     let kind = read(&mut options)?;
@@ -138,7 +146,7 @@ fn with_options(name: &str, body: &Value, read: impl FnOnce(&mut Object) -> Resu
     Ok(Query { kind, boost }.maybe_named(own_name))
 }
 
-fn only_entry<'a>(name: &str, what: &str, value: &'a Value) -> Result<(&'a str, &'a Value)> {
+pub(super) fn only_entry<'a>(name: &str, what: &str, value: &'a Value) -> Result<(&'a str, &'a Value)> {
     only_one(name, what, json::entries(name, value)?.iter())
 }
 
@@ -156,7 +164,7 @@ fn only_one<'a>(
     }
 }
 
-fn queries(value: Option<&Value>, depth: usize) -> Result<Vec<Query>> {
+pub(super) fn queries(value: Option<&Value>, depth: usize) -> Result<Vec<Query>> {
     let values = value.map(json::one_or_many).unwrap_or_default();
     limits::check_clauses(values.len())?;
     values.iter().map(|value| query(value, depth + 1)).collect()

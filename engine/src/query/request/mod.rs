@@ -4,6 +4,7 @@
 
 mod read;
 mod reply;
+mod retriever;
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -17,9 +17,7 @@ use crate::query::sort::Sort;
 
 #[rustfmt::skip]
 const UNSUPPORTED_KEYS: &[&str] = &[
-    "derived", "ext",
-    "knn", "rank", "retriever", "runtime_mappings", "search_pipeline",
-    "stats", "verbose_pipeline",
+    "derived", "ext", "runtime_mappings", "search_pipeline", "stats", "sub_searches", "verbose_pipeline",
 ];
 
 impl SearchRequest {
@@ -46,9 +44,7 @@ impl SearchRequest {
     }
 
     fn read_matching(&mut self, body: &mut Object) -> Result<()> {
-        if let Some(query) = body.get("query") {
-            self.query = parse::query(query, 0)?;
-        }
+        self.query = super::retriever::read_query(body)?;
         self.post_filter = body.get("post_filter").map(|query| parse::query(query, 0)).transpose()?;
         self.rescores = Rescore::read_all(body.get("rescore"))?;
         self.min_score = body.number("min_score")?.map(|score| score as f32);

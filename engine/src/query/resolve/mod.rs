@@ -9,6 +9,7 @@ mod exact;
 mod fields;
 mod geo;
 mod graph;
+mod nearest;
 mod nested;
 mod positions;
 mod ranking;
@@ -125,6 +126,8 @@ impl<'a> Resolver<'a> {
             Kind::All => Node::All,
             Kind::Positions(query) => self.positions(query)?,
             Kind::Deferred(query) => self.defer(query)?,
+            Kind::Nearest(query) => self.nearest(query)?,
+            Kind::Fusion(fusion) => self.fusion(fusion)?,
             Kind::Named(name, inner) => self.named(name, inner)?,
             Kind::None => Node::None,
             Kind::Match { field, text, options } => self.match_query(field, text, options)?,
@@ -167,9 +170,13 @@ impl<'a> Resolver<'a> {
                 .filter(|name| !name.contains('*'))
                 .try_for_each(|name| self.target(name).map(drop))?;
         }
-        let deferred = Arc::new(Deferred::new(query.clone()));
+        Ok(self.postponed(query.clone()))
+    }
+
+    fn postponed(&mut self, query: Arc<DeferredQuery>) -> Node {
+        let deferred = Arc::new(Deferred::new(query));
         self.deferred.push(deferred.clone());
-        Ok(Node::Deferred(deferred))
+        Node::Deferred(deferred)
     }
 
     /// Of two queries with one name, the later counts.

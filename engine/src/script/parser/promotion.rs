@@ -27,7 +27,10 @@ fn type_of(expr: &Expr) -> Option<Type> {
         Expr::Variable(variable) => Some(variable.declared),
         Expr::Cast(to, _) => Some(*to),
         Expr::Negate(operand) => type_of(operand),
-        Expr::Call(Function::Unary(_) | Function::Binary(_) | Function::Decay(..), _) => Some(Type::Double),
+        Expr::Call(
+            Function::Unary(_) | Function::Binary(_) | Function::Decay(..) | Function::Vectors(_),
+            _,
+        ) => Some(Type::Double),
         Expr::Operations(first, operations) => {
             operations.iter().try_fold(type_of(first)?, |left, next| match next {
                 Operation::Binary(Add | Subtract | Multiply | Divide | Remainder, right) => {

@@ -24,6 +24,9 @@ pub(crate) trait Document {
 
     /// Values ascend. It is an error if there is none at `index`.
     fn value(&self, field: usize, index: usize) -> Result<Value>;
+
+    /// It is an error if the field is of another type, or the document has none.
+    fn vector(&mut self, field: usize) -> Result<&[f32]>;
 }
 
 /// For a script that has only variables.
@@ -43,6 +46,10 @@ impl Document for NoDocument {
     }
 
     fn value(&self, _: usize, _: usize) -> Result<Value> {
+        Err(failure("there is no doc here"))
+    }
+
+    fn vector(&mut self, _: usize) -> Result<&[f32]> {
         Err(failure("there is no doc here"))
     }
 }

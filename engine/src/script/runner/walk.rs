@@ -7,10 +7,15 @@ use crate::error::Result;
 use crate::json::brief;
 use crate::script::arithmetic::{apply, cast, is_instance, negate, update, widen};
 use crate::script::failure;
+use crate::script::functions::{Function, Measure};
 use crate::script::heap::{Entries, Heap};
 use crate::script::methods::{Method, index};
 use crate::script::tree::{Access, Assignment, Expr, Operation, Statement, Step, Target, Type, Variable};
 use crate::script::value::Value;
+use crate::simd::vectors;
+
+/// Of a vector, for about the time of any other step.
+const NUMBERS_PER_STEP: usize = 8;
 
 pub(super) struct Walk<'a> {
     pub heap: &'a mut Heap,
@@ -125,6 +130,7 @@ impl Walk<'_> {
                 self.evaluate(chosen)
             }
             Expr::Path(start, accesses) => self.path(start, accesses),
+            Expr::Call(Function::Vectors(measure), arguments) => self.measure(*measure, arguments),
             Expr::Call(function, arguments) => function.call(&self.arguments(arguments)?, self.heap),
             Expr::Assign(assignment) => self.assign(assignment),
         };
@@ -160,6 +166,24 @@ impl Walk<'_> {
             self.heap.reserve(text.len())?;
         }
         Ok(value)
+    }
+
+    /// Elasticsearch's functions take the field's name, and OpenSearch's `doc[name]`.
+    fn measure(&mut self, measure: Measure, arguments: &[Expr]) -> Result<Value> {
+        let given = match self.argument(&arguments[0])? {
+            Value::List(list) => self.heap.list(list).iter().map(|number| Ok(number.number()? as f32)),
+            other => return Err(other.is_not("a list of numbers")),
+        };
+        let given = given.collect::<Result<Vec<_>>>()?;
+        self.heap.step(given.len() / NUMBERS_PER_STEP)?;
+        let field = match self.evaluate(&arguments[1])? {
+            Value::Field(field) => field,
+            name => self.document.field(name.text()?)?,
+        };
+        match self.document.vector(field)? {
+            own if own.len() == given.len() => Ok(Value::Double(measure(&given, own))),
+            own => Err(failure(format_args!("the vector has {} numbers, not {}", given.len(), own.len()))),
+        }
     }
 
     fn argument(&mut self, expr: &Expr) -> Result<Value> {
@@ -270,6 +294,12 @@ impl Walk<'_> {
             }
             Method::Value => self.field_value(field, 0),
             Method::Get => self.field_value(field, index(&arguments[0], count.max(1))?),
+            Method::VectorValue => {
+                let numbers =
+                    self.document.vector(field)?.iter().map(|&number| Value::Float(number)).collect();
+                self.heap.new_view(numbers)
+            }
+            Method::Magnitude => Ok(Value::Float(vectors::length(self.document.vector(field)?) as f32)),
             Method::Values => self.detached(Value::Field(field)),
             Method::Lat | Method::Lon | Method::ArcDistance | Method::PlaneDistance => {
                 method.call(&self.field_value(field, 0)?, arguments, self.heap)

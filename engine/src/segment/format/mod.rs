@@ -38,6 +38,7 @@ fn level_sections(level: &LevelData) -> Vec<Section> {
         FieldData::Text(text) => section(v2::TEXT, name, text),
         FieldData::Terms(terms) => section(v2::TERMS, name, terms),
         FieldData::Numbers(numbers) => section(v2::NUMBERS, name, numbers),
+        FieldData::Vectors(vectors) => section(v2::VECTORS, name, vectors),
     });
     let nested = level.nested.iter().map(|NestedData { path, links, level }| {
         let table = record::encode(&Table { docs: level.docs, sections: level_sections(level) });
@@ -87,6 +88,7 @@ fn read_level(file: &CheckedFile, table: Table, depth: usize) -> Result<LevelDat
             v2::TEXT => fields.push((section.field, FieldData::Text(read(file, payload)?))),
             v2::TERMS => fields.push((section.field, FieldData::Terms(read(file, payload)?))),
             v2::NUMBERS => fields.push((section.field, FieldData::Numbers(read(file, payload)?))),
+            v2::VECTORS => fields.push((section.field, FieldData::Vectors(read(file, payload)?))),
             v2::NESTED => {
                 let v2::Nested { starts, parents, table } = decode(file, payload)?;
                 let links =

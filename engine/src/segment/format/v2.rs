@@ -50,6 +50,23 @@ pub(super) enum Spelling {
     Flag,
     Decimal { places: u8, kept: u8 },
     Clock(Clock),
+    Floats(Floats),
+}
+
+#[derive(Encode, Decode)]
+pub(super) struct Floats {
+    pub separator: String,
+    pub as_doubles: bool,
+    pub places: u8,
+    pub most_zeros: u8,
+    pub exponent: Exponent,
+}
+
+#[derive(Encode, Decode)]
+pub(super) enum Exponent {
+    Short,
+    Padded,
+    Capital,
 }
 
 #[derive(Encode, Decode)]
@@ -94,6 +111,30 @@ pub(super) enum Scale {
     Decimal { places: u8, single: bool },
 }
 
+#[derive(Encode, Decode)]
+pub(super) struct Vectors {
+    pub rows: u32,
+    pub length: u32,
+    pub of_bytes: bool,
+    pub holders: Option<Span>,
+    pub values: Span,
+    pub codes: Option<Codes>,
+}
+
+#[derive(Encode, Decode)]
+pub(super) struct Codes {
+    pub coded: Coded,
+    pub mean: Span,
+    pub rows: Span,
+    pub facts: Span,
+}
+
+#[derive(Encode, Decode)]
+pub(super) enum Coded {
+    Values,
+    Directions,
+}
+
 /// A level of nested objects, whose path is the section's field.
 #[derive(Encode, Decode)]
 pub(super) struct Nested {
@@ -115,6 +156,7 @@ pub(super) const VERSIONS: Kind = ("versions", 1);
 pub(super) const TEXT: Kind = ("text", 1);
 pub(super) const TERMS: Kind = ("terms", 2);
 pub(super) const NUMBERS: Kind = ("numbers", 2);
+pub(super) const VECTORS: Kind = ("vectors", 1);
 pub(super) const NESTED: Kind = ("nested", 1);
 pub(super) const DELETIONS: Kind = ("deletions", 1);
 /// The payload is a [`Table`] of its own, whose `docs` counts the deleted objects.

@@ -1,0 +1,90 @@
+//! Resolves `knn` and rank fusion, whose hits the search finds before it plans.
+
+use std::mem::{replace, take};
+use std::sync::Arc;
+
+use super::Resolver;
+use super::fields::Queried;
+use crate::error::{Error, ErrorKind, Result};
+use crate::mapping::{Field, VectorType};
+use crate::query::deferred::DeferredQuery;
+use crate::query::fusion::{Fusion, RankFusion};
+use crate::query::nearest::{Nearest, NearestQuery};
+use crate::query::nested::{NestedQuery, ScoreMode};
+use crate::query::node::{Bool, Node};
+use crate::query::tree::Query;
+
+impl Resolver<'_> {
+    pub(super) fn nearest(&mut self, query: &NearestQuery) -> Result<Node> {
+        let level =
+            self.definition.field(&query.field).map(|field| &self.definition.levels()[field.level.index()]);
+        if let Some(level) = level.filter(|level| level.path.len() > self.level.len()) {
+            let inner = NearestQuery { inner_hits: None, ..query.clone() }.build();
+            let nested = Query::nested(&*level.path, inner).score_mode(ScoreMode::Max);
+            return self.nested(&NestedQuery { inner_hits: query.inner_hits.clone(), ..nested });
+        }
+        let field = match self.target(&query.field)? {
+            Some(Queried::Field(field)) if level.is_some_and(|level| *level.path == *self.level) => field,
+            _ => return Ok(Node::None),
+        };
+        if query.inner_hits.is_some() {
+            return Err(Error::argument(
+                "[knn] \"inner_hits\" are for a nested field, outside its \"nested\" query",
+            ));
+        }
+        let kind = *searchable(field)?;
+        kind.check(&query.vector).map_err(|error| {
+            error.within(format_args!("[knn] {field}")).with_kind(ErrorKind::InvalidArgument)
+        })?;
+        let is_of_documents = |filter: &&Query| filter.absent_fields(self.definition, "").1.is_empty();
+        let (of_documents, of_objects): (Vec<_>, Vec<_>) =
+            query.filters.iter().partition(|filter| self.level.is_empty() || is_of_documents(filter));
+        let nearest = Nearest {
+            origin: query.origin.clone(),
+            field: field.name.clone(),
+            kind,
+            level: self.level.clone(),
+            vector: query.vector.clone(),
+            k: query.k,
+            least_score: query.least_score(&kind),
+            filter: self.prefilter(&of_documents, String::new())?,
+            object_filter: self.prefilter(&of_objects, self.level.clone())?,
+            has_all_objects: query.has_all_objects,
+        };
+        let node = self.postponed(Arc::new(DeferredQuery::Nearest(nearest)));
+        self.leaf(node)
+    }
+
+    fn prefilter(&mut self, filters: &[&Query], level: String) -> Result<Node> {
+        let is_elsewhere = level != self.level;
+        let (outer_level, wanted) = (replace(&mut self.level, level), take(&mut self.inner_searches));
+        let names = is_elsewhere.then(|| take(&mut self.named));
+        let filter = filters.iter().map(|filter| self.query(filter)).collect::<Result<_>>()?;
+        (self.level, self.inner_searches) = (outer_level, wanted);
+        self.named = names.unwrap_or_else(|| take(&mut self.named));
+        Ok(Node::Bool(Bool { filter, must: vec![Node::All], ..Bool::default() }).simplified())
+    }
+
+    pub(super) fn fusion(&mut self, fusion: &RankFusion) -> Result<Node> {
+        if !self.level.is_empty() {
+            return Err(Error::unsupported("rank fusion is not supported among nested objects"));
+        }
+        let rankings: Vec<_> = self.queries(&fusion.queries)?.into_iter().map(Node::simplified).collect();
+        // They say what matches and what is highlighted, and add nothing to a score.
+        let any = Node::Bool(Bool { should: rankings.clone(), minimum_should_match: 1, ..Bool::default() });
+        let RankFusion { origin, window, constant, .. } = fusion.clone();
+        let ranked =
+            self.postponed(Arc::new(DeferredQuery::Fusion(Fusion { origin, rankings, window, constant })));
+        Ok(Node::Bool(Bool { filter: vec![any], should: vec![ranked], ..Bool::default() }))
+    }
+}
+
+fn searchable(field: &Field) -> Result<&VectorType> {
+    match field.vectors() {
+        Some(kind) if kind.is_searchable => Ok(kind),
+        Some(_) => Err(Error::argument(format!("[knn] the {field} has \"index\": false"))
+            .with_hint("score it with \"script_score\", or reindex it without that option")),
+        None => Err(Error::argument(format!("[knn] the {field} holds no vectors"))
+            .with_hint("map it as \"dense_vector\": an array of numbers is not taken for one by itself")),
+    }
+}

@@ -1,0 +1,115 @@
+//! Settles `knn` and rank fusion, which rank the documents of all the indexes of a search together.
+
+use foldhash::HashMap;
+
+use super::scope::Scope;
+use crate::error::{Error, Result};
+use crate::exec::{self, Plan, Planner, VectorScan};
+use crate::fields::vectors::CodedQuery;
+use crate::query::{Deferred, DeferredQuery, Fusion, Listed, Nearest, Node, ScoredDocs};
+
+/// Elasticsearch's default `size`, which is also its least default window.
+const USUAL_SIZE: usize = 10;
+/// As many hits as a page may reach.
+const WIDEST_WINDOW: usize = 10_000;
+
+impl Scope<'_> {
+    pub(super) fn settle_ranked(&self) -> Result<()> {
+        while let Some((first, twins)) = self.next_ranked() {
+            let queries = || twins.iter().map(|twin| twin.map(|twin| &*twin.query));
+            let node = match &*first.query {
+                DeferredQuery::Nearest(nearest) => {
+                    let each: Vec<_> = queries().map(|query| query?.as_nearest()).collect();
+                    Node::Listed(self.nearest(&each, nearest.k)?.into(), "nearest vectors")
+                }
+                DeferredQuery::Fusion(fusion) => {
+                    let each: Vec<_> = queries().map(|query| query?.as_fusion()).collect();
+                    Node::Listed(self.fused(&each, fusion)?.into(), "reciprocal ranks")
+                }
+                DeferredQuery::Like(_) | DeferredQuery::Percolate(_) => break,
+            };
+            twins.iter().flatten().for_each(|twin| twin.settle(node.clone()));
+        }
+        Ok(())
+    }
+
+    /// A query whose inner ones are settled everywhere, and each index's form of it. Inner ones are listed first.
+    fn next_ranked(&self) -> Option<(&Deferred, Vec<Option<&Deferred>>)> {
+        let unsettled = |index: usize| {
+            let all = self.indexes[index].asides.deferred.iter();
+            all.filter_map(|deferred| Some((&**deferred, deferred.unsettled_origin()?)))
+        };
+        let indexes = || 0..self.indexes.len();
+        indexes().filter_map(|index| unsettled(index).next()).find_map(|(first, origin)| {
+            let twins = indexes().map(|index| match unsettled(index).position(|(_, own)| own.is(origin)) {
+                None => Some(None),
+                Some(0) => Some(unsettled(index).next().map(|(twin, _)| twin)),
+                Some(_) => None,
+            });
+            Some((first, twins.collect::<Option<_>>()?))
+        })
+    }
+
+    /// `each` has the query as each index resolved it.
+    fn nearest(&self, each: &[Option<&Nearest>], k: Option<usize>) -> Result<Listed> {
+        let shown = self.alias_filters()?;
+        let filters = self.plan_each(&mut None, |planner, index, _| {
+            let filter = planner.matching(each[index].map_or(&Node::None, |query| &query.filter))?;
+            within(filter, shown.get(index), planner)
+        })?;
+        let object_filters = self.plan_each(&mut None, |planner, index, _| {
+            let nested = each[index].filter(|query| !query.level.is_empty());
+            nested.map(|query| Ok(planner.objects(&query.level, &query.object_filter, None)?.0)).transpose()
+        })?;
+        let coded = each
+            .iter()
+            .map(|query| query.map(|query| (query, CodedQuery::new(&query.vector, query.kind.metric))));
+        let (coded, mut scans): (Vec<_>, _) = (coded.collect(), Vec::new());
+        for (place, target) in self.targets(&filters, &None).into_iter().enumerate() {
+            let Some((query, coded)) = &coded[target.index] else { continue };
+            match object_filters.of_view(place).as_ref().map(|plan| target.below(plan)) {
+                Some(None) => {}
+                objects => scans.extend(VectorScan::new(query, coded, target, objects.flatten())?),
+            }
+        }
+        let k = k.unwrap_or(if self.request.size == 0 { USUAL_SIZE } else { self.request.size });
+        let lists = exec::nearest(&scans, k, self.request.threads)?;
+        Ok(scans.iter().map(|scan| scan.segment().view.name().to_owned()).zip(lists).collect())
+    }
+
+    fn fused(&self, each: &[Option<&Fusion>], fusion: &Fusion) -> Result<Listed> {
+        let window = fusion.window.unwrap_or(self.request.size.clamp(USUAL_SIZE, WIDEST_WINDOW));
+        if window > WIDEST_WINDOW {
+            return Err(Error::limit("[rrf] \"rank_window_size\" is past the limit of 10,000"));
+        }
+        let (shown, mut scores) = (self.alias_filters()?, HashMap::<_, f32>::default());
+        for ranking in 0..fusion.rankings.len() {
+            let plans = self.plan_each(&mut None, |planner, index, _| {
+                let plan = planner.scoring(each[index].map_or(&Node::None, |own| &own.rankings[ranking]))?;
+                within(plan, shown.get(index), planner)
+            })?;
+            let hits =
+                exec::top_by_score(&self.targets(&plans, &None), 0..window, None, self.request.threads)?;
+            for (rank, hit) in (1u16..).zip(hits) {
+                *scores.entry((hit.target, hit.doc)).or_default() +=
+                    1.0 / (fusion.constant as f32 + f32::from(rank));
+            }
+        }
+        let (mut scores, mut listed): (Vec<_>, _) = (scores.into_iter().collect(), Listed::default());
+        scores.sort_unstable_by_key(|(place, _)| *place);
+        for ((view, doc), score) in scores {
+            let list: &mut ScoredDocs = listed.entry(self.views[view].name().to_owned()).or_default();
+            list.docs.push(doc);
+            list.scores.push(score);
+        }
+        Ok(listed)
+    }
+}
+
+/// What an alias hides takes no rank.
+fn within<'p>(plan: Plan<'p>, shown: Option<&'p Node>, planner: &mut Planner<'p>) -> Result<Plan<'p>> {
+    Ok(match shown {
+        Some(shown) => plan.filtered(planner.matching(shown)?),
+        None => plan,
+    })
+}
