@@ -108,7 +108,7 @@ pub struct CopyCounts {
 }
 
 impl CopyCounts {
-    fn counter_of(&mut self, outcome: Outcome) -> &mut u64 {
+    pub(crate) fn counter_of(&mut self, outcome: Outcome) -> &mut u64 {
         match outcome {
             Outcome::Created => &mut self.created,
             Outcome::Updated => &mut self.updated,

@@ -61,6 +61,8 @@ pub enum ErrorKind {
     Blocked,
     /// There is no such template.
     TemplateNotFound,
+    /// A query names a field that no query can search.
+    Unsearchable,
 }
 
 /// An error from any part of the engine.

@@ -81,7 +81,9 @@ pub mod internals;
 pub use analysis::WordLists;
 pub use backup::{BackupReport, Salvage};
 pub use bulk::{BulkAction, BulkBody, BulkItem, BulkLine, BulkVerb, PRIMARY_TERM, WriteCondition};
-pub use catalog::{AliasOptions, Aliases, Catalog, CatalogChange, Leniency, PointInTime, name_matches};
+pub use catalog::{
+    AliasOptions, Aliases, Catalog, CatalogChange, ClusterSettings, Leniency, PointInTime, name_matches,
+};
 pub use catalog::{
     IndexState, ResolvedIndex, Rollover, RolloverReport, Simulation, Template, TemplateKind, Templates,
 };
@@ -100,18 +102,19 @@ pub use live::LiveIndex;
 pub use mapping::{AnalysisDetail, AnalysisStep, FieldCapabilities, field_capabilities};
 pub use mapping::{AnalyzeRequest, AnalyzedToken, Definition, DefinitionBuilder, FieldMapping, source_key};
 pub use mapping::{Finding, FindingKind, Remedy, mend_surrogates};
-pub use query::Suggester;
 pub use query::{
     Aggregation, BoolQuery, Diagnosis, Doubt, DoubtKind, Highlight, InnerHits, NestedQuery, Query,
     QueryString, ScoreMode, SearchRequest, SearchType, Severity, Sort, SortOrder, SourceFilter,
     to_lucene_syntax,
 };
 pub use query::{BoostMode, FunctionMode, FunctionScore, Modifier, Rescore, RescoreMode, ScoreFunction};
+pub use query::{Suggester, TermVectorsRequest};
 pub use reindex::{Progress, ReindexOptions, ReindexPlan, ReindexReport};
 pub use rewrite::{CopyRules, Pace, Rewrite, RewriteFailure, RewriteStatus};
 pub use routing::{MAX_SHARDS, Router, ShardId};
 pub use script::Script;
 pub use search::{Export, Hit, InnerPage, NestedPlace, Profile, Scroll, SearchResponse, ShardProfile, Total};
+pub use search::{FieldStatistics, TermVector, TermVectorEntry, TermVectorToken};
 pub use search::{Suggestion, SuggestionEntry, SuggestionOption};
 pub use snapshot::{Document, Snapshot};
 pub use stats::{HotKey, ShardStats, SharedId, Stats};

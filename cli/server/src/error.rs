@@ -19,6 +19,8 @@ pub enum Exception {
     BodyMissing,
     Validation,
     MapperParsing,
+    QueryShard,
+    TooManyBuckets,
     IndexExists,
     InvalidIndexName,
     InvalidAliasName,
@@ -56,6 +58,8 @@ impl Exception {
             Self::BodyMissing => (400, "parse_exception"),
             Self::Validation => (400, "action_request_validation_exception"),
             Self::MapperParsing => (400, "mapper_parsing_exception"),
+            Self::QueryShard => (400, "query_shard_exception"),
+            Self::TooManyBuckets => (400, "too_many_buckets_exception"),
             Self::IndexExists => (400, "resource_already_exists_exception"),
             Self::InvalidIndexName => (400, "invalid_index_name_exception"),
             Self::InvalidAliasName => (400, "invalid_alias_name_exception"),
@@ -90,6 +94,8 @@ impl Exception {
     fn of(error: &shardwell::Error) -> Self {
         match error.kind() {
             ErrorKind::Syntax => Self::Parsing,
+            ErrorKind::Unsearchable => Self::QueryShard,
+            _ if error.limit_name() == Some("max_buckets") => Self::TooManyBuckets,
             ErrorKind::InvalidArgument | ErrorKind::Unsupported | ErrorKind::LimitExceeded => {
                 Self::IllegalArgument
             }
@@ -134,11 +140,21 @@ pub struct Error {
     reason: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     index: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    caused_by: Option<Box<Self>>,
 }
 
 impl Error {
     pub fn new(exception: Exception, reason: impl Display) -> Self {
-        Self { exception, reason: reason.to_string(), index: None }
+        // Clients find a refused mapping or document explained under `caused_by`, and match on these openings.
+        let caused_by =
+            (exception == Exception::MapperParsing).then(|| Box::new(Self::argument(reason.to_string())));
+        let reason = match exception {
+            Exception::Validation => format!("Validation Failed: 1: {reason};"),
+            Exception::TooManyBuckets => format!("Trying to create too many buckets: {reason}"),
+            _ => reason.to_string(),
+        };
+        Self { exception, reason, index: None, caused_by }
     }
 
     pub fn argument(reason: impl Display) -> Self {
@@ -197,7 +213,7 @@ impl Error {
     /// The body of a failed request.
     pub fn body(&self) -> Value {
         let mut error = json!(self);
-        error["root_cause"] = json!([self]);
+        error["root_cause"] = json!([Self { caused_by: None, ..self.clone() }]);
         json!({"error": error, "status": self.status()})
     }
 }
@@ -213,13 +229,20 @@ impl From<shardwell::Error> for Error {
         match (exception, error.index_name()) {
             (Exception::IndexNotFound, Some(name)) => Self::unknown_name(name),
             (Exception::InvalidIndexName, Some(name)) => Self::invalid_name(name, reason),
-            (_, index) => Self { exception, reason, index: index.map(str::to_owned) },
+            (_, index) => Self { index: index.map(str::to_owned), ..Self::new(exception, reason) },
         }
     }
 }
 
 impl From<serde_json::Error> for Error {
     fn from(cause: serde_json::Error) -> Self {
-        Self::parsing(cause)
+        // serde puts names in backticks, where every other reason has brackets.
+        let reason = cause.to_string();
+        let parts = reason.split('`').enumerate();
+        Self::parsing(
+            parts
+                .map(|(place, part)| if place % 2 == 1 { format!("[{part}]") } else { part.to_owned() })
+                .collect::<String>(),
+        )
     }
 }

@@ -22,10 +22,12 @@ pub struct Local {
 impl Local {
     /// With the values of its terms lookups, which may be in any index of the directory.
     fn request(&self, search: &Search) -> Result<SearchRequest> {
-        search.to_request()?.look_up_terms(|index, id, routing| {
-            let snapshots = self.directory.snapshots(index)?;
-            Ok(snapshots.iter().find_map(|snapshot| snapshot.get(id, routing).transpose()).transpose()?)
-        })
+        search.to_request()?.look_up_terms_by_query(|index| self.directory.snapshots(index))?.look_up_terms(
+            |index, id, routing| {
+                let snapshots = self.directory.snapshots(index)?;
+                Ok(snapshots.iter().find_map(|snapshot| snapshot.get(id, routing).transpose()).transpose()?)
+            },
+        )
     }
 
     fn snapshots(&self) -> Result<Vec<Snapshot>> {

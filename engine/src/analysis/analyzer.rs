@@ -50,7 +50,12 @@ impl Analyzer {
     /// Replaces `out` by the tokens of `text`. [`Tokens::check`] tells whether that was past a limit.
     pub fn analyze(&self, text: &str, out: &mut Tokens) {
         // Once offsets lead back to the unfiltered text, a token's type can no longer be read from there.
-        let chooses_by_type = |filter: &Filter| matches!(filter, Filter::Select(Selection::Types { .. }));
+        let chooses_by_type = |filter: &Filter| {
+            matches!(
+                filter,
+                Filter::Select(Selection::Types { .. }) | Filter::Predicate(_) | Filter::Condition(_)
+            )
+        };
         let needs_types = |filter: &Filter| {
             filter.with_inner().any(chooses_by_type)
                 || (matches!(filter, Filter::CjkBigram(_)) && !self.char_filters.is_empty())
@@ -171,6 +176,7 @@ impl Analyzer {
                 | Filter::Shingle(_)
                 | Filter::CommonGrams(_)
                 | Filter::Fingerprint(_)
+                | Filter::MinHash(_)
                 | Filter::Ngram { .. } => {
                     return Err(Error::argument(
                         "synonyms cannot follow a filter that splits or joins words",

@@ -8,7 +8,9 @@ use super::cutters::classic;
 use super::filters::delimiter::WordDelimiter;
 use super::filters::flatten::flatten;
 use super::filters::join::{CommonGrams, Fingerprint};
+use super::filters::min_hash::MinHash;
 use super::filters::multiplexer::Multiplexer;
+use super::filters::scripted::{Condition, TokenTest};
 use super::filters::select::Selection;
 use super::filters::shingle::Shingles;
 use super::filters::stack::Stacking;
@@ -35,6 +37,9 @@ pub(super) enum Filter {
     Fingerprint(Fingerprint),
     Synonyms(Arc<Synonyms>),
     Multiplexer(Arc<Multiplexer>),
+    Predicate(TokenTest),
+    Condition(Arc<Condition>),
+    MinHash(MinHash),
     Flatten,
     Lowercase,
     AsciiFolding {
@@ -72,6 +77,9 @@ impl Filter {
             Self::Fingerprint(fingerprint) => fingerprint.apply(text, tokens)?,
             Self::Synonyms(synonyms) => synonyms.apply(tokens)?,
             Self::Multiplexer(multiplexer) => multiplexer.apply(text, tokens)?,
+            Self::Predicate(test) => test.keep_passing(text, tokens)?,
+            Self::Condition(condition) => condition.apply(text, tokens)?,
+            Self::MinHash(hashes) => hashes.apply(text, tokens)?,
             Self::Flatten => flatten(tokens)?,
             Self::Lowercase => lowercase_terms(tokens),
             Self::AsciiFolding { keep_original: false } => tokens.rewrite(folding::fold),
@@ -103,6 +111,7 @@ impl Filter {
             Self::Shingle(shingles) => shingles.growth(),
             Self::Synonyms(synonyms) => synonyms.growth(),
             Self::Multiplexer(multiplexer) => multiplexer.growth(),
+            Self::Predicate(_) | Self::Condition(_) | Self::MinHash(_) => usize::MAX,
             Self::Ngram { grams, .. } => grams.growth(),
             Self::AsciiFolding { keep_original: true } => 2,
             Self::CjkBigram(pairing) if pairing.keeps_singles => 3,
@@ -124,14 +133,24 @@ impl Filter {
                 | Self::Fingerprint(_)
                 | Self::Synonyms(_)
                 | Self::Multiplexer(_)
+                | Self::Predicate(_)
+                | Self::Condition(_)
+                | Self::MinHash(_)
                 | Self::Flatten
         )
     }
 
     /// The filter, then those that it is made of.
     pub fn with_inner(&self) -> impl Iterator<Item = &Self> {
-        let chains = if let Self::Multiplexer(multiplexer) = self { &multiplexer.chains[..] } else { &[] };
-        std::iter::once(self).chain(chains.iter().flatten())
+        std::iter::once(self).chain(self.chains().iter().flatten())
+    }
+
+    pub fn chains(&self) -> &[Vec<Self>] {
+        match self {
+            Self::Multiplexer(multiplexer) => &multiplexer.chains,
+            Self::Condition(condition) => std::slice::from_ref(&condition.chain),
+            _ => &[],
+        }
     }
 
     /// Whether the filter works character by character, and so suits a normalizer or part of a word.

@@ -9,6 +9,8 @@ use super::cutters::split;
 use super::filter::{Filter, Words, lowercase};
 use super::filters::delimiter::WordDelimiter;
 use super::filters::join::{CommonGrams, Fingerprint};
+use super::filters::min_hash::MinHash;
+use super::filters::scripted::TokenTest;
 use super::filters::select::Selection;
 use super::filters::shingle::Shingles;
 use super::filters::stack::Stacking;
@@ -45,15 +47,16 @@ const FILTERS: &[&str] = &[
     "classic", "common_grams", "delimited_payload", "dictionary_decompounder", "fingerprint", "flatten_graph", "keep",
     "keep_types", "keyword_marker", "keyword_repeat", "length", "limit", "multiplexer", "pattern_capture",
     "pattern_replace", "remove_duplicates", "reverse", "shingle", "stemmer_override", "synonym", "synonym_graph",
-    "trim", "truncate", "unique", "uppercase", "word_delimiter", "word_delimiter_graph",
+    "trim", "truncate", "unique", "uppercase", "word_delimiter", "word_delimiter_graph", "condition", "min_hash",
+    "predicate_token_filter",
 ];
 
 // What Elasticsearch has besides, so that an error can tell a missing feature from a slip.
 const OTHER_ANALYZERS: &str = "icu_analyzer ik_max_word ik_smart kuromoji nori smartcn thai";
 const OTHER_TOKENIZERS: &str =
     "icu_tokenizer ik_max_word ik_smart kuromoji_tokenizer nori_tokenizer smartcn_tokenizer thai";
-const OTHER_FILTERS: &str = "concatenate_graph condition delimited_term_freq hunspell hyphenation_decompounder \
-    icu_collation icu_transform min_hash phonetic predicate_token_filter";
+const OTHER_FILTERS: &str = "concatenate_graph delimited_term_freq hunspell hyphenation_decompounder \
+    icu_collation icu_transform phonetic";
 
 // Lucene's lists.
 const ENGLISH_STOP_WORDS: &str = "a an and are as at be but by for if in into is it no not of on or such that \
@@ -176,6 +179,8 @@ pub(super) fn filter(kind: &str, options: &mut Object<'_>) -> Result<Filter> {
         "common_grams" => Filter::CommonGrams(Arc::new(CommonGrams::read(options)?)),
         "fingerprint" => Filter::Fingerprint(Fingerprint::read(options)?),
         "flatten_graph" => Filter::Flatten,
+        "min_hash" => Filter::MinHash(MinHash::read(options)?),
+        "predicate_token_filter" => Filter::Predicate(TokenTest::read(options)?),
         "lowercase" => Filter::Lowercase,
         "asciifolding" => Filter::AsciiFolding { keep_original: keep_original(options)? },
         "stop" => {

@@ -10,6 +10,7 @@ use super::chars::CharFilter;
 use super::files::refuse_paths;
 use super::filter::Filter;
 use super::filters::multiplexer::Multiplexer;
+use super::filters::scripted::Condition;
 use super::filters::synonyms::Synonyms;
 use super::filters::terms::TermFilter;
 use super::idle::idle_keys;
@@ -173,6 +174,11 @@ impl Analyzers {
                 let chains = chains.iter().map(|names| self.chain(names, before)).collect::<Result<_>>();
                 Filter::Multiplexer(Arc::new(Multiplexer { chains: chains.map_err(within)? }))
             }
+            Recipe::Condition(test, names) => {
+                check_filter_count(names.len())?;
+                let chain = self.chain(&names, before).map_err(within)?;
+                Filter::Condition(Arc::new(Condition { test, chain }))
+            }
         };
         // In Elasticsearch, the filter of this name is narrower than the defaults of its type.
         if given == "edge_ngram"
@@ -188,13 +194,15 @@ impl Analyzers {
         part("filter", given, &self.filters, Recipe::read)
     }
 
-    /// The filters of one chain of a multiplexer.
+    /// The filters of a condition, or of one chain of a multiplexer.
     fn chain(&self, names: &[String], before: &Analyzer) -> Result<Vec<Filter>> {
         let mut analyzer = before.clone();
         for name in names {
             let given = Value::from(name.as_str());
-            if matches!(self.recipe(&given)?, Recipe::Multiplexer(_)) {
-                return Err(Error::argument(format!("a multiplexer cannot use another, as {name:?} is")));
+            if matches!(self.recipe(&given)?, Recipe::Multiplexer(_) | Recipe::Condition(..)) {
+                return Err(Error::argument(format!(
+                    "a condition or a multiplexer cannot use another, as {name:?} is"
+                )));
             }
             analyzer.filters.push(self.filter(&given, &analyzer)?);
         }
@@ -234,10 +242,7 @@ fn check_filter_count(count: usize) -> Result<()> {
 fn ngram_passes(filter: &Filter) -> usize {
     match filter {
         Filter::Ngram { .. } => 1,
-        Filter::Multiplexer(multiplexer) => {
-            multiplexer.chains.iter().map(|chain| chain.iter().map(ngram_passes).sum()).max().unwrap_or(0)
-        }
-        _ => 0,
+        _ => filter.chains().iter().map(|chain| chain.iter().map(ngram_passes).sum()).max().unwrap_or(0),
     }
 }
 

@@ -18,6 +18,7 @@ pub(crate) enum TokenType {
     CjkDouble,
     Fingerprint,
     Gram,
+    MinHash,
     Shingle,
     Synonym,
 }
@@ -39,6 +40,7 @@ impl TokenType {
             Self::CjkDouble => "<DOUBLE>",
             Self::Fingerprint => "fingerprint",
             Self::Gram => "gram",
+            Self::MinHash => "MIN_HASH",
             Self::Shingle => "shingle",
             Self::Synonym => "SYNONYM",
         }

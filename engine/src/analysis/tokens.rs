@@ -34,17 +34,20 @@ pub(crate) struct Span {
 }
 
 /// Why the analysis of a text was given up.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub(super) enum Failure {
     /// The tokens outgrew [`room_for`] the text.
     TooLarge,
     /// A pattern had to backtrack too often.
     TooSlow,
+    /// The script of a filter failed.
+    Script(Error),
 }
 
 impl Failure {
     pub fn into_error(self) -> Error {
         match self {
+            Self::Script(error) => error.within("a filter of the analyzer"),
             Self::TooLarge => Error::limit("analysis makes the text larger than the limit of 32 times its size plus 64 MiB, or a token spans over 65,535 positions")
                 .with_hint("use fewer filters that multiply tokens, or shorter values"),
             Self::TooSlow => Error::limit("a pattern of the analyzer backtracks past the limit of 1,000,000 steps")
@@ -141,7 +144,7 @@ impl Tokens {
 
     /// Fails if the analysis was given up, which leaves no tokens.
     pub fn check(&self) -> Result<()> {
-        self.failure.map_or(Ok(()), |failure| Err(failure.into_error()))
+        self.failure.clone().map_or(Ok(()), |failure| Err(failure.into_error()))
     }
 
     pub(super) fn begin(&mut self, text: &str) {

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{BulkLine, WriteCondition};
 use crate::error::{Error, ErrorKind, Result};
+use crate::query::SourceFilter;
 use crate::writer::Op;
 
 /// What an action does. Its serde form is its name.
@@ -74,6 +75,7 @@ pub struct BulkAction<'a> {
     /// A wrong condition fails this write alone, and its report needs the rest of the action.
     pub(super) condition: Result<WriteCondition>,
     pub(super) requires_alias: Option<bool>,
+    pub(super) wanted_source: Option<Box<SourceFilter>>,
 }
 
 impl<'a> BulkAction<'a> {
@@ -85,7 +87,7 @@ impl<'a> BulkAction<'a> {
     /// A copy that outlives its line.
     pub fn into_owned(self) -> BulkAction<'static> {
         let owned = |text: Option<Cow<str>>| text.map(|text| Cow::Owned(text.into_owned()));
-        let Self { verb, index, id, routing, condition, requires_alias } = self;
+        let Self { verb, index, id, routing, condition, requires_alias, wanted_source } = self;
         BulkAction {
             verb,
             index: owned(index),
@@ -93,6 +95,7 @@ impl<'a> BulkAction<'a> {
             routing: owned(routing),
             condition,
             requires_alias,
+            wanted_source,
         }
     }
 
@@ -114,6 +117,11 @@ impl<'a> BulkAction<'a> {
     /// Its `require_alias`: whether the write must fail if its index's name is not an alias.
     pub fn requires_alias(&self) -> Option<bool> {
         self.requires_alias
+    }
+
+    /// Its `_source`: the part of the document that the reply to an update is to have.
+    pub fn wanted_source(&self) -> Option<&SourceFilter> {
+        self.wanted_source.as_deref()
     }
 
     /// Its `routing`.

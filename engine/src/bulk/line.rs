@@ -13,7 +13,8 @@ use smallvec::SmallVec;
 use super::action::no_id;
 use super::{BulkAction, BulkVerb, WriteCondition};
 use crate::error::{Error, Result};
-use crate::json::brief;
+use crate::json::{self, brief};
+use crate::query::SourceFilter;
 
 /// Elasticsearch's keys for an action that are not implemented.
 const UNSUPPORTED: [&str; 4] = ["pipeline", "require_data_stream", "dynamic_templates", "parent"];
@@ -41,6 +42,7 @@ struct Options<'a> {
     version: Option<Cow<'a, str>>,
     version_type: Option<Cow<'a, str>>,
     require_alias: Option<Cow<'a, str>>,
+    source: Option<Box<SourceFilter>>,
 }
 
 impl<'a> BulkLine<'a> {
@@ -98,8 +100,11 @@ impl<'a> BulkLine<'a> {
         let requires_alias = options.require_alias.map(|flag| flag.parse()).transpose();
         let requires_alias =
             requires_alias.map_err(|_| Error::syntax("[require_alias] must be true or false"))?;
-        let Options { index, id, routing, .. } = options;
-        Ok(BulkAction { verb, index, id, routing, condition, requires_alias })
+        if options.source.is_some() && verb != BulkVerb::Update {
+            return Err(Error::syntax("[_source] is only for the action update"));
+        }
+        let Options { index, id, routing, source: wanted_source, .. } = options;
+        Ok(BulkAction { verb, index, id, routing, condition, requires_alias, wanted_source })
     }
 }
 
@@ -117,6 +122,11 @@ impl<'a> Options<'a> {
                 "if_primary_term" => &mut options.if_primary_term,
                 "version" | "_version" => &mut options.version,
                 "version_type" | "_version_type" => &mut options.version_type,
+                "_source" => {
+                    let filter = SourceFilter::from_value(&json::parse(value.get(), "[_source]")?)?;
+                    options.source = Some(Box::new(filter));
+                    continue;
+                }
                 // An index has one type, and an update never meets a conflict that a retry would cure.
                 "_type" | "retry_on_conflict" | "_retry_on_conflict" => continue,
                 key if UNSUPPORTED.contains(&key) => {

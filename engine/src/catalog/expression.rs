@@ -274,6 +274,8 @@ impl<'a> Evaluation<'a> {
             return !(leniency.is_for_search && leniency.ignore_unavailable && state_of(index).is_closed);
         }
         leniency.admits(|| match way {
+            // As in Elasticsearch, a pattern that begins with a dot is after hidden names too.
+            _ if item.starts_with('.') => IndexState { is_hidden: false, ..state_of(index) },
             // An alias shows a hidden index, except to a pattern that is after everything.
             Some((_, options)) if !matches!(item, "*" | "_all") => {
                 IndexState { is_hidden: options.is_hidden == Some(true), ..state_of(index) }

@@ -1,8 +1,8 @@
 //! The indexes of a data directory, and the other names that they go by.
 //!
 //! A catalog remembers nothing: every call reads the directory, so all processes agree without telling each
-//! other. An index is a subdirectory with a manifest, and the aliases and the templates are a file each. Readers take
-//! no lock. Changes take `_catalog.lock`, and each becomes visible by one rename.
+//! other. An index is a subdirectory with a manifest, and the aliases, the templates and the settings are a file each.
+//! Readers take no lock. Changes take `_catalog.lock`, and each becomes visible by one rename.
 //!
 //! An index can also be made or removed by its path, behind the catalog's back. So the indexes are the truth:
 //! an alias of an index that is gone, or with the name of one that exists, is not seen, and the next change
@@ -16,6 +16,7 @@ mod point_in_time;
 mod resize;
 mod resolved;
 mod rollover;
+mod settings;
 mod template;
 mod templates;
 
@@ -28,6 +29,7 @@ pub use self::expression::{IndexState, Leniency, name_matches};
 pub use self::point_in_time::PointInTime;
 pub use self::resolved::ResolvedIndex;
 pub use self::rollover::{Rollover, RolloverReport};
+pub use self::settings::ClusterSettings;
 pub use self::template::{Template, TemplateKind};
 pub use self::templates::{Simulation, Templates};
 use crate::error::{Error, ErrorKind, Result};

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::raw::{self, Member};
 use crate::error::Result;
 use crate::json;
-use crate::mapping::{Definition, Field, Meaning, ValueFormat, mend_surrogates};
+use crate::mapping::{Definition, Field, Meaning, ValueFormat, key_prefix, mend_surrogates};
 use crate::numbering::DocId;
 use crate::query::{ValueOrigin, WantedField, with_column};
 use crate::segment::SegmentView;
@@ -13,6 +13,8 @@ use crate::segment::SegmentView;
 /// The wanted fields that one mapping has.
 pub(crate) struct FieldReader<'a> {
     chosen: Vec<Chosen<'a>>,
+    /// The keys of flattened fields: each name, the part that has its column, and what its terms begin with.
+    keys: Vec<(&'a str, &'a Field, String)>,
 }
 
 struct Chosen<'a> {
@@ -27,8 +29,16 @@ impl<'a> FieldReader<'a> {
     /// A name that the mapping lacks has no values. Of several entries for one name, the last counts.
     pub fn new(wanted: &'a [WantedField], definition: &'a Definition) -> Result<Self> {
         let (mut chosen, mut places) = (Vec::new(), foldhash::HashMap::default());
+        let mut keys: Vec<(&str, _, _)> = Vec::new();
         for WantedField { pattern, format, origin } in wanted {
             let is_pattern = pattern.contains('*');
+            if *origin == ValueOrigin::Column
+                && let Some((field, key)) = definition.field_with_key(pattern).filter(|_| !is_pattern)
+                && let Some(part) = definition.hidden_part(field).filter(|part| part.doc_values)
+                && keys.iter().all(|(name, ..)| name != pattern)
+            {
+                keys.push((pattern.as_str(), part, key_prefix(key)));
+            }
             let fields = match is_pattern {
                 true => definition.fields_matching(pattern),
                 false => definition.field(pattern).into_iter().collect(),
@@ -58,7 +68,7 @@ impl<'a> FieldReader<'a> {
                 }
             }
         }
-        Ok(Self { chosen })
+        Ok(Self { chosen, keys })
     }
 
     pub fn needs_source(&self) -> bool {
@@ -88,6 +98,12 @@ impl<'a> FieldReader<'a> {
             if !values.is_empty() {
                 fields.push(((*name).to_owned(), values));
             }
+        }
+        for (name, part, prefix) in &self.keys {
+            let terms = column_values(view, doc, part, &ValueFormat::Mapped)?;
+            let values: Vec<Value> =
+                terms.iter().filter_map(|term| term.as_str()?.strip_prefix(prefix)).map(Into::into).collect();
+            fields.extend((!values.is_empty()).then(|| ((*name).to_owned(), values)));
         }
         Ok(fields)
     }

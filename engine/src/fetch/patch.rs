@@ -8,8 +8,10 @@ use crate::json::{self, MAX_BODY_BYTES, brief};
 use crate::script::Script;
 use crate::snapshot::Document;
 
-const KEYS: &[&str] = &["doc", "upsert", "doc_as_upsert", "detect_noop", "script", "scripted_upsert"];
-const UNSUPPORTED: &[&str] = &["_source", "fields", "if_seq_no", "if_primary_term"];
+/// `_source` shapes the reply, and is for whoever makes one to read.
+const KEYS: &[&str] =
+    &["doc", "upsert", "doc_as_upsert", "detect_noop", "script", "scripted_upsert", "_source"];
+const UNSUPPORTED: &[&str] = &["fields", "if_seq_no", "if_primary_term"];
 
 /// The body of an `_update`.
 #[derive(Clone, Debug)]

@@ -7,6 +7,8 @@ use serde_json::Value;
 use wildmatch::WildMatchPattern;
 
 use super::definition::Definition;
+use super::field::Declared;
+use crate::error::Result;
 
 /// The fields that no mapping declares and any query can name.
 const METADATA: [&str; 2] = ["_id", "_routing"];
@@ -117,6 +119,19 @@ impl Definition {
         let (mut declared, is_wanted) = (self.declarations(), matcher(patterns));
         declared.retain(|name, _| is_wanted(name) && self.field(name).is_some());
         declared
+    }
+
+    /// [`Self::field_mappings`], with the options that are at their defaults too.
+    pub fn field_mappings_with_defaults(&self, patterns: &[&str]) -> Result<BTreeMap<String, Value>> {
+        let mut declared = self.field_mappings(patterns);
+        for (name, mapping) in &mut declared {
+            for (key, default) in Declared::defaults(name, mapping, &self.settings)? {
+                if mapping.get(&key).is_none() {
+                    mapping[key] = default;
+                }
+            }
+        }
+        Ok(declared)
     }
 
     /// Every field and object by its dotted name, without its `properties`.

@@ -213,6 +213,11 @@ impl Definition {
         json!({"index": self.settings.nested()})
     }
 
+    /// False if the mapping has `"_source": {"enabled": false}`.
+    pub fn shows_source(&self) -> bool {
+        self.shown_source().is_none_or(|shown| !shown.disabled)
+    }
+
     /// The dotted names of all fields and multi-fields, without objects.
     pub fn field_names(&self) -> impl Iterator<Item = &str> {
         self.fields().iter().filter(|field| field.role == Role::Mapped).map(|field| field.name.as_str())

@@ -133,7 +133,9 @@ impl<'a> Walk<'a> {
             Located::Mapped(Node::Field(id)) => Ok(Receiver::Field(id)),
             Located::Mapped(Node::Object(id)) => Ok(Receiver::Object(id)),
             Located::Unmapped(parent, rest) => match self.schema.dynamic(parent) {
-                Dynamic::Add => Ok(Receiver::New(parent, in_source(self.source, rest))),
+                Dynamic::Add | Dynamic::TemplateOrSkip | Dynamic::TemplateOrRefuse => {
+                    Ok(Receiver::New(parent, in_source(self.source, rest)))
+                }
                 Dynamic::Skip => Ok(Receiver::Skipped),
                 Dynamic::Refuse => Err(self.not_in_strict_mapping(parent, rest)),
             },
@@ -197,10 +199,7 @@ impl<'a> Walk<'a> {
         match *target {
             Receiver::Field(id) if self.schema.field(id).takes_whole_values() => {
                 self.trail.spoil();
-                let (value, field) = (Whole::read(json, self.source, peek, depth)?, self.schema.field(id));
-                let mut takers = [id].into_iter().chain(field.followers.iter().copied());
-                let pushed = takers.try_for_each(|id| self.out.push_whole(self.schema.field(id), &value));
-                pushed.or_else(|error| self.ignore_malformed(id, error))
+                self.emit_whole(id, &Whole::read(json, self.source, peek, depth)?)
             }
             _ if peek == Peek::Array => self.array(json, target, depth + 1),
             _ => match self.object_at(target)? {
@@ -210,6 +209,16 @@ impl<'a> Walk<'a> {
                 mapped => self.object(json, mapped, depth + 1),
             },
         }
+    }
+
+    #[inline(never)]
+    fn emit_whole(&mut self, id: FieldId, value: &Whole) -> Result<()> {
+        let field = self.schema.field(id);
+        let pushed = self.out.push_whole(field, value).and_then(|()| {
+            let mut followers = field.followers.iter().map(|&id| self.schema.field(id));
+            followers.try_for_each(|follower| self.out.push_after(field, follower, value))
+        });
+        pushed.or_else(|error| self.ignore_malformed(id, error))
     }
 
     fn nested_object(&mut self, json: &mut Jiter<'_>, id: ObjectId, depth: usize) -> Result<()> {
@@ -238,6 +247,17 @@ impl<'a> Walk<'a> {
     /// Maps a new key, name by name: a template for an object may bring fields of its own, or take no new ones.
     fn map_new(&mut self, target: &mut Receiver<'a>, first: First) -> Result<()> {
         while let Receiver::New(parent, key) = target {
+            match self.schema.dynamic(*parent) {
+                Dynamic::Add => {}
+                _ if self.schema.has_template(*parent, key, first) => {}
+                Dynamic::TemplateOrRefuse => return Err(self.not_in_strict_mapping(*parent, key)),
+                _ => {
+                    // A template may match another value under this key, so the document's shape is no guide.
+                    self.trail.spoil();
+                    *target = Receiver::Skipped;
+                    break;
+                }
+            }
             self.schema.to_mut().add_dynamic(*parent, key, first, self.settings)?;
             *target = self.follow(*parent, key)?;
         }
@@ -303,6 +323,10 @@ impl<'a> Walk<'a> {
     fn emit(&mut self, id: FieldId, value: Scalar<'_>, stored: &mut Stored) -> Result<()> {
         if self.is_blank(id) {
             self.end_blanks(id, value)?;
+        }
+        let field = self.schema.field(id);
+        if matches!(field.kind, FieldKind::Points(_)) && !field.followers.is_empty() {
+            return self.emit_whole(id, &Whole::Scalar(value.kind, value.text.into()));
         }
         if let Err(error) = self.emit_own(id, value, stored) {
             self.misfit(id, value, error)?;

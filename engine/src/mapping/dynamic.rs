@@ -59,6 +59,12 @@ pub(super) enum First<'a> {
     Object,
 }
 
+enum NewMapping {
+    Templated(Value),
+    Guessed(Value),
+    Object,
+}
+
 impl Schema {
     pub fn guess(&self, value: Scalar<'_>) -> Guess<'_> {
         let is_number = || Decimal::parse(value.text).is_some();
@@ -93,7 +99,28 @@ impl Schema {
         Some(mapping)
     }
 
-    /// Maps the first name of an unmapped key. If more names follow, it is an object.
+    /// What the first name of an unmapped key would become. If more names follow, it is an object.
+    fn first_name<'k>(&self, parent: ObjectId, key: &'k str, first: First) -> (&'k str, NewMapping) {
+        let outer = key.split_once('.').map(|(outer, _)| outer);
+        let guess = match (outer, first) {
+            (None, First::Scalar(value)) => Some(self.guess(value)),
+            _ => None,
+        };
+        let name = outer.unwrap_or(key);
+        let templated = self.templated(parent, name, guess.unwrap_or(Guess::OBJECT));
+        let mapping = match templated.filter(|mapping| outer.is_none() || describes_object(mapping)) {
+            Some(mapping) => NewMapping::Templated(mapping),
+            None => guess.map_or(NewMapping::Object, |guess| NewMapping::Guessed(guess.mapping())),
+        };
+        (name, mapping)
+    }
+
+    /// Whether a template would map the first name of an unmapped key.
+    pub fn has_template(&self, parent: ObjectId, key: &str, first: First) -> bool {
+        matches!(self.first_name(parent, key, first), (_, NewMapping::Templated(_)))
+    }
+
+    /// Maps the first name of an unmapped key.
     pub fn add_dynamic(
         &mut self,
         parent: ObjectId,
@@ -102,21 +129,14 @@ impl Schema {
         settings: &Settings,
     ) -> Result<()> {
         self.check_name(parent, key)?;
-        let (key, first, is_last) =
-            key.split_once('.').map_or((key, first, true), |(outer, _)| (outer, First::Object, false));
-        let guess = match first {
-            First::Scalar(value) => self.guess(value),
-            First::Object => Guess::OBJECT,
-        };
-        let templated = self.templated(parent, key, guess);
-        match (templated.filter(|mapping| is_last || describes_object(mapping)), first) {
-            (Some(mapping), _) => {
+        match self.first_name(parent, key, first) {
+            (key, NewMapping::Templated(mapping)) => {
                 let known = self.fields.len();
                 self.declare(parent, key, &mapping, settings, Overlap::MustAgree)?;
                 self.fields[known..].iter_mut().for_each(|field| field.is_templated = true);
             }
-            (None, First::Object) => _ = self.add_object(parent, key)?,
-            (None, First::Scalar(_)) => self.add_guessed(parent, key, &guess.mapping(), settings)?,
+            (key, NewMapping::Object) => _ = self.add_object(parent, key)?,
+            (key, NewMapping::Guessed(mapping)) => self.add_guessed(parent, key, &mapping, settings)?,
         }
         self.check_size(settings.max_fields)
     }

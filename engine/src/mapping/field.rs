@@ -138,8 +138,10 @@ impl Declared {
         };
         field.check_null_value().map_err(|error| Error::mapping(format!("the null_value of {error}")))?;
         let has_multi_fields = mapping["fields"].as_object().is_some_and(|fields| !fields.is_empty());
-        if field.takes_whole_values() && (has_multi_fields || !field.copy_to.is_empty()) {
-            return Err(Error::unsupported(format!("the {field} cannot have copy_to or fields")));
+        let takes_fields = matches!(field.type_name(), "completion" | "geo_point");
+        if field.takes_whole_values() && ((has_multi_fields && !takes_fields) || !field.copy_to.is_empty()) {
+            let refused = if takes_fields { "copy_to" } else { "copy_to or fields" };
+            return Err(Error::unsupported(format!("the {field} cannot have {refused}")));
         }
         let parts = common.parts.into_iter().map(|part| Field {
             name: format!("{name}{}", part.suffix),
@@ -151,6 +153,13 @@ impl Declared {
             ..field.clone()
         });
         Ok(Self { parts: parts.collect(), field })
+    }
+
+    /// The options of a mapping's type that have a default, each with that.
+    pub fn defaults(name: &str, mapping: &Value, settings: &Settings) -> Result<Map<String, Value>> {
+        let mut reader = OptionReader::new(name, mapping, settings)?;
+        FieldKind::read(reader.object.required_string("type")?, &mut reader)?;
+        reader.into_defaults()
     }
 }
 
@@ -223,6 +232,17 @@ impl Field {
     /// Whether its mapping has `"store": true`.
     pub fn is_stored(&self) -> bool {
         self.options.contains_key("store")
+    }
+
+    /// Its `term_vector`, unless that is `no`.
+    pub fn term_vector(&self) -> Option<&str> {
+        self.options.get("term_vector")?.as_str()
+    }
+
+    /// Whether its mapping asks for the offsets of its tokens to be kept.
+    pub fn asks_for_offsets(&self) -> bool {
+        self.options.get("index_options").is_some_and(|detail| detail == "offsets")
+            || self.term_vector().is_some_and(|detail| detail.contains("offsets"))
     }
 
     /// Whether its values are anywhere but in `_source`. If so it can be searched, with an index or without.

@@ -101,14 +101,15 @@ impl Dynamic {
             Self::Add => "true",
             Self::Skip => "false",
             Self::Refuse => "strict",
+            Self::TemplateOrSkip => "false_allow_templates",
+            Self::TemplateOrRefuse => "strict_allow_templates",
         }
     }
 
     fn read(value: &Value) -> Result<Self> {
         let name = value.as_str().map_or_else(|| json::brief(value), str::to_lowercase);
-        let all = [Self::Add, Self::Skip, Self::Refuse];
-        let unsupported = ["runtime", "strict_allow_templates", "false_allow_templates"];
-        let unknown = || json::unknown("\"dynamic\" mode", &name, &all.map(Self::name), &unsupported);
+        let all = [Self::Add, Self::Skip, Self::Refuse, Self::TemplateOrSkip, Self::TemplateOrRefuse];
+        let unknown = || json::unknown("\"dynamic\" mode", &name, &all.map(Self::name), &["runtime"]);
         all.into_iter().find(|dynamic| dynamic.name() == name).ok_or_else(unknown)
     }
 }

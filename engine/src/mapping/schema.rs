@@ -52,6 +52,9 @@ pub(super) enum Dynamic {
     Add,
     Skip,
     Refuse,
+    /// Adds it if a dynamic template matches, and otherwise skips it.
+    TemplateOrSkip,
+    TemplateOrRefuse,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -5,9 +5,10 @@ use std::borrow::Cow;
 use super::field::{Field, FieldId, Origin};
 use super::level::LevelId;
 use super::scan::{Scalar, ScalarKind};
-use super::types::{FieldKind, Loss, Meaning, NumericType, PointType, TermType, WholeType};
+use super::types::{Completion, FieldKind, Loss, Meaning, NumericType, PointType, TermType, WholeType};
 use super::whole::Whole;
 use crate::error::{Error, Result};
+use crate::geo::Grid;
 
 /// Lucene's limit on a term.
 const MAX_TERM_BYTES: usize = 32_766;
@@ -108,6 +109,24 @@ impl Values {
             }
         };
         pushed.map_err(|error| refused_by(field, error))
+    }
+
+    /// Gives the whole value of `leader` to a part or a multi-field of it. One of another type gets a point as
+    /// its geohash, and a suggestion as its inputs.
+    pub(super) fn push_after(&mut self, leader: &Field, follower: &Field, value: &Whole) -> Result<()> {
+        let mut texts = Vec::new();
+        match &leader.kind {
+            _ if leader.type_name() == follower.type_name() => return self.push_whole(follower, value),
+            FieldKind::Points(points) => {
+                let grid = Grid::Geohash(Grid::MAX_DIGITS);
+                points.keys(value, |key| texts.push(grid.name_of(grid.cell_of(key))))?;
+            }
+            _ if leader.completion().is_some() => texts = Completion::inputs_of(value)?,
+            _ => return self.push_whole(follower, value),
+        }
+        texts.iter().try_for_each(|text| {
+            self.push(follower, Scalar { kind: ScalarKind::String, text }, true, &mut None)
+        })
     }
 
     fn terms(&mut self, field: &Field, whole: &dyn WholeType, value: &Whole) -> Result<()> {

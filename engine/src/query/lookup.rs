@@ -1,9 +1,10 @@
-//! A `terms` query whose values are in a document. They are fetched before the query is resolved.
+//! A `terms` query whose values are in documents. They are fetched before the query is resolved.
 
 use serde_json::Value;
 
 use super::options::required_scalar;
 use super::tree::{Kind, Query, Test};
+use super::{bitmap, parse};
 use crate::error::{Error, Result};
 use crate::json::{Object, brief};
 
@@ -11,21 +12,33 @@ use crate::json::{Object, brief};
 pub(crate) struct TermsLookup {
     field: String,
     pub index: String,
-    pub id: String,
+    pub documents: LookedUp,
     pub routing: Option<String>,
     pub path: String,
+    is_bitmap: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum LookedUp {
+    Id(String),
+    Matches(Query),
 }
 
 impl TermsLookup {
-    pub(super) fn read(field: &str, value: &Value) -> Result<Self> {
+    pub(super) fn read(field: &str, value: &Value, is_bitmap: bool) -> Result<Self> {
         let mut options = Object::new("terms", value)?;
-        if options.get("query").is_some() {
-            return Err(Error::unsupported("[terms] a lookup by \"query\" is not supported"));
-        }
+        let documents = match (options.get("query"), options.get("id")) {
+            (Some(query), None) => LookedUp::Matches(parse::query(query, 1)?),
+            (Some(_), Some(_)) => {
+                return Err(Error::argument("[terms] a lookup takes \"id\" or \"query\", not both"));
+            }
+            (None, _) => LookedUp::Id(required_scalar("id", options.required("id")?)?),
+        };
         let this = Self {
             field: field.into(),
             index: options.required_string("index")?.into(),
-            id: required_scalar("id", options.required("id")?)?,
+            documents,
+            is_bitmap,
             routing: options.scalar("routing")?,
             path: options.required_string("path")?.into(),
         };
@@ -39,7 +52,7 @@ impl TermsLookup {
             "[terms] a lookup in the index {:?} is not supported here",
             brief(&self.index)
         ))
-        .with_hint("use it in the query, the post_filter or a rescore of a search")
+        .with_hint("use it in the query, the post_filter, a rescore or an aggregation of a search")
     }
 }
 
@@ -56,12 +69,15 @@ impl Query {
         if let Kind::Lookup(lookup) = &self.kind
             && let Some(terms) = values(lookup)?
         {
-            self.kind = Kind::Field { field: lookup.field.clone(), test: Test::Terms(terms) };
+            self.kind = match lookup.is_bitmap {
+                true => bitmap::query(&lookup.field, &terms).unwrap_or_else(Kind::Invalid),
+                false => Kind::Field { field: lookup.field.clone(), test: Test::Terms(terms) },
+            };
         }
         self.children_mut().into_iter().try_for_each(|child| child.fill_lookups(values))
     }
 
-    fn children(&self) -> Vec<&Self> {
+    pub(super) fn children(&self) -> Vec<&Self> {
         match &self.kind {
             Kind::Bool(all) => {
                 [&all.must, &all.filter, &all.should, &all.must_not].into_iter().flatten().collect()
@@ -74,7 +90,7 @@ impl Query {
         }
     }
 
-    fn children_mut(&mut self) -> Vec<&mut Self> {
+    pub(super) fn children_mut(&mut self) -> Vec<&mut Self> {
         match &mut self.kind {
             Kind::Bool(all) => [&mut all.must, &mut all.filter, &mut all.should, &mut all.must_not]
                 .into_iter()

@@ -4,6 +4,7 @@
 //! index's mapping into the `Node` tree that the scorers run.
 
 pub(crate) mod aggregation;
+mod bitmap;
 mod builder;
 mod collapse;
 mod deferred;
@@ -12,6 +13,7 @@ mod feature;
 mod geo;
 mod highlight;
 mod hit_options;
+mod index_name;
 mod limits;
 mod lookup;
 mod matching;
@@ -32,6 +34,7 @@ mod sort_mode;
 mod source;
 mod string;
 mod suggest;
+mod term_vectors;
 mod tree;
 
 pub use aggregation::Aggregation;
@@ -46,6 +49,7 @@ pub use sort::{Sort, SortOrder};
 pub use source::SourceFilter;
 pub use string::to_lucene_syntax;
 pub use suggest::Suggester;
+pub use term_vectors::TermVectorsRequest;
 pub use tree::Query;
 pub(crate) use {
     collapse::Collapse,
@@ -54,7 +58,7 @@ pub(crate) use {
     feature::FeatureFunction,
     highlight::{Boundary, Fragmenter, HighlightOptions, HighlightRequest},
     hit_options::{HitOptions, ScriptField, ValueOrigin, WantedField},
-    lookup::TermsLookup,
+    lookup::{LookedUp, TermsLookup},
     matching::Blending,
     nested::InnerSearch,
     node::Blended,
@@ -69,4 +73,5 @@ pub(crate) use {
         CompletionRequest, Generator, Likeness, PhraseRequest, Smoothing, SuggestMethod, SuggestMode,
         SuggestRequest, WantedContext,
     },
+    term_vectors::TermsFilter,
 };

@@ -92,6 +92,8 @@ pub(crate) enum Node {
     Ids(Vec<String>),
     /// Documents written with one of these sorted, distinct routing keys.
     Routing(Vec<String>),
+    /// Documents written with any routing key.
+    Routed,
     Bool(Bool),
     DisMax {
         clauses: Vec<Node>,

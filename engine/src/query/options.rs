@@ -6,6 +6,10 @@ use super::node::{Bool, Node};
 use crate::error::{Error, Result};
 use crate::json::{self, Object};
 
+/// The values of `rewrite` that give every match a score of 1, which is the default.
+pub(super) const CONSTANT_REWRITES: &[&str] =
+    &["constant_score", "constant_score_blended", "constant_score_boolean"];
+
 /// The text of a string, number or boolean.
 pub(super) fn scalar(value: &Value) -> Option<String> {
     match value {
@@ -217,11 +221,13 @@ pub(super) struct Expansion {
     pub prefix_length: usize,
     pub max_expansions: usize,
     pub transpositions: bool,
+    /// Whether every close term matches, however many there are, with a score of 1.
+    pub is_constant: bool,
 }
 
 impl Default for Expansion {
     fn default() -> Self {
-        Self { prefix_length: 0, max_expansions: 50, transpositions: true }
+        Self { prefix_length: 0, max_expansions: 50, transpositions: true, is_constant: false }
     }
 }
 
@@ -233,7 +239,14 @@ impl Expansion {
             prefix_length: object.count(prefix)?.unwrap_or(default.prefix_length),
             max_expansions: object.positive(most)?.unwrap_or(default.max_expansions),
             transpositions: object.boolean(swaps)?.unwrap_or(default.transpositions),
+            is_constant: false,
         })
+    }
+
+    /// Takes the option, `rewrite` or `fuzzy_rewrite`, that says how close terms score.
+    pub fn with_rewrite(self, object: &mut Object, key: &'static str) -> Result<Self> {
+        object.only(key, CONSTANT_REWRITES)?;
+        Ok(Self { is_constant: object.get(key).is_some(), ..self })
     }
 }
 

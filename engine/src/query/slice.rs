@@ -12,7 +12,7 @@ use crate::codec::doc_set::DocSet;
 use crate::error::{Error, Result};
 use crate::json::Object;
 
-/// Elasticsearch's `max_slices_per_scroll`.
+/// Unless an index sets its own `max_slices_per_scroll` or `max_slices_per_pit`.
 const MOST_SLICES: u32 = 1024;
 
 #[derive(Clone)]
@@ -31,11 +31,6 @@ impl std::fmt::Debug for Slice {
 
 impl Slice {
     pub(super) fn new(id: u32, max: u32) -> Result<Self> {
-        if max > MOST_SLICES {
-            return Err(Error::limit(format!(
-                "The number of slices [{max}] is too large: the limit is 1,024"
-            )));
-        }
         if max < 2 || id >= max {
             return Err(Error::argument("[slice] \"max\" must be greater than 1, and greater than \"id\""));
         }
@@ -51,8 +46,23 @@ impl Slice {
         Self::new(id.unwrap_or(0), max.unwrap_or(0))
     }
 
+    /// `own` is the value of an index's setting with this name.
+    pub fn check_limit(&self, setting: &str, own: Option<u32>) -> Result<()> {
+        match (self.max, own.unwrap_or(MOST_SLICES)) {
+            (max, most) if max > most => Err(Error::limit(format!(
+                "The number of slices [{max}] is too large: the limit is {most} (index.{setting})"
+            ))),
+            _ => Ok(()),
+        }
+    }
+
+    /// The slice that has a document, of `max` slices.
+    pub fn of(id: &str, max: u32) -> u32 {
+        (xxh3_64(id.as_bytes()) % u64::from(max)) as u32
+    }
+
     pub fn holds(&self, id: &str) -> bool {
-        xxh3_64(id.as_bytes()) % u64::from(self.max) == u64::from(self.id)
+        Self::of(id, self.max) == self.id
     }
 
     /// Its documents in a segment, which `find` is asked for only once.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use jiff::tz::TimeZone;
 
+use super::bitmap::Runs;
 use super::deferred::DeferredQuery;
 use super::feature::FeatureFunction;
 use super::geo::GeoQuery;
@@ -68,6 +69,10 @@ pub(super) enum Kind {
     Field {
         field: String,
         test: Test,
+    },
+    Bitmap {
+        field: String,
+        runs: Arc<Runs>,
     },
     Exists(String),
     Positions(Box<PositionQuery>),

@@ -10,10 +10,13 @@ pub use self::pace::{Pace, RewriteStatus};
 use crate::copy::{AfterReject, Copier, CopyAnswers, CopyCounts, CopyOptions, CopySink};
 use crate::error::{Error, ErrorKind, Result};
 use crate::fetch::{ScriptOp, Transformed};
-use crate::query::SearchRequest;
+use crate::query::{SearchRequest, Slice};
 use crate::script::Script;
 use crate::snapshot::{Document, Snapshot};
 use crate::writer::{Applied, Op, Outcome, VersionType};
+
+/// Each has counts in every status.
+const MOST_SLICES: u32 = 1024;
 
 /// What to do with each match.
 ///
@@ -36,6 +39,7 @@ pub struct Rewrite {
     script: Option<Script>,
     batches: CopyOptions,
     passes_conflicts: bool,
+    slices: u32,
 }
 
 #[derive(Clone, Debug)]
@@ -64,13 +68,15 @@ pub struct RewriteFailure {
     pub source: usize,
     /// Its id.
     pub id: String,
+    /// Its routing key, in that index.
+    pub routing: Option<String>,
     /// Why.
     pub cause: Error,
 }
 
 impl Rewrite {
     fn new(action: Action) -> Self {
-        Self { action, script: None, batches: CopyOptions::default(), passes_conflicts: false }
+        Self { action, script: None, batches: CopyOptions::default(), passes_conflicts: false, slices: 1 }
     }
 
     /// Indexes each match again, which gives it the fields that the mapping has gained since.
@@ -105,6 +111,12 @@ impl Rewrite {
         Self { passes_conflicts, ..self }
     }
 
+    /// Has [`Pace::slices`] count the documents of this many [slices](SearchRequest::slice) apart, up to 1,024.
+    /// One pass writes them all.
+    pub fn slices(self, slices: u32) -> Self {
+        Self { slices: slices.clamp(1, MOST_SLICES), ..self }
+    }
+
     /// Hands `write` each batch with the place of its index among the `sources`, and returns the failures. The
     /// first batch that has one is the last, as in Elasticsearch. `pace` has the counts, also after an error.
     pub fn run<E: From<Error>>(
@@ -116,7 +128,7 @@ impl Rewrite {
     ) -> Result<Vec<RewriteFailure>, E> {
         self.script.iter().try_for_each(Script::check_for_updates)?;
         let exports = sources.iter().map(|source| source.export(request)).collect::<Result<Vec<_>>>()?;
-        pace.expect(Snapshot::count_all(sources, request)?.min(self.batches.limit()));
+        pace.expect(Snapshot::count_all(sources, request)?.min(self.batches.limit()), self.slices);
         let numbered = exports.into_iter().enumerate();
         let matches =
             numbered.flat_map(|(source, export)| export.map(move |read| read.map(|read| (source, read))));
@@ -205,6 +217,10 @@ impl<E: From<Error>, Write: FnMut(usize, &[Op]) -> Result<Vec<Result<Applied>>, 
                 None => Ok(Outcome::Noop),
             }));
         }
+        if self.rewrite.slices > 1 {
+            let slices = batch.iter().map(|(_, document)| Slice::of(&document.id, self.rewrite.slices));
+            self.pace.record_by_slice(slices.zip(&answers));
+        }
         Ok(answers)
     }
 
@@ -215,7 +231,7 @@ impl<E: From<Error>, Write: FnMut(usize, &[Op]) -> Result<Vec<Result<Applied>>, 
                 return Ok(AfterReject::Continue);
             }
         }
-        self.failures.push(RewriteFailure { source, id: document.id, cause });
+        self.failures.push(RewriteFailure { source, id: document.id, routing: document.routing, cause });
         Ok(AfterReject::StopAfterBatch)
     }
 

@@ -5,6 +5,8 @@ use std::time::{Duration, Instant};
 use parking_lot::{Condvar, Mutex};
 
 use crate::copy::CopyCounts;
+use crate::error::{ErrorKind, Result};
+use crate::writer::Outcome;
 
 /// A very low rate asks for a wait that no clock can hold, so a wait is taken in parts.
 const LONGEST_SLEEP: Duration = Duration::from_hours(1);
@@ -19,6 +21,8 @@ pub struct Pace {
 #[derive(Debug, Default)]
 struct State {
     status: RewriteStatus,
+    /// Empty unless there are several.
+    slices: Vec<RewriteStatus>,
     /// When the last batch began, and its number of documents.
     last_batch: Option<(Instant, usize)>,
     /// Set once a batch was left out for a cancellation. Its documents are not counted.
@@ -49,6 +53,19 @@ impl Pace {
         self.state.lock().status
     }
 
+    /// The progress of each of its [slices](crate::Rewrite::slices), if it has several. They wait together, and
+    /// a slice's `total` is what it has come to so far.
+    pub fn slices(&self) -> Vec<RewriteStatus> {
+        let state = self.state.lock();
+        let own = |slice: &RewriteStatus| RewriteStatus {
+            total: slice.counts.total,
+            counts: slice.counts,
+            conflicts: slice.conflicts,
+            ..state.status
+        };
+        state.slices.iter().map(own).collect()
+    }
+
     /// Keeps to this many documents a second from now on, by waiting between batches. `None` is full speed.
     pub fn set_rate(&self, rate: Option<f64>) {
         self.state.lock().status.rate = rate.filter(|rate| *rate > 0.0);
@@ -74,8 +91,30 @@ impl Pace {
         self.status().is_cancelled
     }
 
-    pub(super) fn expect(&self, total: u64) {
-        self.state.lock().status.total = total;
+    pub(super) fn expect(&self, total: u64, slices: u32) {
+        let mut state = self.state.lock();
+        state.status.total = total;
+        state.slices = vec![RewriteStatus::default(); if slices > 1 { slices as usize } else { 0 }];
+    }
+
+    /// Takes the answers to one batch, each with its document's slice.
+    pub(super) fn record_by_slice<'a>(&self, answers: impl Iterator<Item = (u32, &'a Result<Outcome>)>) {
+        let mut state = self.state.lock();
+        let mut in_batch = vec![false; state.slices.len()];
+        for (slice, answer) in answers {
+            let Some(RewriteStatus { counts, conflicts, .. }) = state.slices.get_mut(slice as usize) else {
+                continue;
+            };
+            counts.total += 1;
+            counts.batches += u64::from(!std::mem::replace(&mut in_batch[slice as usize], true));
+            match answer {
+                Ok(outcome) => *counts.counter_of(*outcome) += 1,
+                Err(cause) => {
+                    counts.rejected += 1;
+                    *conflicts += u64::from(cause.kind() == ErrorKind::VersionConflict);
+                }
+            }
+        }
     }
 
     pub(super) fn count_conflict(&self) {

@@ -120,6 +120,11 @@ impl Script {
         self.program.slot_of(variable).is_some()
     }
 
+    pub(crate) fn is_same_as(&self, other: &Self) -> bool {
+        (&self.source, self.program.language, &self.params)
+            == (&other.source, other.program.language, &other.params)
+    }
+
     pub(crate) fn source(&self) -> &str {
         &self.source
     }

@@ -3,19 +3,25 @@
 use super::fetch_phase::fetch_phase;
 use super::hit_reader::HitReader;
 use super::inner_hits::Finder;
+use super::metadata::Envelope;
 use super::scope::Scope;
 use crate::error::Result;
 use crate::exec::{self, Aggregated, AggregationResults, Candidate, Hit, SegmentSearch};
 use crate::fetch::alone_at;
 use crate::query::aggregation::TopHits;
 use crate::segment::Descent;
+use crate::snapshot::Snapshot;
 
-pub(super) fn aggregate(scope: &Scope) -> Result<Option<AggregationResults>> {
+pub(super) fn aggregate(snapshots: &[Snapshot], scope: &Scope) -> Result<Option<AggregationResults>> {
     if !scope.request.has_aggregations() {
         return Ok(None);
     }
     let definitions: Vec<_> = scope.indexes.iter().map(|index| index.snapshot.definition()).collect();
-    let aggregations = scope.request.aggregations(&definitions, scope.now)?;
+    let aggregations = if scope.request.aggregations_have_lookups() {
+        scope.request.clone().looked_up_in(snapshots)?.aggregations(&definitions, scope.now)?
+    } else {
+        scope.request.aggregations(&definitions, scope.now)?
+    };
     let scores = scope.request.aggregations_need_scores();
     let plans = scope.plan_each(&mut None, |planner, _, index| scope.plan_query(planner, index, scores))?;
     let targets = scope.targets(&plans, &None);
@@ -29,7 +35,7 @@ pub(super) fn aggregate(scope: &Scope) -> Result<Option<AggregationResults>> {
         "" => Ok(fetch_phase(scope, &targets, &top.options, |index| top.ranking.keys(index), found)?.0),
         _ => fetch_objects(scope, &targets, top, level, found),
     };
-    exec::aggregate(&aggregations, &searched, matches, &fetch).map(Some)
+    exec::aggregate(&aggregations, &searched, matches, scope.request.max_buckets, &fetch).map(Some)
 }
 
 fn fetch_objects(
@@ -57,12 +63,13 @@ fn fetch_objects(
             let (id, routing) = documents.key(doc)?;
             (hit.id, hit.routing) = (Some(id.to_owned()), routing.map(str::to_owned));
         }
-        hit.version = options.version.then(|| view.version(doc)).transpose()?;
-        hit.seq_no = options.seq_no.then(|| view.seq(doc)).transpose()?.map(|seq| seq.0);
+        let document = Envelope::read(view, &mut documents, doc)?;
+        hit.version = options.version.then_some(document.version);
+        hit.seq_no = options.seq_no.then_some(document.seq_no);
         let source;
         (source, hit.nested) = Finder::new(view, level, documents.source(doc)?).find(object.doc)?;
         let objects = SegmentSearch { view: descent.objects, ..target };
-        readers[index].read_object(&mut hit, &objects, object.doc, &alone_at(level, source))?;
+        readers[index].read_object(&mut hit, &objects, object.doc, &alone_at(level, source), &document)?;
         Ok(hit)
     };
     found.iter().map(fetch).collect()

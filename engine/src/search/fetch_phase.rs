@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 
 use super::hit_reader::{HitReader, NamedPlans};
 use super::inner_hits::{InnerPlan, Parent};
+use super::metadata::Envelope;
 use super::response::Hit;
 use super::scope::{Plans, Scope};
 use crate::error::Result;
@@ -89,12 +90,11 @@ fn add_inner_hits(
     if plans.is_empty() {
         return Ok(());
     }
-    let sources = hits.iter().map(|(candidate, _)| reader.source(candidate.doc).map(str::to_owned));
-    let sources = sources.collect::<Result<Vec<_>>>()?;
+    let mut read = |doc| Ok((reader.source(doc)?.to_owned(), Envelope::read(target.view, reader, doc)?));
+    let documents = hits.iter().map(|(candidate, _)| read(candidate.doc)).collect::<Result<Vec<_>>>()?;
     let mut parents = Vec::new();
-    for ((candidate, hit), source) in hits.iter_mut().zip(&sources) {
-        let (seq_no, version) = (target.view.seq(candidate.doc)?.0, target.view.version(candidate.doc)?);
-        parents.push(Parent { doc: candidate.doc, source, seq_no, version, hit });
+    for ((candidate, hit), (source, document)) in hits.iter_mut().zip(&documents) {
+        parents.push(Parent { doc: candidate.doc, source, document, hit });
     }
     plans.iter().try_for_each(|plan| plan.add_to(target, &mut parents))
 }

@@ -2,9 +2,10 @@
 
 use serde_json::Value;
 
-use super::metadata::Metadata;
+use super::highlights::Highlights;
+use super::metadata::{Envelope, Metadata};
 use super::response::Hit;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{ErrorKind, Result};
 use crate::exec::{Plan, Planner, SegmentScript, SegmentSearch};
 use crate::fetch::{FieldReader, Highlighter, filter_source, shown_object, shown_source};
 use crate::json;
@@ -17,7 +18,7 @@ use crate::segment::{DocumentReader, SegmentView};
 pub(super) struct HitReader<'a> {
     options: &'a HitOptions,
     definition: &'a Definition,
-    highlighter: Option<Highlighter>,
+    highlighter: Option<Highlights<'a>>,
     fields: FieldReader<'a>,
     metadata: Vec<Metadata>,
 }
@@ -32,15 +33,12 @@ impl<'a> HitReader<'a> {
         level: &str,
         now: i64,
     ) -> Result<Self> {
-        let highlighter =
-            options.highlight.as_ref().map(|asked| Highlighter::new(asked, query, definition, level, now));
+        let highlighter = options.highlight.as_ref().map(|asked| {
+            Highlighter::new(asked, query, definition, level, now)
+                .map(|highlighter| Highlights::new(highlighter, asked, definition))
+        });
         let fields = FieldReader::new(&options.fields, definition)?;
         let metadata = Metadata::among(&options.fields);
-        if let Some(name) = metadata.first().filter(|_| !level.is_empty()).map(|metadata| metadata.name()) {
-            return Err(Error::unsupported(format!(
-                "{name:?} is not supported among the fields of nested objects"
-            )));
-        }
         Ok(Self { options, definition, highlighter: highlighter.transpose()?, fields, metadata })
     }
 
@@ -62,7 +60,9 @@ impl<'a> HitReader<'a> {
         }
         hit.version = options.version.then(|| target.view.version(doc)).transpose()?;
         hit.seq_no = options.seq_no.then(|| target.view.seq(doc)).transpose()?.map(|seq| seq.0);
-        self.metadata.iter().try_for_each(|metadata| metadata.add_to(hit, target.view, documents, doc))?;
+        if !self.metadata.is_empty() {
+            self.add_metadata(hit, &Envelope::read(target.view, documents, doc)?);
+        }
         if options.source.disabled && self.highlighter.is_none() && !self.needs_source() {
             return self.add_findings(hit, target, doc, "{}", None);
         }
@@ -81,9 +81,15 @@ impl<'a> HitReader<'a> {
         objects: &SegmentSearch,
         object: DocId,
         alone: &str,
+        document: &Envelope,
     ) -> Result<()> {
+        self.add_metadata(hit, document);
         hit.source = shown_object(alone, self.definition, &self.options.source)?;
         self.add_findings(hit, objects, object, alone, shown_source(alone, self.definition)?.as_deref())
+    }
+
+    fn add_metadata(&self, hit: &mut Hit, document: &Envelope) {
+        self.metadata.iter().for_each(|metadata| metadata.add_to(hit, document));
     }
 
     fn needs_source(&self) -> bool {
@@ -132,7 +138,7 @@ impl<'a> HitReader<'a> {
             }
         }
         if let Some(highlighter) = &self.highlighter {
-            hit.highlight = highlighter.highlight(source)?;
+            hit.highlight = highlighter.of(source, shown.unwrap_or("{}"))?;
         }
         if self.options.explain {
             hit.explanation = target.explain(doc)?.map(Box::new);

@@ -3,6 +3,7 @@
 //! The query phase keeps nothing of them. Each query runs again here, on the objects of the page's hits alone.
 
 use super::hit_reader::{HitReader, NamedPlans};
+use super::metadata::Envelope;
 use super::response::{Hit, InnerPage, NestedPlace};
 use crate::error::Result;
 use crate::exec::{Candidate, NestedPlan, ObjectRanking, PlannedKey, Planner, SegmentSearch};
@@ -28,9 +29,7 @@ pub(super) struct Parent<'a> {
     pub doc: DocId,
     /// Whole, whatever its hit shows.
     pub source: &'a str,
-    /// Of its document.
-    pub seq_no: u64,
-    pub version: u64,
+    pub document: &'a Envelope,
     /// Its inner hits repeat its index, id and place.
     pub hit: &'a mut Hit,
 }
@@ -72,13 +71,12 @@ impl<'a> InnerPlan<'a> {
                 for candidate in ranked.iter().skip(self.search.asked.from).take(self.search.asked.size) {
                     let (source, places) = finder.find(candidate.doc)?;
                     page.hits.push(self.hit(&below, parent, candidate, source, places)?);
-                    objects.push((candidate.doc, source, parent.seq_no, parent.version));
+                    objects.push((candidate.doc, source, parent.document));
                 }
             }
             let hits = pages.iter_mut().flat_map(|page| &mut page.hits).zip(objects);
-            let mut hits: Vec<_> = hits
-                .map(|(hit, (doc, source, seq_no, version))| Parent { doc, source, seq_no, version, hit })
-                .collect();
+            let mut hits: Vec<_> =
+                hits.map(|(hit, (doc, source, document))| Parent { doc, source, document, hit }).collect();
             self.inner.iter().try_for_each(|inner| inner.add_to(&below, &mut hits))?;
         }
         for (parent, page) in parents.iter_mut().zip(pages) {
@@ -108,11 +106,11 @@ impl<'a> InnerPlan<'a> {
             id: parent.hit.id.clone().filter(|_| !asked.hits.is_anonymous),
             routing: parent.hit.routing.clone(),
             nested: [parent.hit.nested.clone(), places].concat(),
-            version: asked.hits.version.then_some(parent.version),
-            seq_no: asked.hits.seq_no.then_some(parent.seq_no),
+            version: asked.hits.version.then_some(parent.document.version),
+            seq_no: asked.hits.seq_no.then_some(parent.document.seq_no),
             ..Hit::bare(parent.hit.index.clone(), self.shown_score(candidate), sort.collect())
         };
-        self.reader.read_object(&mut hit, objects, candidate.doc, &alone)?;
+        self.reader.read_object(&mut hit, objects, candidate.doc, &alone, parent.document)?;
         self.named.add_to(&mut hit, objects, candidate.doc)?;
         Ok(hit)
     }

@@ -155,7 +155,7 @@ fn texts(examples: &[Example]) -> Vec<String> {
 }
 
 /// What some sources give a field.
-fn values(field: &Field, sources: &[String]) -> Result<Vec<String>> {
+pub(super) fn values(field: &Field, sources: &[String]) -> Result<Vec<String>> {
     let mut values = Vec::new();
     for source in sources {
         for path in field.copied_from.iter().chain([&field.source_path]) {

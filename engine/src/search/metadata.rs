@@ -8,6 +8,22 @@ use crate::numbering::DocId;
 use crate::query::{ValueOrigin, WantedField};
 use crate::segment::{DocumentReader, SegmentView};
 
+/// What a document has beside its source. Its nested objects share it.
+pub(super) struct Envelope {
+    id: String,
+    routing: Option<String>,
+    pub seq_no: u64,
+    pub version: u64,
+}
+
+impl Envelope {
+    pub fn read(view: &SegmentView, documents: &mut DocumentReader, doc: DocId) -> Result<Self> {
+        let (id, routing) = documents.key(doc)?;
+        let (seq_no, version) = (view.seq(doc)?.0, view.version(doc)?);
+        Ok(Self { id: id.to_owned(), routing: routing.map(str::to_owned), seq_no, version })
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(super) enum Metadata {
     Id,
@@ -29,7 +45,7 @@ impl Metadata {
             .collect()
     }
 
-    pub fn name(self) -> &'static str {
+    fn name(self) -> &'static str {
         match self {
             Self::Id => "_id",
             Self::Index => "_index",
@@ -39,21 +55,14 @@ impl Metadata {
         }
     }
 
-    pub fn add_to(
-        self,
-        hit: &mut Hit,
-        view: &SegmentView,
-        documents: &mut DocumentReader,
-        doc: DocId,
-    ) -> Result<()> {
+    pub fn add_to(self, hit: &mut Hit, document: &Envelope) {
         let value: Option<Value> = match self {
-            Self::Id => Some(documents.key(doc)?.0.into()),
+            Self::Id => Some(document.id.as_str().into()),
             Self::Index => Some((*hit.index).into()),
-            Self::Routing => documents.key(doc)?.1.map(Into::into),
-            Self::SeqNo => Some(view.seq(doc)?.0.into()),
-            Self::Version => Some(view.version(doc)?.into()),
+            Self::Routing => document.routing.as_deref().map(Into::into),
+            Self::SeqNo => Some(document.seq_no.into()),
+            Self::Version => Some(document.version.into()),
         };
         hit.fields.extend(value.map(|value| (self.name().to_owned(), vec![value])));
-        Ok(())
     }
 }

@@ -12,6 +12,7 @@ mod diagnosis;
 mod export;
 mod fetch_phase;
 mod get;
+mod highlights;
 mod hit_reader;
 mod inner_hits;
 mod like;
@@ -29,6 +30,8 @@ mod scope;
 mod scroll;
 mod suggest;
 mod suggestion;
+mod term_counts;
+mod term_vectors;
 
 use std::time::Instant;
 
@@ -43,6 +46,7 @@ pub use self::response::{Hit, InnerPage, NestedPlace, SearchResponse, Total};
 use self::scope::Scope;
 pub use self::scroll::Scroll;
 pub use self::suggestion::{Suggestion, SuggestionEntry, SuggestionOption};
+pub use self::term_vectors::{FieldStatistics, TermVector, TermVectorEntry, TermVectorToken};
 use crate::error::{Error, Result};
 use crate::exec;
 use crate::query::SearchRequest;
@@ -98,7 +102,7 @@ fn search(snapshots: &[Snapshot], request: &SearchRequest) -> Result<SearchRespo
     let queried = Instant::now();
     let mut page = query_phase(&scope, &targets, &order)?;
     let rescored = rescore::rescore(snapshots, &scope, &targets, &mut page)?;
-    let aggregations = aggregations::aggregate(&scope)?;
+    let aggregations = aggregations::aggregate(snapshots, &scope)?;
     let fetched = Instant::now();
     let (mut hits, fetch_times) =
         fetch_phase(&scope, &targets, &request.hits, |index| order.keys(index), page.shown())?;

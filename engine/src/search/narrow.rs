@@ -16,6 +16,13 @@ impl Scope<'_> {
     pub(super) fn narrow(&mut self) -> Result<()> {
         self.boost_indexes()?;
         if let Some(slice) = &self.request.slice {
+            for snapshot in self.indexes.iter().map(|searched| searched.snapshot) {
+                let limits = &snapshot.definition().options().limits;
+                match snapshot.point_in_time() {
+                    Some(_) => slice.check_limit("max_slices_per_pit", limits.point_in_time_slices)?,
+                    None => slice.check_limit("max_slices_per_scroll", limits.scroll_slices)?,
+                }
+            }
             (0..self.indexes.len())
                 .for_each(|index| self.rewrite(index, |query| query.within(Node::Slice(slice.clone()))));
         }

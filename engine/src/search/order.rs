@@ -27,6 +27,7 @@ impl Order {
             own.iter().for_each(|key| hasher.update(key.describe().as_bytes()));
             keys.extend(Some(own).filter(|own| !own.is_empty()));
         }
+        widen_mixed_numbers(&mut keys);
         check_agreement(&keys)?;
         let mut this = Self { keys, fingerprint: hasher.digest(), after: None };
         let asked = this.keys(0).len();
@@ -89,6 +90,16 @@ impl Order {
         let score = [SortValue::Score(hit.score.unwrap_or(0.0))];
         let values = if self.is_by_score() { &score[..] } else { &hit.values };
         Ok(cursor::encode(self.fingerprint, values, targets[hit.target].tie(hit.doc)?))
+    }
+}
+
+/// A field of integers in one index and of decimals in another sorts as doubles in all.
+fn widen_mixed_numbers(keys: &mut [Vec<SortKey>]) {
+    for place in 0..keys.first().map_or(0, Vec::len) {
+        let any = |test: fn(&SortKey) -> bool| keys.iter().filter_map(|own| own.get(place)).any(test);
+        if any(SortKey::is_integer) && any(SortKey::is_decimal) {
+            keys.iter_mut().filter_map(|own| own.get_mut(place)).for_each(SortKey::widen);
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::lookup::looked_up;
+use super::lookup::{LookupTime, looked_up};
 use super::order::Order;
 use super::query_phase::Page;
 use super::scope::Scope;
@@ -74,7 +74,7 @@ fn second_scores(
     rescore: &Rescore,
     window: &[Candidate],
 ) -> Result<(ByHit<f32>, ByHit<Explanation>)> {
-    let query = looked_up(&rescore.query, snapshots)?;
+    let query = looked_up(&rescore.query, snapshots, LookupTime::of(scope.request))?;
     let nodes = snapshots.iter().map(|snapshot| query.resolve(snapshot.definition(), "", scope.now));
     let nodes = nodes.collect::<Result<Vec<_>>>()?;
     let mut docs = vec![Vec::new(); scope.views.len()];

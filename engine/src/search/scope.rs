@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use smallvec::SmallVec;
 
-use super::lookup::looked_up;
+use super::lookup::{LookupTime, looked_up};
 use super::percolate::Percolated;
 use super::profile::Profiler;
 use crate::error::{Error, ErrorKind, Result};
@@ -66,6 +66,7 @@ impl<'a> Scope<'a> {
             return Err(Error::limit("a search covers at most 65,535 indexes"));
         }
         let (deadline, now) = (Deadline::after(request.timeout), DateContext::now().now);
+        let lookup_time = LookupTime::of(request);
         let (mut indexes, mut views) = (SmallVec::new(), Vec::new());
         for snapshot in snapshots {
             check_point_in_time(snapshot, request)?;
@@ -74,8 +75,13 @@ impl<'a> Scope<'a> {
                 (snapshot.definition(), chosen_shards(snapshot, request)?, views.len());
             views.extend(shards.iter().flat_map(|&shard| snapshot.shard(shard)));
             let mut asides = Asides::default();
-            let mut resolve =
-                |query: &Query| looked_up(query, snapshots)?.resolve_for_hits(definition, now, &mut asides);
+            let mut resolve = |query: &Query| {
+                let mut query = looked_up(query, snapshots, lookup_time)?;
+                if query.tests_index_name() {
+                    query.to_mut().settle_index_name(snapshot.name())?;
+                }
+                query.resolve_for_hits(definition, now, &mut asides)
+            };
             let query = match snapshot.alias_filter() {
                 Some(filter) => resolve(
                     &Query::bool().must(request.query.clone()).filter(Query::from_value(filter)?).build(),

@@ -167,6 +167,9 @@ impl<'a> Op<'a> {
             (Action::Create(_), _, Some(Stamp { version, .. })) => {
                 return conflict(format!("document already exists (current version [{version}])"));
             }
+            (Action::Update(_), Some(_), None) => {
+                return Err(Error::new(ErrorKind::DocumentMissing, format!("[{id}]: document missing")));
+            }
             (_, Some(wanted), None) => {
                 return conflict(format!("required seqNo [{wanted}], but no document was found"));
             }

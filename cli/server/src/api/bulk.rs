@@ -13,6 +13,7 @@ use serde::{Serialize, Serializer};
 use serde_json::json;
 use shardwell::{Applied, BulkBody, BulkItem, BulkVerb, ErrorKind, Op};
 
+use super::get::InlineGet;
 use super::write::{self, Refresh, Written};
 use crate::error::{Error, Result};
 use crate::node::{Addressed, Entry, Node};
@@ -43,8 +44,8 @@ pub fn bulk(node: &Node, request: &Request) -> Result<Reply> {
     let mut addressed = Vec::with_capacity(items.len());
     for (item, name) in items.iter().zip(&names) {
         let requires_alias = item.action.requires_alias().unwrap_or(requires_alias);
-        let op =
-            op_of(item).and_then(|op| Ok((op, targets.of(node, name, item.action.verb(), requires_alias)?)));
+        let op = op_of(item, request)
+            .and_then(|op| Ok((op, targets.of(node, name, item.action.verb(), requires_alias)?)));
         addressed.push(op.map_err(Box::new));
     }
     // Two names of one index share a batch, which keeps the order of their writes.
@@ -73,14 +74,19 @@ pub fn bulk(node: &Node, request: &Request) -> Result<Reply> {
         }
     }
 
-    let answered = items.iter().zip(names).zip(outcomes.iter().flatten());
+    let written = addressed.iter().zip(outcomes.iter().flatten()).map(|both| match both {
+        (Ok((_, index)), Ok((_, applied))) => Some((&**index, applied)),
+        _ => None,
+    });
+    let gets = write::updated_sources(request.params, items.iter().zip(written))?;
+    let answered = items.iter().zip(names).zip(outcomes.iter().flatten()).zip(gets);
     Reply::json(
         request,
         &BulkReply {
             took: request.took(),
             errors: outcomes.iter().flatten().any(Result::is_err),
             items: answered
-                .map(|((item, name), outcome)| ItemReply { item, name, outcome, refresh })
+                .map(|(((item, name), outcome), get)| ItemReply { item, name, outcome, get, refresh })
                 .collect(),
         },
     )
@@ -100,8 +106,8 @@ fn index_of<'a>(item: &'a BulkItem, request: &Request<'a>) -> Result<&'a str> {
     item.action.index().or(request.part("index")).ok_or_else(|| lacks(item.line, "[_index]"))
 }
 
-fn op_of<'a>(item: &'a BulkItem) -> Result<Op<'a>> {
-    write::check_term_is_paired(item.action.condition()?)?;
+fn op_of<'a>(item: &'a BulkItem, request: &Request) -> Result<Op<'a>> {
+    write::check_item(item, request.params)?;
     if item.body.is_empty() && item.action.verb() != BulkVerb::Delete {
         return Err(lacks(item.line, "document"));
     }
@@ -142,6 +148,7 @@ struct ItemReply<'a> {
     /// As the request gave it, for a failure.
     name: &'a str,
     outcome: &'a ItemOutcome<'a>,
+    get: Option<InlineGet>,
     refresh: Refresh,
 }
 
@@ -153,6 +160,7 @@ impl Serialize for ItemReply<'_> {
             Ok((index, applied)) => {
                 let mut written = Written::new(index, applied, self.refresh);
                 written.status = Some(write::status(applied));
+                written.get = self.get.as_ref();
                 map.serialize_entry(&action.verb(), &written)?;
             }
             Err(error) => {

@@ -102,11 +102,6 @@ pub fn nodes(_: &Node, request: &Request) -> Result<Reply> {
     Reply::json(request, &json!({"_nodes": counts, "cluster_name": NAME, "nodes": {NAME: node}}))
 }
 
-/// A server has none of a cluster's settings.
-pub fn settings(_: &Node, request: &Request) -> Result<Reply> {
-    Reply::json(request, &json!({"persistent": {}, "transient": {}}))
-}
-
 /// There are none. Elastic's reindex helper asks whether its target is one.
 pub fn data_streams(_: &Node, request: &Request) -> Result<Reply> {
     match request.part("name").filter(|name| !name.contains('*')) {

@@ -42,12 +42,16 @@ pub fn capabilities(node: &Node, request: &Request) -> Result<Reply> {
 }
 
 pub fn mappings(node: &Node, request: &Request) -> Result<Reply> {
-    request.params.choice("include_defaults", &["false"])?;
+    let with_defaults = request.params.flag("include_defaults")?;
     let patterns: Vec<_> = request.part("fields").unwrap_or_default().split(',').collect();
     let mut reply = Map::new();
     for entry in entries(node, request)? {
         let mut fields = Map::new();
-        for (name, mapping) in entry.definition()?.field_mappings(&patterns) {
+        let mappings = match with_defaults {
+            true => entry.definition()?.field_mappings_with_defaults(&patterns)?,
+            false => entry.definition()?.field_mappings(&patterns),
+        };
+        for (name, mapping) in mappings {
             let leaf = name.rsplit('.').next().unwrap_or_default();
             fields.insert(name.clone(), json!({"full_name": name, "mapping": {leaf: mapping}}));
         }

@@ -49,6 +49,10 @@ pub struct InlineGet {
 }
 
 impl InlineGet {
+    pub fn bytes(&self) -> usize {
+        self.source.as_ref().map_or(0, |source| source.get().len())
+    }
+
     pub fn new(document: &Document, filter: &SourceFilter) -> Result<Self> {
         let source = filter.apply(&document.source)?.map(|source| RawValue::from_string(source.into_owned()));
         Ok(Self {
@@ -80,7 +84,7 @@ struct Wanted<'a> {
     #[serde(rename = "_index")]
     index: Option<String>,
     #[serde(rename = "_id", borrow)]
-    id: Scalar<'a>,
+    id: Option<Scalar<'a>>,
     #[serde(alias = "_routing")]
     routing: Option<Scalar<'a>>,
     #[serde(rename = "_source")]
@@ -89,7 +93,7 @@ struct Wanted<'a> {
 }
 
 /// How the URL's parameters say to read.
-struct GetOptions<'a> {
+pub struct GetOptions<'a> {
     routing: Option<&'a str>,
     filter: Option<SourceFilter>,
     stored_fields: Option<Vec<&'a str>>,
@@ -99,7 +103,7 @@ struct GetOptions<'a> {
 }
 
 impl<'a> GetOptions<'a> {
-    fn new(params: &'a Params) -> Result<Self> {
+    pub fn new(params: &'a Params) -> Result<Self> {
         if params.get("preference").is_some_and(|preference| preference.starts_with("_shards")) {
             return Err(Error::argument(
                 "the preference [_shards] is not supported here: the id names the shard",
@@ -115,7 +119,7 @@ impl<'a> GetOptions<'a> {
         })
     }
 
-    fn read(&self, index: &Addressed, id: &str, routing: Option<&str>) -> Result<Option<Document>> {
+    pub fn read(&self, index: &Addressed, id: &str, routing: Option<&str>) -> Result<Option<Document>> {
         let entry = &index.entry;
         if self.refreshes {
             entry.refresh()?;
@@ -148,6 +152,10 @@ pub fn source(node: &Node, request: &Request) -> Result<Reply> {
         let reason = format!("Document not found [{}]/[{id}]", index.entry.name);
         return Err(Error::new(Exception::ResourceMissing, reason));
     };
+    if !index.entry.definition()?.shows_source() {
+        let reason = format!("the mapping of [{}] turns [_source] off", index.entry.name);
+        return Err(Error::new(Exception::ResourceMissing, reason));
+    }
     let source = options.filter.unwrap_or_default().apply(&document.source)?;
     let source = source.ok_or_else(|| Error::validation("[_source] cannot be false here"))?.into_owned();
     if request.has_filter_path() {
@@ -165,7 +173,7 @@ pub fn many(node: &Node, request: &Request) -> Result<Reply> {
     let Many { docs: mut wanted, ids } = request.json()?;
     wanted.extend(ids.into_iter().map(|id| Wanted {
         index: None,
-        id,
+        id: Some(id),
         routing: None,
         source: None,
         stored_fields: None,
@@ -174,10 +182,14 @@ pub fn many(node: &Node, request: &Request) -> Result<Reply> {
         return Err(Error::validation("no documents to get"));
     }
     let (mut docs, mut size) = (Vec::with_capacity(wanted.len()), 0);
-    for Wanted { index, id: Scalar(id), routing, source, stored_fields } in &wanted {
+    for Wanted { index, id, routing, source, stored_fields } in &wanted {
+        let Scalar(id) = id.as_ref().ok_or_else(|| Error::validation("a document's id is missing"))?;
         let index = index.as_deref().or(request.part("index"));
-        let index =
-            index.ok_or_else(|| Error::validation(format_args!("the document [{id}] has no [_index]")))?;
+        let index = index.ok_or_else(|| {
+            Error::validation(format_args!(
+                "the document [{id}] has no [_index], and the path's index is missing"
+            ))
+        })?;
         let own_filter = source.as_ref().map(SourceFilter::from_value).transpose()?;
         let answered = node.indexes.one(index).and_then(|index| {
             let found = options.read(&index, id, routing.as_ref().map(|key| &*key.0))?;

@@ -20,6 +20,7 @@ pub fn exists(node: &Node, request: &Request) -> Result<Reply> {
 }
 
 pub fn delete(node: &Node, request: &Request) -> Result<Reply> {
+    node.settings.in_force().check_destructive(request.index())?;
     let mut change = CatalogChange::default();
     for name in node.catalog().resolve_for_removal(request.index(), leniency(request.params, unhidden())?)? {
         change = change.remove_index(&name);

@@ -16,6 +16,7 @@ fn done() -> Value {
 }
 
 pub fn close(node: &Node, request: &Request) -> Result<Reply> {
+    node.settings.in_force().check_destructive(request.index())?;
     let mut closed = Map::new();
     for entry in entries(node, request)? {
         entry.write(|live| live.set_closed(true))?;
@@ -29,6 +30,7 @@ pub fn close(node: &Node, request: &Request) -> Result<Reply> {
 }
 
 pub fn open(node: &Node, request: &Request) -> Result<Reply> {
+    node.settings.in_force().check_destructive(request.index())?;
     let entries = entries_among(node, request, Leniency::default().patterns_match(false, true, false))?;
     let task = Task::new("indices:admin/open", format!("open indices [{}]", request.index()), None);
     tasks::perform(node, request, task, move |_| {
@@ -39,6 +41,7 @@ pub fn open(node: &Node, request: &Request) -> Result<Reply> {
 
 /// `PUT` sets a block, and `DELETE` lifts it.
 pub fn block<const IS_SET: bool>(node: &Node, request: &Request) -> Result<Reply> {
+    node.settings.in_force().check_destructive(request.index())?;
     let block = request.part("block").unwrap_or_default();
     if !BLOCKS.contains(&block) {
         return Err(Error::argument(format_args!("the block [{block}] is not one of {BLOCKS:?}")));

@@ -19,10 +19,12 @@ mod reindex;
 mod routes;
 mod search;
 mod search_params;
+mod settings;
 mod stats;
 mod table;
 mod tasks;
 mod templates;
+mod term_vectors;
 mod totals;
 mod write;
 

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 use shardwell::{CopyRules, Leniency, Pace, Query, Rewrite, SearchRequest, SourceFilter, VersionType};
 
-use super::by_query::{Options, outcome};
+use super::by_query::{Options, outcome, place_in};
 use super::tasks;
 use crate::error::{Error, Result};
 use crate::node::{Addressed, Node};
@@ -83,14 +83,16 @@ pub fn reindex(node: &Node, request: &Request) -> Result<Reply> {
     let description = format!("reindex from [{}] to [{}]", source.index.joined(), dest.index);
     let task = options.task("indices:data/write/reindex", description);
     let Some(first) = sources.first() else {
-        return tasks::perform(node, request, task, |task| outcome(task, |_| "", |_| Ok(Vec::new())));
+        return tasks::perform(node, request, task, |task| {
+            outcome(task, |_| Ok(("", 0)), |_| Ok(Vec::new()))
+        });
     };
     // A query that cannot run must not leave an empty target behind.
     sources.iter().try_for_each(|source| source.validate(&search))?;
 
     // Without a template, a new target takes after its source, where Elasticsearch would guess the mapping anew.
     let mut takes_after_source = false;
-    let Addressed { entry: target, resolved } = node.indexes.write_index_or_new(&dest.index, || {
+    let Addressed { entry: target, resolved } = node.write_index_or_new(&dest.index, || {
         takes_after_source = true;
         first.definition().without_blocks()
     })?;
@@ -115,7 +117,8 @@ pub fn reindex(node: &Node, request: &Request) -> Result<Reply> {
         Some(Versions::ExternalGte) => Some(VersionType::ExternalGte),
     };
 
-    let rewrite = options.apply_to(Rewrite::copy(CopyRules { only_creates, versions, routing }));
+    let rewrite = options
+        .apply_to(Rewrite::copy(CopyRules { only_creates, versions, routing: routing.clone() }), &sources);
     tasks::perform(node, request, task, move |task| {
         let work = |pace: &Pace| {
             let failures = rewrite.run(&sources, &search, pace, |_, ops| {
@@ -126,7 +129,11 @@ pub fn reindex(node: &Node, request: &Request) -> Result<Reply> {
             }
             Ok(failures)
         };
-        outcome(task, |_| &target.name, work)
+        outcome(
+            task,
+            |failure| place_in(&target, &failure.id, routing.as_deref().or(failure.routing.as_deref())),
+            work,
+        )
     })
 }
 

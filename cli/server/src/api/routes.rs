@@ -2,9 +2,10 @@
 
 use super::search_params::{HITS, QUERY, SHARDS, SOURCE};
 use super::templates::{COMPONENT, INDEX, LEGACY};
+use super::term_vectors::{DETAILS, READING};
 use super::{
     aliases, bulk, by_query, cat, cluster, definition, fields, get, indexes, lifecycle, paging, probe,
-    reindex, search, stats, tasks, templates, write,
+    reindex, search, settings, stats, tasks, templates, term_vectors, write,
 };
 use crate::error::Result;
 use crate::node::Node;
@@ -70,7 +71,8 @@ pub static ROUTES: &[Route] = &[
     route("GET", &["/_cat/aliases", "/_cat/aliases/{name}"], cat::aliases, &[CAT, CLUSTER, &["expand_wildcards"]]),
     route("GET", &["/_cat/templates", "/_cat/templates/{name}"], cat::templates, &[CAT, CLUSTER]),
     route("GET", &["/_nodes", "/_nodes/{nodes}", "/_nodes/{nodes}/{metrics}"], cluster::nodes, &[&["flat_settings", "timeout"]]),
-    route("GET", &["/_cluster/settings"], cluster::settings, &[CLUSTER, &["flat_settings"]]),
+    route("GET", &["/_cluster/settings"], settings::get, &[CLUSTER, SETTINGS]),
+    with_body("PUT", &["/_cluster/settings"], settings::put, &[CLUSTER, &["flat_settings"]]),
 
     route("GET", &["/_tasks"], tasks::list, &[&["actions", "detailed", "group_by", "timeout", "wait_for_completion"]]),
     route("GET", &["/_tasks/{id}"], tasks::get, &[&["timeout", "wait_for_completion"]]),
@@ -123,13 +125,15 @@ pub static ROUTES: &[Route] = &[
 
     with_body("PUT POST", &["/{index}/_doc/{id}"], write::index, &[WRITE, CONDITION, CLUSTER, &["op_type", "require_alias"]]),
     with_body("POST", &["/{index}/_doc"], write::index, &[WRITE, CLUSTER, &["op_type", "require_alias"]]),
-    with_body("PUT POST", &["/{index}/_create/{id}"], write::create, &[WRITE, CLUSTER, &["require_alias"]]),
+    with_body("PUT POST", &["/{index}/_create/{id}"], write::create, &[WRITE, CONDITION, CLUSTER, &["require_alias"]]),
     with_body("POST", &["/{index}/_update/{id}"], write::update, &[WRITE, CLUSTER, SOURCE, &["if_primary_term", "if_seq_no", "require_alias", "retry_on_conflict"]]),
     route("DELETE", &["/{index}/_doc/{id}"], write::delete, &[WRITE, CONDITION, CLUSTER]),
-    with_body("PUT POST", &["/_bulk", "/{index}/_bulk"], bulk::bulk, &[WRITE, CLUSTER, &["require_alias"]]),
+    with_body("PUT POST", &["/_bulk", "/{index}/_bulk"], bulk::bulk, &[WRITE, CLUSTER, SOURCE, &["require_alias"]]),
     route("GET", &["/{index}/_doc/{id}"], get::document, &[GET, SOURCE, &["stored_fields", "version"]]),
     route("GET", &["/{index}/_source/{id}"], get::source, &[GET, SOURCE, &["version"]]),
     with_body("GET POST", &["/_mget", "/{index}/_mget"], get::many, &[GET, SOURCE, &["stored_fields"]]),
+    with_body("GET POST", &["/{index}/_termvectors", "/{index}/_termvectors/{id}"], term_vectors::one, &[READING, DETAILS]),
+    with_body("GET POST", &["/_mtermvectors", "/{index}/_mtermvectors"], term_vectors::many, &[READING, DETAILS, &["ids"]]),
     with_body("POST", &["/{index}/_delete_by_query"], by_query::delete, &[QUERY, NAMES, REWRITE, BY_QUERY, CLUSTER]),
     with_body("POST", &["/{index}/_update_by_query"], by_query::update, &[QUERY, NAMES, REWRITE, BY_QUERY, CLUSTER]),
     with_body("POST", &["/_reindex"], reindex::reindex, &[REWRITE, CLUSTER]),

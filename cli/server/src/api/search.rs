@@ -83,6 +83,12 @@ pub fn many(node: &Node, request: &Request) -> Result<Reply> {
     // A blank header is an empty one.
     while let Some(header) = lines.next() {
         let body = lines.next().ok_or_else(|| Error::argument("the last header has no search after it"))?;
+        // The parameter is the whole request's, and so is its refusal. A body that cannot be read fails alone.
+        if request.params.flag(totals::AS_NUMBER)?
+            && let Ok(mut body) = read_object(body)
+        {
+            totals::require_exact(&mut body)?;
+        }
         // Each is printed at once, since the limit is on the size of them all.
         let response = match one_of_many(node, request, read_object(header)?, body) {
             Ok(reply) => totals::spell(request.params, &SearchReply { status: Some(200), ..reply })?,
@@ -110,16 +116,16 @@ fn one_of_many(
 
 /// With the values of its terms lookups, and bounded.
 fn prepared(node: &Node, request: &Request, search: SearchRequest) -> Result<SearchRequest> {
-    let search = search.look_up_terms(|name, id, routing| {
+    let search = bounded(node, request, search).look_up_terms(|name, id, routing| {
         let index = node.indexes.one(name)?;
         index.entry.get(id, index.resolved.routing_key(routing)?)
     })?;
-    Ok(bounded(node, request, search))
+    search.look_up_terms_by_query(|name| searched(node, name, &Params::default()))
 }
 
-/// Within the server's time limit, and on one thread when the other cores have requests of their own.
+/// Within the server's limits, and on one thread when the other cores have requests of their own.
 pub fn bounded(node: &Node, request: &Request, search: SearchRequest) -> SearchRequest {
-    search.timeout(node.search_timeout).threads(request.is_crowded.into())
+    node.settings.in_force().bound(search).timeout(node.search_timeout).threads(request.is_crowded.into())
 }
 
 fn run(node: &Node, index: Option<&str>, params: &Params, search: &SearchRequest) -> Result<SearchReply> {

@@ -78,7 +78,20 @@ pub fn rate(params: &Params) -> Result<Option<f64>> {
 }
 
 /// The counts that a task's status and its reply share.
-pub fn counts(status: &RewriteStatus) -> Value {
+pub fn counts(pace: &Pace) -> Value {
+    let (mut reply, slices) = (counts_of(&pace.status()), pace.slices());
+    if !slices.is_empty() {
+        let numbered = slices.iter().enumerate().map(|(number, slice)| {
+            let mut counts = counts_of(slice);
+            counts["slice_id"] = number.into();
+            counts
+        });
+        reply["slices"] = numbered.collect();
+    }
+    reply
+}
+
+fn counts_of(status: &RewriteStatus) -> Value {
     let counts = status.counts;
     let mut reply = json!({
         "total": status.total, "updated": counts.updated, "created": counts.created, "deleted": counts.deleted,
@@ -140,9 +153,9 @@ fn describe(task: &Task) -> Value {
         "running_time_in_nanos": task.running_time().as_nanos() as u64,
         "cancellable": task.pace.is_some(), "headers": {},
     });
-    if let Some(status) = task.pace.as_ref().map(Pace::status) {
-        described["status"] = counts(&status);
-        described["cancelled"] = status.is_cancelled.into();
+    if let Some(pace) = &task.pace {
+        described["status"] = counts(pace);
+        described["cancelled"] = pace.status().is_cancelled.into();
     }
     described
 }

@@ -2,17 +2,20 @@
 //!
 //! Every write goes through [`apply`], which returns once it is durable.
 
-use serde::Serialize;
-use shardwell::{Applied, BulkVerb, Definition, Op, Outcome, PRIMARY_TERM, SourceFilter, WriteCondition};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use shardwell::{
+    Applied, BulkItem, BulkVerb, Definition, Op, Outcome, PRIMARY_TERM, SourceFilter, WriteCondition,
+};
 
 use super::get::{InlineGet, asked_source};
 use crate::error::{Error, Exception, Result};
 use crate::node::{Addressed, Entry, Node};
 use crate::reply::{Reply, Shards};
-use crate::request::{Params, Request};
+use crate::request::{Params, Request, read_object};
 
 /// Elasticsearch takes `if_seq_no` and `if_primary_term` only together. The library takes either alone.
-pub fn check_term_is_paired(condition: WriteCondition) -> Result<()> {
+fn check_term_is_paired(condition: WriteCondition) -> Result<()> {
     if condition.if_seq_no.is_some() == condition.if_primary_term.is_some() {
         return Ok(());
     }
@@ -41,7 +44,7 @@ pub struct Written<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub status: Option<u16>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    get: Option<InlineGet>,
+    pub get: Option<&'a InlineGet>,
 }
 
 impl<'a> Written<'a> {
@@ -116,11 +119,57 @@ pub fn target(node: &Node, name: &str, verb: BulkVerb, requires_alias: bool) -> 
     }
     match verb {
         BulkVerb::Delete => node.indexes.write_index(name)?.ok_or_else(|| Error::unknown_name(name)),
-        _ => node.indexes.write_index_or_new(name, Definition::default),
+        _ => node.write_index_or_new(name, Definition::default),
     }
 }
 
-/// The `get` of an update's reply, if the parameters ask for the source.
+/// The part of the source that the reply to an update is to have, if its body, its action or the URL asks for one.
+fn wanted_source(
+    body: &str,
+    of_action: Option<&SourceFilter>,
+    params: &Params,
+) -> Result<Option<SourceFilter>> {
+    #[derive(Deserialize)]
+    struct Body {
+        _source: Option<Value>,
+    }
+    // Few bodies have the key, and the others are spared a second reading.
+    let own = if body.contains("\"_source\"") { read_object::<Body>(body)?._source } else { None };
+    let own = own.as_ref().map(SourceFilter::from_value).transpose()?.or_else(|| of_action.cloned());
+    own.map_or_else(|| asked_source(params), |own| Ok(Some(own)))
+}
+
+/// Refuses a bulk item for what the library would take, or would find only after the write.
+pub fn check_item(item: &BulkItem, params: &Params) -> Result<()> {
+    if item.action.id() == Some("") {
+        return Err(Error::argument("an _id cannot be empty"));
+    }
+    if item.action.verb() == BulkVerb::Update {
+        wanted_source(item.body, None, params)?;
+    }
+    check_term_is_paired(item.action.condition()?)
+}
+
+/// The `get` of each item of a bulk request, which is given with its index and its write if that went through.
+pub fn updated_sources<'a>(
+    params: &Params,
+    items: impl Iterator<Item = (&'a BulkItem<'a>, Option<(&'a Addressed, &'a Applied)>)>,
+) -> Result<Vec<Option<InlineGet>>> {
+    let mut bytes = 0;
+    let source_of = |(item, written): (&BulkItem, Option<(&Addressed, &Applied)>)| {
+        let Some((index, applied)) = written.filter(|_| item.action.verb() == BulkVerb::Update) else {
+            return Ok(None);
+        };
+        let filter = wanted_source(item.body, item.action.wanted_source(), params)?;
+        let routing = index.resolved.routing_key(item.action.routing().or(params.get("routing")))?;
+        let get = updated_source(&index.entry, applied, routing, filter.as_ref())?;
+        bytes += get.as_ref().map_or(0, InlineGet::bytes);
+        Reply::check_size(bytes).map(|()| get)
+    };
+    items.map(source_of).collect()
+}
+
+/// The `get` of an update's reply, if the request asks for the source.
 fn updated_source(
     entry: &Entry,
     applied: &Applied,
@@ -141,6 +190,12 @@ pub fn index(node: &Node, request: &Request) -> Result<Reply> {
 }
 
 pub fn create(node: &Node, request: &Request) -> Result<Reply> {
+    if ["version", "version_type", "if_seq_no", "if_primary_term"]
+        .iter()
+        .any(|name| request.params.get(name).is_some_and(|value| value != "internal"))
+    {
+        return Err(Error::validation("a create takes no version and no condition; use [_doc] for those"));
+    }
     one(node, request, BulkVerb::Create)
 }
 
@@ -164,13 +219,14 @@ fn one(node: &Node, request: &Request, verb: BulkVerb) -> Result<Reply> {
     check_term_is_paired(condition)?;
     let body = if verb == BulkVerb::Delete { "" } else { request.required_body()?.trim_ascii() };
     let op = condition.impose(verb.op(request.part("id"), body)?)?;
-    let (refresh, filter) = (Refresh::read(params)?, asked_source(params)?);
+    let refresh = Refresh::read(params)?;
+    let filter = if verb == BulkVerb::Update { wanted_source(body, None, params)? } else { None };
 
     let Addressed { entry, resolved } = target(node, request.index(), verb, params.flag("require_alias")?)?;
     let routing = resolved.routing_key(params.get("routing"))?;
     let op = routing.map_or(op, |key| op.routing(key));
     let applied = apply(&entry, [op].into_iter(), refresh)?.remove(0)?;
-    let mut written = Written::new(&entry.name, &applied, refresh);
-    written.get = updated_source(&entry, &applied, routing, filter.as_ref())?;
+    let get = updated_source(&entry, &applied, routing, filter.as_ref())?;
+    let written = Written { get: get.as_ref(), ..Written::new(&entry.name, &applied, refresh) };
     Reply::with_status(request, status(&applied), &written)
 }

@@ -8,22 +8,24 @@ mod indexes;
 mod limits;
 mod points_in_time;
 mod scrolls;
+mod settings;
 mod tasks;
 
 use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::Duration;
 
-use shardwell::{Catalog, CatalogChange, WordLists, WriterOptions};
+use shardwell::{Catalog, CatalogChange, Definition, WordLists, WriterOptions};
 
 pub use self::entry::Entry;
 pub use self::indexes::Addressed;
 use self::indexes::Indexes;
 use self::points_in_time::PointsInTime;
 use self::scrolls::Scrolls;
+use self::settings::Settings;
 use self::tasks::Tasks;
 pub use self::tasks::{Outcome, Task};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::options::Warnings;
 use crate::server_error::ServerError;
 
@@ -37,6 +39,7 @@ pub struct Node {
     pub indexes: Arc<Indexes>,
     pub scrolls: Scrolls,
     pub tasks: Tasks,
+    pub settings: Settings,
     pub points_in_time: PointsInTime,
     pub search_timeout: Duration,
     word_lists: Option<WordLists>,
@@ -54,6 +57,7 @@ impl Node {
         let indexes = Arc::new(Indexes::open(catalog, writer.lock_wait(LOCK_WAIT), warnings.clone())?);
         let points_in_time = PointsInTime::new(indexes.clone());
         Ok(Self {
+            settings: Settings::load(indexes.catalog())?,
             indexes,
             scrolls: Scrolls::default(),
             tasks: Tasks::default(),
@@ -75,6 +79,15 @@ impl Node {
             Some(lists) => lists.copy_into_json(body)?.into(),
             None => body.into(),
         })
+    }
+
+    /// The index that takes the writes to a name. A missing one is made, if the cluster settings allow that.
+    pub fn write_index_or_new(&self, name: &str, fallback: impl FnOnce() -> Definition) -> Result<Addressed> {
+        let allowed = self.settings.in_force().check_auto_create(name);
+        match allowed {
+            Ok(()) => self.indexes.write_index_or_new(name, fallback),
+            Err(refusal) => self.indexes.write_index(name)?.ok_or_else(|| Error::from(refusal).of(name)),
+        }
     }
 
     /// Changes aliases and deletes indexes, with the scrolls and points in time that read them.

@@ -3,7 +3,9 @@
 pub(super) mod delimiter;
 pub(super) mod flatten;
 pub(super) mod join;
+pub(super) mod min_hash;
 pub(super) mod multiplexer;
+pub(super) mod scripted;
 pub(super) mod select;
 pub(super) mod shingle;
 pub(super) mod stack;

@@ -23,6 +23,7 @@ mod pass;
 mod pipeline;
 mod quantiles;
 mod ranked;
+mod repeats;
 mod results;
 mod rows;
 mod searched;
@@ -56,7 +57,7 @@ use crate::exec::{Candidate, Hit};
 use crate::query::Node;
 use crate::query::aggregation::{
     AddressRanges, AggregationKind as Kind, Filters, MAX_BUCKETS, MeasureKind, Metric, Ranges,
-    ResolvedAggregation, Statistic, TopHits, too_many_buckets,
+    ResolvedAggregation, Statistic, TopHits, more_buckets_than, too_many_buckets,
 };
 
 /// Names, `meta` and metrics repeat in every bucket, so the bucket limit alone does not bound a response.
@@ -72,9 +73,10 @@ pub(crate) fn aggregate(
     aggregations: &[ResolvedAggregation],
     searched: &Aggregated,
     matches: Vec<DocSet>,
+    max_buckets: usize,
     fetch: Fetch,
 ) -> Result<AggregationResults> {
-    let run = Run { fetch, buckets: Cell::new(0), bytes: Cell::new(0) };
+    let run = Run { fetch, max_buckets, buckets: Cell::new(0), bytes: Cell::new(0) };
     let mut results = run.level(aggregations, &Matching::new(searched, matches))?.pop().unwrap_or_default();
     run.pipelines(searched, aggregations, vec![&mut results])?;
     Ok(results)
@@ -83,6 +85,7 @@ pub(crate) fn aggregate(
 /// One search's aggregations under way. Its methods give one result for each bucket of their `members`.
 struct Run<'a> {
     fetch: Fetch<'a>,
+    max_buckets: usize,
     buckets: Cell<usize>,
     bytes: Cell<usize>,
 }
@@ -274,7 +277,11 @@ impl Run<'_> {
     }
 
     fn check_room(&self, buckets: usize) -> Result<()> {
-        if buckets <= MAX_BUCKETS - self.buckets.get() { Ok(()) } else { Err(too_many_buckets()) }
+        match self.max_buckets {
+            most if buckets <= most - self.buckets.get() => Ok(()),
+            MAX_BUCKETS => Err(too_many_buckets()),
+            most => Err(more_buckets_than(most)),
+        }
     }
 }
 

@@ -2,16 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::HashMap;
-
-use super::Run;
 use super::members::{Matching, Members};
 use super::pass::{Share, pass};
+use super::repeats::{Member, WordCounts};
 use super::results::{AggregationResult, AggregationResults, Bucket, Buckets, SetSizes, Significance, Style};
 use super::tally::{Entry, Tally};
+use super::{Run, repeats};
 use crate::codec::doc_set::DocSet;
 use crate::error::Result;
-use crate::numbering::DocId;
 use crate::query::aggregation::{Formula, Heuristic, Key, ResolvedAggregation, Significant, Terms};
 
 impl Run<'_> {
@@ -37,7 +35,12 @@ impl Run<'_> {
 
         let (chosen, values, answers): (_, Vec<Key>, _);
         if significant.of_words {
-            let (entries, words) = count_words(terms, members)?;
+            let listed = list(members)?;
+            let counts = match significant.skips_repeats {
+                true => repeats::count_words(&terms.source, searched, listed)?,
+                false => count_words(terms, members, &listed)?,
+            };
+            let (entries, words) = frequent(terms, counts);
             let frequencies = frequencies(&words, terms, background)?;
             chosen = self.best(
                 entries
@@ -92,19 +95,22 @@ impl Run<'_> {
     }
 }
 
-/// The words that are frequent enough in some bucket, ascending, and their counts by their places in that list.
-/// Text has no column, so each word's postings are searched for the members.
-fn count_words(terms: &Terms, members: &dyn Members) -> Result<(Vec<Entry>, Vec<String>)> {
-    let searched = members.root().searched;
-    let list = |all: &mut Vec<(usize, DocId, u32)>, share: Share| {
+/// All members, in order.
+fn list(members: &dyn Members) -> Result<Vec<Member>> {
+    let list = |all: &mut Vec<Member>, share: Share| {
         members.visit(share, &mut |docs, buckets| {
             all.extend(docs.iter().zip(buckets).map(|(&doc, &bucket)| (share.segment, doc, bucket)))
         })
     };
     let mut listed = pass(members, Vec::new, list, Vec::extend)?;
     listed.sort_unstable();
+    Ok(listed)
+}
 
-    let count = |counts: &mut BTreeMap<String, HashMap<u32, u64>>, share: Share| {
+/// Text has no column, so each word's postings are searched for the members.
+fn count_words(terms: &Terms, members: &dyn Members, listed: &[Member]) -> Result<WordCounts> {
+    let searched = members.root().searched;
+    let count = |counts: &mut WordCounts, share: Share| {
         let (view, field) =
             (searched.segments()[share.segment], &terms.source.fields[searched.index_of(share.segment)]);
         let own = &listed[listed.partition_point(|member| member.0 < share.segment)..];
@@ -129,13 +135,16 @@ fn count_words(terms: &Terms, members: &dyn Members) -> Result<(Vec<Entry>, Vec<
         }
         Ok(())
     };
-    let counts = pass(members, BTreeMap::new, count, |all, more| {
+    pass(members, BTreeMap::new, count, |all, more| {
         for (word, more) in more {
             let counts = all.entry(word).or_default();
             more.into_iter().for_each(|(bucket, count)| *counts.entry(bucket).or_default() += count);
         }
-    })?;
+    })
+}
 
+/// The words that are frequent enough in some bucket, ascending, and their counts by their places in that list.
+fn frequent(terms: &Terms, counts: WordCounts) -> (Vec<Entry>, Vec<String>) {
     let (mut entries, mut words) = (Vec::new(), Vec::new());
     for (word, mut counts) in counts {
         counts.retain(|_, count| *count >= terms.min_doc_count);
@@ -146,7 +155,7 @@ fn count_words(terms: &Terms, members: &dyn Members) -> Result<(Vec<Entry>, Vec<
             words.push(word);
         }
     }
-    Ok((entries, words))
+    (entries, words)
 }
 
 /// How many documents of the background have each word.

@@ -1,6 +1,7 @@
 //! The statistics phase: sums each term's live documents over the segments in scope.
 
 use std::borrow::Cow;
+use std::ops::Bound;
 use std::sync::{Arc, OnceLock};
 
 use super::sets::SetPlan;
@@ -138,6 +139,7 @@ impl<'a> Planner<'a> {
             Node::Before(seq) => set(SetPlan::Before(*seq)),
             Node::Ids(ids) => set(SetPlan::Ids(ids)),
             Node::Routing(keys) => set(SetPlan::Terms(ROUTING_FIELD, keys)),
+            Node::Routed => set(SetPlan::Range(ROUTING_FIELD, &Bound::Unbounded, &Bound::Unbounded)),
             Node::Numbers { field, ranges } => Plan::Numbers { field: self.field(*field), ranges },
         };
         Ok(match boost {

@@ -84,6 +84,7 @@ const DYNAMIC: &[&str] = &[
     "max_shingle_diff",
     "max_result_window",
     "query.default_field",
+    "query_string.lenient",
     "refresh_interval",
 ];
 
@@ -100,7 +101,6 @@ const UNSUPPORTED: &[&str] = &[
     "mapping.total_fields.ignore_dynamic_beyond_limit",
     "mode",
     "query.parse.allow_unmapped_fields",
-    "query_string.lenient",
     "search.default_pipeline",
 ];
 

@@ -17,6 +17,8 @@ pub(crate) struct Options {
     /// `None` turns timed refreshes off.
     pub refresh_interval: Option<Duration>,
     pub default_fields: Vec<String>,
+    /// Whether query strings are `lenient` unless they say.
+    pub is_lenient: bool,
     pub limits: Limits,
     pub blocks: Blocks,
     /// Whether patterns pass over the index unless they ask for hidden ones.
@@ -32,6 +34,7 @@ impl Default for Options {
             max_shingle_diff: 3,
             refresh_interval: Some(Duration::from_secs(1)),
             default_fields: vec!["*".to_owned()],
+            is_lenient: false,
             limits: Limits::default(),
             blocks: Blocks::default(),
             is_hidden: false,
@@ -60,6 +63,7 @@ impl Options {
         })?;
         let fields = object.strings("query.default_field")?;
         Ok(Self {
+            is_lenient: object.boolean("query_string.lenient")?.unwrap_or(false),
             limits: Limits::read(object)?,
             blocks: Blocks::read(object)?,
             is_hidden: object.boolean("hidden")?.unwrap_or(false),

@@ -143,6 +143,20 @@ impl Completion {
         Ok(keys.into_iter().map(|(key, _)| key).collect())
     }
 
+    /// The texts of the suggestions in a value.
+    pub(in crate::mapping) fn inputs_of(value: &Whole) -> Result<Vec<String>> {
+        let mut texts = Vec::new();
+        let mut add = |input: &Whole| input.scalar("a string").map(|input| texts.push(input.text.to_owned()));
+        value.for_each(&mut |suggestion| match suggestion {
+            Whole::Object(members) => members
+                .iter()
+                .filter(|(key, _)| key == "input")
+                .try_for_each(|(_, inputs)| inputs.for_each(&mut add)),
+            _ => add(suggestion),
+        })?;
+        Ok(texts)
+    }
+
     fn extended(&self, (key, reached): &(String, usize), tokens: &Tokens, span: &Span) -> (String, usize) {
         let gaps = if self.keeps_gaps { span.position as usize - reached } else { 0 };
         let separators = if self.keeps_separators { gaps + usize::from(*reached > 0) } else { 0 };

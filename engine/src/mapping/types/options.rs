@@ -18,6 +18,8 @@ pub(in crate::mapping) struct OptionReader<'a> {
     pub object: Object<'a>,
     pub common: Common,
     kept: Map<String, Value>,
+    /// Gathered only for [`Self::into_defaults`] to give.
+    defaults: Vec<(&'static str, Value)>,
 }
 
 /// The options that mean the same in every type that has them. A type that has none keeps nothing but `_source`.
@@ -53,6 +55,7 @@ impl<'a> OptionReader<'a> {
             object: Object::new(name, mapping)?,
             common: Common::default(),
             kept: Map::new(),
+            defaults: Vec::new(),
         })
     }
 
@@ -106,6 +109,12 @@ impl<'a> OptionReader<'a> {
         self.object.get("fields");
         self.object.finish(UNSUPPORTED_OPTIONS)?;
         Ok((self.common, self.kept))
+    }
+
+    /// The defaults of the options that have been read, and of those that any field may have.
+    pub fn into_defaults(mut self) -> Result<Map<String, Value>> {
+        self.switch("store", false)?;
+        Ok(self.defaults.into_iter().map(|(key, default)| (key.to_owned(), default)).collect())
     }
 
     fn read_boost(&mut self) -> Result<()> {
@@ -175,6 +184,7 @@ impl<'a> OptionReader<'a> {
     }
 
     pub fn switch(&mut self, key: &'static str, default: bool) -> Result<bool> {
+        self.defaults.push((key, default.into()));
         let on = self.object.boolean(key)?.unwrap_or(default);
         if on != default {
             self.keep(key, on);
@@ -184,11 +194,13 @@ impl<'a> OptionReader<'a> {
 
     /// `None` if it is absent or at its default.
     pub fn string(&mut self, key: &'static str, default: &str) -> Result<Option<&'a str>> {
+        self.defaults.extend((!default.is_empty()).then(|| (key, default.into())));
         Ok(self.object.string(key)?.filter(|&value| value != default).inspect(|&value| self.keep(key, value)))
     }
 
     /// `None` if it is absent or at its default.
     pub fn count(&mut self, key: &'static str, default: u32) -> Result<Option<u32>> {
+        self.defaults.push((key, default.into()));
         Ok(self.object.count(key)?.filter(|&value| value != default).inspect(|&value| self.keep(key, value)))
     }
 

@@ -60,24 +60,25 @@ pub(super) fn read(options: &mut OptionReader) -> Result<FieldKind> {
     {
         return options.placed(Err(Error::mapping("\"index_phrases\" needs an index with positions")));
     }
+    read_fielddata(options, &text)?;
+    Ok(FieldKind::Text(text))
+}
+
+fn read_fielddata(options: &mut OptionReader, text: &TextField) -> Result<()> {
     if options.switch("fielddata", false)? {
         if !options.common.indexed {
             return options.placed(Err(Error::mapping("\"fielddata\" needs \"index\": true")));
         }
         options.add_hidden_part(FieldKind::Whole(Arc::new(Words(text.analyzer.clone()))));
     }
-    Ok(FieldKind::Text(text))
+    Ok(())
 }
 
 pub(super) fn read_match_only(options: &mut OptionReader) -> Result<FieldKind> {
-    options.only_defaults(&[
-        ("index_options", "docs"),
-        ("norms", "false"),
-        ("fielddata", "false"),
-        ("index_phrases", "false"),
-    ])?;
+    options.only_defaults(&[("index_options", "docs"), ("norms", "false"), ("index_phrases", "false")])?;
     options.choice_or("term_vector", "no", TERM_VECTORS)?;
     let text = read_analysis(options, "match_only_text")?;
+    read_fielddata(options, &text)?;
     Ok(FieldKind::Text(TextField { norms: false, is_match_only: true, ..text }))
 }
 

@@ -181,6 +181,16 @@ impl Asked {
         }
     }
 
+    pub(super) fn queries(&self) -> &[Query] {
+        match self {
+            Self::Filter(query) => std::slice::from_ref(query),
+            Self::Filters(filters) => &filters.queries,
+            Self::Significant(significant) => significant.background.as_slice(),
+            Self::Adjacency(matrix) => &matrix.queries,
+            _ => &[],
+        }
+    }
+
     fn has_one_bucket(&self) -> bool {
         use Asked::*;
         matches!(self, Filter(_) | Missing(_) | Global | Nested(_) | ReverseNested(_) | Sampler(_))
@@ -232,14 +242,22 @@ impl AggregationRequest {
     pub(super) fn collect_inputs<'a>(&'a self, fields: &mut Vec<&'a str>, queries: &mut Vec<&'a Query>) {
         let named = self.kind.sources().into_iter().map(|source| source.field.as_str());
         fields.extend(named.filter(|&field| !matches!(field, "" | "_index")));
-        match &self.kind {
-            Asked::AddressRanges(ranges) => fields.push(&ranges.field),
+        if let Asked::AddressRanges(ranges) = &self.kind {
+            fields.push(&ranges.field);
+        }
+        queries.extend(self.kind.queries());
+    }
+
+    /// Adds its queries and those of the aggregations inside it, to be changed.
+    pub(super) fn collect_queries<'a>(&'a mut self, queries: &mut Vec<&'a mut Query>) {
+        match &mut self.kind {
             Asked::Filter(query) => queries.push(query),
-            Asked::Filters(filters) => queries.extend(&filters.queries),
-            Asked::Significant(significant) => queries.extend(&significant.background),
-            Asked::Adjacency(matrix) => queries.extend(&matrix.queries),
+            Asked::Filters(filters) => queries.extend(&mut filters.queries),
+            Asked::Significant(significant) => queries.extend(&mut significant.background),
+            Asked::Adjacency(matrix) => queries.extend(&mut matrix.queries),
             _ => {}
         }
+        self.children.iter_mut().for_each(|child| child.collect_queries(queries));
     }
 
     /// The level of its children's members, if its own are at `level`.
@@ -336,7 +354,11 @@ fn within(name: &str) -> impl Fn(Error) -> Error {
 }
 
 pub(crate) fn too_many_buckets() -> Error {
-    Error::limit("the aggregations make more buckets than the limit of 65,535 (max_buckets)")
+    more_buckets_than("65,535")
+}
+
+pub(crate) fn more_buckets_than(limit: impl std::fmt::Display) -> Error {
+    Error::limit(format!("the aggregations make more buckets than the limit of {limit} (max_buckets)"))
         .past("max_buckets")
         .with_hint("use a smaller \"size\", a wider interval, or \"min_doc_count\": 1")
 }

@@ -15,6 +15,8 @@ pub(crate) struct Significant<T = Terms, Q = Vec<Node>> {
     pub terms: T,
     /// Whether the values are a field's indexed words, and not its column.
     pub of_words: bool,
+    /// Whether passages that a bucket has already are left out of its counts.
+    pub skips_repeats: bool,
     /// Absent if the background is all documents.
     pub background: Option<Q>,
     pub heuristic: Heuristic,
@@ -51,7 +53,6 @@ const FORMULAS: [(&str, Formula); 5] = [
 impl Significant<TermsRequest, Query> {
     pub(super) fn read(options: &mut Object, of_words: bool) -> Result<Self> {
         let source = if of_words {
-            options.only("filter_duplicate_text", &["false"])?;
             SourceRequest::of_field(options.required_string("field")?)
         } else {
             SourceRequest::read(options)?
@@ -59,6 +60,7 @@ impl Significant<TermsRequest, Query> {
         Ok(Self {
             terms: TermsRequest::read_unordered(source, options, 3)?,
             of_words,
+            skips_repeats: of_words && options.boolean("filter_duplicate_text")?.unwrap_or(false),
             background: options.get("background_filter").map(|query| parse::query(query, 0)).transpose()?,
             heuristic: Heuristic::read(options)?,
         })
@@ -70,14 +72,20 @@ impl Significant<TermsRequest, Query> {
         now: i64,
         background: Option<Vec<Node>>,
     ) -> Result<Significant> {
-        let Self { of_words, heuristic, .. } = *self;
+        let Self { of_words, skips_repeats, heuristic, .. } = *self;
         let source = &self.terms.0.source;
         let source = if of_words {
             source.resolve_words(indexes)?
         } else {
             source.resolve(indexes, Wanted::Keys, now)?
         };
-        Ok(Significant { terms: self.terms.resolve_on(source, now)?, of_words, background, heuristic })
+        Ok(Significant {
+            terms: self.terms.resolve_on(source, now)?,
+            of_words,
+            skips_repeats,
+            background,
+            heuristic,
+        })
     }
 }
 

@@ -115,7 +115,7 @@ impl<'a> Examiner<'a> {
             Kind::Ranking(ranking) if !ranking.queries().is_empty() => {
                 ranking.queries().into_iter().try_for_each(|each| self.query(each, diagnosis))
             }
-            Kind::Ranking(_) | Kind::Blended { .. } | Kind::Lookup(_) => {
+            Kind::Ranking(_) | Kind::Blended { .. } | Kind::Lookup(_) | Kind::Bitmap { .. } => {
                 self.unmapped_in(query, diagnosis);
                 Ok(())
             }

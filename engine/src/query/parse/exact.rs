@@ -8,15 +8,12 @@ use super::{only_entry, only_one, with_options};
 use crate::error::{Error, Result};
 use crate::json::{self, Object};
 use crate::mapping::{DateFormat, time_zone};
+use crate::query::bitmap;
 use crate::query::lookup::TermsLookup;
-use crate::query::options::{Expansion, Fuzziness, check_boost, required_scalar};
+use crate::query::options::{CONSTANT_REWRITES, Expansion, Fuzziness, check_boost, choose, required_scalar};
 use crate::query::pattern::wildcard_pieces;
 use crate::query::regexp::RegexpFlags;
 use crate::query::tree::{Kind, Query, Range, Relation, Test};
-
-/// The values of `rewrite` that give every match a score of 1, which is the default.
-pub(super) const CONSTANT_REWRITES: &[&str] =
-    &["constant_score", "constant_score_blended", "constant_score_boolean"];
 
 pub(in crate::query) fn term(value: &Value) -> Result<Test> {
     required_scalar("term", value).map(Test::Term).map_err(|error| match value {
@@ -37,25 +34,26 @@ pub(super) fn terms(body: &Value) -> Result<Query> {
     let mut options = Object::new("terms", body)?;
     let boost = check_boost(options.number("boost").unwrap_or_default().unwrap_or(1.0) as f32)?;
     let entries = json::entries("terms", body)?;
-    if let Some(key) = ["value_type"].into_iter().find(|&key| entries.get(key).is_some_and(Value::is_string))
-    {
-        return Err(json::unknown("key", key, &[], &[key]).within("[terms]"));
-    }
-    let fields =
-        entries.iter().filter(|(key, value)| !["boost", "_name"].contains(&key.as_str()) || value.is_array());
+    let value_type = body["value_type"].as_str().unwrap_or("default");
+    let is_bitmap = choose("value_type", value_type, &[("default", false), ("bitmap", true)], &[])?;
+    let is_option = |key: &str, value: &Value| match key {
+        "boost" | "_name" => !value.is_array(),
+        _ => key == "value_type" && value.is_string(),
+    };
+    let fields = entries.iter().filter(|(key, value)| !is_option(key, value));
     let (field, values) = only_one("terms", "field", fields)?;
-    let test = match values {
-        Value::Array(values) => Test::Terms(scalars("terms", values)?),
-        Value::Object(_) => {
-            let kind = Kind::Lookup(Box::new(TermsLookup::read(field, values)?));
-            return Ok(Query { kind, boost }.maybe_named(body["_name"].as_str()));
+    let kind = match values {
+        Value::Array(values) if is_bitmap => bitmap::query(field, &scalars("terms", values)?)?,
+        Value::Array(values) => {
+            Kind::Field { field: field.into(), test: Test::Terms(scalars("terms", values)?) }
         }
+        Value::Object(_) => Kind::Lookup(Box::new(TermsLookup::read(field, values, is_bitmap)?)),
         _ => {
             let error = Error::syntax(format!("[terms] {field:?} must be a list of values"));
             return Err(error.with_hint("for one value, use \"term\""));
         }
     };
-    Ok(Query { kind: Kind::Field { field: field.into(), test }, boost }.maybe_named(body["_name"].as_str()))
+    Ok(Query { kind, boost }.maybe_named(body["_name"].as_str()))
 }
 
 pub(super) fn ids(options: &mut Object, _depth: usize) -> Result<Kind> {
@@ -131,11 +129,11 @@ pub(super) fn regexp(field: String, value: &Value, options: &mut Object) -> Resu
 }
 
 pub(super) fn fuzzy(field: String, value: &Value, options: &mut Object) -> Result<Kind> {
-    options.only("rewrite", &[])?;
     let test = Test::Fuzzy {
         term: required_scalar("fuzzy", value)?,
         fuzziness: Fuzziness::read(options)?.unwrap_or(Fuzziness::AUTO),
-        expansion: Expansion::read(options, ["prefix_length", "max_expansions", "transpositions"])?,
+        expansion: Expansion::read(options, ["prefix_length", "max_expansions", "transpositions"])?
+            .with_rewrite(options, "rewrite")?,
     };
     Ok(Kind::Field { field, test })
 }

@@ -2,13 +2,12 @@
 
 use serde_json::Value;
 
-use super::exact::CONSTANT_REWRITES;
 use crate::error::{Error, Result};
 use crate::json::Object;
 use crate::mapping::time_zone;
 use crate::query::matching::{Blending, FieldSet, MatchOptions, MatchType};
 use crate::query::options::{
-    Expansion, Fuzziness, MinimumMatch, Operator, WeightedField, choose, required_scalar,
+    CONSTANT_REWRITES, Expansion, Fuzziness, MinimumMatch, Operator, WeightedField, choose, required_scalar,
 };
 use crate::query::string::{Dialect, SimpleFlags, StringOptions, StringQuery, Syntax};
 use crate::query::tree::Kind;
@@ -81,6 +80,7 @@ pub(super) fn query_string(object: &mut Object, _depth: usize) -> Result<Kind> {
     options.leading_wildcards = object.boolean("allow_leading_wildcard")?.unwrap_or(true);
     options.quote_analyzer = object.string("quote_analyzer")?.map(Into::into);
     options.zone = object.string("time_zone")?.map(time_zone).transpose()?;
+    options.words.expansion = options.words.expansion.with_rewrite(object, "fuzzy_rewrite")?;
     object.only("rewrite", CONSTANT_REWRITES)?;
     object.only("enable_position_increments", &["true"])?;
     object.only("escape", &["false"])?;
@@ -122,7 +122,8 @@ fn read_words(object: &mut Object, options: &mut MatchOptions) -> Result<()> {
     options.operator = Operator::read(object, "operator")?;
     options.minimum_should_match = MinimumMatch::read(object)?;
     options.fuzziness = Fuzziness::read(object)?;
-    options.expansion = Expansion::read(object, ["prefix_length", "max_expansions", "fuzzy_transpositions"])?;
+    options.expansion = Expansion::read(object, ["prefix_length", "max_expansions", "fuzzy_transpositions"])?
+        .with_rewrite(object, "fuzzy_rewrite")?;
     options.lenient = object.boolean("lenient")?;
     options.loose_synonyms = read_loose_synonyms(object)?;
     Ok(())

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::aggregation::{Aggregation, AggregationRequest, ResolvedAggregation};
+use super::aggregation::{Aggregation, AggregationRequest, MAX_BUCKETS, ResolvedAggregation};
 use super::collapse::Collapse;
 use super::highlight::Highlight;
 use super::hit_options::HitOptions;
@@ -66,6 +66,7 @@ pub struct SearchRequest {
     pub(crate) index_boosts: Vec<(String, f32)>,
     pub(crate) terminate_after: Option<usize>,
     pub(super) aggregations: Vec<AggregationRequest>,
+    pub(crate) max_buckets: usize,
     pub(crate) typed_keys: bool,
     pub(crate) profile: bool,
     pub(crate) routing: Vec<String>,
@@ -106,6 +107,7 @@ impl SearchRequest {
             index_boosts: Vec::new(),
             terminate_after: None,
             aggregations: Vec::new(),
+            max_buckets: MAX_BUCKETS,
             typed_keys: false,
             profile: false,
             routing: Vec::new(),
@@ -172,6 +174,11 @@ impl SearchRequest {
     /// Adds an aggregation, whose result has this name. It fails on an option that the aggregation does not take.
     pub fn aggregation(mut self, name: impl Into<String>, aggregation: Aggregation) -> Result<Self> {
         AggregationRequest::add_built(&mut self.aggregations, name.into(), aggregation).map(|()| self)
+    }
+
+    /// Lowers the number of buckets that its aggregations may make, which is 65,535 at most.
+    pub fn max_buckets(self, most: usize) -> Self {
+        Self { max_buckets: self.max_buckets.min(most), ..self }
     }
 
     /// Scores hits even if they are sorted by fields alone.
@@ -307,6 +314,19 @@ impl SearchRequest {
 
     pub(crate) fn has_aggregations(&self) -> bool {
         !self.aggregations.is_empty()
+    }
+
+    pub(crate) fn aggregations_have_lookups(&self) -> bool {
+        self.aggregations.iter().any(|asked| asked.any(&|kind| kind.queries().iter().any(Query::has_lookups)))
+    }
+
+    /// The query, the `post_filter`, and those of its rescores and aggregations.
+    pub(crate) fn queries_mut(&mut self) -> Vec<&mut Query> {
+        let mut queries = vec![&mut self.query];
+        queries.extend(&mut self.post_filter);
+        queries.extend(self.rescores.iter_mut().map(|rescore| &mut rescore.query));
+        self.aggregations.iter_mut().for_each(|asked| asked.collect_queries(&mut queries));
+        queries
     }
 
     pub(crate) fn aggregations_need_scores(&self) -> bool {

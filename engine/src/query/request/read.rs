@@ -56,8 +56,8 @@ impl SearchRequest {
     }
 
     fn read_page(&mut self, body: &mut Object) -> Result<()> {
-        self.from = body.count("from")?.unwrap_or(self.from);
-        self.size = body.count("size")?.unwrap_or(self.size);
+        self.from = read_extent(body, "from")?.unwrap_or(self.from);
+        self.size = read_extent(body, "size")?.unwrap_or(self.size);
         self.sort = body.get("sort").map(|sort| Sort::read_all(sort, 0)).transpose()?.unwrap_or_default();
         self.search_after = body.read("search_after", "a list of the last hit's sort values", |values| {
             values.as_array().cloned()
@@ -82,6 +82,16 @@ impl SearchRequest {
         self.track_scores = body.boolean("track_scores")?.unwrap_or(false);
         self.profile = body.boolean("profile")?.unwrap_or(false);
         Ok(())
+    }
+}
+
+/// A negative number is well formed, so it is a wrong argument and no wrong syntax.
+fn read_extent(body: &mut Object, key: &'static str) -> Result<Option<usize>> {
+    match body.get(key).and_then(scalar).and_then(|number| number.parse::<i64>().ok()) {
+        Some(number @ ..0) => {
+            Err(Error::argument(format!("[{key}] parameter cannot be negative, found [{number}]")))
+        }
+        _ => body.count(key),
     }
 }
 

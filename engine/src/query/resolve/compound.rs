@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::mapping::{DateContext, Field, FieldId, Meaning, RangeType, key_prefix};
 use crate::query::feature::FeatureFunction;
 use crate::query::limits;
-use crate::query::node::{Intervals, Node};
+use crate::query::node::{Fuzzy, Intervals, Node};
 use crate::query::tree::{Range, Relation, Test};
 
 impl Resolver<'_> {
@@ -102,6 +102,11 @@ pub(super) fn under_key(node: Node, key: &str) -> Result<Node> {
             field,
             pattern: Arc::new(Arc::unwrap_or_clone(pattern).behind(&key_prefix(key))),
         }),
-        _ => Err(Error::argument("a key of a flattened field takes no fuzzy query")),
+        Node::Fuzzy(fuzzy) => {
+            let prefix_length = fuzzy.prefix_length.saturating_add(key_prefix(key).chars().count());
+            Ok(Node::Fuzzy(Fuzzy { term: keyed(fuzzy.term), prefix_length, ..fuzzy }))
+        }
+        Node::Constant(inner) => Ok(Node::Constant(Box::new(under_key(*inner, key)?))),
+        _ => Err(Error::argument("a key of a flattened field does not take this query")),
     }
 }

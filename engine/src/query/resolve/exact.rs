@@ -9,8 +9,10 @@ use super::compound::under_key;
 use super::fields::Queried;
 use super::{Resolver, sorted_set};
 use crate::analysis::Analyzer;
+use crate::codec::number::from_signed;
 use crate::error::{Error, Result};
-use crate::mapping::{DateContext, Field, Meaning, TermType};
+use crate::mapping::{DateContext, Field, Meaning, NumberType, TermType};
+use crate::query::bitmap::Runs;
 use crate::query::node::{Fuzzy, Node};
 use crate::query::options::{Expansion, Fuzziness};
 use crate::query::pattern::{Pattern, Piece};
@@ -83,6 +85,23 @@ impl Resolver<'_> {
         Ok(self.leaf(node)?.boosted(boost))
     }
 
+    pub(super) fn bitmap(&mut self, name: &str, runs: &Runs) -> Result<Node> {
+        use NumberType::{Byte, Integer, Long, Short};
+        match self.target(name)? {
+            None => Ok(Node::None),
+            Some(Queried::Field(field))
+                if matches!(field.meaning(), Meaning::Number(Byte | Short | Integer | Long)) =>
+            {
+                let (field, key) = (searchable(field)?.id, |value: i32| from_signed(value.into()));
+                let ranges: Vec<_> = runs.iter().map(|&(first, last)| (key(first), key(last))).collect();
+                Ok(if ranges.is_empty() { Node::None } else { Node::Numbers { field, ranges } })
+            }
+            Some(_) => Err(Error::argument(format!(
+                "[terms] a bitmap needs a field of integers, and {name:?} is not one"
+            ))),
+        }
+    }
+
     fn check_size(&self, test: &Test) -> Result<()> {
         let own = &self.definition.options().limits;
         match test {
@@ -124,6 +143,9 @@ impl Resolver<'_> {
                     (Bound::Unbounded, Bound::Unbounded) => Node::Exists(field),
                     (lower, upper) => Node::TermRange { field, lower, upper },
                 });
+            }
+            Test::Fuzzy { term, fuzziness, expansion } if expansion.is_constant => {
+                Pattern::fuzzy(&close_terms(mapped, fold(term)?, *fuzziness, *expansion)?)?
             }
             Test::Fuzzy { term, fuzziness, expansion } => {
                 return fuzzy(mapped, fold(term)?, *fuzziness, *expansion);
@@ -280,14 +302,17 @@ fn normalized(analyzer: Option<&Analyzer>, text: &str) -> Result<String> {
 }
 
 fn fuzzy(field: &Field, term: String, fuzziness: Fuzziness, expansion: Expansion) -> Result<Node> {
-    let edits = fuzziness.edits(&term);
-    if edits == 0 && field.is_text() {
+    if fuzziness.edits(&term) == 0 && field.is_text() {
         return Ok(Node::Term { field: field.id, term });
     }
-    Pattern::check_fuzzy(&term)?;
-    let Expansion { prefix_length, max_expansions, transpositions } = expansion;
-    let max_expansions = max_expansions.min(limits::MAX_CLAUSES);
-    let node =
-        Node::Fuzzy(Fuzzy { field: field.id, term, edits, prefix_length, transpositions, max_expansions });
+    let node = Node::Fuzzy(close_terms(field, term, fuzziness, expansion)?);
     Ok(if field.indexed { node } else { Node::Constant(Box::new(node)) })
+}
+
+fn close_terms(field: &Field, term: String, fuzziness: Fuzziness, expansion: Expansion) -> Result<Fuzzy> {
+    Pattern::check_fuzzy(&term)?;
+    let (edits, Expansion { prefix_length, max_expansions, transpositions, .. }) =
+        (fuzziness.edits(&term), expansion);
+    let max_expansions = max_expansions.min(limits::MAX_CLAUSES);
+    Ok(Fuzzy { field: field.id, term, edits, prefix_length, transpositions, max_expansions })
 }

@@ -11,7 +11,9 @@ use crate::query::options::WeightedField;
 
 /// Elasticsearch's metadata fields, other than `_id`, `_routing` and `_ignored`.
 const UNSUPPORTED_FIELDS: &[&str] =
-    &["_index", "_seq_no", "_version", "_primary_term", "_source", "_field_names", "_type"];
+    &["_index", "_seq_no", "_version", "_primary_term", "_field_names", "_type"];
+/// Those that every document has a value in.
+const ALWAYS_PRESENT: &[&str] = &["_index", "_seq_no", "_version", "_primary_term"];
 
 /// Something that a query can test.
 #[derive(Clone, Copy)]
@@ -64,6 +66,9 @@ impl<'a> Resolver<'a> {
             }
             "_id" => Ok(Some(Queried::Id)),
             "_routing" => Ok(Some(Queried::Routing)),
+            "_source" => {
+                Err(Error::new(ErrorKind::Unsearchable, "\"_source\" cannot be searched; name its fields"))
+            }
             _ if UNSUPPORTED_FIELDS.contains(&name) => {
                 Err(Error::unsupported(format!("a query on the field {name:?} is not supported")))
             }
@@ -129,6 +134,9 @@ impl<'a> Resolver<'a> {
     }
 
     pub(super) fn exists(&mut self, name: &str) -> Result<Node> {
+        if ALWAYS_PRESENT.contains(&name) {
+            return self.leaf(Node::All);
+        }
         let fields = match self.definition.field(name) {
             Some(field) => vec![field],
             None if name.contains('*') => self.definition.fields_matching(name),
@@ -152,9 +160,7 @@ impl<'a> Resolver<'a> {
             Queried::Field(_) => Ok(Node::None),
             Queried::Key(part, key) => self.leaf(has_key(part.id, &self.keys[key])),
             Queried::Id => self.leaf(Node::All),
-            Queried::Routing => {
-                Err(Error::unsupported("an \"exists\" query on \"_routing\" is not supported"))
-            }
+            Queried::Routing => self.leaf(Node::Routed),
         }
     }
 }

@@ -137,6 +137,7 @@ impl<'a> Resolver<'a> {
                 Some(target) => self.test(target, test, None)?,
                 None => Node::None,
             },
+            Kind::Bitmap { field, runs } => self.bitmap(field, runs)?,
             Kind::Exists(field) => self.exists(field)?,
             Kind::Geo(query) => self.geo(query)?,
             Kind::Feature { field, function } => self.feature(field, *function)?,

@@ -22,9 +22,10 @@ impl Resolver<'_> {
     pub(super) fn string_query(&mut self, query: &StringQuery) -> Result<Node> {
         let options = &query.options;
         let analyzer = self.named_analyzer(options.words.analyzer.as_deref())?;
+        let lenient = options.words.lenient.or(self.definition.options().is_lenient.then_some(true));
         let context = Context {
             options,
-            defaults: self.targets(&options.fields.fields, options.words.lenient)?,
+            defaults: self.targets(&options.fields.fields, lenient)?,
             quote_analyzer: self.named_analyzer(options.quote_analyzer.as_deref())?.or(analyzer.clone()),
             analyzer,
         };

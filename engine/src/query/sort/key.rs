@@ -187,6 +187,30 @@ impl SortKey {
         unit(self) == unit(other)
     }
 
+    pub fn is_integer(&self) -> bool {
+        matches!(self.style, Some(NumberStyle::Int | NumberStyle::Long))
+    }
+
+    pub fn is_decimal(&self) -> bool {
+        matches!(self.style, Some(NumberStyle::Float | NumberStyle::Double))
+    }
+
+    /// Makes a key of integers or decimals one of doubles, as `"numeric_type": "double"` does.
+    pub fn widen(&mut self) {
+        let is_number = self.is_integer() || self.is_decimal();
+        let (true, SortBy::Number { kind, missing, .. }, Some(style)) =
+            (is_number, &mut self.by, &mut self.style)
+        else {
+            return;
+        };
+        let cast = Cast::Double(*kind);
+        *missing = match [false, true].into_iter().find(|&greatest| style.extreme(greatest) == *missing) {
+            Some(greatest) => NumberStyle::Double.extreme(greatest),
+            None => cast.key(*missing),
+        };
+        (*style, self.cast) = (NumberStyle::Double, Some(cast));
+    }
+
     /// The same text for the same order, in any layout of an index.
     pub fn describe(&self) -> String {
         let by = match &self.by {

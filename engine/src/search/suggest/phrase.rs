@@ -32,9 +32,7 @@ pub(super) fn correct(
     asked: &PhraseRequest,
 ) -> Result<Vec<SuggestionOption>> {
     let (lexicon, analyzer) = (Lexicon::new(scope, &request.field)?, analyzer_of(scope, request)?);
-    if !lexicon.field.is_text() {
-        return Err(Error::argument(format!("[phrase] needs a text field, not the {}", lexicon.field)));
-    }
+    let all_tokens = lexicon.all_tokens()?;
     let tokens = analysed(&analyzer, &request.text)?;
     let slots = tokens.spans().chunk_by(|a, b| a.position == b.position);
     // Of the tokens at a position, the shortest is the word and the others are its shingles.
@@ -42,13 +40,13 @@ pub(super) fn correct(
         .filter_map(|slot| slot.iter().min_by_key(|span| span.end))
         .map(|span| tokens.term(span))
         .collect();
-    if words.is_empty() || words.len() >= asked.token_limit.min(MOST_WORDS) || lexicon.all_tokens() == 0 {
+    if words.is_empty() || words.len() >= asked.token_limit.min(MOST_WORDS) || all_tokens == 0 {
         return Ok(Vec::new());
     }
     let candidates =
         words.iter().map(|word| candidates_for(word, scope, asked)).collect::<Result<Vec<_>>>()?;
     let gram_size = asked.gram_size.map_or_else(|| longest_shingle(&analyzer), Ok)?;
-    let (tokens, terms) = (lexicon.all_tokens() as f64, lexicon.all_docs() as f64);
+    let (tokens, terms) = (all_tokens as f64, lexicon.all_docs() as f64);
     let model = Model { lexicon, asked, gram_size, tokens, terms, counts: HashMap::default() };
     let mut search = Search {
         model,

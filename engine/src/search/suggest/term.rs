@@ -1,20 +1,25 @@
 //! The terms that a word may be a misspelling of, chosen as by Lucene's direct spell checker.
 
+use std::ops::Deref;
+
 use crate::error::{Error, Result};
-use crate::exec::{Deadline, closest_terms};
-use crate::mapping::Field;
+use crate::exec::closest_terms;
 use crate::query::{Fuzzy, Generator, Likeness, SuggestMode};
 use crate::search::scope::Scope;
-use crate::segment::SegmentView;
+use crate::search::term_counts::TermCounts;
 
 /// No fuzzy query takes a longer word, and no such word is a slip.
 const LONGEST_WORD: usize = 255;
 
 /// The terms of one field, in all segments.
-pub(super) struct Lexicon<'a> {
-    pub field: &'a Field,
-    views: &'a [&'a SegmentView],
-    deadline: Deadline,
+pub(super) struct Lexicon<'a>(TermCounts<'a>);
+
+impl<'a> Deref for Lexicon<'a> {
+    type Target = TermCounts<'a>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
 }
 
 pub(super) struct Correction {
@@ -31,35 +36,7 @@ impl<'a> Lexicon<'a> {
                 "[suggest] spellings come from text or keywords, not the {field}"
             )));
         }
-        Ok(Self { field, views: &scope.views, deadline: scope.deadline })
-    }
-
-    pub fn all_docs(&self) -> u64 {
-        self.views.iter().map(|view| u64::from(view.live_docs())).sum()
-    }
-
-    pub fn all_tokens(&self) -> u64 {
-        self.views.iter().map(|view| view.live_totals(&self.field.name).tokens).sum()
-    }
-
-    pub fn docs_with(&self, term: &str) -> Result<u64> {
-        self.views.iter().map(|view| view.live_docs_with(&self.field.name, term).map(u64::from)).sum()
-    }
-
-    /// How often live documents have a term of a text field.
-    pub fn occurrences(&self, term: &str) -> Result<u64> {
-        let mut count = 0;
-        for (view, terms) in
-            self.views.iter().filter_map(|view| Some((view, view.dictionary(&self.field.name)?)))
-        {
-            let Some(entry) = terms.get(term.as_bytes())? else { continue };
-            let (postings, deleted, mut ordinal) = (terms.postings(&entry)?, view.deleted()?, 0);
-            postings.for_each(|doc| {
-                count += if deleted.contains(doc) { 0 } else { u64::from(postings.freq(ordinal)) };
-                ordinal += 1;
-            });
-        }
-        self.deadline.check().map(|()| count)
+        Ok(Self(TermCounts { field, views: &scope.views, deadline: scope.deadline }))
     }
 
     /// The best first.
