@@ -28,7 +28,12 @@ impl TermsLookup {
     pub(super) fn read(field: &str, value: &Value, is_bitmap: bool) -> Result<Self> {
         let mut options = Object::new("terms", value)?;
         let documents = match (options.get("query"), options.get("id")) {
-            (Some(query), None) => LookedUp::Matches(parse::query(query, 1)?),
+            (Some(query), None) => match parse::query(query, 1)? {
+                query if query.has_lookups() => {
+                    return Err(Error::unsupported("[terms] a lookup in the query of another is not supported"));
+                }
+                query => LookedUp::Matches(query),
+            },
             (Some(_), Some(_)) => {
                 return Err(Error::argument("[terms] a lookup takes \"id\" or \"query\", not both"));
             }

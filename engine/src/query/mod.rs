@@ -14,7 +14,6 @@ mod geo;
 mod highlight;
 mod hit_options;
 mod index_name;
-mod limits;
 mod lookup;
 mod matching;
 mod nested;
@@ -37,6 +36,7 @@ mod suggest;
 mod term_vectors;
 mod tree;
 
+use crate::limits;
 pub use aggregation::Aggregation;
 pub use builder::{BoolQuery, QueryString};
 pub use diagnose::{Diagnosis, Doubt, DoubtKind, Severity};

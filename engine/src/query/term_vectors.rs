@@ -1,12 +1,14 @@
 //! What `_termvectors` asks to know of a document's terms.
 
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
 
 use super::limits;
 use super::options::required_scalar;
+use crate::deadline::{Supervision, Supervisor};
 use crate::error::Result;
 use crate::json::{self, Object};
 
@@ -25,6 +27,7 @@ pub struct TermVectorsRequest {
     pub(crate) analyzers: Vec<(String, String)>,
     pub(crate) filter: Option<TermsFilter>,
     pub(crate) timeout: Option<Duration>,
+    pub(crate) supervision: Option<Supervision>,
 }
 
 /// Keeps the terms that say most about the document, as `more_like_this` picks them.
@@ -47,6 +50,7 @@ impl Default for TermVectorsRequest {
             analyzers: Vec::new(),
             filter: None,
             timeout: None,
+            supervision: None,
         }
     }
 }
@@ -72,7 +76,7 @@ impl TermVectorsRequest {
                 .map(|(field, name)| Ok((field.clone(), required_scalar("per_field_analyzer", name)?)))
                 .collect::<Result<_>>()?,
             filter: options.get("filter").map(TermsFilter::read).transpose()?,
-            timeout: None,
+            ..default
         };
         options.finish(&[]).map(|()| this)
     }
@@ -91,6 +95,11 @@ impl TermVectorsRequest {
     /// Fails with an error of kind `Timeout` once it has run this long.
     pub fn timeout(self, timeout: Duration) -> Self {
         Self { timeout: Some(timeout), ..self }
+    }
+
+    /// Lets another part of the program end it, or limit its memory.
+    pub fn supervised_by(self, supervisor: Arc<dyn Supervisor>) -> Self {
+        Self { supervision: Some(Supervision::new(supervisor)), ..self }
     }
 }
 

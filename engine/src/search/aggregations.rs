@@ -3,6 +3,7 @@
 use super::fetch_phase::fetch_phase;
 use super::hit_reader::HitReader;
 use super::inner_hits::Finder;
+use super::lookup::LookupBounds;
 use super::metadata::Envelope;
 use super::scope::Scope;
 use crate::error::Result;
@@ -18,9 +19,9 @@ pub(super) fn aggregate(snapshots: &[Snapshot], scope: &Scope) -> Result<Option<
     }
     let definitions: Vec<_> = scope.indexes.iter().map(|index| index.snapshot.definition()).collect();
     let aggregations = if scope.request.aggregations_have_lookups() {
-        scope.request.clone().looked_up_in(snapshots)?.aggregations(&definitions, scope.now)?
+        scope.request.clone().looked_up_in(snapshots, LookupBounds::of(scope.request, scope.deadline))?.aggregations(&definitions, scope.clock)?
     } else {
-        scope.request.aggregations(&definitions, scope.now)?
+        scope.request.aggregations(&definitions, scope.clock)?
     };
     let scores = scope.request.aggregations_need_scores();
     let plans = scope.plan_each(&mut None, |planner, _, index| scope.plan_query(planner, index, scores))?;
@@ -49,7 +50,7 @@ fn fetch_objects(
     let readers = scope
         .indexes
         .iter()
-        .map(|index| HitReader::new(options, index.snapshot.definition(), &index.query, level, scope.now));
+        .map(|index| HitReader::new(options, index.snapshot.definition(), &index.query, level, scope.clock));
     let readers = readers.collect::<Result<Vec<_>>>()?;
     let fetch = |object: &Candidate| {
         scope.deadline.check()?;

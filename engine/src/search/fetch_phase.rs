@@ -28,7 +28,7 @@ pub(super) fn fetch_phase<'k>(
 ) -> Result<(Vec<Hit>, Times)> {
     let request = scope.request;
     let readers = scope.indexes.iter().map(|searched| {
-        HitReader::new(options, searched.snapshot.definition(), &searched.query, "", scope.now)
+        HitReader::new(options, searched.snapshot.definition(), &searched.query, "", scope.clock)
     });
     let readers = readers.collect::<Result<SmallVec<[_; 1]>>>()?;
     let names: Vec<Arc<str>> = scope.indexes.iter().map(|searched| searched.snapshot.name().into()).collect();
@@ -40,6 +40,7 @@ pub(super) fn fetch_phase<'k>(
     let (mut hits, mut times): (Vec<_>, _) = (page.iter().map(bare).collect(), Vec::new());
     let inner_plans = plan_asides(scope, options, page)?;
     if options.asks_nothing() && inner_plans.is_none() {
+        scope.deadline.admit(|| hits.iter().map(Hit::bytes).sum())?;
         return Ok((hits, times));
     }
     let mut stored: Vec<_> = page.iter().zip(&mut hits).collect();
@@ -74,7 +75,7 @@ fn plan_asides<'a>(
     }
     let plans = scope.plan_each(&mut None, |planner, _, searched| {
         let Asides { inner_searches, named, .. } = &searched.asides;
-        let inner = InnerPlan::all(inner_searches, searched.snapshot.definition(), planner, scope.now)?;
+        let inner = InnerPlan::all(inner_searches, searched.snapshot.definition(), planner, scope.clock)?;
         planner.restrict_to(page.iter().map(|hit| (scope.views[hit.target], hit.doc)));
         Ok((NamedPlans::new(named, options, planner)?, inner))
     });
@@ -90,8 +91,13 @@ fn add_inner_hits(
     if plans.is_empty() {
         return Ok(());
     }
-    let mut read = |doc| Ok((reader.source(doc)?.to_owned(), Envelope::read(target.view, reader, doc)?));
-    let documents = hits.iter().map(|(candidate, _)| read(candidate.doc)).collect::<Result<Vec<_>>>()?;
+    let mut documents = Vec::with_capacity(hits.len());
+    for (candidate, _) in &*hits {
+        let envelope = Envelope::read(target.view, reader, candidate.doc)?;
+        let source = reader.source(candidate.doc)?;
+        target.deadline.admit(|| source.len())?;
+        documents.push((source.to_owned(), envelope));
+    }
     let mut parents = Vec::new();
     for ((candidate, hit), (source, document)) in hits.iter_mut().zip(&documents) {
         parents.push(Parent { doc: candidate.doc, source, document, hit });

@@ -1,6 +1,7 @@
 //! What an index allows of highlights: none of text that its mapping hides, and none of text past its limit.
 
 use crate::analysis::utf16_length;
+use crate::deadline::Deadline;
 use crate::error::Result;
 use crate::fetch::{Highlighter, scalars_in};
 use crate::mapping::{Definition, Field};
@@ -31,7 +32,7 @@ impl<'a> Highlights<'a> {
     }
 
     /// `shown` is the part of `source` that the mapping does not hide. Only stored fields are read from the rest.
-    pub fn of(&self, source: &str, shown: &str) -> Result<Vec<(String, Vec<String>)>> {
+    pub fn of(&self, source: &str, shown: &str, deadline: Deadline) -> Result<Vec<(String, Vec<String>)>> {
         for field in &self.limited {
             let longest = scalars_in(source, &field.source_path)?.iter().map(|text| utf16_length(text)).max();
             let limit = self.definition.options().limits.highlighted_length;
@@ -39,12 +40,12 @@ impl<'a> Highlights<'a> {
                 .check(format_args!("the text to highlight in the {field}"), || longest.unwrap_or(0))
                 .map_err(|error| error.with_hint("give the highlight a \"max_analyzer_offset\""))?;
         }
-        let mut fields = self.highlighter.highlight(shown)?;
+        let mut fields = self.highlighter.highlight(shown, deadline)?;
         if shown.len() < source.len() {
             let is_stored = |name: &str| self.definition.field(name).is_some_and(Field::is_stored);
             fields.retain(|(name, _)| !is_stored(name));
             fields
-                .extend(self.highlighter.highlight(source)?.into_iter().filter(|(name, _)| is_stored(name)));
+                .extend(self.highlighter.highlight(source, deadline)?.into_iter().filter(|(name, _)| is_stored(name)));
         }
         Ok(fields)
     }

@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
-use std::time::Duration;
 
 use crate::error::{Error, Result};
 use crate::exec::Deadline;
@@ -13,16 +12,16 @@ use crate::snapshot::{Document, Snapshot};
 /// As many as a `terms` query takes.
 const MOST_VALUES: usize = 65_536;
 
-/// The time that the lookups of one request share.
+/// The limits of the request that a lookup is part of.
 #[derive(Clone, Copy)]
-pub(super) struct LookupTime {
-    limit: Option<Duration>,
-    deadline: Deadline,
+pub(super) struct LookupBounds<'a> {
+    request: &'a SearchRequest,
+    deadline: Deadline<'a>,
 }
 
-impl LookupTime {
-    pub fn of(request: &SearchRequest) -> Self {
-        Self { limit: request.timeout, deadline: Deadline::after(request.timeout) }
+impl<'a> LookupBounds<'a> {
+    pub fn of(request: &'a SearchRequest, deadline: Deadline<'a>) -> Self {
+        Self { request, deadline }
     }
 }
 
@@ -44,22 +43,33 @@ impl SearchRequest {
 
     /// [`Self::look_up_terms`], for the lookups by `query`. `open` gives what an index or an alias shows.
     pub fn look_up_terms_by_query<E: From<Error>>(
-        self,
+        mut self,
         mut open: impl FnMut(&str) -> Result<Vec<Snapshot>, E>,
     ) -> Result<Self, E> {
-        let time = LookupTime::of(&self);
+        if !self.queries_mut().into_iter().any(|query| query.has_lookups()) {
+            return Ok(self);
+        }
+        let limits = self.inner_search(Query::default());
+        let deadline = Deadline::starting_now(limits.timeout, limits.supervision.as_ref());
+        let bounds = LookupBounds::of(&limits, deadline);
         self.with_lookups(|lookup| match &lookup.documents {
             LookedUp::Id(_) => Ok(None),
             LookedUp::Matches(query) => {
-                Ok(Some(terms_of_matches(&open(&lookup.index)?, query, lookup, time)?))
+                Ok(Some(terms_of_matches(&open(&lookup.index)?, query, lookup, bounds)?))
             }
         })
     }
 
     /// With the values of its lookups in these indexes.
-    pub(super) fn looked_up_in(self, snapshots: &[Snapshot]) -> Result<Self> {
-        let time = LookupTime::of(&self);
-        self.with_lookups(|lookup| terms_among(snapshots, lookup, time))
+    pub(super) fn looked_up_in(self, snapshots: &[Snapshot], bounds: LookupBounds) -> Result<Self> {
+        self.with_lookups(|lookup| terms_among(snapshots, lookup, bounds))
+    }
+
+    /// Another search under the same time limit and supervisor.
+    fn inner_search(&self, query: Query) -> Self {
+        let mut inner = Self::new(query);
+        (inner.timeout, inner.supervision) = (self.timeout, self.supervision.clone());
+        inner
     }
 
     fn with_lookups<E>(
@@ -77,13 +87,13 @@ impl SearchRequest {
 pub(super) fn looked_up<'q>(
     query: &'q Query,
     snapshots: &[Snapshot],
-    time: LookupTime,
+    bounds: LookupBounds,
 ) -> Result<Cow<'q, Query>> {
     if !query.has_lookups() {
         return Ok(Cow::Borrowed(query));
     }
     let mut query = query.clone();
-    query.fill_lookups(&mut |lookup| terms_among(snapshots, lookup, time))?;
+    query.fill_lookups(&mut |lookup| terms_among(snapshots, lookup, bounds))?;
     Ok(Cow::Owned(query))
 }
 
@@ -91,12 +101,12 @@ pub(super) fn looked_up<'q>(
 fn terms_among(
     snapshots: &[Snapshot],
     lookup: &TermsLookup,
-    time: LookupTime,
+    bounds: LookupBounds,
 ) -> Result<Option<Vec<String>>> {
     let named = snapshots.iter().find(|snapshot| snapshot.name() == lookup.index);
     let terms = named.map(|snapshot| match &lookup.documents {
         LookedUp::Id(id) => terms_in(snapshot.get(id, lookup.routing.as_deref())?, lookup),
-        LookedUp::Matches(query) => terms_of_matches(std::slice::from_ref(snapshot), query, lookup, time),
+        LookedUp::Matches(query) => terms_of_matches(std::slice::from_ref(snapshot), query, lookup, bounds),
     });
     terms.transpose()
 }
@@ -109,15 +119,15 @@ fn terms_of_matches(
     snapshots: &[Snapshot],
     query: &Query,
     lookup: &TermsLookup,
-    time: LookupTime,
+    bounds: LookupBounds,
 ) -> Result<Vec<String>> {
-    let mut request = SearchRequest::new(query.clone());
-    (request.timeout, request.routing) = (time.limit, lookup.routing.iter().cloned().collect());
+    let mut request = bounds.request.inner_search(query.clone());
+    request.routing.extend(lookup.routing.clone());
     let mut terms = BTreeSet::new();
     for snapshot in snapshots {
-        time.deadline.check()?;
+        bounds.deadline.check()?;
         for document in snapshot.export(&request)? {
-            time.deadline.check()?;
+            bounds.deadline.check()?;
             terms.extend(terms_in(Some(document?.shown(snapshot.definition())?), lookup)?);
             if terms.len() > MOST_VALUES {
                 return Err(Error::limit("[terms] the lookup finds more values than the limit of 65,536")

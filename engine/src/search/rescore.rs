@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::lookup::{LookupTime, looked_up};
+use super::lookup::{LookupBounds, looked_up};
 use super::order::Order;
 use super::query_phase::Page;
 use super::scope::Scope;
@@ -74,8 +74,8 @@ fn second_scores(
     rescore: &Rescore,
     window: &[Candidate],
 ) -> Result<(ByHit<f32>, ByHit<Explanation>)> {
-    let query = looked_up(&rescore.query, snapshots, LookupTime::of(scope.request))?;
-    let nodes = snapshots.iter().map(|snapshot| query.resolve(snapshot.definition(), "", scope.now));
+    let query = looked_up(&rescore.query, snapshots, LookupBounds::of(scope.request, scope.deadline))?;
+    let nodes = snapshots.iter().map(|snapshot| query.resolve(snapshot.definition(), "", scope.clock));
     let nodes = nodes.collect::<Result<Vec<_>>>()?;
     let mut docs = vec![Vec::new(); scope.views.len()];
     window.iter().for_each(|hit| docs[hit.target].push(hit.doc));

@@ -9,7 +9,7 @@ use crate::segment::SegmentView;
 pub(super) struct TermCounts<'a> {
     pub field: &'a Field,
     pub views: &'a [&'a SegmentView],
-    pub deadline: Deadline,
+    pub deadline: Deadline<'a>,
 }
 
 impl TermCounts<'_> {
@@ -40,17 +40,14 @@ impl TermCounts<'_> {
 
     /// The sum of [`Self::docs_with`] over all terms. No segment records it, so every dictionary is read.
     pub fn all_postings(&self) -> Result<u64> {
-        const TERMS_BETWEEN_CLOCK_CHECKS: u32 = 4096;
         let mut count = 0;
         for view in self.views {
             let Some(dictionary) = view.dictionary(&self.field.name) else { continue };
-            let (mut terms, mut read) = (dictionary.cursor(), 0u32);
+            let (mut terms, mut read) = (dictionary.cursor(), 0);
             while let Some(entry) = terms.advance()? {
                 count += u64::from(view.live_doc_freq(&dictionary, &entry)?);
                 read += 1;
-                if read.is_multiple_of(TERMS_BETWEEN_CLOCK_CHECKS) {
-                    self.deadline.check()?;
-                }
+                self.deadline.check_at(read)?;
             }
         }
         Ok(count)

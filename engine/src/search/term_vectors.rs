@@ -16,8 +16,9 @@ use crate::mapping::{Definition, Field, Meaning};
 use crate::query::{TermVectorsRequest, TermsFilter};
 use crate::snapshot::Snapshot;
 
-/// Each takes about 60 bytes of a reply.
 const MOST_TOKENS: usize = 1_000_000;
+/// About what one takes of a reply.
+const TOKEN_BYTES: usize = 80;
 
 /// The terms that a document has in one field. It serialises as in `_termvectors`.
 #[derive(Clone, Debug, Serialize)]
@@ -99,12 +100,12 @@ impl Snapshot {
     ) -> Result<BTreeMap<String, TermVector>> {
         self.check_readable()?;
         let (definition, views) = (self.definition(), self.segments().iter().collect::<Vec<_>>());
-        let (deadline, sources) = (Deadline::after(request.timeout), [source.to_owned()]);
+        let (deadline, sources) = (Deadline::starting_now(request.timeout, request.supervision.as_ref()), [source.to_owned()]);
         let (mut vectors, mut room) = (BTreeMap::new(), MOST_TOKENS);
         for field in chosen_fields(definition, request) {
             deadline.check()?;
             let analyzer = analyzer_of(field, definition, request)?;
-            let mut terms = analyse(field, &values(field, &sources)?, &analyzer, request, &mut room)?;
+            let mut terms = analyse(field, &values(field, &sources)?, &analyzer, request, deadline, &mut room)?;
             if terms.is_empty() {
                 continue;
             }
@@ -159,6 +160,7 @@ fn analyse(
     texts: &[String],
     analyzer: &Analyzer,
     request: &TermVectorsRequest,
+    deadline: Deadline,
     room: &mut usize,
 ) -> Result<Terms> {
     let is_mapped_with = |detail| field.term_vector().is_none_or(|mapped| mapped.contains(detail));
@@ -173,6 +175,7 @@ fn analyse(
         *room = room
             .checked_sub(tokens.spans().len())
             .ok_or_else(|| Error::limit("the term vectors have more tokens than the limit of 1,000,000"))?;
+        deadline.admit(|| tokens.spans().len() * TOKEN_BYTES)?;
         let mut units = Utf16Offsets::new(text);
         for span in tokens.spans() {
             let entry = terms.entry(tokens.term(span).to_owned()).or_default();

@@ -16,6 +16,9 @@ use crate::request::{Params, Request};
 
 type Options = Map<String, Value>;
 
+/// Of one `_mtermvectors`.
+const MAX_DOCUMENTS: usize = 10_000;
+
 /// How a stored document is read.
 pub const READING: &[&str] = &["preference", "realtime", "routing", "version", "version_type"];
 pub const DETAILS: &[&str] =
@@ -41,20 +44,23 @@ pub fn many(node: &Node, request: &Request) -> Result<Reply> {
         docs: Vec<Box<RawValue>>,
     }
     let Body { mut docs, ids, parameters } = request.json()?;
+    if docs.len() + ids.len() > MAX_DOCUMENTS {
+        return Err(Error::argument("an _mtermvectors names more documents than the limit of 10,000"));
+    }
     let ids = ids.into_iter().chain(request.params.list("ids").map(Value::from));
     docs.extend(ids.map(|id| Options::from_iter([("_id".to_owned(), id)])));
     if docs.is_empty() {
         return Err(Error::validation("no documents to get"));
     }
-    let (mut shared, mut answers, mut bytes) = (of_url(request), Vec::new(), 0);
+    let (mut shared, mut answers) = (of_url(request), Vec::new());
     shared.extend(parameters);
     for own in docs {
         let wanted = Wanted::read(shared.clone().into_iter().chain(own).collect())?;
         let failed =
             |error: Error| json!({"_index": wanted.index, "_id": wanted.id, "error": error.body()["error"]});
         let answer = to_raw_value(&wanted.answer(node, request).unwrap_or_else(failed))?;
-        bytes += answer.get().len();
-        Reply::check_size(bytes)?;
+        request.attendant.check()?;
+        request.attendant.allowance.take_for_reply(answer.get().len())?;
         answers.push(answer);
     }
     Reply::json(request, &ManyReply { docs: answers })
@@ -111,7 +117,7 @@ impl Wanted {
         };
         (reply["_version"], reply["found"]) = (version.into(), source.is_some().into());
         if let Some(source) = source {
-            let details = self.details.clone().timeout(node.search_timeout);
+            let details = self.details.clone().timeout(node.search_timeout).supervised_by(request.attendant.clone());
             reply["term_vectors"] = json!(index.entry.snapshot()?.term_vectors(&source, &details)?);
         }
         reply["took"] = request.took().into();

@@ -133,8 +133,8 @@ fn wanted_source(
     struct Body {
         _source: Option<Value>,
     }
-    // Few bodies have the key, and the others are spared a second reading.
-    let own = if body.contains("\"_source\"") { read_object::<Body>(body)?._source } else { None };
+    // Few bodies have the key, or an escape that could hide it, and the others are spared a second reading.
+    let own = if body.contains("\"_source\"") || body.contains("\\u00") { read_object::<Body>(body)?._source } else { None };
     let own = own.as_ref().map(SourceFilter::from_value).transpose()?.or_else(|| of_action.cloned());
     own.map_or_else(|| asked_source(params), |own| Ok(Some(own)))
 }
@@ -150,23 +150,21 @@ pub fn check_item(item: &BulkItem, params: &Params) -> Result<()> {
     check_term_is_paired(item.action.condition()?)
 }
 
-/// The `get` of each item of a bulk request, which is given with its index and its write if that went through.
-pub fn updated_sources<'a>(
-    params: &Params,
-    items: impl Iterator<Item = (&'a BulkItem<'a>, Option<(&'a Addressed, &'a Applied)>)>,
-) -> Result<Vec<Option<InlineGet>>> {
-    let mut bytes = 0;
-    let source_of = |(item, written): (&BulkItem, Option<(&Addressed, &Applied)>)| {
-        let Some((index, applied)) = written.filter(|_| item.action.verb() == BulkVerb::Update) else {
-            return Ok(None);
-        };
-        let filter = wanted_source(item.body, item.action.wanted_source(), params)?;
-        let routing = index.resolved.routing_key(item.action.routing().or(params.get("routing")))?;
-        let get = updated_source(&index.entry, applied, routing, filter.as_ref())?;
-        bytes += get.as_ref().map_or(0, InlineGet::bytes);
-        Reply::check_size(bytes).map(|()| get)
-    };
-    items.map(source_of).collect()
+/// The `get` of a bulk item that went through.
+pub fn source_of_item(
+    request: &Request,
+    item: &BulkItem,
+    index: &Addressed,
+    applied: &Applied,
+) -> Result<Option<InlineGet>> {
+    if item.action.verb() != BulkVerb::Update {
+        return Ok(None);
+    }
+    let filter = wanted_source(item.body, item.action.wanted_source(), request.params)?;
+    let routing = index.resolved.routing_key(item.action.routing().or(request.params.get("routing")))?;
+    let get = updated_source(&index.entry, applied, routing, filter.as_ref())?;
+    request.attendant.allowance.take_for_reply(get.as_ref().map_or(0, InlineGet::bytes))?;
+    Ok(get)
 }
 
 /// The `get` of an update's reply, if the request asks for the source.

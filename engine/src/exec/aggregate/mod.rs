@@ -53,7 +53,7 @@ pub(crate) use self::searched::Aggregated;
 use self::tally::Tally;
 use crate::codec::doc_set::DocSet;
 use crate::error::{Error, Result};
-use crate::exec::{Candidate, Hit};
+use crate::exec::{Candidate, Deadline, Hit};
 use crate::query::Node;
 use crate::query::aggregation::{
     AddressRanges, AggregationKind as Kind, Filters, MAX_BUCKETS, MeasureKind, Metric, Ranges,
@@ -76,7 +76,8 @@ pub(crate) fn aggregate(
     max_buckets: usize,
     fetch: Fetch,
 ) -> Result<AggregationResults> {
-    let run = Run { fetch, max_buckets, buckets: Cell::new(0), bytes: Cell::new(0) };
+    let (buckets, bytes) = (Cell::new(0), Cell::new(0));
+    let run = Run { fetch, deadline: searched.deadline, max_buckets, buckets, bytes };
     let mut results = run.level(aggregations, &Matching::new(searched, matches))?.pop().unwrap_or_default();
     run.pipelines(searched, aggregations, vec![&mut results])?;
     Ok(results)
@@ -85,6 +86,7 @@ pub(crate) fn aggregate(
 /// One search's aggregations under way. Its methods give one result for each bucket of their `members`.
 struct Run<'a> {
     fetch: Fetch<'a>,
+    deadline: Deadline<'a>,
     max_buckets: usize,
     buckets: Cell<usize>,
     bytes: Cell<usize>,
@@ -273,7 +275,7 @@ impl Run<'_> {
             return Err(Error::limit("the aggregations' answer is larger than the limit of 256 MiB")
                 .with_hint("ask for fewer buckets, or nest fewer aggregations in them"));
         }
-        Ok(())
+        self.deadline.admit(|| buckets * ENTRY_BYTES + bytes)
     }
 
     fn check_room(&self, buckets: usize) -> Result<()> {
