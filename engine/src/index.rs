@@ -34,8 +34,8 @@ pub fn check_index_name(name: &str) -> Result<()> {
         _ if name.is_empty() => "must not be empty".to_owned(),
         Some(c) => format!("must not contain {c:?}"),
         None if name.starts_with(['_', '-', '+']) => "must not start with _, - or +".to_owned(),
-        // The last holds the indexes that are being fetched from a cluster.
-        None if [".", "..", ".incoming"].contains(&name) => "is reserved".to_owned(),
+        // That folder holds the indexes that are being fetched from a cluster.
+        None if name == ".incoming" || name.bytes().all(|byte| byte == b'.') => "is reserved".to_owned(),
         None if name.to_lowercase() != name => "must be lowercase".to_owned(),
         None => return Ok(()),
     };

@@ -151,8 +151,7 @@ impl Error {
     pub fn new(exception: Exception, reason: impl Display) -> Self {
         let reason = abridged(reason.to_string());
         // Clients find a refused mapping or document explained under `caused_by`, and match on these openings.
-        let caused_by =
-            (exception == Exception::MapperParsing).then(|| Box::new(Self::argument(&reason)));
+        let caused_by = (exception == Exception::MapperParsing).then(|| Box::new(Self::argument(&reason)));
         let reason = match exception {
             Exception::Validation => format!("Validation Failed: 1: {reason};"),
             Exception::TooManyBuckets => format!("Trying to create too many buckets: {reason}"),

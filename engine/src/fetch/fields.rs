@@ -3,12 +3,15 @@
 use serde_json::Value;
 
 use super::raw::{self, Member};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::json;
 use crate::mapping::{Definition, Field, Meaning, ValueFormat, key_prefix, mend_surrogates};
 use crate::numbering::DocId;
 use crate::query::{ValueOrigin, WantedField, with_column};
 use crate::segment::SegmentView;
+
+/// Each repeats a field's values in every hit.
+const MOST_FORMATS: usize = 16;
 
 /// The wanted fields that one mapping has.
 pub(crate) struct FieldReader<'a> {
@@ -21,14 +24,33 @@ struct Chosen<'a> {
     /// The name that was asked for, which may be an alias.
     name: &'a str,
     field: &'a Field,
-    format: ValueFormat,
+    /// Each as the request spells it, and as it was read.
+    formats: Vec<(Option<&'a str>, ValueFormat)>,
     origin: ValueOrigin,
 }
 
+impl Chosen<'_> {
+    fn follow_with(&mut self, mut later: Self) -> Result<()> {
+        if (self.origin, later.origin) != (ValueOrigin::Column, ValueOrigin::Column) {
+            *self = later;
+            return Ok(());
+        }
+        later.formats.retain(|(new, _)| self.formats.iter().all(|(known, _)| known != new));
+        self.formats.append(&mut later.formats);
+        if self.formats.len() > MOST_FORMATS {
+            return Err(Error::limit(format!(
+                "[docvalue_fields] a field takes at most {MOST_FORMATS} formats"
+            )));
+        }
+        Ok(())
+    }
+}
+
 impl<'a> FieldReader<'a> {
-    /// A name that the mapping lacks has no values. Of several entries for one name, the last counts.
+    /// A name that the mapping lacks has no values. Of several entries for one name the last counts, except that a
+    /// column is read once for each format.
     pub fn new(wanted: &'a [WantedField], definition: &'a Definition) -> Result<Self> {
-        let (mut chosen, mut places) = (Vec::new(), foldhash::HashMap::default());
+        let (mut chosen, mut places) = (Vec::<Chosen>::new(), foldhash::HashMap::default());
         let mut keys: Vec<(&str, _, _)> = Vec::new();
         for WantedField { pattern, format, origin } in wanted {
             let is_pattern = pattern.contains('*');
@@ -59,11 +81,11 @@ impl<'a> FieldReader<'a> {
                 let entry = Chosen {
                     name,
                     field,
-                    format: ValueFormat::new(field, format.as_deref())?,
+                    formats: vec![(format.as_deref(), ValueFormat::new(field, format.as_deref())?)],
                     origin: *origin,
                 };
                 match *places.entry(name).or_insert(chosen.len()) {
-                    place if place < chosen.len() => chosen[place] = entry,
+                    place if place < chosen.len() => chosen[place].follow_with(entry)?,
                     _ => chosen.push(entry),
                 }
             }
@@ -89,12 +111,15 @@ impl<'a> FieldReader<'a> {
         };
         let (whole, shown) = (members(ValueOrigin::Stored, whole)?, members(ValueOrigin::Source, shown)?);
         let mut fields = Vec::new();
-        for Chosen { name, field, format, origin } in &self.chosen {
-            let values = match origin {
-                ValueOrigin::Column => column_values(view, doc, field, format)?,
-                ValueOrigin::Source => source_values(&shown, field, format)?,
-                ValueOrigin::Stored => source_values(&whole, field, format)?,
-            };
+        for Chosen { name, field, formats, origin } in &self.chosen {
+            let mut values = Vec::new();
+            for (_, format) in formats {
+                values.extend(match origin {
+                    ValueOrigin::Column => column_values(view, doc, field, format)?,
+                    ValueOrigin::Source => source_values(&shown, field, format)?,
+                    ValueOrigin::Stored => source_values(&whole, field, format)?,
+                });
+            }
             if !values.is_empty() {
                 fields.push(((*name).to_owned(), values));
             }

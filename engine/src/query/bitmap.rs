@@ -11,30 +11,27 @@
 //! | 4 × n   | their offsets, left out after 12347 if n < 4                                         |
 //! | rest    | each container: counted runs, up to 4,096 values of 2 bytes, or 65,536 bits          |
 
-use std::sync::Arc;
-
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT;
 
-use super::tree::Kind;
 use crate::error::{Error, Result};
 
-/// A bit can become a range of 16 bytes, so the size of the request is no bound.
+/// A bit can become a range of 16 bytes, so the size of the request is no bound. This is for a whole query.
 const MOST_RUNS: usize = 4_000_000;
 const MOST_LISTED: usize = 4096;
 
 /// Sorted, disjoint, inclusive ranges. A value past 2^31 is negative, as in Java.
-pub(super) type Runs = Vec<(i32, i32)>;
+type Runs = Vec<(i32, i32)>;
 
-/// The query for the values of any of some bitmaps.
-pub(super) fn query(field: &str, bitmaps: &[String]) -> Result<Kind> {
+/// The values of any of some bitmaps. The query has `earlier` runs already.
+pub(super) fn runs(bitmaps: &[String], earlier: usize) -> Result<Runs> {
     let mut runs = Runs::new();
     for bitmap in bitmaps {
         let bytes = STANDARD_PAD_INDIFFERENT.decode(bitmap).ok();
         let read = bytes.and_then(|bytes| Reader { rest: &bytes, runs: &mut runs }.bitmap());
-        if runs.len() > MOST_RUNS {
+        if earlier + runs.len() > MOST_RUNS {
             return Err(Error::limit(
-                "[terms] the bitmap has more runs of values than the limit of 4,000,000",
+                "[terms] the bitmaps have more runs of values than the limit of 4,000,000",
             ));
         }
         read.ok_or_else(|| Error::argument("[terms] the value is not a Roaring bitmap in Base64"))?;
@@ -47,7 +44,7 @@ pub(super) fn query(field: &str, bitmaps: &[String]) -> Result<Kind> {
         }
         joins
     });
-    Ok(Kind::Bitmap { field: field.into(), runs: Arc::new(runs) })
+    Ok(runs)
 }
 
 /// Its methods give `None` for bytes that are no bitmap, or once there are too many runs.

@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::options::required_scalar;
+use super::parse;
 use super::tree::{Kind, Query, Test};
-use super::{bitmap, parse};
 use crate::error::{Error, Result};
 use crate::json::{Object, brief};
 
@@ -30,7 +30,9 @@ impl TermsLookup {
         let documents = match (options.get("query"), options.get("id")) {
             (Some(query), None) => match parse::query(query, 1)? {
                 query if query.has_lookups() => {
-                    return Err(Error::unsupported("[terms] a lookup in the query of another is not supported"));
+                    return Err(Error::unsupported(
+                        "[terms] a lookup in the query of another is not supported",
+                    ));
                 }
                 query => LookedUp::Matches(query),
             },
@@ -75,7 +77,7 @@ impl Query {
             && let Some(terms) = values(lookup)?
         {
             self.kind = match lookup.is_bitmap {
-                true => bitmap::query(&lookup.field, &terms).unwrap_or_else(Kind::Invalid),
+                true => Kind::Bitmap { field: lookup.field.clone(), bitmaps: terms.into() },
                 false => Kind::Field { field: lookup.field.clone(), test: Test::Terms(terms) },
             };
         }

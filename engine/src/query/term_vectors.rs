@@ -65,7 +65,8 @@ impl TermVectorsRequest {
         options.boolean("payloads")?;
         let analyzers =
             options.get("per_field_analyzer").map(|named| json::entries("per_field_analyzer", named));
-        let analyzers = analyzers.transpose()?.into_iter().flatten();
+        let analyzers = analyzers.transpose()?;
+        limits::check_clauses(analyzers.map_or(0, |named| named.len()))?;
         let this = Self {
             fields: fields.into_iter().map(str::to_owned).collect(),
             positions: options.boolean("positions")?.unwrap_or(default.positions),
@@ -73,6 +74,8 @@ impl TermVectorsRequest {
             field_statistics: options.boolean("field_statistics")?.unwrap_or(default.field_statistics),
             term_statistics: options.boolean("term_statistics")?.unwrap_or(default.term_statistics),
             analyzers: analyzers
+                .into_iter()
+                .flatten()
                 .map(|(field, name)| Ok((field.clone(), required_scalar("per_field_analyzer", name)?)))
                 .collect::<Result<_>>()?,
             filter: options.get("filter").map(TermsFilter::read).transpose()?,

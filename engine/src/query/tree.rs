@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use jiff::tz::TimeZone;
 
-use super::bitmap::Runs;
 use super::deferred::DeferredQuery;
 use super::feature::FeatureFunction;
 use super::geo::GeoQuery;
@@ -72,7 +71,8 @@ pub(super) enum Kind {
     },
     Bitmap {
         field: String,
-        runs: Arc<Runs>,
+        /// In Base64. They grow when they are read, which waits for the limits of a search.
+        bitmaps: Arc<[String]>,
     },
     Exists(String),
     Positions(Box<PositionQuery>),

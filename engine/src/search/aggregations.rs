@@ -19,7 +19,11 @@ pub(super) fn aggregate(snapshots: &[Snapshot], scope: &Scope) -> Result<Option<
     }
     let definitions: Vec<_> = scope.indexes.iter().map(|index| index.snapshot.definition()).collect();
     let aggregations = if scope.request.aggregations_have_lookups() {
-        scope.request.clone().looked_up_in(snapshots, LookupBounds::of(scope.request, scope.deadline))?.aggregations(&definitions, scope.clock)?
+        scope
+            .request
+            .clone()
+            .looked_up_in(snapshots, LookupBounds::of(scope.request, scope.deadline))?
+            .aggregations(&definitions, scope.clock)?
     } else {
         scope.request.aggregations(&definitions, scope.clock)?
     };

@@ -44,8 +44,9 @@ impl<'a> Highlights<'a> {
         if shown.len() < source.len() {
             let is_stored = |name: &str| self.definition.field(name).is_some_and(Field::is_stored);
             fields.retain(|(name, _)| !is_stored(name));
-            fields
-                .extend(self.highlighter.highlight(source, deadline)?.into_iter().filter(|(name, _)| is_stored(name)));
+            fields.extend(
+                self.highlighter.highlight(source, deadline)?.into_iter().filter(|(name, _)| is_stored(name)),
+            );
         }
         Ok(fields)
     }

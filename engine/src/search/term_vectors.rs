@@ -100,12 +100,14 @@ impl Snapshot {
     ) -> Result<BTreeMap<String, TermVector>> {
         self.check_readable()?;
         let (definition, views) = (self.definition(), self.segments().iter().collect::<Vec<_>>());
-        let (deadline, sources) = (Deadline::starting_now(request.timeout, request.supervision.as_ref()), [source.to_owned()]);
+        let (deadline, sources) =
+            (Deadline::starting_now(request.timeout, request.supervision.as_ref()), [source.to_owned()]);
         let (mut vectors, mut room) = (BTreeMap::new(), MOST_TOKENS);
         for field in chosen_fields(definition, request) {
             deadline.check()?;
             let analyzer = analyzer_of(field, definition, request)?;
-            let mut terms = analyse(field, &values(field, &sources)?, &analyzer, request, deadline, &mut room)?;
+            let mut terms =
+                analyse(field, &values(field, &sources)?, &analyzer, request, deadline, &mut room)?;
             if terms.is_empty() {
                 continue;
             }

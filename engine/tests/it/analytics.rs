@@ -479,14 +479,44 @@ fn wrong_requests_are_refused_with_the_reason() {
         (json!({"multi_terms": {"terms": [price, price]}}), "limit of 65,535"),
         (json!({"composite": {"sources": [{"p": {"terms": price}}], "after": {"q": 1}}}), "each source"),
         (json!({"top_hits": {"size": 101}}), "limit of 100"),
-        (
-            json!({"significant_text": {"field": "kind", "filter_duplicate_text": true}}),
-            "filter_duplicate_text",
-        ),
+        (json!({"significant_text": {"field": "kind", "source_fields": ["kind"]}}), "source_fields"),
         (json!({"sum": {"field": "price", "format": "0.0E0"}}), "not supported"),
         (json!({"sum": {"script": "1.0 / 0"}}), "cannot be aggregated"),
     ] {
         let error = sales.try_search(json!({"aggs": {"a": aggregation}})).unwrap_err();
         assert!(error.to_string().contains(reason), "{error:?} for {aggregation}");
     }
+}
+
+#[test]
+fn moving_average_is_of_the_buckets_before() {
+    let sources = [(0, 2), (1, 4), (3, 9), (4, 1)].map(|(day, n)| json!({"day": day, "n": n}));
+    let fixture = Fixture::with(json!({}), &sources);
+    let averages = |options: Value| {
+        let inside = json!({"n": {"sum": {"field": "n"}}, "mean": {"moving_avg": options}});
+        let body = json!({"aggs": {"days": {"histogram": {"field": "day", "interval": 1}, "aggs": inside}}});
+        let reply = fixture.try_search(body).ok()?;
+        let buckets = reply["aggregations"]["days"]["buckets"].as_array()?;
+        Some(buckets.iter().map(|bucket| bucket["mean"]["value"].clone()).collect::<Value>())
+    };
+    assert_eq!(averages(json!({"buckets_path": "n", "window": 2})), Some(json!([null, 2.0, null, 3.0, 6.5])));
+    let weighted = json!({"buckets_path": "n", "model": "ewma", "settings": {"alpha": 0.5}});
+    assert_eq!(averages(weighted), Some(json!([null, 2.0, null, 3.0, 6.0])));
+    assert_eq!(averages(json!({"buckets_path": "n", "predict": 2})), None);
+}
+
+#[test]
+fn repeated_passages_count_once_in_significant_text() {
+    let mut sources = vec![json!({"t": "oak is sold here at a low price"}); 4];
+    sources.extend(vec![json!({"t": "ash"}); 4]);
+    let fixture = Fixture::with(json!({"t": {"type": "text"}}), &sources);
+    let count = |skips: bool| {
+        let options = json!({
+            "field": "t", "filter_duplicate_text": skips, "min_doc_count": 1, "percentage": {}, "include": ["price"]
+        });
+        let body =
+            json!({"query": {"match": {"t": "oak"}}, "aggs": {"words": {"significant_text": options}}});
+        fixture.search(body)["aggregations"]["words"]["buckets"][0]["doc_count"].take()
+    };
+    assert_eq!([count(false), count(true)], [4, 1]);
 }

@@ -289,3 +289,24 @@ fn term_that_is_twice_at_one_position_scores_a_phrase_alike_on_any_layout() {
     assert_eq!(scores(1).len(), 10);
     assert_eq!(scores(1), scores(7));
 }
+
+#[test]
+fn scripts_choose_the_tokens_to_keep_or_to_filter() {
+    let script = json!({"source": "token.term.length() > 2"});
+    let keep = json!([{"type": "predicate_token_filter", "script": script}]);
+    assert_eq!(placed(json!("whitespace"), keep, "an oak of old"), "oak:1|old:3");
+    let condition = json!([{"type": "condition", "script": script, "filter": ["stop", "uppercase"]}]);
+    assert_eq!(placed(json!("whitespace"), condition, "an oak the of old"), "an:0|OAK:1|of:3|OLD:4");
+    let failing = json!([{"type": "predicate_token_filter", "script": "1 / token.position > 0"}]);
+    assert!(analyze(&json!({"tokenizer": "whitespace", "filter": failing, "text": "a"})).is_err());
+}
+
+#[test]
+fn min_hash_depends_on_the_set_of_terms_alone() {
+    let hashes = |text| placed(json!("whitespace"), json!([{"type": "min_hash", "bucket_count": 8}]), text);
+    assert_eq!(hashes("oak ash elm"), hashes("elm oak ash oak"));
+    assert_ne!(hashes("oak ash elm"), hashes("yew fir box"));
+    let huge = json!([{"type": "min_hash", "hash_count": 1000}]);
+    let error = analyze(&json!({"tokenizer": "whitespace", "filter": huge, "text": "a"})).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::LimitExceeded);
+}

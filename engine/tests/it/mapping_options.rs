@@ -276,3 +276,37 @@ fn refused_feature_may_be_turned_off_and_a_field_limit_may_be_out_of_reach() {
     assert!(error.to_string().contains("10000 fields"), "{error}");
     assert!(refusal(json!({"settings": {"default_pipeline": "mine"}})).contains("default_pipeline"));
 }
+
+#[test]
+fn templates_alone_can_add_fields() {
+    let with_mode = |mode| {
+        let template = json!({"counts": {"match": "n_*", "mapping": {"type": "long"}}});
+        Fixture::new(json!({"mappings": {"dynamic": mode, "dynamic_templates": [template]}}))
+    };
+    let (lax, strict) = (with_mode("false_allow_templates"), with_mode("strict_allow_templates"));
+    lax.add(&[json!({"n_a": 1, "other": 1})]).unwrap();
+    assert_eq!(Vec::from_iter(lax.snapshot().definition().field_names()), ["n_a"]);
+    strict.add(&[json!({"n_a": 1})]).unwrap();
+    assert!(strict.add(&[json!({"other": 1})]).is_err());
+}
+
+#[test]
+fn points_and_completions_feed_their_multi_fields() {
+    let fields = json!({"raw": {"type": "keyword"}});
+    let fixture = Fixture::with(
+        json!({"p": {"type": "geo_point", "fields": fields}, "c": {"type": "completion", "fields": fields}}),
+        &[json!({"p": [4.9, 52.37], "c": {"input": ["Oak", "Ash"]}}), json!({"p": "52.37,4.9", "c": "Elm"})],
+    );
+    assert_eq!(fixture.find(json!({"prefix": {"p.raw": "u173"}})), "0 1");
+    assert_eq!(fixture.find(json!({"terms": {"c.raw": ["Ash", "Elm"]}})), "0 1");
+}
+
+#[test]
+fn index_can_make_query_strings_lenient() {
+    let fixture = Fixture::new(json!({"settings": {"query_string.lenient": true}}));
+    fixture.add(&[json!({"n": 1})]).unwrap();
+    assert_eq!(fixture.find(json!({"query_string": {"query": "n:oak"}})), "");
+    assert!(
+        fixture.try_search(json!({"query": {"query_string": {"query": "n:oak", "lenient": false}}})).is_err()
+    );
+}

@@ -121,9 +121,7 @@ fn indexes_take_boosts_and_sort_by_one_numeric_type() {
     assert_eq!((&*best.index, best.score), ("parts", Some(3.0)));
     let sorted = search(json!({"sort": {"n": {"order": "desc", "numeric_type": "double"}}})).unwrap().hits;
     assert_eq!([&sorted[0].sort[0], &sorted[1].sort[0]], [2.5, 2.0]);
-    assert!(
-        search(json!({"sort": "n"})).is_err() && search(json!({"indices_boost": [{"other": 2}]})).is_err()
-    );
+    assert!(search(json!({"indices_boost": [{"other": 2}]})).is_err());
 }
 
 #[test]
@@ -173,4 +171,41 @@ fn collapsed_page_has_a_cursor_only_if_that_would_be_taken() {
     };
     assert!(cursor("n").is_some());
     assert_eq!(cursor("_score"), None);
+}
+
+#[test]
+fn column_comes_once_in_each_format() {
+    let fixture = Fixture::with(
+        json!({"at": {"type": "date"}, "f": {"type": "flat_object"}}),
+        &[json!({"at": 86_400_000, "f": {"a": "x", "b": "y"}})],
+    );
+    let [year, millis] = ["yyyy", "epoch_millis"].map(|format| json!({"field": "at", "format": format}));
+    let reply = fixture.search(json!({"docvalue_fields": [year, millis, year, "f.b"]}));
+    assert_eq!(reply["hits"]["hits"][0]["fields"], json!({"at": ["1970", "86400000"], "f.b": ["y"]}));
+}
+
+#[test]
+fn highlights_keep_to_the_length_and_the_source_that_an_index_allows() {
+    let fixture = Fixture::new(json!({
+        "settings": {"highlight.max_analyzed_offset": 12},
+        "mappings": {"_source": {"excludes": ["hidden"]}}
+    }));
+    fixture.add(&[json!({"t": "An oak é by the road", "short": "oak", "hidden": "oak"})]).unwrap();
+    let highlight = |fields: Value| {
+        let body = json!({"query": {"query_string": {"query": "oak"}}, "highlight": {"fields": fields}});
+        fixture.try_search(body).map(|mut reply| reply["hits"]["hits"][0]["highlight"].take())
+    };
+    assert!(highlight(json!({"t": {}})).unwrap_err().to_string().contains("max_analyzed_offset"));
+    let plain = json!({"t": {"type": "plain", "max_analyzer_offset": 8}});
+    assert_eq!(highlight(plain).unwrap(), json!({"t": ["An <em>oak</em> é"]}));
+    assert_eq!(highlight(json!({"short": {}, "hidden": {}})).unwrap(), json!({"short": ["<em>oak</em>"]}));
+}
+
+#[test]
+fn integers_and_decimals_of_several_indexes_sort_together() {
+    let whole = Fixture::with(json!({"n": {"type": "long"}}), &[json!({"n": 3}), json!({}), json!({"n": 1})]);
+    let parts = Fixture::with(json!({"n": {"type": "float"}}), &[json!({"n": 1.5})]);
+    let request = SearchRequest::from_value(&json!({"sort": "n", "size": 3})).unwrap();
+    let reply = json!(Snapshot::search_all(&[whole.snapshot(), parts.snapshot()], &request).unwrap());
+    assert_eq!(each(&reply["hits"], "sort"), [json!([1.0]), json!([1.5]), json!([3.0])]);
 }

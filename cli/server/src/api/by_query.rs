@@ -11,8 +11,8 @@ use crate::node::{Addressed, Entry, Node, Outcome, Task};
 use crate::reply::Reply;
 use crate::request::{Params, Request};
 
-const UPDATE_KEYS: [&str; 4] = ["query", "conflicts", "max_docs", "script"];
-const DELETE_KEYS: [&str; 4] = ["query", "conflicts", "max_docs", "_source"];
+const UPDATE_KEYS: [&str; 5] = ["query", "conflicts", "max_docs", "slice", "script"];
+const DELETE_KEYS: [&str; 5] = ["query", "conflicts", "max_docs", "slice", "_source"];
 
 /// What the three routes read alike, from the body and the parameters.
 pub struct Options {

@@ -116,7 +116,7 @@ fn by_index(
     Reply::json(request, &reply)
 }
 
-fn add_settings(reply: &mut Value, entry: &Entry, request: &Request) -> Result<()> {
+pub fn add_settings(reply: &mut Value, entry: &Entry, request: &Request) -> Result<()> {
     let (definition, snapshot) = (entry.definition()?, entry.snapshot()?);
     let mut settings = definition.settings();
     let index = &mut settings["index"];

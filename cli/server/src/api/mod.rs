@@ -21,6 +21,7 @@ mod routes;
 mod search;
 mod search_params;
 mod settings;
+mod state;
 mod stats;
 mod table;
 mod tasks;

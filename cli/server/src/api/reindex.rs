@@ -5,7 +5,7 @@
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
-use shardwell::{CopyRules, Leniency, Pace, Query, Rewrite, SearchRequest, SourceFilter, VersionType};
+use shardwell::{CopyRules, Leniency, Pace, Rewrite, SearchRequest, VersionType};
 
 use super::by_query::{Options, outcome, place_in};
 use super::tasks;
@@ -26,6 +26,7 @@ struct Reindex {
 struct Source {
     index: Names,
     query: Option<Value>,
+    slice: Option<Value>,
     size: Option<std::num::NonZeroUsize>,
     #[serde(rename = "_source")]
     filter: Option<Value>,
@@ -142,8 +143,8 @@ impl Source {
         if self.filter == Some(false.into()) {
             return Err(Error::validation("[_source] cannot be false here"));
         }
-        let query = self.query.as_ref().map(Query::from_value).transpose()?;
-        let filter = self.filter.as_ref().map(SourceFilter::from_value).transpose()?;
-        Ok(SearchRequest::new(query.unwrap_or_else(Query::all)).source(filter.unwrap_or_default()))
+        let keys = [("query", &self.query), ("slice", &self.slice), ("_source", &self.filter)];
+        let body = keys.into_iter().filter_map(|(key, value)| Some((key, value.clone()?)));
+        Ok(SearchRequest::from_value(&body.collect())?)
     }
 }

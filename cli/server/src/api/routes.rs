@@ -5,7 +5,7 @@ use super::templates::{COMPONENT, INDEX, LEGACY};
 use super::term_vectors::{DETAILS, READING};
 use super::{
     aliases, bulk, by_query, cat, cluster, definition, fields, get, health, indexes, lifecycle, paging,
-    probe, reindex, search, settings, stats, tasks, templates, term_vectors, write,
+    probe, reindex, search, settings, state, stats, tasks, templates, term_vectors, write,
 };
 use crate::error::Result;
 use crate::node::Node;
@@ -88,6 +88,7 @@ pub static ROUTES: &[Route] = &[
     route("GET", &["/_cat/aliases", "/_cat/aliases/{name}"], cat::aliases, &[CAT, CLUSTER, &["expand_wildcards"]]),
     route("GET", &["/_cat/templates", "/_cat/templates/{name}"], cat::templates, &[CAT, CLUSTER]),
     route("GET", &["/_nodes", "/_nodes/{nodes}", "/_nodes/{nodes}/{metrics}"], cluster::nodes, &[&["flat_settings", "timeout"]]),
+    route("GET", &["/_cluster/state", "/_cluster/state/{metrics}", "/_cluster/state/{metrics}/{index}"], state::state, &[CLUSTER, NAMES, &["flat_settings"]]),
     route("GET", &["/_cluster/settings"], settings::get, &[CLUSTER, SETTINGS]),
     with_body("PUT", &["/_cluster/settings"], settings::put, &[CLUSTER, &["flat_settings"]]),
 
@@ -121,7 +122,7 @@ pub static ROUTES: &[Route] = &[
     with_body("GET POST", &["/_analyze", "/{index}/_analyze"], definition::analyze, &[]),
     route("GET POST", &["/_refresh", "/{index}/_refresh"], indexes::refresh, &[NAMES]),
     route("GET POST", &["/_flush", "/{index}/_flush"], indexes::refresh, &[NAMES, &["force", "wait_if_ongoing"]]),
-    route("POST", &["/_forcemerge", "/{index}/_forcemerge"], indexes::force_merge, &[NAMES, &["flush", "max_num_segments", "wait_for_completion"]]),
+    route("POST", &["/_forcemerge", "/{index}/_forcemerge"], indexes::force_merge, &[NAMES, &["flush", "max_num_segments", "primary_only", "wait_for_completion"]]),
     route("GET", &["/_stats", "/_stats/{metric}", "/{index}/_stats", "/{index}/_stats/{metric}"], stats::stats, &[NAMES, &["level"]]),
     route("GET POST", &["/_search_shards", "/{index}/_search_shards"], stats::search_shards, &[CLUSTER, NAMES, &["routing"]]),
     with_body("POST", &["/{index}/_reshard"], indexes::reshard, &[&["shards"]]),
@@ -156,7 +157,7 @@ pub static ROUTES: &[Route] = &[
     with_body("POST", &["/_reindex"], reindex::reindex, &[REWRITE, CLUSTER]),
 
     with_body("GET POST", &["/_search", "/{index}/_search"], search::search, &[SHARDS, QUERY, HITS, SOURCE, NAMES, FAN_OUT, &["scroll", "typed_keys"]]).of(Class::Search),
-    with_body("GET POST", &["/_count", "/{index}/_count"], search::count, &[QUERY, NAMES, FAN_OUT, &["min_score", "preference", "routing"]]).of(Class::Search),
+    with_body("GET POST", &["/_count", "/{index}/_count"], search::count, &[QUERY, NAMES, FAN_OUT, &["min_score", "preference", "routing", "terminate_after"]]).of(Class::Search),
     with_body("GET POST", &["/_validate/query", "/{index}/_validate/query"], probe::validate, &[QUERY, NAMES, &["all_shards", "explain", "rewrite"]]),
     with_body("GET POST", &["/{index}/_explain/{id}"], probe::explain, &[QUERY, SOURCE, &["preference", "routing"]]),
     with_body("GET POST", &["/_msearch", "/{index}/_msearch"], search::many, &[SHARDS, NAMES, FAN_OUT, &["max_concurrent_searches", "rest_total_hits_as_int", "typed_keys"]]).of(Class::Search),

@@ -62,14 +62,18 @@ pub fn search(node: &Node, request: &Request) -> Result<Reply> {
 
 pub fn count(node: &Node, request: &Request) -> Result<Reply> {
     let mut body = search_params::selection(request.body, request.params, &["query", "min_score"])?;
-    if let Some(score) = request.params.get("min_score") {
-        body.insert("min_score".into(), score.into());
+    for name in ["min_score", "terminate_after"] {
+        body.extend(request.params.get(name).map(|value| (name.to_owned(), value.into())));
     }
     let search = prepared(node, request, search_params::from_object(body, request.params)?)?;
     let search = search.size(0).track_total_hits(Some(u64::MAX));
     let response = Snapshot::search_all(&searched(node, request.index(), request.params)?, &search)?;
     let count = response.total.map_or(0, |total| total.value);
-    Reply::json(request, &json!({"count": count, "_shards": Shards::searched(response.shards)}))
+    let mut reply = json!({"count": count, "_shards": Shards::searched(response.shards)});
+    if let Some(terminated_early) = response.terminated_early {
+        reply["terminated_early"] = terminated_early.into();
+    }
+    Reply::json(request, &reply)
 }
 
 pub fn many(node: &Node, request: &Request) -> Result<Reply> {

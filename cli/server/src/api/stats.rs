@@ -100,20 +100,26 @@ pub fn search_shards(node: &Node, request: &Request) -> Result<Reply> {
         }
         let routed: BTreeSet<_> = keys.into_iter().flat_map(|key| router.shards_of_key(key)).collect();
         for shard in (0..router.shards()).filter(|shard| routed.is_empty() || routed.contains(shard)) {
-            let primary = json!({
-                "state": "STARTED", "primary": true, "node": NAME, "relocating_node": null, "shard": shard,
-                "index": name,
-            });
-            shards.push([primary]);
+            shards.push([primary(name, shard)]);
         }
         let mut index = Map::new();
         index.extend((!resolved.aliases.is_empty()).then(|| ("aliases".to_owned(), json!(resolved.aliases))));
         index.extend(resolved.filter.map(|filter| ("filter".to_owned(), filter)));
         indices.insert(name.to_owned(), index.into());
     }
-    let node = json!({
+    Reply::json(request, &json!({"nodes": {NAME: only_node()}, "indices": indices, "shards": shards}))
+}
+
+/// Where a shard is, as a routing table has it.
+pub fn primary(index: &str, shard: u32) -> Value {
+    json!({
+        "state": "STARTED", "primary": true, "node": NAME, "relocating_node": null, "shard": shard, "index": index,
+    })
+}
+
+pub fn only_node() -> Value {
+    json!({
         "name": NAME, "ephemeral_id": NAME, "external_id": NAME, "transport_address": "local", "attributes": {},
         "roles": ["data", "master"], "version": API_VERSION, "min_index_version": 0, "max_index_version": 0,
-    });
-    Reply::json(request, &json!({"nodes": {NAME: node}, "indices": indices, "shards": shards}))
+    })
 }

@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use shardwell::{Pace, RewriteStatus};
 
 use crate::error::{Error, Exception, Result};
-use crate::node::{NAME, Node, Outcome, Task};
+use crate::node::{NAME, Node, Outcome, Task, task_results};
 use crate::reply::Reply;
 use crate::request::{Params, Request, fits};
 
@@ -23,22 +23,44 @@ pub fn perform(
     work: impl FnOnce(&Task) -> Outcome + Send + 'static,
 ) -> Result<Reply> {
     if request.params.boolean("wait_for_completion")? == Some(false) {
-        return Reply::json(request, &json!({"task": node.tasks.spawn(task, work)?}));
+        let indexes = node.indexes.clone();
+        let id = node.tasks.spawn(task, move |task| {
+            let outcome = work(task);
+            if let Err(error) = task_results::store(&indexes, &task.id(), &result(task, Some(&outcome))) {
+                tracing::warn!(
+                    task = task.id(),
+                    error = error.to_string(),
+                    "cannot store the result of a task"
+                );
+            }
+            outcome
+        })?;
+        return Reply::json(request, &json!({"task": id}));
     }
     let (status, body) = node.tasks.run(task, work)?;
     Reply::with_status(request, status, &body)
 }
 
 pub fn get(node: &Node, request: &Request) -> Result<Reply> {
-    let task = node.tasks.get(request.part("id").unwrap_or_default())?;
-    let outcome = wait(&task, request.params)?;
-    let mut reply = json!({"completed": outcome.is_some(), "task": describe(&task)});
+    let id = request.part("id").unwrap_or_default();
+    let reply = match node.tasks.get(id) {
+        Ok(task) => result(&task, wait(&task, request.params)?.as_ref()),
+        Err(error) if error.exception == Exception::ResourceMissing => {
+            task_results::find(&node.indexes, id)?.ok_or(error)?
+        }
+        Err(error) => return Err(error),
+    };
+    Reply::json(request, &reply)
+}
+
+fn result(task: &Task, outcome: Option<&Outcome>) -> Value {
+    let mut result = json!({"completed": outcome.is_some(), "task": describe(task)});
     match outcome {
-        Some(Ok((_, response))) => reply["response"] = response,
-        Some(Err(error)) => reply["error"] = json!(error),
+        Some(Ok((_, response))) => result["response"] = response.clone(),
+        Some(Err(error)) => result["error"] = json!(error),
         None => {}
     }
-    Reply::json(request, &reply)
+    result
 }
 
 pub fn list(node: &Node, request: &Request) -> Result<Reply> {

@@ -117,7 +117,8 @@ impl Wanted {
         };
         (reply["_version"], reply["found"]) = (version.into(), source.is_some().into());
         if let Some(source) = source {
-            let details = self.details.clone().timeout(node.search_timeout).supervised_by(request.attendant.clone());
+            let details =
+                self.details.clone().timeout(node.search_timeout).supervised_by(request.attendant.clone());
             reply["term_vectors"] = json!(index.entry.snapshot()?.term_vectors(&source, &details)?);
         }
         reply["took"] = request.took().into();

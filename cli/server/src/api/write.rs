@@ -134,7 +134,11 @@ fn wanted_source(
         _source: Option<Value>,
     }
     // Few bodies have the key, or an escape that could hide it, and the others are spared a second reading.
-    let own = if body.contains("\"_source\"") || body.contains("\\u00") { read_object::<Body>(body)?._source } else { None };
+    let own = if body.contains("\"_source\"") || body.contains("\\u00") {
+        read_object::<Body>(body)?._source
+    } else {
+        None
+    };
     let own = own.as_ref().map(SourceFilter::from_value).transpose()?.or_else(|| of_action.cloned());
     own.map_or_else(|| asked_source(params), |own| Ok(Some(own)))
 }

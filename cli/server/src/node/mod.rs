@@ -9,6 +9,7 @@ mod limits;
 mod points_in_time;
 mod scrolls;
 mod settings;
+pub mod task_results;
 mod tasks;
 
 use std::borrow::Cow;

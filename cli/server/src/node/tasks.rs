@@ -1,6 +1,6 @@
 //! Long requests that clients can watch, slow down and cancel, and leave running in the background.
 //!
-//! A task is a thread and its outcome. Both end with the server; what a task has written is durable like any
+//! A task is a thread and its outcome. Both end with the server, unless the outcome is stored; what a task has written is durable like any
 //! other write.
 
 use std::collections::BTreeMap;
@@ -120,12 +120,12 @@ impl Tasks {
         let parts = id.split_once(':').and_then(|(node, number)| Some((node, number.parse::<u64>().ok()?)));
         let (node, number) =
             parts.ok_or_else(|| Error::argument(format_args!("[{id}] is not a task's id")))?;
-        self.by_number.lock().get(&number).filter(|_| node == NAME).cloned().ok_or_else(|| {
-            Error::new(
-                Exception::ResourceMissing,
-                format_args!("there is no task [{id}]; tasks end with the server"),
-            )
-        })
+        self.by_number
+            .lock()
+            .get(&number)
+            .filter(|_| node == NAME)
+            .cloned()
+            .ok_or_else(|| Error::new(Exception::ResourceMissing, format_args!("there is no task [{id}]")))
     }
 
     pub fn running(&self) -> Vec<Arc<Task>> {

@@ -213,3 +213,35 @@ fn delete_by_query_keeps_the_meaning_that_clients_expect() {
     let unknown_field = r#"{"query": {"term": {"titel": "emma"}}}"#;
     assert_eq!(server.send("POST /books/_delete_by_query", unknown_field).ok()["deleted"], 0);
 }
+
+#[test]
+fn updates_return_the_source_that_they_ask_for() {
+    let sandbox = Sandbox::new();
+    let server = Server::start(&sandbox);
+    server.send("PUT /a/_doc/1", json!({"n": 1, "t": "oak"})).is(201);
+    let reply = server.send("POST /a/_update/1", json!({"doc": {"n": 2}, "_source": "n"})).ok();
+    assert_eq!(reply["get"]["_source"], json!({"n": 2}));
+    let lines = [
+        json!({"update": {"_id": "1", "_source": "t"}}),
+        json!({"doc": {"n": 3}}),
+        json!({"index": {"_id": ""}}),
+        json!({}),
+    ];
+    let items = &server.send("POST /a/_bulk", lines.map(|line| format!("{line}\n")).concat()).ok()["items"];
+    assert_eq!(items[0]["update"]["get"]["_source"], json!({"t": "oak"}));
+    assert_eq!(items[1]["index"]["status"], 400);
+}
+
+#[test]
+fn term_vectors_are_of_stored_or_given_documents() {
+    let sandbox = Sandbox::new();
+    let server = Server::start(&sandbox);
+    server.send("PUT /a/_doc/1?refresh", json!({"t": "oak oak"})).is(201);
+    let reply = server.call("GET /a/_termvectors/1?fields=t&term_statistics").ok();
+    assert_eq!(reply["term_vectors"]["t"]["terms"]["oak"]["ttf"], 2);
+    let docs = json!({"docs": [{"doc": {"t": "ash"}}, {"_id": "2"}, {"_index": "b", "_id": "1"}]});
+    let docs = &server.send("POST /a/_mtermvectors", docs).ok()["docs"];
+    assert_eq!(docs[0]["term_vectors"]["t"]["terms"]["ash"]["term_freq"], 1);
+    assert_eq!((&docs[1]["found"], &docs[2]["error"]["type"]), (&json!(false), &json!(super::NO_INDEX)));
+    server.send("POST /a/_termvectors/1", json!({"feilds": []})).is(400);
+}

@@ -34,7 +34,7 @@ fn answer(mut stream: TcpStream) -> String {
 fn unknown_routes_and_parameters_are_named_and_change_nothing() {
     let sandbox = Sandbox::new();
     let server = Server::start(&sandbox);
-    server.call("GET /n/_termvectors/1").fails(400, ARGUMENT, "[/n/_termvectors/1]");
+    server.call("GET /n/_recovery/1").fails(400, ARGUMENT, "[/n/_recovery/1]");
     server.call("GET /_snapshot").fails(400, "invalid_index_name_exception", "[_snapshot]");
     server.call("DELETE /n/_search").fails(405, ARGUMENT, "[DELETE]");
     server.send("PUT /n/_doc/1?pipeline=p", "{}").fails(400, ARGUMENT, "[pipeline]");

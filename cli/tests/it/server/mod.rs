@@ -3,6 +3,7 @@
 mod aliases;
 mod beside;
 mod clients;
+mod cluster;
 mod documents;
 mod durability;
 mod guards;

@@ -99,3 +99,12 @@ fn search_past_the_time_limit_is_an_error_and_not_a_part_of_the_answer() {
     let server = Server::with_flags(&sandbox, &["--search-timeout", "0s"]);
     server.call("GET /books/_search?q=sea&timeout=1h").fails(504, "search_timeout_exception", "");
 }
+
+#[test]
+fn count_can_stop_early() {
+    let sandbox = Sandbox::new();
+    let server = Server::start(&sandbox);
+    server.load_books("books", 3);
+    let reply = server.call("GET /books/_count?terminate_after=2").ok();
+    assert_eq!((&reply["count"], &reply["terminated_early"]), (&json!(2), &json!(true)));
+}

@@ -58,3 +58,34 @@ fn cancelled_task_writes_no_more() {
     assert_eq!(server.call("GET /a/_doc/2").ok()["_version"], 1);
     assert_eq!(server.call("GET /_tasks").ok(), json!({"nodes": {}}));
 }
+
+#[test]
+fn result_of_a_background_task_outlasts_the_server() {
+    let sandbox = Sandbox::new();
+    let server = with_three(&sandbox);
+    let started = server.call("POST /a/_update_by_query?wait_for_completion=false").ok();
+    let line = format!("GET /_tasks/{}?wait_for_completion", started["task"].as_str().unwrap());
+    let response = server.call(&line).ok()["response"].take();
+    drop(server);
+    let server = Server::start(&sandbox);
+    assert_eq!((&server.call(&line).ok()["response"], &response["updated"]), (&response, &json!(3)));
+    assert_eq!([server.count("*"), server.count(".tasks")], [3, 1]);
+    server.call("DELETE /.tasks").ok();
+    server.call(&line).is(404);
+}
+
+#[test]
+fn slices_part_the_matches_alike_whoever_cuts_them() {
+    let sandbox = Sandbox::new();
+    let server = Server::start(&sandbox);
+    server.load_books("books", 3);
+    let whole = server.call("POST /books/_update_by_query?slices=2&refresh").ok();
+    for id in 0..2 {
+        let (slice, total) = (json!({"id": id, "max": 2}), &whole["slices"][id]["updated"]);
+        let copy = json!({"source": {"index": "books", "slice": slice}, "dest": {"index": "copy"}});
+        assert_eq!(&server.send("POST /_reindex?refresh", copy).ok()["created"], total);
+        let delete = json!({"query": {"match_all": {}}, "slice": slice});
+        assert_eq!(&server.send("POST /books/_delete_by_query", delete).ok()["deleted"], total);
+    }
+    assert_eq!((server.count("books"), &json!(server.count("copy"))), (0, &whole["total"]));
+}

@@ -222,6 +222,12 @@ fn follow(
                 [change, change / (run / unit)].map(|number| MetricValue::printed(number, format));
             Some(AggregationResult::Slope { change, per_unit })
         }
+        Series::Average { function, window } => {
+            own.filter(|number| !number.is_nan())?;
+            let before = &present[seen.saturating_sub(window)..seen];
+            seen += 1;
+            (!before.is_empty()).then(|| value(function.apply(before)))
+        }
         Series::Moving { function, window, shift } => {
             own.filter(|number| !number.is_nan())?;
             let end = seen.saturating_add_signed(shift);

@@ -111,9 +111,24 @@ fn chosen_fields<'a>(
     chosen
 }
 
+/// Keeps this many UTF-16 units. `plain` shows no more than it has read.
+fn shorten(text: &mut Cow<'_, str>, limit: usize) {
+    let mut units = 0;
+    let first_beyond = text.char_indices().find(|(_, c)| {
+        units += c.len_utf16();
+        units > limit
+    });
+    if let Some((end, _)) = first_beyond {
+        *text = text[..end].to_owned().into();
+    }
+}
+
 impl HighlightedField {
     fn highlight(&self, document: &[Member<'_>], deadline: Deadline) -> Result<Vec<String>> {
-        let texts = self.texts(document)?;
+        let mut texts = self.texts(document)?;
+        if let (Fragmenter::Runs, Some(limit)) = (self.options.fragmenter, self.options.max_offset) {
+            texts.iter_mut().for_each(|text| shorten(text, limit));
+        }
         let hits = self.hits(&texts, deadline)?;
         deadline.check()?;
         let values: Vec<_> = texts.iter().zip(&hits).map(|(text, hits)| Value { text, hits }).collect();

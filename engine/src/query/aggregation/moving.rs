@@ -1,7 +1,7 @@
-//! The functions that `moving_fn` applies to a window of numbers.
+//! The functions that `moving_fn` and `moving_avg` apply to a window of numbers.
 
 use crate::error::{Error, Result};
-use crate::json::brief;
+use crate::json::{self, Object, brief};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Moving {
@@ -27,6 +27,34 @@ impl Moving {
                 "call one of MovingFunctions' min, max, sum, unweightedAvg, linearWeightedAvg, stdDev, ewma and holt",
             )
         })
+    }
+
+    /// Reads the `model` of `moving_avg`, with its `settings`.
+    pub(super) fn read_model(options: &mut Object) -> Result<Self> {
+        options.only("minimize", &["false"])?;
+        options.only("predict", &["0"])?;
+        let no_settings = serde_json::json!({});
+        let mut settings = Object::new("settings", options.get("settings").unwrap_or(&no_settings))?;
+        let mut weight = |key, default| {
+            let weight = Some(settings.number(key)?.unwrap_or(default));
+            let weight = weight.filter(|weight| (0.0..=1.0).contains(weight));
+            weight.ok_or_else(|| Error::argument(format!("{key:?} must be from 0 to 1")))
+        };
+        let model = match options.string("model")?.unwrap_or("simple") {
+            "simple" => Self::Mean,
+            "linear" => Self::LinearMean,
+            "ewma" => Self::Exponential(weight("alpha", 0.3)?),
+            "holt" => Self::Holt(weight("alpha", 0.3)?, weight("beta", 0.1)?),
+            other => {
+                return Err(json::unknown(
+                    "model",
+                    other,
+                    &["simple", "linear", "ewma", "holt"],
+                    &["holt_winters"],
+                ));
+            }
+        };
+        settings.finish(&[]).map(|()| model)
     }
 
     fn of_call(script: &str) -> Option<Self> {

@@ -24,7 +24,8 @@ const MAX_WINDOW: usize = 10_000;
 #[rustfmt::skip]
 pub(super) const TYPES: &[&str] = &[
     "avg_bucket", "extended_stats_bucket", "max_bucket", "min_bucket", "percentiles_bucket", "stats_bucket", "sum_bucket",
-    "bucket_script", "bucket_selector", "bucket_sort", "cumulative_sum", "derivative", "moving_fn", "serial_diff",
+    "bucket_script", "bucket_selector", "bucket_sort", "cumulative_sum", "derivative", "moving_avg", "moving_fn",
+    "serial_diff",
 ];
 
 /// `P` is a path, as text or resolved.
@@ -60,6 +61,11 @@ pub(crate) enum Series {
         function: Moving,
         window: usize,
         shift: isize,
+    },
+    /// Of the buckets before, so the first has none.
+    Average {
+        function: Moving,
+        window: usize,
     },
 }
 
@@ -189,20 +195,31 @@ impl Series {
             "derivative" => Self::Derivative(options.string("unit")?.map(unit_length).transpose()?),
             "cumulative_sum" => Self::CumulativeSum,
             "serial_diff" => Self::Difference(options.positive("lag")?.unwrap_or(1)),
+            "moving_avg" => Self::Average {
+                window: read_window(options)?.unwrap_or(5),
+                function: Moving::read_model(options)?,
+            },
             _ => {
-                let whole = |value: &Value| scalar(value)?.parse::<isize>().ok();
                 options.required("window")?;
-                let window = match options.read("window", "a whole number", whole)?.unwrap_or(0) {
-                    ..=0 => return Err(Error::argument("[window] must be a positive, non-zero integer.")),
-                    window if window as usize > MAX_WINDOW => {
-                        return Err(Error::limit("\"window\" is larger than the limit of 10,000"));
-                    }
-                    window => window as usize,
-                };
+                let window = read_window(options)?.unwrap_or(1);
                 let shift = options.read("shift", "a whole number", whole)?.unwrap_or(0);
                 Self::Moving { function: read_function(options.required("script")?)?, window, shift }
             }
         })
+    }
+}
+
+fn whole(value: &Value) -> Option<isize> {
+    scalar(value)?.parse().ok()
+}
+
+fn read_window(options: &mut Object) -> Result<Option<usize>> {
+    match options.read("window", "a whole number", whole)? {
+        Some(..=0) => Err(Error::argument("[window] must be a positive, non-zero integer.")),
+        Some(window) if window as usize > MAX_WINDOW => {
+            Err(Error::limit("\"window\" is larger than the limit of 10,000"))
+        }
+        window => Ok(window.map(|window| window as usize)),
     }
 }
 

@@ -32,7 +32,7 @@ const TYPES: &[&str] = &[
 ];
 #[rustfmt::skip]
 const UNSUPPORTED_TYPES: &[&str] = &[
-    "boxplot",   "children", "cumulative_cardinality", "geohex_grid", "matrix_stats", "moving_avg", "moving_percentiles",
+    "boxplot",   "children", "cumulative_cardinality", "geohex_grid", "matrix_stats", "moving_percentiles",
     "normalize", "parent", "random_sampler", "rate", "scripted_metric", "string_stats", "t_test", "variable_width_histogram",
 ];
 const UNSUPPORTED_OPTIONS: &[&str] = &["script", "script_heuristic", "source_fields"];

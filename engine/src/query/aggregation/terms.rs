@@ -110,7 +110,8 @@ pub(super) fn read_tuning(options: &mut Object) -> Result<()> {
     options.positive("shard_size")?;
     options.choice("collect_mode", &[("depth_first", ()), ("breadth_first", ())])?;
     options.choice("execution_hint", &[("map", ()), ("global_ordinals", ())])?;
-    options.only("shard_min_doc_count", &["0", "1"])
+    // Elasticsearch lowers it to `min_doc_count`, so on one shard it drops nothing more.
+    options.count::<u64>("shard_min_doc_count").map(drop)
 }
 
 impl<S, K> Terms<S, K> {

@@ -8,7 +8,6 @@ use super::{only_entry, only_one, with_options};
 use crate::error::{Error, Result};
 use crate::json::{self, Object};
 use crate::mapping::{DateFormat, time_zone};
-use crate::query::bitmap;
 use crate::query::lookup::TermsLookup;
 use crate::query::options::{CONSTANT_REWRITES, Expansion, Fuzziness, check_boost, choose, required_scalar};
 use crate::query::pattern::wildcard_pieces;
@@ -43,7 +42,9 @@ pub(super) fn terms(body: &Value) -> Result<Query> {
     let fields = entries.iter().filter(|(key, value)| !is_option(key, value));
     let (field, values) = only_one("terms", "field", fields)?;
     let kind = match values {
-        Value::Array(values) if is_bitmap => bitmap::query(field, &scalars("terms", values)?)?,
+        Value::Array(values) if is_bitmap => {
+            Kind::Bitmap { field: field.into(), bitmaps: scalars("terms", values)?.into() }
+        }
         Value::Array(values) => {
             Kind::Field { field: field.into(), test: Test::Terms(scalars("terms", values)?) }
         }

@@ -33,6 +33,9 @@ pub(super) fn multi_match(object: &mut Object, _depth: usize) -> Result<Kind> {
     let (kind, tie_breaker) =
         if is_cross { (MatchType::Words, object.tie_breaker()?.unwrap_or(0.0)) } else { read_type(object)? };
     let slop = object.count("slop")?.unwrap_or(0);
+    if slop > 0 && kind == MatchType::WordsPrefix {
+        return Err(Error::argument("[multi_match] [slop] not allowed for type [bool_prefix]"));
+    }
     let mut options = MatchOptions { kind, slop, ..MatchOptions::default() };
     read_analysis(object, &mut options)?;
     read_words(object, &mut options)?;

@@ -19,7 +19,7 @@ use crate::query::sort::Sort;
 const UNSUPPORTED_KEYS: &[&str] = &[
     "derived", "ext",
     "knn", "rank", "retriever", "runtime_mappings", "search_pipeline",
-    "stats", "verbose_pipeline",
+    "verbose_pipeline",
 ];
 
 impl SearchRequest {
@@ -41,6 +41,8 @@ impl SearchRequest {
         request.timeout = read_time(&mut body, "timeout")?;
         request.pit = body.get("pit").map(read_point_in_time).transpose()?;
         request.read_reply(&mut body)?;
+        // The groups that a cluster counts the search under. They show in no answer.
+        body.strings("stats")?;
         body.finish(UNSUPPORTED_KEYS)?;
         Ok(request)
     }

@@ -12,7 +12,7 @@ use crate::analysis::Analyzer;
 use crate::codec::number::from_signed;
 use crate::error::{Error, Result};
 use crate::mapping::{DateContext, Field, Meaning, NumberType, TermType};
-use crate::query::bitmap::Runs;
+use crate::query::bitmap;
 use crate::query::node::{Fuzzy, Node};
 use crate::query::options::{Expansion, Fuzziness};
 use crate::query::pattern::{Pattern, Piece};
@@ -85,8 +85,12 @@ impl Resolver<'_> {
         Ok(self.leaf(node)?.boosted(boost))
     }
 
-    pub(super) fn bitmap(&mut self, name: &str, runs: &Runs) -> Result<Node> {
+    pub(super) fn bitmap(&mut self, name: &str, bitmaps: &[String]) -> Result<Node> {
         use NumberType::{Byte, Integer, Long, Short};
+        let runs = bitmap::runs(bitmaps, self.bitmap_runs)?;
+        self.bitmap_runs += runs.len();
+        self.clock.deadline.check()?;
+        self.clock.deadline.admit(|| runs.len() * size_of::<(u64, u64)>())?;
         match self.target(name)? {
             None => Ok(Node::None),
             Some(Queried::Field(field))
