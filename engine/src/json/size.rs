@@ -110,6 +110,7 @@ impl<'de> Visitor<'de> for Place<'_> {
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
         self.census.objects += 1;
+        self.census.heed(limits::check_json_counts(self.census.values, self.census.objects))?;
         while let Some(role) = map.next_key_seed(KeyIn(self.role))? {
             map.next_value_seed(Place { census: self.census, role })?;
         }

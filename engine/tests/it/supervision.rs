@@ -32,7 +32,8 @@ impl Supervisor for Gone {
 #[test]
 fn json_is_measured_up_to_each_limit() {
     let list = |item: &str, count| vec![item; count].join(",");
-    let cases: [(&dyn Fn(usize) -> String, usize, &str); 5] = [
+    type TextOf<'a> = &'a dyn Fn(usize) -> String;
+    let cases: [(TextOf, usize, &str); 5] = [
         (&|n| format!(r#"{{"terms": {{"f": [{}]}}}}"#, list("1", n)), 65_536, "max_terms_count"),
         (
             &|n| format!(r#"{{"bool": {{"should": [{}]}}}}"#, list(r#"{"match_all": {}}"#, n)),

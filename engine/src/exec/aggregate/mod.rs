@@ -266,8 +266,14 @@ impl Run<'_> {
         self.spend(parent.buckets().saturating_mul(buckets), parent.buckets().saturating_mul(bytes))
     }
 
-    /// Counts buckets and the bytes of texts against the limits, before they are made.
+    /// Counts buckets and the bytes of texts, and asks the supervisor for them, before they are made.
     fn spend(&self, buckets: usize, bytes: usize) -> Result<()> {
+        self.count(buckets, bytes)?;
+        self.deadline.admit(|| buckets * ENTRY_BYTES + bytes)
+    }
+
+    /// Against the limits of an answer.
+    fn count(&self, buckets: usize, bytes: usize) -> Result<()> {
         self.check_room(buckets)?;
         self.buckets.update(|spent| spent + buckets);
         self.bytes.update(|spent| (spent + buckets * ENTRY_BYTES).saturating_add(bytes));
@@ -275,7 +281,7 @@ impl Run<'_> {
             return Err(Error::limit("the aggregations' answer is larger than the limit of 256 MiB")
                 .with_hint("ask for fewer buckets, or nest fewer aggregations in them"));
         }
-        self.deadline.admit(|| buckets * ENTRY_BYTES + bytes)
+        Ok(())
     }
 
     fn check_room(&self, buckets: usize) -> Result<()> {

@@ -29,7 +29,8 @@ impl Run<'_> {
         let (level, mut hits) = (searched.segments().first().map_or("", |level| &level.path), Vec::new());
         for candidates in shown.chunks(HITS_AT_ONCE) {
             let read = (self.fetch)(top, level, candidates)?;
-            self.spend(0, read.iter().map(bytes_of).sum())?;
+            // The fetch has asked the supervisor for them.
+            self.count(0, read.iter().map(bytes_of).sum())?;
             hits.extend(read);
         }
         let mut hits = hits.into_iter();
