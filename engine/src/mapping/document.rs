@@ -258,7 +258,7 @@ impl<'a> Walk<'a> {
                     break;
                 }
             }
-            self.schema.to_mut().add_dynamic(*parent, key, first, self.settings)?;
+            self.schema.to_mut().add_dynamic(*parent, key, first, self.settings, self.survey)?;
             *target = self.follow(*parent, key)?;
         }
         Ok(())
@@ -388,7 +388,7 @@ impl<'a> Walk<'a> {
         let field = self.schema.field(id);
         let is_guessed_number = field.number_kind().is_some() && !field.is_templated;
         if is_guessed_number && self.survey.is_some_and(|survey| survey.is_open(id)) {
-            *self.wanted = Some(Revision::to_text(field, misfit.text));
+            *self.wanted = Some(Revision::to_text(field, misfit.text, self.survey));
         }
     }
 

@@ -10,6 +10,7 @@ use super::properties::{Overlap, describes_object};
 use super::scan::{Scalar, ScalarKind};
 use super::schema::{self, ObjectId, Schema};
 use super::settings::Settings;
+use super::survey::Survey;
 use super::types::{FieldKind, Meaning, NumberType};
 use super::values::refused_by;
 use crate::error::{Error, Result};
@@ -127,6 +128,7 @@ impl Schema {
         key: &str,
         first: First,
         settings: &Settings,
+        survey: Option<&Survey>,
     ) -> Result<()> {
         self.check_name(parent, key)?;
         match self.first_name(parent, key, first) {
@@ -136,7 +138,9 @@ impl Schema {
                 self.fields[known..].iter_mut().for_each(|field| field.is_templated = true);
             }
             (key, NewMapping::Object) => _ = self.add_object(parent, key)?,
-            (key, NewMapping::Guessed(mapping)) => self.add_guessed(parent, key, &mapping, settings)?,
+            (key, NewMapping::Guessed(mapping)) => {
+                self.add_guessed(parent, key, &Survey::analyzed(survey, mapping), settings)?
+            }
         }
         self.check_size(settings.max_fields)
     }

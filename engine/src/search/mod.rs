@@ -16,6 +16,7 @@ mod highlights;
 mod hit_reader;
 mod inner_hits;
 mod like;
+mod lines;
 mod lookup;
 mod metadata;
 mod narrow;
