@@ -63,6 +63,8 @@ pub enum ErrorKind {
     TemplateNotFound,
     /// A search was ended by its [`Supervisor`](crate::Supervisor).
     Cancelled,
+    /// A query names a field that no query can search.
+    Unsearchable,
 }
 
 /// An error from any part of the engine.

@@ -4,6 +4,7 @@
 //! index's mapping into the `Node` tree that the scorers run.
 
 pub(crate) mod aggregation;
+mod bitmap;
 mod builder;
 mod collapse;
 mod deferred;
@@ -13,6 +14,7 @@ mod fusion;
 mod geo;
 mod highlight;
 mod hit_options;
+mod index_name;
 mod lookup;
 mod matching;
 mod nearest;
@@ -33,6 +35,7 @@ mod sort_mode;
 mod source;
 mod string;
 mod suggest;
+mod term_vectors;
 mod tree;
 
 use crate::limits;
@@ -50,6 +53,7 @@ pub use sort::{Sort, SortOrder};
 pub use source::SourceFilter;
 pub use string::{has_word_run, to_lucene_syntax, with_near_spellings, with_words_apart};
 pub use suggest::Suggester;
+pub use term_vectors::TermVectorsRequest;
 pub use tree::Query;
 pub(crate) use {
     collapse::Collapse,
@@ -59,7 +63,7 @@ pub(crate) use {
     fusion::Fusion,
     highlight::{Boundary, Fragmenter, HighlightOptions, HighlightRequest},
     hit_options::{HitOptions, ScriptField, ValueOrigin, WantedField},
-    lookup::TermsLookup,
+    lookup::{LookedUp, TermsLookup},
     matching::Blending,
     nearest::Nearest,
     nested::InnerSearch,
@@ -75,4 +79,5 @@ pub(crate) use {
         CompletionRequest, Generator, Likeness, PhraseRequest, Smoothing, SuggestMethod, SuggestMode,
         SuggestRequest, WantedContext,
     },
+    term_vectors::TermsFilter,
 };

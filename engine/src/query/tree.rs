@@ -71,6 +71,11 @@ pub(super) enum Kind {
         field: String,
         test: Test,
     },
+    Bitmap {
+        field: String,
+        /// In Base64. They grow when they are read, which waits for the limits of a search.
+        bitmaps: Arc<[String]>,
+    },
     Exists(String),
     Positions(Box<PositionQuery>),
     Deferred(Arc<DeferredQuery>),

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 
 use super::hit_reader::{HitReader, NamedPlans};
 use super::inner_hits::{InnerPlan, Parent};
+use super::metadata::Envelope;
 use super::response::Hit;
 use super::scope::{Plans, Scope};
 use crate::error::Result;
@@ -90,16 +91,16 @@ fn add_inner_hits(
     if plans.is_empty() {
         return Ok(());
     }
-    let mut sources = Vec::with_capacity(hits.len());
+    let mut documents = Vec::with_capacity(hits.len());
     for (candidate, _) in &*hits {
+        let envelope = Envelope::read(target.view, reader, candidate.doc)?;
         let source = reader.source(candidate.doc)?;
         target.deadline.admit(|| source.len())?;
-        sources.push(source.to_owned());
+        documents.push((source.to_owned(), envelope));
     }
     let mut parents = Vec::new();
-    for ((candidate, hit), source) in hits.iter_mut().zip(&sources) {
-        let (seq_no, version) = (target.view.seq(candidate.doc)?.0, target.view.version(candidate.doc)?);
-        parents.push(Parent { doc: candidate.doc, source, seq_no, version, hit });
+    for ((candidate, hit), (source, document)) in hits.iter_mut().zip(&documents) {
+        parents.push(Parent { doc: candidate.doc, source, document, hit });
     }
     plans.iter().try_for_each(|plan| plan.add_to(target, &mut parents))
 }

@@ -2,10 +2,11 @@
 
 use serde_json::Value;
 
-use super::metadata::Metadata;
+use super::highlights::Highlights;
+use super::metadata::{Envelope, Metadata};
 use super::response::Hit;
 use crate::deadline::Clock;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{ErrorKind, Result};
 use crate::exec::{Plan, Planner, SegmentScript, SegmentSearch};
 use crate::fetch::{FieldReader, Highlighter, filter_source, shown_object, shown_source};
 use crate::json;
@@ -19,7 +20,7 @@ pub(super) struct HitReader<'a> {
     options: &'a HitOptions,
     definition: &'a Definition,
     filter: SourceFilter,
-    highlighter: Option<Highlighter>,
+    highlighter: Option<Highlights<'a>>,
     fields: FieldReader<'a>,
     metadata: Vec<Metadata>,
 }
@@ -33,15 +34,12 @@ impl<'a> HitReader<'a> {
         level: &str,
         clock: Clock,
     ) -> Result<Self> {
-        let highlighter =
-            options.highlight.as_ref().map(|asked| Highlighter::new(asked, query, definition, level, clock));
+        let highlighter = options.highlight.as_ref().map(|asked| {
+            Highlighter::new(asked, query, definition, level, clock)
+                .map(|highlighter| Highlights::new(highlighter, asked, definition))
+        });
         let fields = FieldReader::new(&options.fields, definition)?;
         let metadata = Metadata::among(&options.fields);
-        if let Some(name) = metadata.first().filter(|_| !level.is_empty()).map(|metadata| metadata.name()) {
-            return Err(Error::unsupported(format!(
-                "{name:?} is not supported among the fields of nested objects"
-            )));
-        }
         let filter = options.source.for_index(definition);
         Ok(Self { options, definition, filter, highlighter: highlighter.transpose()?, fields, metadata })
     }
@@ -64,7 +62,9 @@ impl<'a> HitReader<'a> {
         }
         hit.version = options.version.then(|| target.view.version(doc)).transpose()?;
         hit.seq_no = options.seq_no.then(|| target.view.seq(doc)).transpose()?.map(|seq| seq.0);
-        self.metadata.iter().try_for_each(|metadata| metadata.add_to(hit, target.view, documents, doc))?;
+        if !self.metadata.is_empty() {
+            self.add_metadata(hit, &Envelope::read(target.view, documents, doc)?);
+        }
         if options.source.disabled && self.highlighter.is_none() && !self.needs_source() {
             return self.add_findings(hit, target, doc, "{}", None);
         }
@@ -83,9 +83,15 @@ impl<'a> HitReader<'a> {
         objects: &SegmentSearch,
         object: DocId,
         alone: &str,
+        document: &Envelope,
     ) -> Result<()> {
+        self.add_metadata(hit, document);
         hit.source = shown_object(alone, self.definition, &self.filter)?;
         self.add_findings(hit, objects, object, alone, shown_source(alone, self.definition)?.as_deref())
+    }
+
+    fn add_metadata(&self, hit: &mut Hit, document: &Envelope) {
+        self.metadata.iter().for_each(|metadata| metadata.add_to(hit, document));
     }
 
     fn needs_source(&self) -> bool {
@@ -134,7 +140,7 @@ impl<'a> HitReader<'a> {
             }
         }
         if let Some(highlighter) = &self.highlighter {
-            hit.highlight = highlighter.highlight(source, target.deadline)?;
+            hit.highlight = highlighter.of(source, shown.unwrap_or("{}"), target.deadline)?;
         }
         if self.options.explain {
             hit.explanation = target.explain(doc)?.map(Box::new);

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use smallvec::SmallVec;
 
-use super::lookup::looked_up;
+use super::lookup::{LookupBounds, looked_up};
 use super::percolate::Percolated;
 use super::profile::Profiler;
 use crate::deadline::Clock;
@@ -76,8 +76,13 @@ impl<'a> Scope<'a> {
                 (snapshot.definition(), chosen_shards(snapshot, request)?, views.len());
             views.extend(shards.iter().flat_map(|&shard| snapshot.shard(shard)));
             let mut asides = Asides::default();
-            let mut resolve =
-                |query: &Query| looked_up(query, snapshots)?.resolve_for_hits(definition, clock, &mut asides);
+            let mut resolve = |query: &Query| {
+                let mut query = looked_up(query, snapshots, LookupBounds::of(request, deadline))?;
+                if query.tests_index_name() {
+                    query.to_mut().settle_index_name(snapshot.name())?;
+                }
+                query.resolve_for_hits(definition, clock, &mut asides)
+            };
             let query = match snapshot.alias_filter() {
                 Some(filter) => resolve(
                     &Query::bool().must(request.query.clone()).filter(Query::from_value(filter)?).build(),

@@ -13,6 +13,7 @@ use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 use shardwell::{Applied, BulkBody, BulkItem, BulkVerb, ErrorKind, Op, abridged};
 
+use super::get::InlineGet;
 use super::write::{self, Refresh, Written};
 use crate::error::{Error, Result};
 use crate::node::{Addressed, Entry, Node};
@@ -65,8 +66,8 @@ fn write_part(
     let mut addressed = Vec::with_capacity(items.len());
     for (item, name) in items.iter().zip(&names) {
         let requires_alias = item.action.requires_alias().unwrap_or(requires_alias);
-        let op =
-            op_of(item).and_then(|op| Ok((op, targets.of(node, name, item.action.verb(), requires_alias)?)));
+        let op = op_of(item, request)
+            .and_then(|op| Ok((op, targets.of(node, name, item.action.verb(), requires_alias)?)));
         addressed.push(op.map_err(Box::new));
     }
     // Two names of one index share a batch, which keeps the order of their writes.
@@ -95,12 +96,17 @@ fn write_part(
         }
     }
 
-    for ((item, name), outcome) in items.iter().zip(names).zip(outcomes.into_iter().flatten()) {
+    let answered = items.iter().zip(names).zip(&addressed).zip(outcomes.into_iter().flatten());
+    for (((item, name), addressed), outcome) in answered {
+        let get = match (addressed, &outcome) {
+            (Ok((_, index)), Ok((_, applied))) => write::source_of_item(request, item, index, applied)?,
+            _ => None,
+        };
         let outcome = outcome.map_err(|error| {
             let (index, id) = (abridged(name.to_owned()), item.action.id().map(|id| abridged(id.to_owned())));
             Box::new(Failure { index, id, status: error.status(), error: *error })
         });
-        replies.push(ItemReply { verb: item.action.verb(), outcome, refresh });
+        replies.push(ItemReply { verb: item.action.verb(), outcome, get: get.map(Box::new), refresh });
     }
     Ok(())
 }
@@ -133,8 +139,8 @@ fn index_of<'a>(item: &'a BulkItem, request: &Request<'a>) -> Result<&'a str> {
     item.action.index().or(request.part("index")).ok_or_else(|| lacks(item.line, "[_index]"))
 }
 
-fn op_of<'a>(item: &'a BulkItem) -> Result<Op<'a>> {
-    write::check_term_is_paired(item.action.condition()?)?;
+fn op_of<'a>(item: &'a BulkItem, request: &Request) -> Result<Op<'a>> {
+    write::check_item(item, request.params)?;
     if item.body.is_empty() && item.action.verb() != BulkVerb::Delete {
         return Err(lacks(item.line, "document"));
     }
@@ -173,6 +179,7 @@ struct BulkReply {
 struct ItemReply {
     verb: BulkVerb,
     outcome: Result<(Arc<Entry>, Applied), Box<Failure>>,
+    get: Option<Box<InlineGet>>,
     refresh: Refresh,
 }
 
@@ -194,6 +201,7 @@ impl Serialize for ItemReply {
             Ok((entry, applied)) => {
                 let mut written = Written::new(&entry.name, applied, self.refresh);
                 written.status = Some(write::status(applied));
+                written.get = self.get.as_deref();
                 map.serialize_entry(&self.verb, &written)?;
             }
             Err(failure) => map.serialize_entry(&self.verb, failure)?,

@@ -52,6 +52,10 @@ pub struct InlineGet {
 }
 
 impl InlineGet {
+    pub fn bytes(&self) -> usize {
+        self.source.as_ref().map_or(0, |source| source.get().len())
+    }
+
     pub fn new(entry: &Entry, document: &Document, filter: &SourceFilter) -> Result<Self> {
         let source = filtered(entry, document, filter)?.map(RawValue::from_string);
         Ok(Self {
@@ -87,7 +91,7 @@ struct Wanted<'a> {
     #[serde(rename = "_index")]
     index: Option<String>,
     #[serde(rename = "_id", borrow)]
-    id: Scalar<'a>,
+    id: Option<Scalar<'a>>,
     #[serde(alias = "_routing")]
     routing: Option<Scalar<'a>>,
     #[serde(rename = "_source")]
@@ -96,7 +100,7 @@ struct Wanted<'a> {
 }
 
 /// How the URL's parameters say to read.
-struct GetOptions<'a> {
+pub struct GetOptions<'a> {
     routing: Option<&'a str>,
     filter: Option<SourceFilter>,
     stored_fields: Option<Vec<&'a str>>,
@@ -106,7 +110,7 @@ struct GetOptions<'a> {
 }
 
 impl<'a> GetOptions<'a> {
-    fn new(params: &'a Params) -> Result<Self> {
+    pub fn new(params: &'a Params) -> Result<Self> {
         if params.get("preference").is_some_and(|preference| preference.starts_with("_shards")) {
             return Err(Error::argument(
                 "the preference [_shards] is not supported here: the id names the shard",
@@ -122,7 +126,7 @@ impl<'a> GetOptions<'a> {
         })
     }
 
-    fn read(&self, index: &Addressed, id: &str, routing: Option<&str>) -> Result<Option<Document>> {
+    pub fn read(&self, index: &Addressed, id: &str, routing: Option<&str>) -> Result<Option<Document>> {
         let entry = &index.entry;
         if self.refreshes {
             entry.refresh()?;
@@ -165,6 +169,10 @@ pub fn source(node: &Node, request: &Request) -> Result<Reply> {
         let reason = format!("Document not found [{}]/[{id}]", index.entry.name);
         return Err(Error::new(Exception::ResourceMissing, reason));
     };
+    if !index.entry.definition()?.shows_source() {
+        let reason = format!("the mapping of [{}] turns [_source] off", index.entry.name);
+        return Err(Error::new(Exception::ResourceMissing, reason));
+    }
     make_room(request, Some(&document))?;
     let source = filtered(&index.entry, &document, &options.filter.unwrap_or_default())?;
     let source = source.ok_or_else(|| Error::validation("[_source] cannot be false here"))?;
@@ -186,7 +194,7 @@ pub fn many(node: &Node, request: &Request) -> Result<Reply> {
     }
     wanted.extend(ids.into_iter().map(|id| Wanted {
         index: None,
-        id,
+        id: Some(id),
         routing: None,
         source: None,
         stored_fields: None,
@@ -195,10 +203,14 @@ pub fn many(node: &Node, request: &Request) -> Result<Reply> {
         return Err(Error::validation("no documents to get"));
     }
     let mut docs = Vec::with_capacity(wanted.len());
-    for Wanted { index, id: Scalar(id), routing, source, stored_fields } in &wanted {
+    for Wanted { index, id, routing, source, stored_fields } in &wanted {
+        let Scalar(id) = id.as_ref().ok_or_else(|| Error::validation("a document's id is missing"))?;
         let index = index.as_deref().or(request.part("index"));
-        let index =
-            index.ok_or_else(|| Error::validation(format_args!("the document [{id}] has no [_index]")))?;
+        let index = index.ok_or_else(|| {
+            Error::validation(format_args!(
+                "the document [{id}] has no [_index], and the path's index is missing"
+            ))
+        })?;
         let own_filter = source.as_ref().map(SourceFilter::from_value).transpose()?;
         let mut room = Ok(());
         let answered = node.indexes.one(index).and_then(|index| {

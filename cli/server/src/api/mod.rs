@@ -20,10 +20,13 @@ mod reindex;
 mod routes;
 mod search;
 mod search_params;
+mod settings;
+mod state;
 mod stats;
 mod table;
 mod tasks;
 mod templates;
+mod term_vectors;
 mod totals;
 mod write;
 

@@ -83,6 +83,6 @@ pub fn explain(node: &Node, request: &Request) -> Result<Reply> {
     let no_match = || json!({"value": 0.0, "description": "the query does not match", "details": []});
     reply.matched = explanation.is_some();
     reply.explanation = Some(explanation.map_or_else(|| Verdict::NoMatch(no_match()), Verdict::Match));
-    reply.get = filter.map(|filter| InlineGet::new(&document, &filter)).transpose()?;
+    reply.get = filter.map(|filter| InlineGet::new(&index.entry, &document, &filter)).transpose()?;
     Reply::json(request, &reply)
 }

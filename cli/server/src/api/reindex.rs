@@ -5,9 +5,9 @@
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
-use shardwell::{CopyRules, Leniency, Pace, Query, Rewrite, SearchRequest, SourceFilter, VersionType};
+use shardwell::{CopyRules, Leniency, Pace, Rewrite, SearchRequest, VersionType};
 
-use super::by_query::{Options, outcome};
+use super::by_query::{Options, outcome, place_in};
 use super::tasks;
 use crate::error::{Error, Result};
 use crate::node::{Addressed, Node};
@@ -26,6 +26,7 @@ struct Reindex {
 struct Source {
     index: Names,
     query: Option<Value>,
+    slice: Option<Value>,
     size: Option<std::num::NonZeroUsize>,
     #[serde(rename = "_source")]
     filter: Option<Value>,
@@ -83,14 +84,16 @@ pub fn reindex(node: &Node, request: &Request) -> Result<Reply> {
     let description = format!("reindex from [{}] to [{}]", source.index.joined(), dest.index);
     let task = options.task("indices:data/write/reindex", description);
     let Some(first) = sources.first() else {
-        return tasks::perform(node, request, task, |task| outcome(task, |_| "", |_| Ok(Vec::new())));
+        return tasks::perform(node, request, task, |task| {
+            outcome(task, |_| Ok(("", 0)), |_| Ok(Vec::new()))
+        });
     };
     // A query that cannot run must not leave an empty target behind.
     sources.iter().try_for_each(|source| source.validate(&search))?;
 
     // Without a template, a new target takes after its source, where Elasticsearch would guess the mapping anew.
     let mut takes_after_source = false;
-    let Addressed { entry: target, resolved } = node.indexes.write_index_or_new(&dest.index, || {
+    let Addressed { entry: target, resolved } = node.write_index_or_new(&dest.index, || {
         takes_after_source = true;
         first.definition().without_blocks()
     })?;
@@ -115,7 +118,8 @@ pub fn reindex(node: &Node, request: &Request) -> Result<Reply> {
         Some(Versions::ExternalGte) => Some(VersionType::ExternalGte),
     };
 
-    let rewrite = options.apply_to(Rewrite::copy(CopyRules { only_creates, versions, routing }));
+    let rewrite = options
+        .apply_to(Rewrite::copy(CopyRules { only_creates, versions, routing: routing.clone() }), &sources);
     tasks::perform(node, request, task, move |task| {
         let work = |pace: &Pace| {
             let failures = rewrite.run(&sources, &search, pace, |_, ops| {
@@ -126,7 +130,11 @@ pub fn reindex(node: &Node, request: &Request) -> Result<Reply> {
             }
             Ok(failures)
         };
-        outcome(task, |_| &target.name, work)
+        outcome(
+            task,
+            |failure| place_in(&target, &failure.id, routing.as_deref().or(failure.routing.as_deref())),
+            work,
+        )
     })
 }
 
@@ -135,8 +143,8 @@ impl Source {
         if self.filter == Some(false.into()) {
             return Err(Error::validation("[_source] cannot be false here"));
         }
-        let query = self.query.as_ref().map(Query::from_value).transpose()?;
-        let filter = self.filter.as_ref().map(SourceFilter::from_value).transpose()?;
-        Ok(SearchRequest::new(query.unwrap_or_else(Query::all)).source(filter.unwrap_or_default()))
+        let keys = [("query", &self.query), ("slice", &self.slice), ("_source", &self.filter)];
+        let body = keys.into_iter().filter_map(|(key, value)| Some((key, value.clone()?)));
+        Ok(SearchRequest::from_value(&body.collect())?)
     }
 }

@@ -2,9 +2,10 @@
 
 use super::search_params::{HITS, QUERY, SHARDS, SOURCE};
 use super::templates::{COMPONENT, INDEX, LEGACY};
+use super::term_vectors::{DETAILS, READING};
 use super::{
     aliases, bulk, by_query, cat, cluster, definition, fields, get, health, indexes, lifecycle, paging,
-    probe, reindex, search, stats, tasks, templates, write,
+    probe, reindex, search, settings, state, stats, tasks, templates, term_vectors, write,
 };
 use crate::error::Result;
 use crate::node::Node;
@@ -87,7 +88,9 @@ pub static ROUTES: &[Route] = &[
     route("GET", &["/_cat/aliases", "/_cat/aliases/{name}"], cat::aliases, &[CAT, CLUSTER, &["expand_wildcards"]]),
     route("GET", &["/_cat/templates", "/_cat/templates/{name}"], cat::templates, &[CAT, CLUSTER]),
     route("GET", &["/_nodes", "/_nodes/{nodes}", "/_nodes/{nodes}/{metrics}"], cluster::nodes, &[&["flat_settings", "timeout"]]),
-    route("GET", &["/_cluster/settings"], cluster::settings, &[CLUSTER, &["flat_settings"]]),
+    route("GET", &["/_cluster/state", "/_cluster/state/{metrics}", "/_cluster/state/{metrics}/{index}"], state::state, &[CLUSTER, NAMES, &["flat_settings"]]),
+    route("GET", &["/_cluster/settings"], settings::get, &[CLUSTER, SETTINGS]),
+    with_body("PUT", &["/_cluster/settings"], settings::put, &[CLUSTER, &["flat_settings"]]),
 
     route("GET", &["/_tasks"], tasks::list, &[&["actions", "detailed", "group_by", "timeout", "wait_for_completion"]]),
     route("GET", &["/_tasks/{id}"], tasks::get, &[&["timeout", "wait_for_completion"]]),
@@ -119,7 +122,7 @@ pub static ROUTES: &[Route] = &[
     with_body("GET POST", &["/_analyze", "/{index}/_analyze"], definition::analyze, &[]),
     route("GET POST", &["/_refresh", "/{index}/_refresh"], indexes::refresh, &[NAMES]),
     route("GET POST", &["/_flush", "/{index}/_flush"], indexes::refresh, &[NAMES, &["force", "wait_if_ongoing"]]),
-    route("POST", &["/_forcemerge", "/{index}/_forcemerge"], indexes::force_merge, &[NAMES, &["flush", "max_num_segments", "wait_for_completion"]]),
+    route("POST", &["/_forcemerge", "/{index}/_forcemerge"], indexes::force_merge, &[NAMES, &["flush", "max_num_segments", "primary_only", "wait_for_completion"]]),
     route("GET", &["/_stats", "/_stats/{metric}", "/{index}/_stats", "/{index}/_stats/{metric}"], stats::stats, &[NAMES, &["level"]]),
     route("GET POST", &["/_search_shards", "/{index}/_search_shards"], stats::search_shards, &[CLUSTER, NAMES, &["routing"]]),
     with_body("POST", &["/{index}/_reshard"], indexes::reshard, &[&["shards"]]),
@@ -140,19 +143,21 @@ pub static ROUTES: &[Route] = &[
 
     with_body("PUT POST", &["/{index}/_doc/{id}"], write::index, &[WRITE, CONDITION, CLUSTER, &["op_type", "require_alias"]]),
     with_body("POST", &["/{index}/_doc"], write::index, &[WRITE, CLUSTER, &["op_type", "require_alias"]]),
-    with_body("PUT POST", &["/{index}/_create/{id}"], write::create, &[WRITE, CLUSTER, &["require_alias"]]),
+    with_body("PUT POST", &["/{index}/_create/{id}"], write::create, &[WRITE, CONDITION, CLUSTER, &["require_alias"]]),
     with_body("POST", &["/{index}/_update/{id}"], write::update, &[WRITE, CLUSTER, SOURCE, &["if_primary_term", "if_seq_no", "require_alias", "retry_on_conflict"]]),
     route("DELETE", &["/{index}/_doc/{id}"], write::delete, &[WRITE, CONDITION, CLUSTER]),
-    with_body("PUT POST", &["/_bulk", "/{index}/_bulk"], bulk::bulk, &[WRITE, CLUSTER, &["require_alias"]]),
+    with_body("PUT POST", &["/_bulk", "/{index}/_bulk"], bulk::bulk, &[WRITE, CLUSTER, SOURCE, &["require_alias"]]),
     route("GET", &["/{index}/_doc/{id}"], get::document, &[GET, SOURCE, &["stored_fields", "version"]]),
     route("GET", &["/{index}/_source/{id}"], get::source, &[GET, SOURCE, &["version"]]),
     with_body("GET POST", &["/_mget", "/{index}/_mget"], get::many, &[GET, SOURCE, &["stored_fields"]]),
+    with_body("GET POST", &["/{index}/_termvectors", "/{index}/_termvectors/{id}"], term_vectors::one, &[READING, DETAILS]),
+    with_body("GET POST", &["/_mtermvectors", "/{index}/_mtermvectors"], term_vectors::many, &[READING, DETAILS, &["ids"]]),
     with_body("POST", &["/{index}/_delete_by_query"], by_query::delete, &[QUERY, NAMES, REWRITE, BY_QUERY, CLUSTER]),
     with_body("POST", &["/{index}/_update_by_query"], by_query::update, &[QUERY, NAMES, REWRITE, BY_QUERY, CLUSTER]),
     with_body("POST", &["/_reindex"], reindex::reindex, &[REWRITE, CLUSTER]),
 
     with_body("GET POST", &["/_search", "/{index}/_search"], search::search, &[SHARDS, QUERY, HITS, SOURCE, NAMES, FAN_OUT, &["scroll", "typed_keys"]]).of(Class::Search),
-    with_body("GET POST", &["/_count", "/{index}/_count"], search::count, &[QUERY, NAMES, FAN_OUT, &["min_score", "preference", "routing"]]).of(Class::Search),
+    with_body("GET POST", &["/_count", "/{index}/_count"], search::count, &[QUERY, NAMES, FAN_OUT, &["min_score", "preference", "routing", "terminate_after"]]).of(Class::Search),
     with_body("GET POST", &["/_validate/query", "/{index}/_validate/query"], probe::validate, &[QUERY, NAMES, &["all_shards", "explain", "rewrite"]]),
     with_body("GET POST", &["/{index}/_explain/{id}"], probe::explain, &[QUERY, SOURCE, &["preference", "routing"]]),
     with_body("GET POST", &["/_msearch", "/{index}/_msearch"], search::many, &[SHARDS, NAMES, FAN_OUT, &["max_concurrent_searches", "rest_total_hits_as_int", "typed_keys"]]).of(Class::Search),

@@ -62,14 +62,18 @@ pub fn search(node: &Node, request: &Request) -> Result<Reply> {
 
 pub fn count(node: &Node, request: &Request) -> Result<Reply> {
     let mut body = search_params::selection(request.body, request.params, &["query", "min_score"])?;
-    if let Some(score) = request.params.get("min_score") {
-        body.insert("min_score".into(), score.into());
+    for name in ["min_score", "terminate_after"] {
+        body.extend(request.params.get(name).map(|value| (name.to_owned(), value.into())));
     }
     let search = prepared(node, request, search_params::from_object(body, request.params)?)?;
     let search = search.size(0).track_total_hits(Some(u64::MAX));
     let response = Snapshot::search_all(&searched(node, request.index(), request.params)?, &search)?;
     let count = response.total.map_or(0, |total| total.value);
-    Reply::json(request, &json!({"count": count, "_shards": Shards::searched(response.shards)}))
+    let mut reply = json!({"count": count, "_shards": Shards::searched(response.shards)});
+    if let Some(terminated_early) = response.terminated_early {
+        reply["terminated_early"] = terminated_early.into();
+    }
+    Reply::json(request, &reply)
 }
 
 pub fn many(node: &Node, request: &Request) -> Result<Reply> {
@@ -85,6 +89,12 @@ pub fn many(node: &Node, request: &Request) -> Result<Reply> {
     // A blank header is an empty one.
     while let Some(header) = lines.next() {
         let body = lines.next().ok_or_else(|| Error::argument("the last header has no search after it"))?;
+        // The parameter is the whole request's, and so is its refusal. A body that cannot be read fails alone.
+        if request.params.flag(totals::AS_NUMBER)?
+            && let Ok(mut body) = read_object(body)
+        {
+            totals::require_exact(&mut body)?;
+        }
         let response = match one_of_many(node, request, read_object(header)?, body) {
             Ok(reply) => totals::spell(request.params, &SearchReply { status: Some(200), ..reply })?,
             Err(error) => to_raw_value(&error.body())?,
@@ -112,19 +122,18 @@ fn one_of_many(
 
 /// With the values of its terms lookups, and bounded.
 fn prepared(node: &Node, request: &Request, search: SearchRequest) -> Result<SearchRequest> {
-    let search = search.look_up_terms(|name, id, routing| {
+    let search = bounded(node, request, search).look_up_terms(|name, id, routing| {
         let index = node.indexes.one(name)?;
         index.entry.get(id, index.resolved.routing_key(routing)?)
     })?;
-    Ok(bounded(node, request, search))
+    search.look_up_terms_by_query(|name| searched(node, name, &Params::default()))
 }
 
-/// Within the server's limits of time and memory, for as long as the client waits, and on one thread when the other cores have requests of their own.
+/// Within the server's limits, for as long as the client waits, and on one thread when the other cores have requests
+/// of their own.
 pub fn bounded(node: &Node, request: &Request, search: SearchRequest) -> SearchRequest {
-    search
-        .timeout(node.search_timeout)
-        .threads(request.is_crowded.into())
-        .supervised_by(request.attendant.clone())
+    let search = node.settings.in_force().bound(search).timeout(node.search_timeout);
+    search.threads(request.is_crowded.into()).supervised_by(request.attendant.clone())
 }
 
 fn run(node: &Node, index: Option<&str>, params: &Params, search: &SearchRequest) -> Result<SearchReply> {

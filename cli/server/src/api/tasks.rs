@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use shardwell::{Pace, RewriteStatus};
 
 use crate::error::{Error, Exception, Result};
-use crate::node::{NAME, Node, Outcome, Task};
+use crate::node::{NAME, Node, Outcome, Task, task_results};
 use crate::reply::Reply;
 use crate::request::{Params, Request, fits};
 
@@ -23,22 +23,44 @@ pub fn perform(
     work: impl FnOnce(&Task) -> Outcome + Send + 'static,
 ) -> Result<Reply> {
     if request.params.boolean("wait_for_completion")? == Some(false) {
-        return Reply::json(request, &json!({"task": node.tasks.spawn(task, work)?}));
+        let indexes = node.indexes.clone();
+        let id = node.tasks.spawn(task, move |task| {
+            let outcome = work(task);
+            if let Err(error) = task_results::store(&indexes, &task.id(), &result(task, Some(&outcome))) {
+                tracing::warn!(
+                    task = task.id(),
+                    error = error.to_string(),
+                    "cannot store the result of a task"
+                );
+            }
+            outcome
+        })?;
+        return Reply::json(request, &json!({"task": id}));
     }
     let (status, body) = node.tasks.run(task, work)?;
     Reply::with_status(request, status, &body)
 }
 
 pub fn get(node: &Node, request: &Request) -> Result<Reply> {
-    let task = node.tasks.get(request.part("id").unwrap_or_default())?;
-    let outcome = wait(&task, request.params)?;
-    let mut reply = json!({"completed": outcome.is_some(), "task": describe(&task)});
+    let id = request.part("id").unwrap_or_default();
+    let reply = match node.tasks.get(id) {
+        Ok(task) => result(&task, wait(&task, request.params)?.as_ref()),
+        Err(error) if error.exception == Exception::ResourceMissing => {
+            task_results::find(&node.indexes, id)?.ok_or(error)?
+        }
+        Err(error) => return Err(error),
+    };
+    Reply::json(request, &reply)
+}
+
+fn result(task: &Task, outcome: Option<&Outcome>) -> Value {
+    let mut result = json!({"completed": outcome.is_some(), "task": describe(task)});
     match outcome {
-        Some(Ok((_, response))) => reply["response"] = response,
-        Some(Err(error)) => reply["error"] = json!(error),
+        Some(Ok((_, response))) => result["response"] = response.clone(),
+        Some(Err(error)) => result["error"] = json!(error),
         None => {}
     }
-    Reply::json(request, &reply)
+    result
 }
 
 pub fn list(node: &Node, request: &Request) -> Result<Reply> {
@@ -78,7 +100,20 @@ pub fn rate(params: &Params) -> Result<Option<f64>> {
 }
 
 /// The counts that a task's status and its reply share.
-pub fn counts(status: &RewriteStatus) -> Value {
+pub fn counts(pace: &Pace) -> Value {
+    let (mut reply, slices) = (counts_of(&pace.status()), pace.slices());
+    if !slices.is_empty() {
+        let numbered = slices.iter().enumerate().map(|(number, slice)| {
+            let mut counts = counts_of(slice);
+            counts["slice_id"] = number.into();
+            counts
+        });
+        reply["slices"] = numbered.collect();
+    }
+    reply
+}
+
+fn counts_of(status: &RewriteStatus) -> Value {
     let counts = status.counts;
     let mut reply = json!({
         "total": status.total, "updated": counts.updated, "created": counts.created, "deleted": counts.deleted,
@@ -140,9 +175,9 @@ fn describe(task: &Task) -> Value {
         "running_time_in_nanos": task.running_time().as_nanos() as u64,
         "cancellable": task.pace.is_some(), "headers": {},
     });
-    if let Some(status) = task.pace.as_ref().map(Pace::status) {
-        described["status"] = counts(&status);
-        described["cancelled"] = status.is_cancelled.into();
+    if let Some(pace) = &task.pace {
+        described["status"] = counts(pace);
+        described["cancelled"] = pace.status().is_cancelled.into();
     }
     described
 }

@@ -8,6 +8,8 @@ mod indexes;
 mod limits;
 mod points_in_time;
 mod scrolls;
+mod settings;
+pub mod task_results;
 mod tasks;
 
 use std::borrow::Cow;
@@ -15,7 +17,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
-use shardwell::{Catalog, CatalogChange, LivePool, WordLists};
+use shardwell::{Catalog, CatalogChange, Definition, LivePool, WordLists};
 
 use self::entry::Writing;
 pub use self::entry::{Colour, Entry};
@@ -23,10 +25,11 @@ pub use self::indexes::Addressed;
 use self::indexes::Indexes;
 use self::points_in_time::PointsInTime;
 use self::scrolls::Scrolls;
+use self::settings::Settings;
 use self::tasks::Tasks;
 pub use self::tasks::{Outcome, Task};
 use crate::allowance::Budget;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::metrics::Metrics;
 use crate::options::Options;
 use crate::server_error::ServerError;
@@ -41,6 +44,7 @@ pub struct Node {
     pub indexes: Arc<Indexes>,
     pub scrolls: Scrolls,
     pub tasks: Tasks,
+    pub settings: Settings,
     pub points_in_time: PointsInTime,
     pub search_timeout: Duration,
     word_lists: Option<WordLists>,
@@ -61,6 +65,7 @@ impl Node {
         };
         let indexes = Arc::new(Indexes::open(catalog, writing)?);
         Ok(Self {
+            settings: Settings::load(indexes.catalog())?,
             points_in_time: PointsInTime::new(indexes.clone()),
             indexes,
             scrolls: Scrolls::default(),
@@ -88,6 +93,15 @@ impl Node {
             Some(lists) => lists.copy_into_json(body)?.into(),
             None => body.into(),
         })
+    }
+
+    /// The index that takes the writes to a name. A missing one is made, if the cluster settings allow that.
+    pub fn write_index_or_new(&self, name: &str, fallback: impl FnOnce() -> Definition) -> Result<Addressed> {
+        let allowed = self.settings.in_force().check_auto_create(name);
+        match allowed {
+            Ok(()) => self.indexes.write_index_or_new(name, fallback),
+            Err(refusal) => self.indexes.write_index(name)?.ok_or_else(|| Error::from(refusal).of(name)),
+        }
     }
 
     /// Changes aliases and deletes indexes, with the scrolls and points in time that read them.

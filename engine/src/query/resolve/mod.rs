@@ -89,6 +89,7 @@ struct Resolver<'a> {
     /// The leaves made so far. Counting as they are made stops a huge query early.
     clauses: usize,
     automaton_bytes: usize,
+    bitmap_runs: usize,
     tokens: Tokens,
     unmapped: Vec<String>,
     misplaced: Vec<String>,
@@ -109,6 +110,7 @@ impl<'a> Resolver<'a> {
             clock,
             clauses: 0,
             automaton_bytes: 0,
+            bitmap_runs: 0,
             tokens: Tokens::default(),
             unmapped: Vec::new(),
             misplaced: Vec::new(),
@@ -142,6 +144,7 @@ impl<'a> Resolver<'a> {
                 Some(target) => self.test(target, test, None)?,
                 None => Node::None,
             },
+            Kind::Bitmap { field, bitmaps } => self.bitmap(field, bitmaps)?,
             Kind::Exists(field) => self.exists(field)?,
             Kind::Geo(query) => self.geo(query)?,
             Kind::Feature { field, function } => self.feature(field, *function)?,
