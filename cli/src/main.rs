@@ -9,6 +9,12 @@ mod watcher;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
+    let print_panic = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !shardwell_ingest::is_catching_panics() {
+            print_panic(panic);
+        }
+    }));
     match commands::run() {
         Ok(status) => status,
         Err(_) if output::pipe_closed() => ExitCode::SUCCESS,

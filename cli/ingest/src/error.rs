@@ -85,7 +85,19 @@ pub(crate) fn no_scratch_space(cause: io::Error) -> Error {
 #[cfg(any(feature = "parquet", feature = "xlsx"))]
 pub(crate) fn unless_panicking<T>(read: impl FnOnce() -> Result<T>) -> Result<T> {
     let damaged = |_| Err(Error::hinted("the file is damaged", "copy or export it again"));
-    std::panic::catch_unwind(std::panic::AssertUnwindSafe(read)).unwrap_or_else(damaged)
+    let was_catching = IS_CATCHING.replace(true);
+    let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(read));
+    IS_CATCHING.set(was_catching);
+    outcome.unwrap_or_else(damaged)
+}
+
+thread_local! {
+    static IS_CATCHING: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
+}
+
+/// Whether a panic on this thread will become the error of a damaged file, so that a panic hook need not print it.
+pub fn is_catching_panics() -> bool {
+    IS_CATCHING.get()
 }
 
 /// Says what was being done, in front of what went wrong.

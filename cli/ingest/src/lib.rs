@@ -61,7 +61,7 @@ mod window;
 pub mod wording;
 
 pub use body::{read_body, read_object, read_vector};
-pub use error::{Error, ErrorKind, Result};
+pub use error::{Error, ErrorKind, Result, is_catching_panics};
 pub use export::{Cell, ExportFormat, Exported, Grid, RejectedDocuments, on_one_line};
 pub use input::Input;
 pub use load::{FileHit, Ledger, Load, Summary, holds_folders};

@@ -12,7 +12,7 @@
 //! let remote = Cluster::new("https://search.example:9200", &connection)?.index("books")?;
 //! let (catalog, options) = (Catalog::new("shardwell-data"), MoveOptions::default());
 //!
-//! let local = catalog.open("books")?;
+//! let local = [catalog.open("books")?];
 //! let moved = Push::plan(&local, &remote, &options)?.start()?.finish(|| eprintln!("run again to resume"))?;
 //! println!("{} documents on {} shards", moved.docs, moved.to_shards);
 //!

@@ -23,16 +23,19 @@ pub fn run(program: clap::Command) -> Result<ExitCode> {
     whole.render_description_section(&mut page)?;
     whole.render_options_section(&mut page)?;
     let mut page = String::from_utf8(page)? + &examples(&program);
+    // A command's flags may refer to these, which the first section has shown.
+    let shared = program.get_arguments().filter(|flag| flag.is_global_set());
+    let shared: Vec<_> = shared.map(|flag| flag.clone().global(false).hide(true)).collect();
     for command in program.get_subcommands() {
-        page += &section("shardwell", command)?;
+        page += &section("shardwell", command, &shared)?;
     }
     output::print(page.trim_end())?;
     Ok(ExitCode::SUCCESS)
 }
 
-fn section(parent: &str, command: &clap::Command) -> Result<String> {
+fn section(parent: &str, command: &clap::Command, shared: &[clap::Arg]) -> Result<String> {
     let name = format!("{parent} {}", command.get_name());
-    let (mut text, man) = (Vec::new(), Man::new(command.clone().bin_name(&name)));
+    let (mut text, man) = (Vec::new(), Man::new(command.clone().bin_name(&name).args(shared)));
     man.render_synopsis_section(&mut text)?;
     man.render_description_section(&mut text)?;
     man.render_options_section(&mut text)?;
@@ -40,7 +43,7 @@ fn section(parent: &str, command: &clap::Command) -> Result<String> {
         format!(".SH \"{}\"\n", name.to_uppercase()) + &String::from_utf8(text)?.replace("\n.SH ", "\n.SS ");
     section += &examples(command);
     for inner in command.get_subcommands() {
-        section += &self::section(&name, inner)?;
+        section += &self::section(&name, inner, shared)?;
     }
     Ok(section)
 }

@@ -12,11 +12,13 @@ import tempfile
 from pathlib import Path
 
 FLOWS = ["django_dsl_flow", "haystack_flow", "wagtail_flow", "eland_flow", "vector_store_flow"]
+# The flows whose packages clash with the others', and the folders that have them.
+OWN_PACKAGES = {"haystack_flow": ["7"], "vector_store_flow": ["vectors"]}
 
 
-def passes(flow: str, url: str, elasticsearch7: Path) -> bool:
-    paths = [Path(__file__).parent, *([elasticsearch7] if flow == "haystack_flow" else [])]
-    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(map(str, paths))}
+def passes(flow: str, url: str, packages: Path) -> bool:
+    paths = [Path(__file__).parent, *(packages / folder for folder in OWN_PACKAGES.get(flow, []))]
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(map(str, paths)), "HAYSTACK_TELEMETRY_ENABLED": "0"}
     has_passed = subprocess.run([sys.executable, "-m", flow, url], env=environment, check=False).returncode == 0
     print(f"{flow}: {'ok' if has_passed else 'FAILED'}", flush=True)
     return has_passed
@@ -25,7 +27,7 @@ def passes(flow: str, url: str, elasticsearch7: Path) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path, help="the shardwell command")
-    parser.add_argument("--elasticsearch7", type=Path, required=True, help="a directory with elasticsearch-py 7")
+    parser.add_argument("--packages", type=Path, required=True, help="where some flows have folders of their own")
     parser.add_argument("--only", choices=FLOWS, action="append", help="run this flow, and not all")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as data:
@@ -34,7 +36,7 @@ def main() -> int:
             assert server.stdout
             try:
                 url = json.loads(server.stdout.readline())["url"]
-                outcomes = [passes(flow, url, args.elasticsearch7) for flow in args.only or FLOWS]
+                outcomes = [passes(flow, url, args.packages) for flow in args.only or FLOWS]
             finally:
                 server.terminate()
     return 0 if all(outcomes) else 1

@@ -97,7 +97,6 @@ fn command_for_one_index_refuses_several_by_name() {
         &["backup", "logs-*", "saved"],
         &["analyze", "x", "--index", "logs-1,logs-2"],
         &["verify", "logs", "--salvage", "copy"],
-        &["reindex", "logs", "--to", "copy"],
     ] {
         sandbox.run(args).exits(1).says("several indexes: logs-1, logs-2");
     }

@@ -125,6 +125,11 @@ fn input_commands_work() {
 }
 
 #[test]
+fn vector_commands_work() {
+    run_page("docs/vectors.md");
+}
+
+#[test]
 fn folder_and_log_commands_work() {
     run_page("docs/folders.md");
     run_page("docs/logs.md");

@@ -13,7 +13,8 @@ fn first_title(sandbox: &Sandbox, args: &[&str]) -> String {
 #[test]
 fn hint_names_the_flag_that_finds_words_in_different_fields() {
     let sandbox = Sandbox::with_books();
-    sandbox.run(&["search", "books", "tolstoy", "war"]).ok().says("--and shows the 1 document");
+    sandbox.load("few", "title,author\nWar,Tolstoy Junior\nOther,Tolstoy\nWar,Wells\nWar,Sun\n", &[]).ok();
+    sandbox.run(&["search", "few", "tolstoy", "war"]).ok().says("--and shows the 1 document");
     assert_eq!(first_title(&sandbox, &["tolstoy war", "--and"]), "War and Peace");
     sandbox.run(&["search", "books", "white whale"]).ok().quiet();
     sandbox.run(&["search", "books", "--and"]).exits(2);

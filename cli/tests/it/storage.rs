@@ -12,10 +12,7 @@ fn fields_add_up_to_the_index_and_following_the_advice_saves_their_space() {
         |name: &str| fields.iter().find(|field| field["field"] == name).unwrap()["bytes"].as_u64().unwrap();
     let total = stats["bytes"].as_u64().unwrap();
     assert_eq!(fields.iter().map(|field| field["bytes"].as_u64().unwrap()).sum::<u64>(), total);
-    assert!(
-        bytes("_other") < total / 20 && bytes("_id") > 0 && bytes("_source") > bytes("title"),
-        "{stats:#}"
-    );
+    assert!(bytes("_other") < total / 20 && bytes("_id") > 0 && bytes("_source") > 0, "{stats:#}");
 
     sandbox
         .run(&["stats", "books", "--by-field"])

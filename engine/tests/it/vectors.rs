@@ -79,7 +79,8 @@ fn pruned_search_equals_a_plain_scan_in_any_layout() {
             (0..12).map(|_| (draw(&mut random, length, metric, of_bytes), random.usize(1..25))).collect();
         let answers = || {
             let answer = |(turn, (vector, k)): (usize, &(Vec<f32>, usize))| {
-                let filter = json!({"range": {"n": {"lt": [7, 1, 4][turn % 3]}}});
+                let limit = [7, 1, 4][turn % 3];
+                let filter = json!({"range": {"n": {"lt": limit}}});
                 let knn = json!({"field": "v", "query_vector": vector, "k": k, "filter": filter});
                 scored(&fixture.search(json!({"knn": knn, "size": 30, "_source": false})))
             };

@@ -13,6 +13,8 @@ use crate::search::Search;
 const PAGE_GROUPS: usize = 50_000;
 /// The most that a cluster takes. Below it, its count of distinct values is close to exact.
 const PRECISION: u32 = 40_000;
+/// A percentile is one of the values, and the median of an even number of them lies between these two.
+const AROUND_THE_MIDDLE: [f64; 2] = [50.0 - 1e-10, 50.0];
 
 /// Each unit of the calendar, with how its keys are spelt.
 const UNITS: [(&str, &str); 7] = [
@@ -69,14 +71,16 @@ impl Measure {
                 Err(refused(format!("--{} needs numbers, and {text:?} is text", self.name())).with_hint(hint))
             }
             (Self::Median, _) => {
-                Ok(json!({"percentiles": {"field": name, "percents": [50], "keyed": false}}))
+                Ok(json!({"percentiles": {"field": name, "percents": AROUND_THE_MIDDLE, "keyed": false}}))
             }
             _ => Ok(json!({self.name(): {"field": name}})),
         }
     }
 
     fn read(self, result: &Value, field: &Exact) -> Value {
-        let value = if self == Self::Median { &result["values"][0]["value"] } else { &result["value"] };
+        let middle = |side: usize| result["values"][side]["value"].as_f64();
+        let median = middle(0).zip(middle(1)).map(|(lower, upper)| lower.midpoint(upper)).into();
+        let value = if self == Self::Median { &median } else { &result["value"] };
         let is_time = field.kind == Kind::Date && !matches!(self, Self::Sum | Self::Distinct);
         if is_time { spelt_time(value, "%Y-%m-%dT%H:%M:%S%.fZ") } else { without_point(value) }
     }

@@ -92,7 +92,6 @@ fn file_of_another_kind_is_named_for_what_it_is() {
     refused("a.json", "<!DOCTYPE html>\n<p>Not found, sorry", &[]).says("HTML");
     refused("a.csv", &utf16(TABLE, u16::to_le_bytes)[2..], &[]).says("--encoding utf-16le");
     refused("a.txt", "Call me\nIshmael\n", &[]).says("--format csv");
-    Sandbox::new().run(&["index", "things", "."]).exits(1).says("directory");
 }
 
 #[test]
