@@ -325,7 +325,8 @@ fn misfits_are_refused_by_name_in_documents_and_queries() {
 #[test]
 fn sources_keep_their_bytes_and_take_no_room() {
     let mut random = Rng::with_seed(8);
-    let spellings: [(&str, fn(f32) -> String); 5] = [
+    type Spell = fn(f32) -> String;
+    let spellings: [(&str, Spell); 5] = [
         (", ", |number| json!(f64::from(number)).to_string()),
         (",", |number| number.to_string()),
         (",\n    ", |number| format!("{number:.5}")),

@@ -145,7 +145,10 @@ mod tests {
             assert!(is_spelt(&numbers, text), "{text}");
         }
         // Each lies halfway between its two shortest spellings.
-        assert!(is_spelt(&[0.500_007_63, 0.500_022_9], "0.5000076293945312,0.5000228881835938"));
+        assert!(is_spelt(
+            &[0.5 + 1.0 / 131_072.0, 0.5 + 3.0 / 131_072.0],
+            "0.5000076293945312,0.5000228881835938"
+        ));
     }
 
     fn is_spelt(numbers: &[f32], text: &str) -> bool {
