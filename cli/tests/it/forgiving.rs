@@ -13,7 +13,11 @@ fn first_title(sandbox: &Sandbox, args: &[&str]) -> String {
 #[test]
 fn hint_names_the_flag_that_finds_words_in_different_fields() {
     let sandbox = Sandbox::with_books();
-    sandbox.load("few", "title,author\nWar,Tolstoy Junior\nOther,Tolstoy\nWar,Wells\nWar,Sun\n", &[]).ok();
+    sandbox.load(
+        "few",
+        "id,title,author\n1,War,Tolstoy Junior\n2,Other,Tolstoy\n3,War,Wells\n4,War,Sun\n",
+        &[],
+    );
     sandbox.run(&["search", "few", "tolstoy", "war"]).ok().says("--and shows the 1 document");
     assert_eq!(first_title(&sandbox, &["tolstoy war", "--and"]), "War and Peace");
     sandbox.run(&["search", "books", "white whale"]).ok().quiet();

@@ -12,7 +12,7 @@ fn shop() -> Sandbox {
     let documents = [("oak table", 0), ("pine table", 1), ("oak chair", 3), ("lamp", 7)];
     let lines =
         documents.map(|(name, at)| json!({"id": at, "name": name, "v": [at, 0.5], "price": at}).to_string());
-    sandbox.load("shop", &lines.join("\n"), &["--id-field", "id"]).ok();
+    sandbox.load("shop", &lines.join("\n"), &[]);
     sandbox
 }
 

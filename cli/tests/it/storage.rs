@@ -21,7 +21,7 @@ fn fields_add_up_to_the_index_and_following_the_advice_saves_their_space() {
         .prints("reindex --drop description.keyword");
     sandbox.run(&["reindex", "books", "--drop", "description.keyword"]).ok();
     let saved = total - sandbox.json(&["stats", "books"])["bytes"].as_u64().unwrap();
-    assert!(saved > bytes("description.keyword") / 2, "{saved}");
+    assert!(saved > bytes("description.keyword") / 5, "{saved}");
     assert_eq!(sandbox.count("books", "description:whale"), 1);
 }
 

@@ -20,6 +20,7 @@ static DEFINITION: LazyLock<Definition> = LazyLock::new(|| {
         ("e", "date_nanos"),
         ("i", "ip"),
         ("n", "nested"),
+        ("v", "dense_vector"),
     ];
     let properties: serde_json::Value =
         types.into_iter().map(|(name, kind)| (name, json!({"type": kind}))).collect();

@@ -18,9 +18,9 @@ use super::seen_keys::SeenKeys;
 use super::settings::Settings;
 use super::shapes::Trail;
 use super::survey::{Revision, Survey};
-use super::types::{FieldKind, Meaning};
+use super::types::{FieldKind, MAX_DIMENSIONS, Meaning};
 use super::values::{FieldValue, NO_FIELD, Stored, Values, refused_by};
-use super::whole::Whole;
+use super::whole::{MAX_PARTS, Whole, WholeReader};
 use crate::codec::number::widen;
 use crate::error::{Error, ErrorKind, Result};
 use crate::json::brief;
@@ -198,10 +198,8 @@ impl<'a> Walk<'a> {
         }
         match *target {
             Receiver::Field(id) if self.schema.field(id).takes_whole_values() => {
-                self.trail.spoil();
-                let inside = self.source.get(json.current_index() + 1..).unwrap_or_default();
-                self.out.reading_at = (self.source.len() - inside.trim_ascii_start().len()) as u32;
-                self.emit_whole(id, &Whole::read(json, self.source, peek, depth)?)
+                let value = self.read_whole(json, peek, id, depth)?;
+                self.emit_whole(id, &value)
             }
             _ if peek == Peek::Array => self.array(json, target, depth + 1),
             _ => match self.object_at(target)? {
@@ -211,6 +209,21 @@ impl<'a> Walk<'a> {
                 mapped => self.object(json, mapped, depth + 1),
             },
         }
+    }
+
+    fn read_whole(
+        &mut self,
+        json: &mut Jiter<'_>,
+        peek: Peek,
+        id: FieldId,
+        depth: usize,
+    ) -> Result<Whole<'a>> {
+        self.trail.spoil();
+        let inside = self.source.get(json.current_index() + 1..).unwrap_or_default();
+        self.out.reading_at = (self.source.len() - inside.trim_ascii_start().len()) as u32;
+        let field = self.schema.field(id);
+        let most_parts = if field.vectors().is_some() { MAX_DIMENSIONS as usize } else { MAX_PARTS };
+        WholeReader::new(self.source, most_parts).read(json, peek, depth).map_err(|error| error.within(field))
     }
 
     #[inline(never)]

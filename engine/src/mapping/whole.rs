@@ -21,43 +21,67 @@ pub(super) enum Whole<'a> {
 
 pub(super) type Member<'a> = (Cow<'a, str>, Whole<'a>);
 
-impl<'a> Whole<'a> {
+/// Room for a shape with the most vertices. Each takes some forty bytes, for as few as two in the source.
+pub(super) const MAX_PARTS: usize = 5_000_000;
+
+pub(super) struct WholeReader<'a> {
+    source: &'a str,
+    most_parts: usize,
+    /// The items and members so far, at any depth.
+    parts: usize,
+}
+
+impl<'a> WholeReader<'a> {
+    pub fn new(source: &'a str, most_parts: usize) -> Self {
+        Self { source, most_parts, parts: 0 }
+    }
+
     /// Reads the value at `peek`, which lies inside `depth` objects and arrays.
-    pub fn read(json: &mut Jiter<'_>, source: &'a str, peek: Peek, depth: usize) -> Result<Self> {
+    pub fn read(&mut self, json: &mut Jiter<'_>, peek: Peek, depth: usize) -> Result<Whole<'a>> {
         match peek {
-            Peek::Array => Self::read_array(json, source, depth + 1),
-            Peek::Object => Self::read_object(json, source, depth + 1),
-            _ => read_scalar(json, source, peek)
-                .map(|scalar| Self::Scalar(scalar.kind, in_source(source, scalar.text))),
+            Peek::Array => self.array(json, depth + 1),
+            Peek::Object => self.object(json, depth + 1),
+            _ => read_scalar(json, self.source, peek)
+                .map(|scalar| Whole::Scalar(scalar.kind, in_source(self.source, scalar.text))),
         }
     }
 
-    fn read_array(json: &mut Jiter<'_>, source: &'a str, depth: usize) -> Result<Self> {
+    fn part(&mut self, json: &mut Jiter<'_>, peek: Peek, depth: usize) -> Result<Whole<'a>> {
+        self.parts += 1;
+        if self.parts > self.most_parts {
+            return Err(Error::limit(format!("the value has more than {} elements", self.most_parts)));
+        }
+        self.read(json, peek, depth)
+    }
+
+    fn array(&mut self, json: &mut Jiter<'_>, depth: usize) -> Result<Whole<'a>> {
         check_nesting(depth)?;
         let (mut items, mut next) = (Vec::new(), json.known_array().map_err(not_json)?);
         while let Some(peek) = next {
-            items.push(Self::read(json, source, peek, depth)?);
+            items.push(self.part(json, peek, depth)?);
             next = json.array_step().map_err(not_json)?;
         }
-        Ok(Self::Array(items))
+        Ok(Whole::Array(items))
     }
 
-    fn read_object(json: &mut Jiter<'_>, source: &'a str, depth: usize) -> Result<Self> {
+    fn object(&mut self, json: &mut Jiter<'_>, depth: usize) -> Result<Whole<'a>> {
         check_nesting(depth)?;
         let (mut members, mut seen) = (Vec::new(), HashSet::new());
         let mut next = json.known_object().map_err(not_json)?;
         while let Some(key) = next {
-            let key = in_source(source, key);
+            let key = in_source(self.source, key);
             if !seen.insert(key.clone()) {
                 return Err(repeated_key(&key));
             }
             let peek = json.peek().map_err(not_json)?;
-            members.push((key, Self::read(json, source, peek, depth)?));
+            members.push((key, self.part(json, peek, depth)?));
             next = json.next_key().map_err(not_json)?;
         }
-        Ok(Self::Object(members))
+        Ok(Whole::Object(members))
     }
+}
 
+impl<'a> Whole<'a> {
     pub fn is_null(&self) -> bool {
         matches!(self, Self::Scalar(ScalarKind::Null, _))
     }

@@ -17,18 +17,22 @@ impl Scope<'_> {
     pub(super) fn settle_ranked(&self) -> Result<()> {
         while let Some((first, twins)) = self.next_ranked() {
             let queries = || twins.iter().map(|twin| twin.map(|twin| &*twin.query));
-            let node = match &*first.query {
+            let (lists, name) = match &*first.query {
                 DeferredQuery::Nearest(nearest) => {
                     let each: Vec<_> = queries().map(|query| query?.as_nearest()).collect();
-                    Node::Listed(self.nearest(&each, nearest.k)?.into(), "nearest vectors")
+                    (self.nearest(&each, nearest.k)?, "nearest vectors")
                 }
                 DeferredQuery::Fusion(fusion) => {
                     let each: Vec<_> = queries().map(|query| query?.as_fusion()).collect();
-                    Node::Listed(self.fused(&each, fusion)?.into(), "reciprocal ranks")
+                    (self.fused(&each, fusion)?, "reciprocal ranks")
                 }
                 DeferredQuery::Like(_) | DeferredQuery::Percolate(_) => break,
             };
-            twins.iter().flatten().for_each(|twin| twin.settle(node.clone()));
+            for (twin, listed) in twins.iter().zip(lists) {
+                if let Some(twin) = twin {
+                    twin.settle(Node::Listed(listed.into(), name));
+                }
+            }
         }
         Ok(())
     }
@@ -50,8 +54,13 @@ impl Scope<'_> {
         })
     }
 
+    /// One for each index, since a restored copy's segments have the names of the original's.
+    fn empty_lists(&self) -> Vec<Listed> {
+        self.indexes.iter().map(|_| Listed::default()).collect()
+    }
+
     /// `each` has the query as each index resolved it.
-    fn nearest(&self, each: &[Option<&Nearest>], k: Option<usize>) -> Result<Listed> {
+    fn nearest(&self, each: &[Option<&Nearest>], k: Option<usize>) -> Result<Vec<Listed>> {
         let shown = self.alias_filters()?;
         let filters = self.plan_each(&mut None, |planner, index, _| {
             let filter = planner.matching(each[index].map_or(&Node::None, |query| &query.filter))?;
@@ -73,11 +82,14 @@ impl Scope<'_> {
             }
         }
         let k = k.unwrap_or(if self.request.size == 0 { USUAL_SIZE } else { self.request.size });
-        let lists = exec::nearest(&scans, k, self.request.threads)?;
-        Ok(scans.iter().map(|scan| scan.segment().view.name().to_owned()).zip(lists).collect())
+        let mut listed = self.empty_lists();
+        for (scan, list) in scans.iter().zip(exec::nearest(&scans, k, self.request.threads)?) {
+            listed[scan.segment().index].insert(scan.segment().view.name().to_owned(), list);
+        }
+        Ok(listed)
     }
 
-    fn fused(&self, each: &[Option<&Fusion>], fusion: &Fusion) -> Result<Listed> {
+    fn fused(&self, each: &[Option<&Fusion>], fusion: &Fusion) -> Result<Vec<Listed>> {
         let window = fusion.window.unwrap_or(self.request.size.clamp(USUAL_SIZE, WIDEST_WINDOW));
         if window > WIDEST_WINDOW {
             return Err(Error::limit("[rrf] \"rank_window_size\" is past the limit of 10,000"));
@@ -95,10 +107,11 @@ impl Scope<'_> {
                     1.0 / (fusion.constant as f32 + f32::from(rank));
             }
         }
-        let (mut scores, mut listed): (Vec<_>, _) = (scores.into_iter().collect(), Listed::default());
+        let (mut scores, mut listed): (Vec<_>, _) = (scores.into_iter().collect(), self.empty_lists());
         scores.sort_unstable_by_key(|(place, _)| *place);
         for ((view, doc), score) in scores {
-            let list: &mut ScoredDocs = listed.entry(self.views[view].name().to_owned()).or_default();
+            let index = self.indexes.partition_point(|searched| searched.views.end <= view);
+            let list: &mut ScoredDocs = listed[index].entry(self.views[view].name().to_owned()).or_default();
             list.docs.push(doc);
             list.scores.push(score);
         }

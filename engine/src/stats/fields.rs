@@ -64,7 +64,7 @@ impl Snapshot {
         if is(field, "keyword") && is(parent, "text") {
             let FieldTotals { docs, tokens } = self.totals_of(parent);
             let advice = format!(
-                "a second copy of prose, for grouping and sorting by it; `reindex --drop {field}` frees it"
+                "a second copy of prose, for grouping and sorting by it; `reindex --drop {field}` frees what _source does not need"
             );
             return (tokens >= docs.saturating_mul(PROSE_WORDS)).then_some(advice);
         }

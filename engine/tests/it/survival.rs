@@ -46,7 +46,11 @@ fn table() -> Value {
             [{"name": "oak leg", "n": 4}, {"name": "top", "n": 1}], [{"name": "leg", "n": 1}, {"n": 4}],
             {"nested": {"path": "parts", "query": {"query_string": {"query": "parts.name:leg AND parts.n:4"}}}}],
         "alert": [{"type": "percolator"}, {"match_all": {}}, null, {"exists": {"field": "alert"}}],
-        "dense": [{"type": "dense_vector", "dims": 2}, [1, 0.5], null, {"exists": {"field": "dense"}}],
+        "dense": [{"type": "dense_vector"},
+            [0.5, 1, 2, 3, 4, 5, 6, 7, 8, 9, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 0, 1, 2, 3],
+            [0.5, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0, 9, 8, 7],
+            {"knn": {"field": "dense", "k": 4,
+                "query_vector": [1, 1, 2, 3, 4, 5, 6, 7, 8, 9, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 0, 1, 2, 3]}}],
         "knn": [{"type": "knn_vector", "dimension": 2}, [1, 0.5], null, {"exists": {"field": "knn"}}]
     }"#;
     rows.parse().unwrap()

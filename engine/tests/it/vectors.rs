@@ -229,10 +229,7 @@ fn nested_vectors_find_k_documents_each_by_its_nearest() {
         |places: &[i32]| places.iter().map(|place| json!({"v": [place], "at": place})).collect::<Vec<_>>();
     let sources =
         [[9, 0, 1], [3, 7, 8], [2, 6, 5]].map(|places| json!({"p": parts(&places), "first": places[0]}));
-    let fixture = Fixture::with(
-        json!({"p": {"type": "nested", "include_in_parent": true, "properties": {"v": vector}}}),
-        &sources,
-    );
+    let fixture = Fixture::with(json!({"p": {"type": "nested", "properties": {"v": vector}}}), &sources);
     for _ in 0..2 {
         let knn = |filter: Value| json!({"field": "p.v", "query_vector": [0], "k": 2, "filter": filter});
         assert_eq!(scored(&fixture.search(json!({"knn": knn(json!([]))}))), [(0, 1.0), (2, 0.2)]);
@@ -272,7 +269,7 @@ fn scripts_measure_vectors() {
     }
     for (source, problem) in [
         ("l1norm(params.q, 'v')", "doesn't have a value"),
-        ("doc['v'].size() == 0 ? 0 : l1norm([1], 'v')", "has 2 numbers, not 1"),
+        ("doc['v'].size() == 0 ? 0 : l1norm([1], 'v')", "has 1 numbers, not 2"),
         ("l1norm(params.q, 'price')", "holds no vectors"),
     ] {
         assert!(score(source).unwrap_err().to_string().contains(problem), "{source}");
@@ -313,6 +310,7 @@ fn misfits_are_refused_by_name_in_documents_and_queries() {
             .to_string()
             .contains("has several")
     );
+    assert_eq!(fixture.add(&[json!({"v": vec![1; 16_001]})]).unwrap_err().kind(), ErrorKind::LimitExceeded);
     for (body, kind) in [
         (json!({"knn": {"field": "v", "query_vector_builder": {}}}), ErrorKind::Unsupported),
         (json!({"retriever": {"linear": {}}}), ErrorKind::Unsupported),

@@ -12,7 +12,8 @@ use super::sample::{self, PATH, commit, one_thread};
 const CHUNK: usize = 4096;
 const FOOTER: usize = 20;
 
-const SEARCHES: [&str; 8] = [
+const SEARCHES: [&str; 9] = [
+    r#"{"knn": {"field": "v", "k": 2, "query_vector": [1,2,3,4,5,6,7,8,9,0,1,2,3,4,5,6,7,8,9,0,1,2,3,4]}}"#,
     r#"{"query": {"match": {"note": "n7 n300 often sea"}}, "size": 3, "track_total_hits": false}"#,
     r#"{"query": {"match": {"note": {"query": "often always", "operator": "and"}}}, "explain": true}"#,
     r#"{"query": {"match_phrase": {"note": {"query": "always often", "slop": 2}}}}"#,
@@ -38,11 +39,13 @@ impl Original {
         commit(&index, |writer| {
             writer
                 .put_mapping(r#"{"properties": {"code": {"type": "keyword"}, "rare": {"type": "text"}}}"#)?;
+            writer.put_mapping(r#"{"properties": {"v": {"type": "dense_vector"}}}"#)?;
             for n in 0..docs {
                 let note = format!("always n{n}{}", " often".repeat(if n % 25 == 0 { 2 } else { 0 }));
                 let rare = (n % 40 == 0).then_some("one");
+                let vector = rare.map(|_| [n as f64 / 8.0, 0.5, -3.0].repeat(8));
                 let source =
-                    json!({"note": note, "code": format!("c{}", n % 90), "rare": rare, "sizes": [n, 3]});
+                    json!({"note": note, "code": format!("c{}", n % 90), "rare": rare, "sizes": [n, 3], "v": vector});
                 writer.apply(Op::index(&source.to_string()).id(&(100 + n).to_string()))?;
             }
             sample::delete(writer, [101, 102, 125])
@@ -127,7 +130,7 @@ pub fn exercise(disk: &SimDisk, kind: u8) -> bool {
             2 => {
                 let mut writer = index.writer_with(&one_thread())?;
                 sample::write(&mut writer, 0..4, 2)?;
-                writer.delete_by_query(&SearchRequest::from_json(SEARCHES[1])?.loose(true))?;
+                writer.delete_by_query(&SearchRequest::from_json(SEARCHES[2])?.loose(true))?;
                 writer.merge(1).map(|()| true)
             }
             _ => index.reindex(&ReindexOptions::shards(2).writer(one_thread()), |_| {}).map(|_| true),
