@@ -104,12 +104,14 @@ impl Table {
         Self { last_typed_rows: Some(last_typed_rows), ..Self::new(layout) }
     }
 
-    /// A sheet's strings are text, whatever they look like.
+    /// A sheet's strings are text, though they look like numbers. Dates are different: a spreadsheet leaves them as
+    /// strings whenever their spelling is not its own.
     fn keep_strings(&mut self, options: &Options) {
         let Some(last_typed_rows) = &self.last_typed_rows else { return };
         let first_row = self.layout.first_line + u64::from(options.columns.is_empty());
         for (at, column) in self.columns.iter_mut().enumerate() {
-            column.keep_text = last_typed_rows.get(at).is_none_or(|&row| row < first_row);
+            let has_only_strings = last_typed_rows.get(at).is_none_or(|&row| row < first_row);
+            column.keep_text = has_only_strings && !column.tally.has_only_dates();
         }
     }
 
@@ -118,7 +120,6 @@ impl Table {
         self.file = window.name();
         let mut rows = self.rows(window)?;
         self.read_header(&mut rows, options, notify)?;
-        self.keep_strings(options);
         let (mut sightings, is_export) = (Sightings::default(), self.is_export());
         let (mut scratch, mut totals, mut is_empty) = (String::new(), None, true);
         while let Some(row) = rows.next()? {
@@ -150,6 +151,7 @@ impl Table {
                 }
             }
         }
+        self.keep_strings(options);
         let file = &self.file;
         sightings.tell(file, notify);
         if let Some(line) = totals {

@@ -122,6 +122,10 @@ impl Tally {
         &self.dates[order as usize]
     }
 
+    pub fn has_only_dates(&self) -> bool {
+        self.filled > 0 && self.dates.iter().any(|fit| fit.count == self.filled)
+    }
+
     /// Counts a cell that is trimmed and not empty. `json` is scratch space.
     pub fn add(&mut self, line: u64, text: &str, json: &mut String) {
         let cell = Cell { line, text };

@@ -57,9 +57,20 @@ fn sheet_loads_below_its_title_and_its_strings_stay_text() {
         r#"{"Zip":"10001","Item":"Ash chair","Price":20,"Sold":"2025-03-25T13:05:00","Paid":false}"#,
         r#"{"Zip":"10002","Item":"Elm desk"}"#,
     ];
-    let run = loads_as("stock.xlsx", STOCK, &[], &rows);
+    let run = loads_as("stock.xlsx", STOCK, &["--text", "Note"], &rows);
     run.says("the header is line 3").says(r#"only "Stock" is loaded"#).says("#DIV/0! in row 7");
-    load("stock.xlsx", STOCK, &["--type", "Note=long"]).1.exits(1).says("stock.xlsx, line 4");
+    load("stock.xlsx", STOCK, &["--text", "Note", "--type", "Item=long"])
+        .1
+        .exits(1)
+        .says("stock.xlsx, line 4");
+}
+
+#[test]
+fn strings_that_are_all_dates_are_read_as_in_any_table() {
+    refused("stock.xlsx", STOCK, &[]).says("--date-order");
+    let (sandbox, run) = load("stock.xlsx", STOCK, &["--date-order", "dmy"]);
+    run.ok();
+    assert_eq!(sandbox.count("things", "Note:2025-04-03"), 1);
 }
 
 #[test]
