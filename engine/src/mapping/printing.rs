@@ -148,7 +148,7 @@ impl Field {
             (_, Value::Null) => {
                 out.extend(self.null_value.as_ref().and_then(|text| self.print_scalar(text, false, format)));
             }
-            (FieldKind::Whole(_), value) => out.push(value),
+            (FieldKind::Whole(_) | FieldKind::Vectors(_), value) => out.push(value),
             (_, Value::Object(_)) => {}
             (_, Value::String(text)) => out.extend(self.print_scalar(&text, true, format)),
             (_, other) => out.extend(self.print_scalar(&other.to_string(), false, format)),

@@ -27,7 +27,8 @@ impl Snapshot {
         let candidates =
             routing.into_iter().fold(with_id, |query, key| query.filter(Query::term("_routing", key)));
         let no_source = SourceFilter { disabled: true, ..SourceFilter::default() };
-        let request = request.clone().post_filter(candidates.build()).source(no_source).explain(true);
+        let mut request = request.clone().post_filter(candidates.build()).source(no_source).explain(true);
+        request.original_size = Some(request.ranked_size());
         for page in self.scroll(&request.size(PAGE.min(self.definition().options().max_result_window)))? {
             if let Some(hit) = page?.hits.into_iter().find(|hit| hit.routing.as_deref() == routing) {
                 return Ok(hit.explanation.map(|explanation| *explanation));

@@ -81,7 +81,7 @@ impl Scope<'_> {
                 objects => scans.extend(VectorScan::new(query, coded, target, objects.flatten())?),
             }
         }
-        let k = k.unwrap_or(if self.request.size == 0 { USUAL_SIZE } else { self.request.size });
+        let k = k.or(Some(self.request.ranked_size()).filter(|&size| size > 0)).unwrap_or(USUAL_SIZE);
         let mut listed = self.empty_lists();
         for (scan, list) in scans.iter().zip(exec::nearest(&scans, k, self.request.threads)?) {
             listed[scan.segment().index].insert(scan.segment().view.name().to_owned(), list);
@@ -90,7 +90,7 @@ impl Scope<'_> {
     }
 
     fn fused(&self, each: &[Option<&Fusion>], fusion: &Fusion) -> Result<Vec<Listed>> {
-        let window = fusion.window.unwrap_or(self.request.size.clamp(USUAL_SIZE, WIDEST_WINDOW));
+        let window = fusion.window.unwrap_or(self.request.ranked_size().clamp(USUAL_SIZE, WIDEST_WINDOW));
         if window > WIDEST_WINDOW {
             return Err(Error::limit("[rrf] \"rank_window_size\" is past the limit of 10,000"));
         }

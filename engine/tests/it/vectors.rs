@@ -171,6 +171,10 @@ fn both_dialects_have_floors_filters_and_boosts() {
     assert_eq!(found(json!({"v": {"vector": [1, 0], "min_score": 0.5}})), [(0, 1.0), (2, 0.5)]);
     let near = json!({"knn": {"field": "v", "query_vector": [1, 0], "k": 3}});
     assert_eq!(shop.find(json!({"bool": {"must": near, "filter": cheap}})), "4");
+    let knn = json!({"field": "v", "query_vector": [1, 0]});
+    let page = shop.search(json!({"knn": knn, "size": 2, "fields": ["v"], "collapse": {"field": "price", "inner_hits": {"name": "all", "size": 1}}}));
+    assert_eq!(page["hits"]["hits"][1]["fields"]["v"], json!([2, 0]));
+    assert_eq!(page["hits"]["hits"][1]["inner_hits"]["all"]["hits"]["total"]["value"], 1);
     let summed = shop.search(json!({"size": 0, "query": near, "aggs": {"a": {"sum": {"field": "price"}}}}));
     assert_eq!(summed["aggregations"]["a"]["value"], 16.0);
 }

@@ -55,6 +55,8 @@ pub struct SearchRequest {
     pub(crate) rescores: Vec<Rescore>,
     pub(crate) from: usize,
     pub(crate) size: usize,
+    /// Of the search that this one was made from, for [`Self::ranked_size`].
+    pub(crate) original_size: Option<usize>,
     sort: Vec<Sort>,
     pub(crate) search_after: Option<Vec<Value>>,
     pub(crate) cursor: Option<String>,
@@ -99,6 +101,7 @@ impl SearchRequest {
             rescores: Vec::new(),
             from: 0,
             size: 10,
+            original_size: None,
             sort: Vec::new(),
             search_after: None,
             cursor: None,
@@ -317,6 +320,11 @@ impl SearchRequest {
         let clauses =
             Clauses { filter: vec![self.query.clone()], must_not: vec![own_keys], ..Clauses::default() };
         Self { query: Query::of(Kind::Bool(Box::new(clauses))), min_score: None, ..self.clone() }
+    }
+
+    /// How many hits a `knn` or a fusion ranks unless it says.
+    pub(crate) fn ranked_size(&self) -> usize {
+        self.original_size.unwrap_or(self.size)
     }
 
     pub(crate) fn unsupervised(self) -> Self {

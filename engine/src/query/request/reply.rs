@@ -102,6 +102,7 @@ impl SearchRequest {
             min_score: self.min_score,
             from: asked.from,
             size: asked.size,
+            original_size: Some(self.ranked_size()),
             sort: asked.sort.clone(),
             track_total_hits: Some(u64::MAX),
             track_scores: asked.track_scores,
