@@ -71,15 +71,20 @@ pub fn read_object(path: &Path, observer: &dyn Observer) -> Result<Map<String, V
 /// between them.
 pub fn read_vector(path: &Path, observer: &dyn Observer) -> Result<Vec<f64>> {
     let text = read_body(path, observer)?;
-    let inside = text.trim().trim_start_matches(['[', '(']).trim_end_matches([']', ')']);
-    let words = inside.split(|each: char| each.is_whitespace() || each == ',' || each == ';');
     let number = |word: &str| {
         word.parse().ok().filter(|number: &f64| number.is_finite()).ok_or_else(|| {
             let problem = format!("{}: {} is not a number", stream::name(path), quoted(word));
             Error::hinted(problem, "the file holds one vector and nothing else, as in [0.1, -0.7, 0.2]")
         })
     };
-    words.filter(|word| !word.is_empty()).map(number).collect()
+    vector_words(&text).map(number).collect()
+}
+
+pub(crate) fn vector_words(text: &str) -> impl Iterator<Item = &str> {
+    let inside = text.trim().trim_start_matches(['[', '(']).trim_end_matches([']', ')']);
+    inside
+        .split(|each: char| each.is_whitespace() || each == ',' || each == ';')
+        .filter(|word| !word.is_empty())
 }
 
 /// elasticdump saves an index's settings as a JSON string that holds their JSON.

@@ -14,6 +14,7 @@ pub enum Mapped {
     Date,
     /// Text or a keyword.
     String,
+    Vector,
     /// Whatever else the mapping reads by its own rules, such as a date with a `format`.
     Verbatim,
 }
@@ -49,6 +50,7 @@ impl Schema {
                 Some("boolean") => Mapped::Boolean,
                 Some("date") if field["format"].is_null() => Mapped::Date,
                 Some("text" | "keyword") => Mapped::String,
+                Some("dense_vector" | "knn_vector") => Mapped::Vector,
                 Some(_) => Mapped::Verbatim,
             };
             self.fields.insert(format!("{prefix}{name}"), mapped);

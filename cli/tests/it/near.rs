@@ -53,3 +53,11 @@ fn conditions_narrow_a_knn_in_the_body() {
     assert_eq!(ids(&sandbox.json(&["search", "shop", "--body", "knn.json", "--where", "price>1"])), ["3"]);
     assert_eq!(ids(&sandbox.json(&["search", "shop", "oak", "--body", "knn.json"])), ["0"]);
 }
+
+#[test]
+fn column_of_a_table_loads_as_vectors() {
+    let sandbox = Sandbox::new();
+    sandbox.load("t", "id,v\n1,\"[0.9, 1e-05]\"\n2,[ 0.5 -0.25]\n", &["--type", "v=dense_vector"]);
+    assert_eq!(sandbox.sources("t"), [r#"{"id":1,"v":[0.9,1e-05]}"#, r#"{"id":2,"v":[0.5,-0.25]}"#]);
+    sandbox.feed(&["index", "t", "-"], "id,v\n3,[1 x]\n").exits(1).says("a list of numbers");
+}

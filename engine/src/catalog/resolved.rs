@@ -92,8 +92,8 @@ impl ResolvedIndex {
             }
         }
         let Some(filter) = &self.filter else { return Ok(request) };
-        let query = Query::bool().must(request.query.clone()).filter(Query::from_value(filter)?);
-        Ok(request.with_query(query.build()))
+        let query = request.query.clone().with_prefilters(&[Query::from_value(filter)?]);
+        Ok(request.with_query(query))
     }
 
     /// The routing key of a write or a get: the alias's, which the one given must not contradict.

@@ -216,7 +216,9 @@ impl Field {
 
     /// For a vector field whose mapping left its size to the first document.
     pub(super) fn fix_vector_length(&mut self, length: usize) {
-        if let FieldKind::Vectors(vectors) = &mut self.kind {
+        if let FieldKind::Vectors(vectors) = &mut self.kind
+            && vectors.length.is_none()
+        {
             vectors.length = Some(length);
             let dimensions = length as u32 * vectors.dimensions_per_number();
             Arc::make_mut(&mut self.options).insert("dims".into(), dimensions.into());

@@ -246,8 +246,11 @@ impl Reader<'_> {
     }
 
     /// Takes a second description of a field, if its documents would be indexed as they were.
-    fn restate(&mut self, id: FieldId, stated: Declared) -> Result<()> {
+    fn restate(&mut self, id: FieldId, mut stated: Declared) -> Result<()> {
         let field = self.schema.field(id);
+        if let Some(length) = field.vectors().and_then(|vectors| vectors.length) {
+            stated.field.fix_vector_length(length);
+        }
         if let Some(option) = field.difference(&stated.field) {
             let message = format!("{option:?} of {field} cannot change in place");
             return Err(Error::mapping(message).with_hint(REINDEX_HINT));

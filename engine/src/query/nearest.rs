@@ -78,20 +78,34 @@ impl Query {
         }
     }
 
-    /// Its matches among those of the filters. A `knn` applies them before it chooses.
-    pub(super) fn with_prefilters(mut self, filters: &[Self]) -> Self {
-        match &mut self.kind {
-            _ if filters.is_empty() => {}
-            Kind::Nearest(nearest) => nearest.filters.extend_from_slice(filters),
-            Kind::Named(_, inner) => **inner = std::mem::take(&mut **inner).with_prefilters(filters),
-            _ => {
-                return filters
-                    .iter()
-                    .fold(Self::bool().must(self), |all, filter| all.filter(filter.clone()))
-                    .build();
-            }
+    /// Its matches among those of the filters. Each `knn` and fusion in it applies them before it ranks.
+    pub(crate) fn with_prefilters(mut self, filters: &[Self]) -> Self {
+        if filters.is_empty() {
+            return self;
         }
-        self
+        self.narrow_rankings(filters);
+        self.among(filters)
+    }
+
+    fn among(self, filters: &[Self]) -> Self {
+        filters.iter().fold(Self::bool().must(self), |all, filter| all.filter(filter.clone())).build()
+    }
+
+    fn narrow_rankings(&mut self, filters: &[Self]) {
+        self.children_mut().into_iter().for_each(|child| child.narrow_rankings(filters));
+        match &mut self.kind {
+            Kind::Nearest(nearest) => nearest.filters.extend_from_slice(filters),
+            Kind::Fusion(fusion) => {
+                fusion.queries.iter_mut().for_each(|query| *query = std::mem::take(query).among(filters));
+            }
+            _ => {}
+        }
+    }
+
+    /// How many `knn`s and fusions it holds, whose matches depend on all the documents of a search.
+    pub(super) fn rankings(&self) -> usize {
+        let own = matches!(self.kind, Kind::Nearest(_) | Kind::Fusion(_));
+        usize::from(own) + self.children().into_iter().map(Self::rankings).sum::<usize>()
     }
 }
 

@@ -127,6 +127,7 @@ impl Rewrite {
         write: impl FnMut(usize, &[Op]) -> Result<Vec<Result<Applied>>, E>,
     ) -> Result<Vec<RewriteFailure>, E> {
         self.script.iter().try_for_each(Script::check_for_updates)?;
+        request.check_for_each_of(sources.len())?;
         let exports = sources.iter().map(|source| source.export(request)).collect::<Result<Vec<_>>>()?;
         pace.expect(Snapshot::count_all(sources, request)?.min(self.batches.limit()), self.slices);
         let numbered = exports.into_iter().enumerate();

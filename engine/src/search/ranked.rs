@@ -61,6 +61,10 @@ impl Scope<'_> {
 
     /// `each` has the query as each index resolved it.
     fn nearest(&self, each: &[Option<&Nearest>], k: Option<usize>) -> Result<Vec<Listed>> {
+        if !each.iter().flatten().is_sorted_by(|a, b| a.kind.metric == b.kind.metric) {
+            return Err(Error::argument("[knn] the indexes measure the field's vectors in different ways")
+                .with_hint("search one at a time, or reindex them with one \"similarity\""));
+        }
         let shown = self.alias_filters()?;
         let filters = self.plan_each(&mut None, |planner, index, _| {
             let filter = planner.matching(each[index].map_or(&Node::None, |query| &query.filter))?;
@@ -93,6 +97,13 @@ impl Scope<'_> {
         let window = fusion.window.unwrap_or(self.request.ranked_size().clamp(USUAL_SIZE, WIDEST_WINDOW));
         if window > WIDEST_WINDOW {
             return Err(Error::limit("[rrf] \"rank_window_size\" is past the limit of 10,000"));
+        }
+        let (from, size) = (self.request.from, self.request.size);
+        if from > 0 && self.request.original_size.is_none() && from.saturating_add(size) > window {
+            return Err(Error::argument(format!(
+                "[rrf] from + size is past the {window} hits that are ranked"
+            ))
+            .with_hint("raise \"rank_window_size\", and keep it the same for every page"));
         }
         let (shown, mut scores) = (self.alias_filters()?, HashMap::<_, f32>::default());
         for ranking in 0..fusion.rankings.len() {

@@ -204,6 +204,9 @@ fn knn_adds_to_a_query_and_fuses_with_it() {
     );
 
     let cheap = json!({"range": {"price": {"lt": 3}}});
+    let inside = json!({"standard": {"query": {"bool": {"must": {"knn": knn}}}, "filter": cheap}});
+    assert_eq!(ids(&shop.search(json!({"retriever": inside}))), ["4", "1"]);
+    assert!(shop.try_search(json!({"from": 5, "retriever": {"rrf": {"retrievers": both}}})).is_err());
     let filtered =
         shop.search(json!({"retriever": {"rrf": {"retrievers": both, "rank_constant": 1, "filter": cheap}}}));
     assert_eq!(scored(&filtered), [(1, 0.5 + 1.0 / 3.0), (4, 0.5)]);
@@ -222,6 +225,9 @@ fn indexes_searched_together_share_their_k_and_their_ranks() {
     let page =
         Snapshot::search_all(&[other.snapshot(), shop.snapshot()], &SearchRequest::new(near(2))).unwrap();
     assert_eq!(page.hits.iter().map(|hit| hit.score.unwrap()).collect::<Vec<_>>(), [1.0, 0.5]);
+    let by_angle = Fixture::with(json!({"v": {"type": "dense_vector", "dims": 2}}), &[]);
+    let clash = Snapshot::search_all(&[by_angle.snapshot(), shop.snapshot()], &SearchRequest::new(near(2)));
+    assert!(clash.unwrap_err().to_string().contains("in different ways"));
     let fused = Query::fusion([Query::matching("name", "stool"), near(2)]).constant(1).build();
     assert_eq!(scores(fused), [0.5, 0.5, 1.0 / 3.0]);
 }
@@ -244,6 +250,15 @@ fn nested_vectors_find_k_documents_each_by_its_nearest() {
         let of_objects =
             json!({"nested": {"path": "p", "query": {"knn": knn(json!({"range": {"p.at": {"gt": 2}}}))}}});
         assert_eq!(scored(&fixture.search(json!({"query": of_objects}))), [(1, 0.1), (2, 1.0 / 26.0)]);
+        let mixed = json!({"filter": {"range": {"p.at": {"gt": 2}}}, "must_not": {"term": {"first": 3}}});
+        assert_eq!(ids(&fixture.search(json!({"knn": knn(json!({"bool": mixed}))}))), ["2", "0"]);
+        let either = json!({"bool": {"should": [{"term": {"p.at": 2}}, {"term": {"first": 3}}]}});
+        for filter in [either, json!({"knn": knn(json!([]))})] {
+            assert_eq!(
+                fixture.try_search(json!({"knn": knn(filter)})).unwrap_err().kind(),
+                ErrorKind::Unsupported
+            );
+        }
         let with_objects =
             fixture.search(json!({"knn": {"field": "p.v", "query_vector": [0], "k": 1, "inner_hits": {}}}));
         let objects = with_objects["hits"]["hits"][0]["inner_hits"]["p"]["hits"]["hits"].as_array().unwrap();
@@ -289,6 +304,9 @@ fn misfits_are_refused_by_name_in_documents_and_queries() {
     );
     assert!(fixture.add(&[json!({"v": [1, 2, 3], "unit": "x"})]).is_err());
     fixture.add(&[json!({"v": [1, 2]})]).unwrap();
+    let again =
+        r#"{"properties": {"v": {"type": "dense_vector", "similarity": "cosine", "element_type": "float"}}}"#;
+    fixture.index.writer().unwrap().put_mapping(again).unwrap();
     fixture.reopen();
     for (field, vector, problem) in [
         ("v", json!([1, 2, 3]), "has 3 numbers, not 2"),

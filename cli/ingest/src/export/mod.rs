@@ -52,6 +52,7 @@ impl ExportFormat {
         snapshots: &[Snapshot],
         request: &SearchRequest,
     ) -> Result<()> {
+        request.check_for_each_of(snapshots.len())?;
         match self {
             Self::Csv { columns } => csv::write(out, columns, || matches(snapshots, request)),
             _ => self.write(out, matches(snapshots, request)?),

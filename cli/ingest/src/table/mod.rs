@@ -162,7 +162,6 @@ impl Table {
         if is_empty {
             notify(Notice::warning(format_args!("{file} has a header and no rows")));
         }
-        self.warn_of_lists_as_text(notify);
         Ok(())
     }
 
@@ -172,7 +171,9 @@ impl Table {
     }
 
     fn warn_of_lists_as_text(&self, notify: Notify<'_>) {
-        let has_lists = |column: &&Column| column.json_cells * 2 > column.tally.filled;
+        let has_lists = |column: &&Column| {
+            column.reading != Reading::Vector && column.json_cells * 2 > column.tally.filled
+        };
         for column in self.columns.iter().filter(|_| !self.is_export()).filter(has_lists) {
             let (file, header) = (&self.file, quoted(&column.header));
             notify(

@@ -3,6 +3,7 @@
 use super::date::Spelling;
 use super::number;
 use super::tally::{self, Example, Tally};
+use crate::body::vector_words;
 use crate::options::{DateOrder, DecimalMark, Options};
 use crate::record::quoted;
 use crate::schema::Mapped;
@@ -19,6 +20,7 @@ pub enum Reading {
     Boolean,
     Number(DecimalMark),
     Date(DateOrder),
+    Vector,
 }
 
 impl Reading {
@@ -32,6 +34,15 @@ impl Reading {
             Self::Number(mark) => {
                 number::parse(cell.trim(), mark, scratch).ok_or("a number")?;
                 out.extend(scratch.as_bytes());
+            }
+            Self::Vector => {
+                out.push(b'[');
+                for (place, word) in vector_words(cell).enumerate() {
+                    number::parse(word, Point, scratch).ok_or("a list of numbers")?;
+                    out.extend((place > 0).then_some(b','));
+                    out.extend(scratch.as_bytes());
+                }
+                out.push(b']');
             }
             Self::Date(order) => match Spelling::parse(cell.trim()) {
                 Some(date) => write_string(&date.iso(order).ok_or("a date in the column's order")?, out),
@@ -127,6 +138,7 @@ impl Facts<'_> {
     pub fn choose(&self, mapped: Option<Mapped>) -> Choice {
         match mapped {
             Some(Mapped::String | Mapped::Verbatim) => Choice::TEXT,
+            Some(Mapped::Vector) => Choice { reading: Reading::Vector, ..Choice::TEXT },
             Some(Mapped::Boolean) => Choice { reading: Reading::Boolean, remark: None },
             Some(Mapped::Integer | Mapped::Decimal) => self.as_numbers().1,
             Some(Mapped::Date) => self.as_dates().1,

@@ -60,7 +60,7 @@ enum Kind {
 impl Kind {
     fn of(column: &Column, reading: Reading) -> Self {
         match reading {
-            Reading::Text => Self::Text,
+            Reading::Text | Reading::Vector => Self::Text,
             Reading::Boolean => Self::Boolean,
             Reading::Date(_) => Self::Date,
             Reading::Number(mark) if column.tally.numbers(mark).decimal => Self::Double,
@@ -128,6 +128,7 @@ pub fn decide(
                 .for_each(|mapping| types.propose(&column.field, mapping, schema));
         }
     }
+    tables.iter().for_each(|table| table.warn_of_lists_as_text(notify));
     Ok(types)
 }
 

@@ -149,6 +149,7 @@ pub fn delete(node: &Node, request: &Request) -> Result<Reply> {
     }
     let search = search_params::from_object(body, request.params)?.loose(true);
     let indexes = resolve(node, request.index(), request.params)?;
+    search.check_for_each_of(indexes.len())?;
     let task =
         options.task("indices:data/write/delete/byquery", format!("delete-by-query [{}]", request.index()));
     tasks::perform(node, request, task, move |task| {

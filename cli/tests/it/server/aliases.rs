@@ -104,3 +104,24 @@ fn filtered_and_routed_alias_keeps_searches_and_deletes_to_its_part() {
     sandbox.run(&["delete", "b", "--query", "tenant:(b OR c)"]).ok();
     assert_eq!(sandbox.sources("all"), [r#"{"tenant":"c"}"#]);
 }
+
+#[test]
+fn delete_by_knn_takes_what_a_search_of_the_alias_finds_and_refuses_several_indexes() {
+    let sandbox = Sandbox::new();
+    let server = Server::start(&sandbox);
+    let mappings = json!({"properties": {"v": {"type": "dense_vector", "similarity": "l2_norm"}}});
+    let aliases = json!({"late": {"filter": {"range": {"n": {"gt": 0}}}}});
+    server.send("PUT /a", json!({"mappings": mappings, "aliases": aliases})).ok();
+    server.send("PUT /b", json!({"mappings": mappings})).ok();
+    for n in 0..4 {
+        server.send(&format!("PUT /a/_doc/{n}?refresh"), json!({"n": n, "v": [n]})).is(201);
+    }
+    let knn = json!({"knn": {"field": "v", "query_vector": [0], "k": 1}});
+    let others = json!({"query": {"bool": {"must_not": knn}}});
+    for route in ["POST /a,b/_delete_by_query", "POST /a,b/_update_by_query"] {
+        assert!(server.send(route, &others).is(400).to_string().contains("several indexes"));
+    }
+    assert_eq!(server.send("POST /late/_count", &others).ok()["count"], 2);
+    assert_eq!(server.send("POST /late/_delete_by_query", &others).ok()["deleted"], 2);
+    server.call("GET /a/_doc/1").ok();
+}

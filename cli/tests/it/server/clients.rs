@@ -19,9 +19,10 @@ fn with_one_book(sandbox: &Sandbox) -> Server {
 #[test]
 fn vectors_may_be_asked_for_or_left_out() {
     let sandbox = Sandbox::new();
-    let server = with_one_book(&sandbox);
-    let whole = server.call("GET /books/_source/1").ok();
-    for choice in [true, false] {
+    let server = Server::start(&sandbox);
+    server.send("PUT /books", json!({"mappings": {"properties": {"v": {"type": "dense_vector"}}}})).ok();
+    server.send("PUT /books/_doc/1?refresh", json!({"n": 1, "v": [0.5]})).is(201);
+    for (choice, whole) in [(true, json!({"n": 1})), (false, json!({"n": 1, "v": [0.5]}))] {
         let option = json!({"exclude_vectors": choice});
         let found = server.send("POST /books/_search", json!({"_source": option})).ok();
         assert_eq!(found["hits"]["hits"][0]["_source"], whole);

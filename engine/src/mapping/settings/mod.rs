@@ -97,6 +97,7 @@ const UNSUPPORTED: &[&str] = &[
     "derived_source",
     "final_pipeline",
     "gc_deletes",
+    "knn.space_type",
     "mapping.source",
     "mapping.total_fields.ignore_dynamic_beyond_limit",
     "mode",
@@ -183,7 +184,7 @@ impl Settings {
 
     fn read(given: Flat) -> Result<Self> {
         let mut own = given.clone();
-        own.retain(|name, _| !is_in(CLUSTER_ONLY, name) && !is_in(GROUPS, name));
+        own.retain(|name, _| is_in(UNSUPPORTED, name) || !(is_in(CLUSTER_ONLY, name) || is_in(GROUPS, name)));
         if let Some(name) = own.keys().find(|name| is_in(UNSUPPORTED, name)) {
             return Err(Error::unsupported(format!("the setting index.{name} is not supported")));
         }

@@ -303,6 +303,18 @@ impl SearchRequest {
         &self.query
     }
 
+    /// Fails if the request would match more when it runs on this many indexes one by one, as an export or a write
+    /// by query does, than in one search of them all.
+    pub fn check_for_each_of(&self, indexes: usize) -> Result<()> {
+        if indexes > 1 && self.query.rankings() > 0 {
+            return Err(Error::unsupported(
+                "\"knn\" and \"rrf\" are not supported over several indexes outside a search",
+            )
+            .with_hint("name one index"));
+        }
+        Ok(())
+    }
+
     /// The id of the point in time that the body names, and how long to keep it from now.
     pub fn point_in_time(&self) -> Option<(&str, Option<Duration>)> {
         self.pit.as_ref().map(|(id, keep_alive)| (id.as_str(), *keep_alive))

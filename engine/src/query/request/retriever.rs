@@ -21,7 +21,7 @@ pub(super) fn read_query(body: &mut Object) -> Result<Query> {
         queries.push(nearest::read(search, 0)?);
     }
     match (body.get("retriever"), body.get("rank")) {
-        (Some(retriever), None) if queries.is_empty() => read_retriever(retriever, &[], 0),
+        (Some(retriever), None) if queries.is_empty() => read_retriever(retriever, &[], 0, &mut 0),
         (Some(_), _) => {
             Err(Error::syntax("a \"retriever\" takes the place of \"query\", \"knn\" and \"rank\""))
         }
@@ -35,11 +35,11 @@ pub(super) fn read_query(body: &mut Object) -> Result<Query> {
 }
 
 /// The filters of the retrievers around it apply inside it, before anything is ranked.
-fn read_retriever(value: &Value, outer_filters: &[Query], depth: usize) -> Result<Query> {
+fn read_retriever(value: &Value, outer_filters: &[Query], depth: usize, copies: &mut usize) -> Result<Query> {
     limits::check_depth(depth)?;
     let (name, body) = only_entry("retriever", "retriever", value)?;
     if name == "knn" {
-        return nearest::read(body, depth).map(|query| query.with_prefilters(outer_filters));
+        return narrowed(nearest::read(body, depth)?, outer_filters, copies);
     }
     let mut options = Object::new(name, body)?;
     let filters = [outer_filters, &parse::queries(options.get("filter"), depth)?].concat();
@@ -48,12 +48,12 @@ fn read_retriever(value: &Value, outer_filters: &[Query], depth: usize) -> Resul
         "standard" => {
             let query = options.get("query").map(|query| parse::query(query, depth + 1)).transpose()?;
             options.finish(UNSUPPORTED_OPTIONS)?;
-            query.unwrap_or_default().with_prefilters(&filters)
+            narrowed(query.unwrap_or_default(), &filters, copies)?
         }
         "rrf" => {
             let inner = json::one_or_many(options.required("retrievers")?);
-            limits::check_clauses(inner.len().saturating_mul(filters.len() + 1))?;
-            let inner = inner.iter().map(|inner| read_retriever(inner, &filters, depth + 1));
+            limits::check_clauses(inner.len())?;
+            let inner = inner.iter().map(|inner| read_retriever(inner, &filters, depth + 1, copies));
             fused(inner.collect::<Result<_>>()?, options)?
         }
         _ => {
@@ -66,6 +66,16 @@ fn read_retriever(value: &Value, outer_filters: &[Query], depth: usize) -> Resul
         }
     };
     Ok(query.maybe_named(own_name))
+}
+
+fn narrowed(query: Query, filters: &[Query], copies: &mut usize) -> Result<Query> {
+    /// Each takes memory and a pass of its own.
+    const MOST_COPIES: usize = 64;
+    *copies += if filters.is_empty() { 0 } else { 1 + query.rankings() };
+    if *copies > MOST_COPIES {
+        return Err(Error::limit("the filters of retrievers apply to more than 64 queries"));
+    }
+    Ok(query.with_prefilters(filters))
 }
 
 fn fused(queries: Vec<Query>, mut options: Object) -> Result<Query> {

@@ -12,7 +12,13 @@ use crate::query::fusion::{Fusion, RankFusion};
 use crate::query::nearest::{Nearest, NearestQuery};
 use crate::query::nested::{NestedQuery, ScoreMode};
 use crate::query::node::{Bool, Node};
-use crate::query::tree::Query;
+use crate::query::tree::{Kind, Query};
+
+#[derive(Default)]
+struct Prefilters {
+    of_documents: Vec<Query>,
+    of_objects: Vec<Query>,
+}
 
 impl Resolver<'_> {
     pub(super) fn nearest(&mut self, query: &NearestQuery) -> Result<Node> {
@@ -36,9 +42,8 @@ impl Resolver<'_> {
         kind.check(&query.vector).map_err(|error| {
             error.within(format_args!("[knn] {field}")).with_kind(ErrorKind::InvalidArgument)
         })?;
-        let is_of_documents = |filter: &&Query| filter.absent_fields(self.definition, "").1.is_empty();
-        let (of_documents, of_objects): (Vec<_>, Vec<_>) =
-            query.filters.iter().partition(|filter| self.level.is_empty() || is_of_documents(filter));
+        let mut filters = Prefilters::default();
+        query.filters.iter().try_for_each(|filter| self.sort_out(filter, &mut filters))?;
         let nearest = Nearest {
             origin: query.origin.clone(),
             field: field.name.clone(),
@@ -47,19 +52,47 @@ impl Resolver<'_> {
             vector: query.vector.clone(),
             k: query.k,
             least_score: query.least_score(&kind),
-            filter: self.prefilter(&of_documents, String::new())?,
-            object_filter: self.prefilter(&of_objects, self.level.clone())?,
+            filter: self.prefilter(&filters.of_documents, String::new())?,
+            object_filter: self.prefilter(&filters.of_objects, self.level.clone())?,
             has_all_objects: query.has_all_objects,
         };
         let node = self.postponed(Arc::new(DeferredQuery::Nearest(nearest)));
         self.leaf(node)
     }
 
-    fn prefilter(&mut self, filters: &[&Query], level: String) -> Result<Node> {
+    /// The conditions that a `bool` requires are taken one by one, since each may be of another level.
+    fn sort_out(&self, filter: &Query, out: &mut Prefilters) -> Result<()> {
+        if !self.level.is_empty() && filter.rankings() > 0 {
+            return Err(Error::unsupported(
+                "[knn] on a nested field, a filter with a \"knn\" is not supported",
+            ));
+        }
+        let is_at = |level| filter.absent_fields(self.definition, level).1.is_empty();
+        match &filter.kind {
+            _ if self.level.is_empty() || is_at("") => out.of_documents.push(filter.clone()),
+            _ if is_at(&self.level) => out.of_objects.push(filter.clone()),
+            Kind::Bool(all)
+                if all.should.is_empty() && all.must.len() + all.filter.len() + all.must_not.len() > 1 =>
+            {
+                let negated = all.must_not.iter().map(|query| Query::bool().must_not(query.clone()).build());
+                let mut parts = all.must.iter().chain(&all.filter).cloned().chain(negated);
+                parts.try_for_each(|part| self.sort_out(&part, out))?;
+            }
+            _ => {
+                return Err(Error::unsupported(
+                    "[knn] a filter mixes the fields of documents and of nested objects",
+                )
+                .with_hint("give \"filter\" a list, with one query for each"));
+            }
+        }
+        Ok(())
+    }
+
+    fn prefilter(&mut self, filters: &[Query], level: String) -> Result<Node> {
         let is_elsewhere = level != self.level;
         let (outer_level, wanted) = (replace(&mut self.level, level), take(&mut self.inner_searches));
         let names = is_elsewhere.then(|| take(&mut self.named));
-        let filter = filters.iter().map(|filter| self.query(filter)).collect::<Result<_>>()?;
+        let filter = self.queries(filters)?;
         (self.level, self.inner_searches) = (outer_level, wanted);
         self.named = names.unwrap_or_else(|| take(&mut self.named));
         Ok(Node::Bool(Bool { filter, must: vec![Node::All], ..Bool::default() }).simplified())

@@ -50,7 +50,7 @@ impl Metric {
     pub fn closeness_of_similarity(self, similarity: f64) -> f64 {
         match self {
             Self::Cosine | Self::UnitProduct | Self::ByteProduct | Self::InnerProduct => similarity,
-            Self::Euclidean => -similarity * similarity,
+            Self::Euclidean => -similarity * similarity.abs(),
             Self::Manhattan | Self::Chebyshev | Self::Hamming | Self::SharedBits => -similarity,
         }
     }

@@ -28,11 +28,12 @@ pub(crate) struct VectorType {
 }
 
 pub(super) fn read_dense(options: &mut OptionReader) -> Result<FieldKind> {
-    let element = options.choice("element_type", &["float", "bfloat16", "byte", "bit"])?;
+    let element = options.choice_or("element_type", "float", &["bfloat16", "byte", "bit"])?;
+    let usual = if element == Some("bit") { "l2_norm" } else { "cosine" };
     let similarity =
-        options.choice("similarity", &["cosine", "dot_product", "l2_norm", "max_inner_product"])?;
+        options.choice_or("similarity", usual, &["cosine", "dot_product", "l2_norm", "max_inner_product"])?;
     let metric = match (element, similarity) {
-        (Some("bit"), None | Some("l2_norm")) => Metric::SharedBits,
+        (Some("bit"), None) => Metric::SharedBits,
         (Some("bit"), _) => {
             return options.placed(Err(Error::mapping("bits are compared by \"l2_norm\" alone")));
         }
@@ -53,7 +54,11 @@ pub(super) fn read_knn(options: &mut OptionReader) -> Result<FieldKind> {
     let element = options.choice("data_type", &["float", "byte", "binary"])?;
     let space =
         options.choice("space_type", &["l1", "l2", "linf", "cosinesimil", "innerproduct", "hamming"])?;
-    let space = space.or(options.object.get("method").and_then(|method| method["space_type"].as_str()));
+    let of_method = options.object.get("method").and_then(|method| method["space_type"].as_str());
+    if space.zip(of_method).is_some_and(|(own, of_method)| own != of_method) {
+        return options.placed(Err(Error::mapping("its \"space_type\" is not that of its \"method\"")));
+    }
+    let space = space.or(of_method);
     let metric = match (element, space) {
         (Some("binary"), None | Some("hamming")) => Metric::Hamming,
         (Some("binary"), _) | (_, Some("hamming")) => {
