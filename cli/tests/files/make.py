@@ -58,7 +58,9 @@ def workbook() -> None:
     stock.append(["Stock,\nin March"])
     stock.append([])
     stock.append(["Zip", "Item", "Price", "Sold", "Paid", "Note", "Opens"])
-    stock.append(["00501", 'Oak "XL"\ntable', 1.234, datetime.date(2025, 3, 4), True, "03/04/2025", datetime.time(9, 30)])
+    stock.append(
+        ["00501", 'Oak "XL"\ntable', 1.234, datetime.date(2025, 3, 4), True, "03/04/2025", datetime.time(9, 30)]
+    )
     stock.append([])
     stock.append(["10001", "Ash chair", 20, datetime.datetime(2025, 3, 25, 13, 5), False])
     stock.append(["10002", "Elm desk", "#DIV/0!"])
