@@ -66,7 +66,8 @@ pub fn round_trip<'a>(definition: &Definition, sources: impl Iterator<Item = &'a
     }
     for most in [usize::MAX, 1] {
         writer.merge(most).unwrap();
-        let documents = index.snapshot().unwrap().export(&SearchRequest::default()).unwrap();
+        let snapshot = index.snapshot().unwrap();
+        let documents = snapshot.export(&SearchRequest::default()).unwrap();
         assert_eq!(documents.map(|document| document.unwrap().source).collect::<Vec<_>>(), taken);
     }
     index.snapshot().unwrap()
