@@ -1,7 +1,8 @@
 //! The exact nearest vectors of many segments.
 //!
 //! The scan reads each vector's codes, which bound its closeness, and reads the vector itself only if that bound
-//! reaches the worst of the best so far. Closeness and then write order decide, so neither codes nor threads show.
+//! reaches the worst of the best. To learn that floor early it reads each block's likeliest vector at once, and the
+//! others at the end. Closeness and then write order decide, so neither codes nor threads show.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -23,6 +24,8 @@ use crate::simd::{dispatch, nibbles, vectors};
 const TASK_ROWS: u32 = 1 << 14;
 /// The rows that are chosen from at once. Their products stay in the fastest cache.
 const BLOCK_ROWS: u32 = 1 << 10;
+/// At most about this many rows wait to be read.
+const MOST_WAITING: usize = 1 << 15;
 /// A thread costs about as much as scanning this many numbers.
 const NUMBERS_PER_THREAD: u64 = 8 << 20;
 
@@ -51,11 +54,23 @@ struct Neighbour {
 }
 
 /// The best documents that one thread has met.
+#[derive(Default)]
 struct Best {
     k: usize,
     heap: BinaryHeap<Reverse<Neighbour>>,
     /// The last document met, of which a nearer object may follow.
     open: Option<Neighbour>,
+    /// Rows that could still win.
+    waiting: Vec<Contender>,
+    /// The last that was read.
+    vector: Vec<f32>,
+}
+
+#[derive(Clone, Copy)]
+struct Contender {
+    scan: usize,
+    row: u32,
+    bound: f64,
 }
 
 impl Best {
@@ -79,6 +94,16 @@ impl Best {
         if self.heap.len() > self.k {
             self.heap.pop();
         }
+    }
+
+    fn read_waiting(&mut self, scans: &[VectorScan]) -> Result<()> {
+        for (step, contender) in std::mem::take(&mut self.waiting).into_iter().enumerate() {
+            let scan = &scans[contender.scan];
+            scan.search.deadline.check_at(step)?;
+            scan.read(contender, self)?;
+        }
+        self.close();
+        Ok(())
     }
 }
 
@@ -118,32 +143,49 @@ impl<'a> VectorScan<'a> {
         (0..rows).step_by(each as usize).map(move |first| first..rows.min(first.saturating_add(each)))
     }
 
-    fn run(&self, place: usize, task: Range<u32>, best: &mut Best) -> Result<()> {
-        let (mut rows, mut vector) = (Vec::new(), Vec::new());
-        let mut bounds = [f64::INFINITY; BLOCK_ROWS as usize];
+    fn run(&self, scan: usize, task: Range<u32>, best: &mut Best) -> Result<()> {
+        let (mut rows, mut bounds) = (Vec::new(), [f64::INFINITY; BLOCK_ROWS as usize]);
         for first in task.clone().step_by(BLOCK_ROWS as usize) {
             self.search.deadline.check()?;
             self.search.deadline.admit(|| best.heap.len() * size_of::<Neighbour>())?;
             rows.clear();
             self.vectors.rows_among(first..task.end.min(first + BLOCK_ROWS), &self.allowed, &mut rows);
             self.bound(&rows, &mut bounds);
-            let mut floor = best.floor().max(self.least_closeness);
-            for (&row, &bound) in rows.iter().zip(&bounds) {
-                // Not so for a bound that is no number.
-                if bound < floor {
-                    continue;
-                }
-                let closeness = self.closeness(row, &mut vector)?;
-                if closeness >= floor {
-                    let holder = self.vectors.doc_of(row);
-                    let doc = self.descent.map_or(holder, |descent| descent.parent_of(holder));
-                    let (closeness, tie) = (from_float(closeness + 0.0), Reverse(self.search.tie(doc)?));
-                    best.offer(Neighbour { closeness, tie, holder: Reverse(holder), scan: place, doc });
-                    floor = best.floor().max(self.least_closeness);
-                }
+            let (floor, own) = (self.floor(best), best.waiting.len());
+            let contenders = rows.iter().zip(&bounds).filter(|(_, bound)| may_reach(**bound, floor));
+            let mut contenders = contenders.map(|(&row, &bound)| Contender { scan, row, bound });
+            if self.descent.is_some() {
+                // A document's objects must be offered one after another.
+                contenders.try_for_each(|contender| self.read(contender, best))?;
+                continue;
+            }
+            best.waiting.extend(contenders);
+            let by_bound = |&a: &usize, &b: &usize| best.waiting[a].bound.total_cmp(&best.waiting[b].bound);
+            if let Some(likeliest) = (own..best.waiting.len()).max_by(by_bound) {
+                self.read(best.waiting.swap_remove(likeliest), best)?;
             }
         }
-        best.close();
+        Ok(())
+    }
+
+    fn floor(&self, best: &Best) -> f64 {
+        best.floor().max(self.least_closeness)
+    }
+
+    /// Offers a row's document, if it can still win.
+    fn read(&self, Contender { scan, row, bound }: Contender, best: &mut Best) -> Result<()> {
+        let floor = self.floor(best);
+        if !may_reach(bound, floor) {
+            return Ok(());
+        }
+        let closeness = self.closeness(row, &mut best.vector)?;
+        if closeness >= floor {
+            let holder = self.vectors.doc_of(row);
+            let doc = self.descent.map_or(holder, |descent| descent.parent_of(holder));
+            // Adding zero makes the two zeros one.
+            let (closeness, tie) = (from_float(closeness + 0.0), Reverse(self.search.tie(doc)?));
+            best.offer(Neighbour { closeness, tie, holder: Reverse(holder), scan, doc });
+        }
         Ok(())
     }
 
@@ -200,11 +242,14 @@ pub(crate) fn nearest(scans: &[VectorScan], k: usize, threads: Option<usize>) ->
         scans.iter().map(|scan| u64::from(scan.allowed.count()) * scan.query.vector.len() as u64).sum();
     let threads = threads.unwrap_or((numbers / NUMBERS_PER_THREAD) as usize).min(cores()).min(tasks.len());
     let work = |_| -> Result<Best> {
-        let mut best = Best { k, heap: BinaryHeap::new(), open: None };
+        let mut best = Best { k, ..Best::default() };
         while let Some((place, rows)) = tasks.get(next.fetch_add(1, Relaxed)) {
             scans[*place].run(*place, rows.clone(), &mut best)?;
+            if best.waiting.len() > MOST_WAITING {
+                best.read_waiting(scans)?;
+            }
         }
-        Ok(best)
+        best.read_waiting(scans).map(|()| best)
     };
     let mut found = Vec::new();
     for best in on_each(threads, work) {
@@ -218,6 +263,11 @@ pub(crate) fn nearest(scans: &[VectorScan], k: usize, threads: Option<usize>) ->
         scans[neighbour.scan].list(neighbour, &mut lists[neighbour.scan])?;
     }
     Ok(lists)
+}
+
+#[inline(always)]
+fn may_reach(bound: f64, floor: f64) -> bool {
+    bound.partial_cmp(&floor) != Some(std::cmp::Ordering::Less)
 }
 
 /// The least that scores as much as the query asks, found by halving among the doubles.

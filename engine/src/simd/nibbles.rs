@@ -46,7 +46,7 @@ mod x86 {
     use super::row_of;
 
     /// Rows are fetched this many ahead, since those of a filtered scan lie too far apart for the processor to guess.
-    const AHEAD: usize = 8;
+    const AHEAD: usize = 20;
 
     pub fn has_avx512() -> bool {
         is_x86_feature_detected!("avx512bw") && is_x86_feature_detected!("avx512vnni")
