@@ -130,7 +130,7 @@ fn document_that_the_cluster_refuses_stops_the_move_or_goes_to_the_rejects() {
 #[ignore = "needs a cluster"]
 fn what_shardwell_lacks_is_listed_and_can_stay_in_the_source() {
     let (sandbox, remote) = (Sandbox::new(), Remote::new());
-    let analysis = json!({"analyzer": {"pairs": {"tokenizer": "standard", "filter": ["delimited_payload"]}}});
+    let analysis = json!({"analyzer": {"pairs": {"tokenizer": "thai"}}});
     let properties = json!({
         "at": {"type": "join", "relations": {"root": "leaf"}},
         "host": {"properties": {"ip": {"type": "text", "analyzer": "thai"}}}, "parts": {"type": "nested"},
