@@ -71,7 +71,9 @@ fn run_page(path: &str) {
     let examples = examples(&fs::read_to_string(Path::new(ROOT).join(path)).unwrap());
     assert!(!examples.is_empty(), "{path} shows no command");
     let sandbox = Sandbox::new();
-    std::os::unix::fs::symlink(Path::new(ROOT).join("data"), sandbox.path().join("data")).unwrap();
+    for folder in ["data", "engine"] {
+        std::os::unix::fs::symlink(Path::new(ROOT).join(folder), sandbox.path().join(folder)).unwrap();
+    }
     let mut script = "exec 2>&1\nshardwell() { \"$BINARY\" \"$@\"; }\n".to_owned();
     for example in &examples {
         script += &format!("{}\nprintf '{SEPARATOR}%s{SEPARATOR}' $?\n", example.command);
