@@ -71,3 +71,8 @@ pub use options::{DateOrder, DecimalMark, Encoding, Format, Options};
 pub use record::{Destination, KeptOrigin, Origin, Problem, Record};
 pub use stream::name as file_name;
 pub use table::Types;
+
+/// The library guide's examples run here, where both of the crates that they use are in reach.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/library.md")]
+struct LibraryGuide;
