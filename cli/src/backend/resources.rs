@@ -13,7 +13,7 @@ pub fn writer_options(command: &str) -> WriterOptions {
 /// `--threads` and `--memory`, for the commands that build segments.
 #[derive(clap::Args)]
 pub struct Resources {
-    /// Threads that build segments [default: one for each core]
+    /// Threads that build segments [default: one for each core, up to 8]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
 

@@ -17,18 +17,18 @@ use serde_json::Value;
 use crate::support::{Run, Sandbox};
 use proxy::{Request, forward};
 
-fn node() -> String {
+pub fn node() -> String {
     std::env::var("SHARDWELL_TEST_CLUSTER")
         .expect("SHARDWELL_TEST_CLUSTER is the URL of a node: run .ci/cluster")
 }
 
 /// A name of its own on the cluster. The index is deleted afterwards.
-struct Remote {
-    name: String,
+pub struct Remote {
+    pub name: String,
 }
 
 impl Remote {
-    fn new() -> Self {
+    pub fn new() -> Self {
         Self { name: format!("cli-test-{:x}", fastrand::u64(..)) }
     }
 
