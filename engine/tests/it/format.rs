@@ -14,7 +14,7 @@ pub const STORED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/format-1");
 const NUMBER_TYPES: [&str; 9] =
     ["byte", "short", "integer", "long", "unsigned_long", "half_float", "float", "double", "scaled_float"];
 
-fn copy_dir(from: &Path, to: &Path) {
+pub fn copy_dir(from: &Path, to: &Path) {
     fs::create_dir_all(to).unwrap();
     for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
         if entry.path().is_dir() {

@@ -13,6 +13,7 @@ mod damage;
 mod doubts;
 mod fetch;
 mod format;
+mod format_2;
 mod geo;
 mod languages;
 mod layering;
