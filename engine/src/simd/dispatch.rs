@@ -1,5 +1,8 @@
 //! Compiles a loop twice, for the baseline processor and for one with AVX2, and picks at run time.
 
+// Other processors have only the baseline.
+#![cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
+
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 const UNKNOWN: u8 = 0;

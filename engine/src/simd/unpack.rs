@@ -1,6 +1,7 @@
 //! Unpacks narrow numbers of one width into 64 bits each.
 
 /// Two of these, with the up to 7 bits before them, fit one load of 64 bits.
+#[cfg(target_arch = "x86_64")]
 const MAX_WIDTH: u32 = 28;
 
 /// Fills `out` with the first numbers in `bytes`, each plus `least`, if it has a kernel for that. The twin is
