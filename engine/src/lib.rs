@@ -83,19 +83,16 @@ mod writer;
 pub mod internals;
 
 pub use analysis::WordLists;
-pub use backoff::Backoff;
 pub use backup::{BackupReport, Salvage};
-pub use bulk::{BulkAction, BulkBody, BulkItem, BulkLine, BulkVerb, PRIMARY_TERM, WriteCondition};
-pub use catalog::{
-    AliasOptions, Aliases, Catalog, CatalogChange, ClusterSettings, Leniency, PointInTime, name_matches,
-};
+pub use bulk::{BulkAction, BulkBody, BulkItem, BulkVerb, WriteCondition};
+pub use catalog::{AliasOptions, Aliases, Catalog, CatalogChange, ClusterSettings, Leniency, PointInTime};
 pub use catalog::{
     IndexState, ResolvedIndex, Rollover, RolloverReport, Simulation, Template, TemplateKind, Templates,
 };
-pub use copy::{AfterReject, Copier, CopyAnswers, CopyCounts, CopyOptions, CopySink};
+pub use copy::{CopyCounts, CopyOptions};
 pub use deadline::Supervisor;
 pub use duration::parse_duration;
-pub use error::{Error, ErrorKind, Result, abridged, closest_name};
+pub use error::{Error, ErrorKind, Result};
 pub use exec::{
     AggregationResult, AggregationResults, Bucket, BucketKey, Buckets, Explanation, ExtendedStats,
     GeoCentroid, MetricStats, MetricValue, Percentiles, SetSizes, Significance, Spread, TopDocument,
@@ -103,15 +100,15 @@ pub use exec::{
 pub use fetch::{FieldChanges, LineFinder, MatchingLine, ScriptOp, Transformed};
 pub use geo::{GeoBounds, GeoPoint, ShapeRelation};
 pub use index::{Index, check_index_name};
-pub use json::{MAX_BODY_BYTES, check_request_size};
+pub use json::MAX_BODY_BYTES;
 pub use live::{Health, LiveIndex, LivePool, PoolStats};
 pub use mapping::{AnalysisDetail, AnalysisStep, FieldCapabilities, field_capabilities};
 pub use mapping::{AnalyzeRequest, AnalyzedToken, Definition, DefinitionBuilder, FieldMapping, source_key};
-pub use mapping::{DocumentCheck, Finding, FindingKind, Remedy, mend_surrogates};
+pub use mapping::{Finding, FindingKind, Remedy};
 pub use query::{
     Aggregation, BoolQuery, Diagnosis, Doubt, DoubtKind, Highlight, InnerHits, NearestQuery, NestedQuery,
     Query, QueryString, RankFusion, ScoreMode, SearchRequest, SearchType, Severity, Sort, SortOrder,
-    SourceFilter, has_word_run, to_lucene_syntax, with_near_spellings, with_words_apart,
+    SourceFilter,
 };
 pub use query::{BoostMode, FunctionMode, FunctionScore, Modifier, Rescore, RescoreMode, ScoreFunction};
 pub use query::{Suggester, TermVectorsRequest};
@@ -127,3 +124,17 @@ pub use stats::{FieldStats, HotKey, ShardStats, SharedId, Stats};
 pub use typed::to_source;
 pub use verify::{Damage, Verification};
 pub use writer::{Applied, Op, Outcome, VersionType, Writer, WriterOptions};
+
+// For this project's other crates. Not a stable API.
+#[doc(hidden)]
+pub use {
+    backoff::Backoff,
+    bulk::{BulkLine, PRIMARY_TERM},
+    catalog::name_matches,
+    copy::{AfterReject, Copier, CopyAnswers, CopySink},
+    error::{abridged, closest_name},
+    fetch::json_at,
+    json::check_request_size,
+    mapping::{DocumentCheck, mend_surrogates},
+    query::{has_word_run, to_lucene_syntax, with_near_spellings, with_words_apart},
+};

@@ -27,10 +27,8 @@
 //! | To | Start at |
 //! |---|---|
 //! | Load files into an index | [`Load`], [`Options`], [`Summary`] |
-//! | Send their records somewhere else | [`Load::open`], [`Destination`] |
 //! | Write documents to a file | [`ExportFormat`] |
 //! | Find out what a file takes to store and to search | [`StorageBench`] |
-//! | Read a request's body from a file | [`read_body`] |
 
 #![warn(missing_docs)]
 
@@ -58,19 +56,29 @@ mod stream;
 mod table;
 mod text;
 mod window;
+#[doc(hidden)]
 pub mod wording;
 
-pub use body::{read_body, read_object, read_vector};
-pub use error::{Error, ErrorKind, Result, is_catching_panics};
-pub use export::{Cell, ExportFormat, Exported, Grid, RejectedDocuments, on_one_line};
-pub use input::Input;
-pub use load::{FileHit, Ledger, Load, Summary, holds_folders};
-pub use measure::{StorageBench, StorageRun, chart};
+pub use error::{Error, ErrorKind, Result};
+pub use export::{Cell, ExportFormat, Exported, Grid};
+pub use load::{FileHit, Load, Summary};
+pub use measure::{StorageBench, StorageRun};
 pub use observer::{Notice, Observer, Rejection, Stage};
 pub use options::{DateOrder, DecimalMark, Encoding, Format, Options};
-pub use record::{Destination, KeptOrigin, Origin, Problem, Record};
-pub use stream::name as file_name;
-pub use table::Types;
+
+// For this project's other crates. Not a stable API.
+#[doc(hidden)]
+pub use {
+    body::{read_body, read_object, read_vector},
+    error::is_catching_panics,
+    export::{RejectedDocuments, on_one_line},
+    input::Input,
+    load::{Ledger, holds_folders},
+    measure::chart,
+    record::{Destination, KeptOrigin, Origin, Problem, Record},
+    stream::name as file_name,
+    table::Types,
+};
 
 /// The library guide's examples run here, where both of the crates that they use are in reach.
 #[cfg(doctest)]

@@ -66,6 +66,7 @@ pub enum Stage {
 
 impl Stage {
     /// Tells the observer that this stage begins, and that it ends when the result is dropped.
+    #[doc(hidden)]
     pub fn begin(self, observer: &dyn Observer) -> impl Drop {
         struct Running<'a>(&'a dyn Observer);
         impl Drop for Running<'_> {

@@ -45,7 +45,6 @@ mod search;
 mod transfer;
 
 pub use error::{Error, ErrorKind, Result};
-pub use http::address::is_url;
 pub use http::{Connection, Credentials};
 pub use index::{Cluster, Deletion, RemoteIndex, Review, SearchText, Update};
 pub use question::{Condition, Fields, Group, Grouping, Groups, Measure, Nearness};
@@ -53,3 +52,7 @@ pub use search::Search;
 pub use transfer::{
     Collision, Misfits, MoveOptions, Moved, PlannedShard, Pull, PullPreview, Push, PushPreview, StartedPush,
 };
+
+// For this project's other crates. Not a stable API.
+#[doc(hidden)]
+pub use http::address::is_url;

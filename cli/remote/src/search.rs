@@ -75,11 +75,13 @@ impl Search {
     }
 
     /// Whether it has a query of either form.
+    #[doc(hidden)]
     pub fn has_query(&self) -> bool {
         self.query_string.is_some() || self.body.contains_key("query") || self.body.contains_key("retriever")
     }
 
     /// Whether its body asks for aggregations.
+    #[doc(hidden)]
     pub fn has_aggregations(&self) -> bool {
         self.body.contains_key("aggs") || self.body.contains_key("aggregations")
     }

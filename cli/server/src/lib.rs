@@ -51,5 +51,9 @@ mod server;
 mod server_error;
 
 pub use options::Options;
-pub use server::{Server, Shutdown, url_of_holder};
+pub use server::{Server, Shutdown};
 pub use server_error::ServerError;
+
+// For this project's other crates. Not a stable API.
+#[doc(hidden)]
+pub use server::url_of_holder;

@@ -71,7 +71,15 @@ def workbook() -> None:
     book.save(HERE / "stock.xlsx")
 
 
+def rowless() -> None:
+    book = openpyxl.Workbook()
+    for row in [["Stock"], [], ["Zip", "Item", "Price"]]:
+        book.active.append(row)
+    book.save(HERE / "rowless.xlsx")
+
+
 if __name__ == "__main__":
     types()
     shapes()
     workbook()
+    rowless()

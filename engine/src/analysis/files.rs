@@ -62,6 +62,7 @@ impl WordLists {
     }
 
     /// [`Self::copy_into`], for a body that is text. A blank one stays as it is.
+    #[doc(hidden)]
     pub fn copy_into_json(&self, body: &str) -> Result<String> {
         if body.trim().is_empty() {
             return Ok(body.to_owned());

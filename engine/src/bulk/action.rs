@@ -25,6 +25,7 @@ pub enum BulkVerb {
 
 impl BulkVerb {
     /// Every verb.
+    #[doc(hidden)]
     pub const ALL: [Self; 4] = [Self::Index, Self::Create, Self::Update, Self::Delete];
 
     /// As a bulk body spells it.

@@ -53,6 +53,7 @@ impl<'a> BulkBody<'a> {
     }
 
     /// How many lines it has read. After an error, that is the number of the line at fault.
+    #[doc(hidden)]
     pub fn lines_read(&self) -> usize {
         self.lines_read
     }

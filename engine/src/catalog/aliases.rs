@@ -90,12 +90,17 @@ impl AliasOptions {
         if self.index_routing.as_ref().is_some_and(|key| key.contains(',')) {
             return Err(Error::argument("an alias has at most one routing key for writes"));
         }
-        let filter = self.filter.as_ref().map(Query::from_value).transpose();
-        filter.map(drop).map_err(|error| error.within("[filter]").with_kind(ErrorKind::InvalidArgument))
+        let invalid = |error: Error| error.within("[filter]").with_kind(ErrorKind::InvalidArgument);
+        let filter = self.filter.as_ref().map(Query::from_value).transpose().map_err(invalid)?;
+        if filter.is_some_and(|filter| filter.rankings() > 0) {
+            return Err(Error::unsupported("[filter] a \"knn\" is not supported in an alias")
+                .with_hint("search the alias with it: its filter then chooses the documents to look among"));
+        }
+        Ok(())
     }
 
     /// Takes `aliases` out of a create-index body, which leaves a [`Definition`](crate::Definition)'s JSON.
-    pub fn take_from(body: &mut Value) -> Result<BTreeMap<String, Self>> {
+    pub(crate) fn take_from(body: &mut Value) -> Result<BTreeMap<String, Self>> {
         let aliases = body.as_object_mut().and_then(|body| body.shift_remove("aliases")).unwrap_or_default();
         let aliases: Option<_> =
             serde_json::from_value(aliases).map_err(|cause| Error::argument(format!("[aliases] {cause}")))?;

@@ -69,6 +69,7 @@ impl CatalogChange {
     }
 
     /// The indexes that it deletes, in order of name. Their writers must be closed first.
+    #[doc(hidden)]
     pub fn removed_indexes(&self) -> impl Iterator<Item = &str> {
         self.removed_indexes.iter().map(String::as_str)
     }

@@ -124,6 +124,7 @@ impl Catalog {
     }
 
     /// [`Self::resolve_indexes`] for a process that has the indexes open, and need not read their states.
+    #[doc(hidden)]
     pub fn resolve_indexes_given(
         &self,
         expression: &str,
@@ -139,17 +140,18 @@ impl Catalog {
     }
 
     /// An index that cannot be read counts as open, so that whatever reads it next tells why.
+    #[doc(hidden)]
     pub fn state_of(&self, name: &str) -> IndexState {
         let manifest = self.existing(name).and_then(|dir| Manifest::read(&dir));
         manifest.map(|manifest| IndexState::in_manifest(&manifest)).unwrap_or_default()
     }
 
     /// The index of this name, or the only one of this alias. Lists and patterns are refused.
-    pub fn resolve_one(&self, name: &str) -> Result<String> {
+    pub(crate) fn resolve_one(&self, name: &str) -> Result<String> {
         Ok(self.resolve_for_reading(name)?.name)
     }
 
-    /// [`Self::resolve_one`], with the alias's filter and routing keys.
+    /// The index that [`Self::open`] opens, with the alias's filter and routing keys.
     pub fn resolve_for_reading(&self, name: &str) -> Result<ResolvedIndex> {
         if name.contains(',') || is_pattern(name) {
             return Err(Error::argument(format!("this request takes one index, not [{name}]")));
@@ -185,6 +187,7 @@ impl Catalog {
 
     /// The indexes that an expression names for removal. None is removed by way of an alias: naming one is an
     /// error unless what is unavailable is passed over, and patterns match only the indexes' own names.
+    #[doc(hidden)]
     pub fn resolve_for_removal(&self, expression: &str, leniency: Leniency) -> Result<Vec<String>> {
         let aliases = self.aliases()?;
         match expression.split(',').find(|item| aliases.contains(item)) {

@@ -108,7 +108,7 @@ impl Catalog {
         Ok(self.dir.file(name))
     }
 
-    /// Opens the index that a name stands for: see [`Self::resolve_one`].
+    /// Opens the index of this name, or the only one of this alias. Lists and patterns are refused.
     pub fn open(&self, name: &str) -> Result<Index> {
         Index::open_in(self.dir.child(self.resolve_one(name)?))
     }

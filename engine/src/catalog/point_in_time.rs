@@ -42,6 +42,7 @@ pub struct PointInTime {
 
 impl PointInTime {
     /// The indexes that an id is of, in order of name; none if it is no id. It does not look at the disk.
+    #[doc(hidden)]
     pub fn indexes_of(id: &str) -> Vec<&str> {
         Id::parse(id).map(|id| id.names).unwrap_or_default()
     }
@@ -108,6 +109,7 @@ impl Catalog {
 
     /// [`Self::point_in_time`] for a process that has snapshots of the same indexes open. The segments that
     /// they have in common are mapped once.
+    #[doc(hidden)]
     pub fn point_in_time_beside(&self, id: &str, open: &[Snapshot]) -> Result<PointInTime> {
         self.open_leases(id, None, open)
     }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::expression::Way;
 use crate::error::{Error, Result};
-use crate::query::{Query, SearchRequest};
+use crate::query::SearchRequest;
 use crate::snapshot::Snapshot;
 
 /// An index, with the filter and the routing keys of the aliases that led to it.
@@ -60,6 +60,7 @@ impl ResolvedIndex {
     }
 
     /// Refuses an alias that shows only a part, for `what` cannot keep to that part.
+    #[doc(hidden)]
     pub fn check_whole(&self, what: &str) -> Result<()> {
         if self.is_whole() {
             return Ok(());
@@ -92,7 +93,7 @@ impl ResolvedIndex {
             }
         }
         let Some(filter) = &self.filter else { return Ok(request) };
-        let query = request.query.clone().with_prefilters(&[Query::from_value(filter)?]);
+        let query = request.query.through_alias(filter)?;
         Ok(request.with_query(query))
     }
 

@@ -84,6 +84,7 @@ impl ClusterSettings {
 
     /// These, with those of `above` in the place of any of the same name.
     #[must_use]
+    #[doc(hidden)]
     pub fn under(&self, above: &Self) -> Self {
         Self(self.0.iter().chain(&above.0).map(|(name, value)| (name.clone(), value.clone())).collect())
     }
@@ -119,6 +120,7 @@ impl ClusterSettings {
     }
 
     /// A search within `search.max_buckets`.
+    #[doc(hidden)]
     pub fn bound(&self, search: SearchRequest) -> SearchRequest {
         search.max_buckets(self.0.get(BUCKETS).and_then(|most| most.parse().ok()).unwrap_or(MAX_BUCKETS))
     }

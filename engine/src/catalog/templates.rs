@@ -90,6 +90,7 @@ impl Templates {
     }
 
     /// Whether any template has a say in an index of this name.
+    #[doc(hidden)]
     pub fn apply_to(&self, index: &str) -> bool {
         self.0.values().flat_map(BTreeMap::values).any(|template| template.matches(index))
     }

@@ -26,7 +26,7 @@ pub(crate) use collect::{Candidate, ObjectRanking, PlannedKey, Position, SortedH
 pub use explain::Explanation;
 pub(crate) use hit::Hits;
 pub use hit::{Hit, InnerPage, NestedPlace, Total};
-pub(crate) use nearest::{VectorScan, nearest};
+pub(crate) use nearest::{Probe, VectorScan, nearest};
 pub(crate) use plan::{NestedPlan, Plan, Planner, closest_terms};
 pub(crate) use scorer::Work;
 pub(crate) use script::SegmentScript;

@@ -29,6 +29,20 @@ const MOST_WAITING: usize = 1 << 15;
 /// A thread costs about as much as scanning this many numbers.
 const NUMBERS_PER_THREAD: u64 = 8 << 20;
 
+/// A query, with what is worked out once for all its segments.
+pub(crate) struct Probe<'a> {
+    query: &'a Nearest,
+    coded: CodedQuery,
+    least_closeness: f64,
+}
+
+impl<'a> Probe<'a> {
+    pub fn new(query: &'a Nearest) -> Self {
+        let coded = CodedQuery::new(&query.vector, query.kind.metric);
+        Self { query, coded, least_closeness: least_closeness(query) }
+    }
+}
+
 /// The vectors of one segment that a search may choose from.
 pub(crate) struct VectorScan<'a> {
     query: &'a Nearest,
@@ -110,8 +124,7 @@ impl Best {
 impl<'a> VectorScan<'a> {
     /// `search` finds the allowed documents, and `objects` the allowed objects if the field is nested.
     pub fn new(
-        query: &'a Nearest,
-        coded: &'a CodedQuery,
+        &Probe { query, ref coded, least_closeness }: &'a Probe<'a>,
         search: SegmentSearch<'a>,
         objects: Option<(SegmentSearch<'a>, &'a Descent<'a>)>,
     ) -> Result<Option<Self>> {
@@ -128,7 +141,7 @@ impl<'a> VectorScan<'a> {
             let at_mean = vectors::dot(&query.vector, &codes.mean);
             (codes, at_mean)
         });
-        let (descent, least_closeness) = (objects.map(|(_, descent)| descent), least_closeness(query));
+        let descent = objects.map(|(_, descent)| descent);
         Ok(Some(Self { query, coded, search, descent, allowed, vectors, codes, least_closeness }))
     }
 

@@ -177,7 +177,7 @@ fn source_values(document: &[Member], field: &Field, format: &ValueFormat) -> Re
 }
 
 /// The JSON at a dotted path of a source, once for each object on the way that has it.
-pub(crate) fn json_at(source: &str, path: &str) -> Result<Vec<Value>> {
+pub fn json_at(source: &str, path: &str) -> Result<Vec<Value>> {
     let mut found = Vec::new();
     raw::whole_values_at(&raw::members(source)?, path, &mut found)?;
     found.into_iter().map(|value| json::parse(&mend_surrogates(value), "a stored value")).collect()

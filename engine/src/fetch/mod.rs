@@ -14,10 +14,11 @@ mod raw;
 mod scripted;
 
 pub use changes::FieldChanges;
+pub use fields::json_at;
 pub use highlight::{LineFinder, MatchingLine};
 pub use scripted::{ScriptOp, Transformed};
 pub(crate) use {
-    fields::{FieldReader, column_values, json_at},
+    fields::{FieldReader, column_values},
     filter::{filter_source, shown_source},
     highlight::Highlighter,
     nested::{alone_at, objects_in, scalars_in, shown_object},

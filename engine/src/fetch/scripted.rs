@@ -66,7 +66,7 @@ impl Script {
     }
 
     /// Refuses a script that reads other variables than `ctx` and `params`.
-    pub fn check_for_updates(&self) -> Result<()> {
+    pub(crate) fn check_for_updates(&self) -> Result<()> {
         self.check_variables(&["ctx"])
     }
 

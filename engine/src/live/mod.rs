@@ -169,6 +169,7 @@ impl LiveIndex {
     }
 
     /// Removes the files that only points in time held which have since ended. Each commit does that too.
+    #[doc(hidden)]
     pub fn remove_unused_files(&self) {
         self.held.state.lock().writer.sweep();
     }

@@ -80,6 +80,7 @@ impl AnalyzeRequest {
     }
 
     /// Whether the body asks for the steps, which [`Definition::explain_analysis`] gives.
+    #[doc(hidden)]
     pub fn wants_explanation(&self) -> bool {
         self.explain
     }

@@ -122,6 +122,7 @@ impl Definition {
     }
 
     /// [`Self::field_mappings`], with the options that are at their defaults too.
+    #[doc(hidden)]
     pub fn field_mappings_with_defaults(&self, patterns: &[&str]) -> Result<BTreeMap<String, Value>> {
         let mut declared = self.field_mappings(patterns);
         for (name, mapping) in &mut declared {

@@ -108,6 +108,7 @@ impl Definition {
     }
 
     /// [`Self::with_settings`] for a closed index, whose analyzers and similarities may change too.
+    #[doc(hidden)]
     pub fn with_settings_while_closed(&self, body: &str) -> Result<Self> {
         let body = json::parse(body, "the settings")?;
         let changes = section(&body, "settings")?;
@@ -117,11 +118,13 @@ impl Definition {
 
     /// This definition without its `index.blocks`, for a copy that is yet to be written.
     #[must_use]
+    #[doc(hidden)]
     pub fn without_blocks(&self) -> Self {
         Self { settings: Arc::new(self.settings.without_blocks()), ..self.clone() }
     }
 
     /// The body of `PUT /index/_settings`, without the settings that this definition has already.
+    #[doc(hidden)]
     pub fn new_settings_among(&self, body: &str) -> Result<String> {
         let mut changes = flatten(section(&json::parse(body, "the settings")?, "settings")?)?;
         let own = self.settings.flat();
@@ -130,6 +133,7 @@ impl Definition {
     }
 
     /// The values that hold for the usual settings where none is given, in the shape of [`Self::settings`].
+    #[doc(hidden)]
     pub fn default_settings(&self) -> Value {
         let options = Options::default();
         let seconds = options.refresh_interval.unwrap_or_default().as_secs();
@@ -214,6 +218,7 @@ impl Definition {
     }
 
     /// False if the mapping has `"_source": {"enabled": false}`.
+    #[doc(hidden)]
     pub fn shows_source(&self) -> bool {
         self.shown_source().is_none_or(|shown| !shown.disabled)
     }

@@ -14,6 +14,7 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT;
 
+use super::ranges::sort_and_join;
 use crate::error::{Error, Result};
 
 /// A bit can become a range of 16 bytes, so the size of the request is no bound. This is for a whole query.
@@ -36,14 +37,7 @@ pub(super) fn runs(bitmaps: &[String], earlier: usize) -> Result<Runs> {
         }
         read.ok_or_else(|| Error::argument("[terms] the value is not a Roaring bitmap in Base64"))?;
     }
-    runs.sort_unstable();
-    runs.dedup_by(|next, kept| {
-        let joins = next.0 <= kept.1.saturating_add(1);
-        if joins {
-            kept.1 = kept.1.max(next.1);
-        }
-        joins
-    });
+    sort_and_join(&mut runs);
     Ok(runs)
 }
 

@@ -24,6 +24,7 @@ mod options;
 mod parse;
 mod pattern;
 mod positions;
+mod ranges;
 mod ranking;
 mod regexp;
 mod request;

@@ -13,6 +13,8 @@ use crate::error::{Error, Result};
 use crate::json::Object;
 use crate::mapping::{MAX_DIMENSIONS, VectorType};
 
+/// Each copy of a prefilter takes memory and a pass of its own.
+pub(super) const MOST_FILTER_COPIES: usize = 64;
 /// As in both servers.
 const MOST_NEIGHBOURS: usize = 10_000;
 
@@ -78,8 +80,16 @@ impl Query {
         }
     }
 
+    /// Its matches among those of an alias's filter. What the alias hides takes no rank.
+    pub(crate) fn through_alias(&self, filter: &Value) -> Result<Self> {
+        if self.ranked_queries() > MOST_FILTER_COPIES {
+            return Err(Error::limit("an alias's filter applies to more than 64 ranked queries"));
+        }
+        Ok(self.clone().with_prefilters(&[Self::from_value(filter)?]))
+    }
+
     /// Its matches among those of the filters. Each `knn` and fusion in it applies them before it ranks.
-    pub(crate) fn with_prefilters(mut self, filters: &[Self]) -> Self {
+    pub(super) fn with_prefilters(mut self, filters: &[Self]) -> Self {
         if filters.is_empty() {
             return self;
         }
@@ -103,9 +113,19 @@ impl Query {
     }
 
     /// How many `knn`s and fusions it holds, whose matches depend on all the documents of a search.
-    pub(super) fn rankings(&self) -> usize {
+    pub(crate) fn rankings(&self) -> usize {
         let own = matches!(self.kind, Kind::Nearest(_) | Kind::Fusion(_));
         usize::from(own) + self.children().into_iter().map(Self::rankings).sum::<usize>()
+    }
+
+    /// How many queries in it would each get a copy of a prefilter.
+    fn ranked_queries(&self) -> usize {
+        let own = match &self.kind {
+            Kind::Nearest(_) => 1,
+            Kind::Fusion(fusion) => fusion.queries.len(),
+            _ => 0,
+        };
+        own + self.children().into_iter().map(Self::ranked_queries).sum::<usize>()
     }
 }
 

@@ -48,6 +48,12 @@ impl SourceFilter {
         self
     }
 
+    /// Whether it has `exclude_vectors`, without which [`Self::for_index`] changes nothing.
+    #[doc(hidden)]
+    pub fn excludes_vectors(&self) -> bool {
+        self.excludes_vectors
+    }
+
     /// Under `exclude_vectors`, leaves out an index's vector fields too. A search does this by itself.
     #[must_use]
     pub fn for_index(&self, definition: &Definition) -> Self {

@@ -51,6 +51,7 @@ enum Action {
 
 /// How a [`Rewrite`] writes its copies.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct CopyRules {
     /// Whether a document that the target has already is a conflict.
     pub only_creates: bool,

@@ -79,6 +79,7 @@ impl Pace {
     }
 
     /// Counts documents that were deleted in one step, without a rewrite.
+    #[doc(hidden)]
     pub fn count_deleted(&self, deleted: u64) {
         let status = &mut self.state.lock().status;
         status.total += deleted;

@@ -28,6 +28,7 @@ impl Snapshot {
     }
 
     /// Refuses what [`Writer::delete_by_query`](crate::Writer::delete_by_query) would refuse, and changes nothing.
+    #[doc(hidden)]
     pub fn check_delete(&self, request: &SearchRequest) -> Result<()> {
         if request.is_loose { Ok(()) } else { self.diagnose(request)?.refuse_delete(|| self.count(request)) }
     }

@@ -4,8 +4,7 @@ use foldhash::HashMap;
 
 use super::scope::Scope;
 use crate::error::{Error, Result};
-use crate::exec::{self, Plan, Planner, VectorScan};
-use crate::fields::vectors::CodedQuery;
+use crate::exec::{self, Probe, VectorScan};
 use crate::query::{Deferred, DeferredQuery, Fusion, Listed, Nearest, Node, ScoredDocs};
 
 /// Elasticsearch's default `size`, which is also its least default window.
@@ -65,24 +64,20 @@ impl Scope<'_> {
             return Err(Error::argument("[knn] the indexes measure the field's vectors in different ways")
                 .with_hint("search one at a time, or reindex them with one \"similarity\""));
         }
-        let shown = self.alias_filters()?;
         let filters = self.plan_each(&mut None, |planner, index, _| {
-            let filter = planner.matching(each[index].map_or(&Node::None, |query| &query.filter))?;
-            within(filter, shown.get(index), planner)
+            planner.matching(each[index].map_or(&Node::None, |query| &query.filter))
         })?;
         let object_filters = self.plan_each(&mut None, |planner, index, _| {
             let nested = each[index].filter(|query| !query.level.is_empty());
             nested.map(|query| Ok(planner.objects(&query.level, &query.object_filter, None)?.0)).transpose()
         })?;
-        let coded = each
-            .iter()
-            .map(|query| query.map(|query| (query, CodedQuery::new(&query.vector, query.kind.metric))));
-        let (coded, mut scans): (Vec<_>, _) = (coded.collect(), Vec::new());
+        let probes: Vec<_> = each.iter().map(|query| query.map(Probe::new)).collect();
+        let mut scans = Vec::new();
         for (place, target) in self.targets(&filters, &None).into_iter().enumerate() {
-            let Some((query, coded)) = &coded[target.index] else { continue };
+            let Some(probe) = &probes[target.index] else { continue };
             match object_filters.of_view(place).as_ref().map(|plan| target.below(plan)) {
                 Some(None) => {}
-                objects => scans.extend(VectorScan::new(query, coded, target, objects.flatten())?),
+                objects => scans.extend(VectorScan::new(probe, target, objects.flatten())?),
             }
         }
         let k = k.or(Some(self.request.ranked_size()).filter(|&size| size > 0)).unwrap_or(USUAL_SIZE);
@@ -105,11 +100,10 @@ impl Scope<'_> {
             ))
             .with_hint("raise \"rank_window_size\", and keep it the same for every page"));
         }
-        let (shown, mut scores) = (self.alias_filters()?, HashMap::<_, f32>::default());
+        let mut scores = HashMap::<_, f32>::default();
         for ranking in 0..fusion.rankings.len() {
             let plans = self.plan_each(&mut None, |planner, index, _| {
-                let plan = planner.scoring(each[index].map_or(&Node::None, |own| &own.rankings[ranking]))?;
-                within(plan, shown.get(index), planner)
+                planner.scoring(each[index].map_or(&Node::None, |own| &own.rankings[ranking]))
             })?;
             let hits =
                 exec::top_by_score(&self.targets(&plans, &None), 0..window, None, self.request.threads)?;
@@ -128,12 +122,4 @@ impl Scope<'_> {
         }
         Ok(listed)
     }
-}
-
-/// What an alias hides takes no rank.
-fn within<'p>(plan: Plan<'p>, shown: Option<&'p Node>, planner: &mut Planner<'p>) -> Result<Plan<'p>> {
-    Ok(match shown {
-        Some(shown) => plan.filtered(planner.matching(shown)?),
-        None => plan,
-    })
 }

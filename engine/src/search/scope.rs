@@ -83,13 +83,12 @@ impl<'a> Scope<'a> {
                 }
                 query.resolve_for_hits(definition, clock, &mut asides)
             };
-            let query = match snapshot.alias_filter() {
-                Some(filter) => resolve(
-                    &Query::bool().must(request.query.clone()).filter(Query::from_value(filter)?).build(),
-                )?,
-                None => resolve(&request.query)?,
+            let mut resolve_shown = |query: &Query| match snapshot.alias_filter() {
+                Some(filter) => resolve(&query.through_alias(filter)?),
+                None => resolve(query),
             };
-            let post_filter = request.post_filter.as_ref().map(resolve).transpose()?;
+            let query = resolve_shown(&request.query)?;
+            let post_filter = request.post_filter.as_ref().map(resolve_shown).transpose()?;
             let views = first..views.len();
             indexes.push(SearchedIndex { snapshot, query, post_filter, asides, shards, views });
         }

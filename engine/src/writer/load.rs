@@ -33,6 +33,7 @@ impl Writer {
     }
 
     /// As [`Self::put_mapping`], for types that the caller has guessed: in a load, they give way too.
+    #[doc(hidden)]
     pub fn put_guessed_mapping(&mut self, body: &serde_json::Value) -> Result<Vec<String>> {
         self.add_fields(body, true)
     }

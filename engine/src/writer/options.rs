@@ -89,6 +89,7 @@ impl WriterOptions {
     }
 
     /// The bytes that [`Self::memory`] has set.
+    #[doc(hidden)]
     pub fn memory_bytes(&self) -> usize {
         self.memory
     }

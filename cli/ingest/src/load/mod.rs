@@ -82,21 +82,25 @@ impl Load {
     }
 
     /// How the files are read.
+    #[doc(hidden)]
     pub fn options(&self) -> &Options {
         &self.options
     }
 
     /// The number of shards that was asked for.
+    #[doc(hidden)]
     pub fn shards(&self) -> Option<u32> {
         self.shards
     }
 
     /// Who follows the load.
+    #[doc(hidden)]
     pub fn observer(&self) -> &dyn Observer {
         &*self.observer
     }
 
     /// Opens the files and empties the file of rejects, for a [`Destination`](crate::Destination) of one's own.
+    #[doc(hidden)]
     pub fn open(&self) -> Result<(Input<'_>, Ledger<'_>)> {
         if self.commit_every.is_some() {
             return Err(Error::usage("--follow works only for a local index", "leave it out"));
@@ -105,6 +109,7 @@ impl Load {
     }
 
     /// A body for `PUT _mapping` with the fields of [`Options::types`], if there are any.
+    #[doc(hidden)]
     pub fn declared_mapping(&self) -> Option<Value> {
         let declared = |(field, type_name): &(String, String)| {
             let mapping = FieldChanges::mapping_of_type(type_name);

@@ -80,7 +80,7 @@ impl Layout {
         let delimiter = dialect.delimiter;
         let rows = sample(head, dialect, start);
         let is_given = options.header_line.is_some() || !options.columns.is_empty();
-        let (above, table) = rows.split_at(if is_given { 0 } else { find_header(&rows) });
+        let (above, table) = rows.split_at(if is_given { 0 } else { find_header(&rows, dialect.is_sheet) });
         let Some(header) = table.first() else {
             return Self {
                 dialect,
@@ -160,7 +160,7 @@ fn sample(head: &Head, dialect: Dialect, start: u64) -> Vec<Sample> {
 }
 
 /// The first row that is not a title or a note, unless that is plainly data: then nothing is skipped.
-fn find_header(rows: &[Sample]) -> usize {
+fn find_header(rows: &[Sample], is_sheet: bool) -> usize {
     let mut widths: Vec<_> = rows.iter().map(|row| row.filled).collect();
     widths.sort_unstable();
     // The upper quartile: sparse rows and notes lie below it, and ragged rows above.
@@ -169,8 +169,13 @@ fn find_header(rows: &[Sample]) -> usize {
         return 0;
     };
     let is_data = |row: &Sample| row.cells.iter().any(|cell| looks_like_number(cell));
-    // One row with many cells, below others, is a ragged row and not a table without rows.
-    let agrees = rows.get(header + 1).is_some_and(|next| next.cells.len() * 2 > rows[header].cells.len());
+    let agrees = match (&rows[..header], rows.get(header + 1)) {
+        (_, Some(next)) => next.cells.len() * 2 > rows[header].cells.len(),
+        // A sheet's last row is a header if it stands under a lone title, or apart from what is above it.
+        ([earlier @ .., above], None) if is_sheet => earlier.is_empty() || rows[header].line > above.line + 1,
+        // In text, one row with many cells below others is a ragged row, and not a table without rows.
+        _ => false,
+    };
     if agrees && !is_data(&rows[header]) {
         return header;
     }

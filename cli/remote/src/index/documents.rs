@@ -34,6 +34,7 @@ impl<'a> Update<'a> {
     }
 
     /// The update as a local index takes it.
+    #[doc(hidden)]
     pub fn to_op(self) -> Op<'a> {
         let mut op = Op::update(self.id, self.body);
         if let Some(key) = self.routing {

@@ -43,6 +43,7 @@ pub enum Measure {
 
 impl Measure {
     /// Every one.
+    #[doc(hidden)]
     pub const ALL: [Self; 6] = [Self::Sum, Self::Avg, Self::Min, Self::Max, Self::Median, Self::Distinct];
 
     /// In lower case.
@@ -176,6 +177,7 @@ fn without_point(value: &Value) -> Value {
 
 impl Grouping {
     /// Whether any key is a histogram's.
+    #[doc(hidden)]
     pub fn has_steps(&self, fields: &Fields) -> Result<bool> {
         Ok(self.keys(fields)?.iter().any(|key| key.is_histogram))
     }

@@ -25,9 +25,12 @@ impl Nearness {
 
     /// To the vector that a document has in the field.
     pub fn to_document(field: impl Into<String>, id: &str, source: &str) -> Result<Self> {
-        let (field, source) = (field.into(), serde_json::from_str(source).unwrap_or_default());
-        let numbers = value_at(&source, &field).and_then(Value::as_array);
-        match numbers.and_then(|numbers| numbers.iter().map(Value::as_f64).collect()) {
+        let field = field.into();
+        let vector = match &shardwell::json_at(source, &field)?[..] {
+            [Value::Array(numbers)] => numbers.iter().map(Value::as_f64).collect(),
+            _ => None,
+        };
+        match vector {
             Some(vector) => Ok(Self { field, vector, example: Some(id.to_owned()) }),
             None => Err(Error::usage(
                 format!("the document {id:?} has no single vector in {field:?}"),
@@ -62,10 +65,4 @@ impl Nearness {
         search.body.entry("_source").or_insert_with(|| json!({"excludes": [self.field]}));
         Ok(())
     }
-}
-
-/// A key may have dots of its own.
-fn value_at<'a>(source: &'a Value, path: &str) -> Option<&'a Value> {
-    let mut splits = path.match_indices('.').map(|(dot, _)| (&path[..dot], &path[dot + 1..]));
-    source.get(path).or_else(|| splits.find_map(|(key, rest)| value_at(source.get(key)?, rest)))
 }

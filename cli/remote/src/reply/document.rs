@@ -38,6 +38,7 @@ pub struct DocumentReply {
 
 impl DocumentReply {
     /// The reply for a document that is not there.
+    #[doc(hidden)]
     pub fn missing(index: &str, id: &str) -> Self {
         let (version, seq_no, primary_term, routing, source) = Default::default();
         Self {
@@ -53,6 +54,7 @@ impl DocumentReply {
     }
 
     /// The reply for a document of a local index.
+    #[doc(hidden)]
     pub fn of(index: &str, document: Document) -> Result<Self> {
         Ok(Self {
             version: Some(document.version),
@@ -93,12 +95,14 @@ pub struct WriteReply {
 
 impl WriteReply {
     /// The reply for a write to a local index.
+    #[doc(hidden)]
     pub fn of(index: &str, applied: Applied) -> Self {
         let Applied { id, version, result, seq_no, .. } = applied;
         Self { index: index.to_owned(), id, version, result, seq_no }
     }
 
     /// False for a delete that found nothing.
+    #[doc(hidden)]
     pub fn found(&self) -> bool {
         self.result != Outcome::NotFound
     }

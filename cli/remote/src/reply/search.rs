@@ -156,6 +156,7 @@ pub struct ShardPhases {
 
 impl SearchReply {
     /// Whether there can be hits after this page, of `size` hits at most and `skipped` at least before it.
+    #[doc(hidden)]
     pub fn may_continue(&self, skipped: u64, size: u64) -> bool {
         let shown = self.hits.hits.len() as u64;
         let has_more = |total: Total| !total.is_exact() || total.value > skipped.saturating_add(shown);

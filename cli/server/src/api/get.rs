@@ -68,7 +68,10 @@ impl InlineGet {
 }
 
 fn filtered(entry: &Entry, document: &Document, filter: &SourceFilter) -> Result<Option<String>> {
-    Ok(filter.for_index(&entry.definition()?).apply(&document.source)?.map(Cow::into_owned))
+    // The definition is behind the writer's lock, so it is read only where it matters.
+    let for_index =
+        if filter.excludes_vectors() { Some(filter.for_index(&entry.definition()?)) } else { None };
+    Ok(for_index.as_ref().unwrap_or(filter).apply(&document.source)?.map(Cow::into_owned))
 }
 
 /// The part of the source that the parameters ask for, if they speak of it.

@@ -118,8 +118,9 @@ pub fn reindex(node: &Node, request: &Request) -> Result<Reply> {
         Some(Versions::ExternalGte) => Some(VersionType::ExternalGte),
     };
 
-    let rewrite = options
-        .apply_to(Rewrite::copy(CopyRules { only_creates, versions, routing: routing.clone() }), &sources);
+    let mut rules = CopyRules::default();
+    (rules.only_creates, rules.versions, rules.routing) = (only_creates, versions, routing.clone());
+    let rewrite = options.apply_to(Rewrite::copy(rules), &sources);
     tasks::perform(node, request, task, move |task| {
         let work = |pace: &Pace| {
             let failures = rewrite.run(&sources, &search, pace, |_, ops| {

@@ -10,6 +10,7 @@ use crate::support::Sandbox;
 const TYPES: &[u8] = include_bytes!("../../files/types.parquet");
 const SHAPES: &[u8] = include_bytes!("../../files/shapes.parquet");
 const STOCK: &[u8] = include_bytes!("../../files/stock.xlsx");
+const ROWLESS: &[u8] = include_bytes!("../../files/rowless.xlsx");
 
 #[test]
 fn parquet_columns_keep_their_types_and_every_digit() {
@@ -71,6 +72,14 @@ fn strings_that_are_all_dates_are_read_as_in_any_table() {
     let (sandbox, run) = load("stock.xlsx", STOCK, &["--date-order", "dmy"]);
     run.ok();
     assert_eq!(sandbox.count("things", "Note:2025-04-03"), 1);
+}
+
+#[test]
+fn sheet_with_a_title_and_a_header_alone_has_no_rows() {
+    for flags in [&[][..], &["--id-field", "Zip"]] {
+        let (_, run) = load("rowless.xlsx", ROWLESS, flags);
+        run.ok().says("the header is line 3").says("has a header and no rows");
+    }
 }
 
 #[test]

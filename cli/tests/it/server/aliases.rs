@@ -3,7 +3,7 @@ use std::thread;
 use serde_json::{Value, json};
 
 use super::{ARGUMENT, NO_INDEX, Server};
-use crate::support::Sandbox;
+use crate::support::{Sandbox, ids};
 
 fn swap(from: &str, to: &str) -> Value {
     json!({"actions": [{"remove": {"index": from, "alias": "books"}}, {"add": {"index": to, "alias": "books"}}]})
@@ -124,4 +124,29 @@ fn delete_by_knn_takes_what_a_search_of_the_alias_finds_and_refuses_several_inde
     assert_eq!(server.send("POST /late/_count", &others).ok()["count"], 2);
     assert_eq!(server.send("POST /late/_delete_by_query", &others).ok()["deleted"], 2);
     server.call("GET /a/_doc/1").ok();
+}
+
+#[test]
+fn what_an_alias_hides_takes_no_rank_and_its_filter_cannot_rank() {
+    let sandbox = Sandbox::new();
+    let server = Server::start(&sandbox);
+    let mappings = json!({"properties": {"v": {"type": "dense_vector", "similarity": "l2_norm"}}});
+    let aliases = json!({"late": {"filter": {"range": {"n": {"gt": 1}}}}});
+    server.send("PUT /a", json!({"mappings": mappings, "aliases": aliases})).ok();
+    for n in 0..4 {
+        server.send(&format!("PUT /a/_doc/{n}?refresh"), json!({"n": n, "v": [n]})).is(201);
+    }
+    let knn = json!({"knn": {"field": "v", "query_vector": [0], "k": 1}});
+    let fused = json!({"retriever": {"rrf": {"retrievers": [knn, {"standard": {"query": {"match_all": {}}}}]}}, "size": 1});
+    for (body, score) in [(knn.clone(), 0.2), (json!({"post_filter": knn}), 1.0), (fused, 2.0 / 61.0)] {
+        let reply = server.send("POST /late/_search", &body).ok();
+        assert_eq!(ids(&reply), ["2"], "{body}");
+        assert!((reply["hits"]["hits"][0]["_score"].as_f64().unwrap() - score).abs() < 1e-6, "{reply}");
+    }
+    let many = json!({"query": {"bool": {"should": vec![&knn; 65]}}});
+    assert!(server.send("POST /late/_search", many).is(400).to_string().contains("64 ranked queries"));
+
+    let refusal = server.send("PUT /a/_alias/near", json!({"filter": knn})).is(400);
+    assert!(refusal.to_string().contains("not supported in an alias"), "{refusal}");
+    server.call("GET /near/_search").is(404);
 }

@@ -49,6 +49,7 @@ impl FieldChanges {
     }
 
     /// The mapping for a type's name, or for `date:FORMAT`.
+    #[doc(hidden)]
     pub fn mapping_of_type(type_name: &str) -> Value {
         match type_name.split_once(':') {
             Some((name, format)) => json!({"type": name.trim().to_lowercase(), "format": format}),
@@ -87,6 +88,7 @@ impl FieldChanges {
 
     /// Changes an index's `mappings`, and the names of fields in its flat `settings`. Fields that it lacks are
     /// passed over.
+    #[doc(hidden)]
     pub fn apply_to_definition(&self, settings: &mut Map<String, Value>, mappings: &mut Value) -> Result<()> {
         if self.is_empty() { Ok(()) } else { mapping::change(self, settings, mappings) }
     }

@@ -8,6 +8,7 @@ use crate::geo::circle::Circle;
 
 /// How a document's points or shapes, taken together, must lie to a query's shape. Each holds its own outline.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum ShapeRelation {
     /// They have a point in common.
     #[default]

@@ -79,6 +79,7 @@ impl Doubt {
     }
 
     /// The name that the mapping lacks, for [`DoubtKind::UnmappedField`].
+    #[doc(hidden)]
     pub fn unmapped_field(&self) -> Option<&str> {
         self.field.as_deref()
     }
@@ -133,7 +134,7 @@ impl Diagnosis {
     }
 
     /// An error of kind [`ErrorKind::AmbiguousQuery`] that states every doubt, if there is one.
-    pub fn refuse_any(&self) -> Result<()> {
+    pub(crate) fn refuse_any(&self) -> Result<()> {
         if self.doubts.is_empty() {
             return Ok(());
         }
@@ -143,8 +144,9 @@ impl Diagnosis {
         Err(Error::new(ErrorKind::AmbiguousQuery, problems.join("\n")).with_hint(advice.join("\n")))
     }
 
-    /// [`Self::refuse_any`], for a delete. One that only names unmapped fields and matches nothing goes
+    /// Refuses a delete that has doubts. One that only names unmapped fields and matches nothing goes
     /// through: the fields may simply not have been written yet.
+    #[doc(hidden)]
     pub fn refuse_delete<E: From<Error>>(
         &self,
         count_matches: impl FnOnce() -> Result<u64, E>,
@@ -157,6 +159,7 @@ impl Diagnosis {
     }
 
     /// Records that `matches` documents on the shards of these routing keys have other keys.
+    #[doc(hidden)]
     pub fn add_other_keys(&mut self, keys: &[String], matches: u64) {
         if matches == 0 {
             return;

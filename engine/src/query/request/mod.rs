@@ -305,6 +305,7 @@ impl SearchRequest {
 
     /// Fails if the request would match more when it runs on this many indexes one by one, as an export or a write
     /// by query does, than in one search of them all.
+    #[doc(hidden)]
     pub fn check_for_each_of(&self, indexes: usize) -> Result<()> {
         if indexes > 1 && self.query.rankings() > 0 {
             return Err(Error::unsupported(

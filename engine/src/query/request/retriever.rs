@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use crate::error::{Error, Result};
 use crate::json::{self, Object};
+use crate::query::nearest::MOST_FILTER_COPIES;
 use crate::query::parse::{self, only_entry};
 use crate::query::tree::Query;
 use crate::query::{limits, nearest};
@@ -69,10 +70,8 @@ fn read_retriever(value: &Value, outer_filters: &[Query], depth: usize, copies: 
 }
 
 fn narrowed(query: Query, filters: &[Query], copies: &mut usize) -> Result<Query> {
-    /// Each takes memory and a pass of its own.
-    const MOST_COPIES: usize = 64;
     *copies += if filters.is_empty() { 0 } else { 1 + query.rankings() };
-    if *copies > MOST_COPIES {
+    if *copies > MOST_FILTER_COPIES {
         return Err(Error::limit("the filters of retrievers apply to more than 64 queries"));
     }
     Ok(query.with_prefilters(filters))

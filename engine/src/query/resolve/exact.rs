@@ -16,6 +16,7 @@ use crate::query::bitmap;
 use crate::query::node::{Fuzzy, Node};
 use crate::query::options::{Expansion, Fuzziness};
 use crate::query::pattern::{Pattern, Piece};
+use crate::query::ranges::sort_and_join;
 use crate::query::tree::{Range, Test};
 use crate::query::{limits, regexp};
 
@@ -190,14 +191,7 @@ impl Resolver<'_> {
         for value in values {
             ranges.extend(field.key_range(Bound::Included(value), Bound::Included(value), &dates)?);
         }
-        ranges.sort_unstable();
-        ranges.dedup_by(|next, kept| {
-            let joins = next.0 <= kept.1.saturating_add(1);
-            if joins {
-                kept.1 = kept.1.max(next.1);
-            }
-            joins
-        });
+        sort_and_join(&mut ranges);
         Ok(match (field.meaning(), &ranges[..]) {
             (_, []) => Node::None,
             (Meaning::Boolean, &[key]) if field.indexed && key.0 == key.1 => {

@@ -105,7 +105,7 @@ impl Resolver<'_> {
         let rankings: Vec<_> = self.queries(&fusion.queries)?.into_iter().map(Node::simplified).collect();
         // They say what matches and what is highlighted, and add nothing to a score.
         let any = Node::Bool(Bool { should: rankings.clone(), minimum_should_match: 1, ..Bool::default() });
-        let RankFusion { origin, window, constant, .. } = fusion.clone();
+        let (origin, window, constant) = (fusion.origin.clone(), fusion.window, fusion.constant);
         let ranked =
             self.postponed(Arc::new(DeferredQuery::Fusion(Fusion { origin, rankings, window, constant })));
         Ok(Node::Bool(Bool { filter: vec![any], should: vec![ranked], ..Bool::default() }))
