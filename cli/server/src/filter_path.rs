@@ -12,9 +12,9 @@ use serde::Serialize;
 use serde_json::Serializer;
 use serde_json::ser::Formatter;
 use serde_json::value::RawValue;
+use shardwell::name_matches;
 
 use crate::error::{Error, Result};
-use crate::request::fits;
 
 /// Every key of a reply is tried against the parts of all paths, so their number is bounded.
 const MAX_PARTS: usize = 256;
@@ -209,7 +209,7 @@ fn step<'a>(paths: &[Rest<'a>], key: &str) -> Vec<Rest<'a>> {
         }
         match rest {
             [] => under.push(rest),
-            [first, after @ ..] if *first == key || (first.contains('*') && fits(first, key)) => {
+            [first, after @ ..] if *first == key || (first.contains('*') && name_matches(first, key)) => {
                 under.push(after)
             }
             _ => {}

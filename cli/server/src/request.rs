@@ -187,12 +187,6 @@ impl Names {
     }
 }
 
-/// Whether a name fits a pattern in which `*` stands for anything.
-pub fn fits(pattern: &str, name: &str) -> bool {
-    // NUL takes the place of the one-character wildcard, which Elasticsearch does not have.
-    wildmatch::WildMatchPattern::<'*', '\0'>::new(pattern).matches(name)
-}
-
 /// A string, or a number as it is spelt: clients send ids and routing keys as either.
 pub struct Scalar<'a>(pub Cow<'a, str>);
 

@@ -93,14 +93,6 @@ pub(super) fn flag(options: &mut Object<'_>, key: &'static str, default: bool) -
     Ok(options.boolean(key)?.unwrap_or(default))
 }
 
-/// Reads a count that cannot be 0.
-pub(super) fn positive(options: &mut Object<'_>, key: &'static str) -> Result<Option<usize>> {
-    match options.count(key)? {
-        Some(0) => Err(Error::argument(format!("{key:?} must be at least 1"))),
-        count => Ok(count),
-    }
-}
-
 /// Reads one of a few names, of which the first is the default.
 pub(super) fn one_of(
     options: &mut Object<'_>,

@@ -12,14 +12,16 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::file::CatalogFile;
 use crate::error::{Error, ErrorKind, Result};
 use crate::index::check_index_name;
-use crate::json::Object;
+use crate::json::{self, Object};
 use crate::query::Query;
 use crate::storage::Dir;
 
-/// No index can have this name.
-const FILE: &str = "_aliases.json";
+const FILE: CatalogFile = CatalogFile { name: "_aliases.json", content: "aliases" };
+/// Leaves room for the levels of the file around it, within what can be read back.
+const MAX_FILTER_DEPTH: usize = 120;
 
 /// How an alias stands to one of its indexes. Its serde form is Elasticsearch's.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
@@ -90,6 +92,11 @@ impl AliasOptions {
         if self.index_routing.as_ref().is_some_and(|key| key.contains(',')) {
             return Err(Error::argument("an alias has at most one routing key for writes"));
         }
+        if self.filter.as_ref().is_some_and(|filter| json::depth(filter) > MAX_FILTER_DEPTH) {
+            return Err(Error::limit(format!(
+                "[filter] is nested past the limit of {MAX_FILTER_DEPTH} levels"
+            )));
+        }
         let invalid = |error: Error| error.within("[filter]").with_kind(ErrorKind::InvalidArgument);
         let filter = self.filter.as_ref().map(Query::from_value).transpose().map_err(invalid)?;
         if filter.is_some_and(|filter| filter.rankings() > 0) {
@@ -152,19 +159,11 @@ impl Aliases {
     }
 
     pub(super) fn load(dir: &Dir) -> Result<Self> {
-        let Some(bytes) = dir.read(FILE)? else { return Ok(Self::default()) };
-        let members = serde_json::from_slice(&bytes).map_err(|cause| {
-            Error::corrupt(&dir.file(FILE), cause).with_hint("mend it, or move it away to do without aliases")
-        })?;
-        Ok(Self { members })
+        FILE.read(dir).map(|members| Self { members })
     }
 
-    /// Only the holder of the catalog's lock may.
     pub(super) fn save(&self, dir: &Dir) -> Result<()> {
-        let bytes = serde_json::to_vec_pretty(&self.members)
-            .map_err(|cause| Error::io("write", &dir.file(FILE), cause.into()))?;
-        dir.remove_drafts(FILE)?;
-        dir.publish(FILE, &bytes)
+        FILE.write(dir, &self.members)
     }
 
     pub(super) fn add(&mut self, alias: &str, index: &str, options: AliasOptions) {

@@ -12,6 +12,7 @@ mod aliases;
 mod change;
 mod compose;
 mod expression;
+mod file;
 mod migrate;
 mod point_in_time;
 mod resize;

@@ -7,14 +7,14 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
+use super::file::CatalogFile;
 use super::{Catalog, name_matches};
 use crate::error::{Error, ErrorKind, Result};
 use crate::json::{self, brief};
 use crate::query::SearchRequest;
 use crate::query::aggregation::MAX_BUCKETS;
 
-/// No index can have this name.
-const FILE: &str = "_settings.json";
+const FILE: CatalogFile = CatalogFile { name: "_settings.json", content: "cluster settings" };
 /// The file is read and written whole.
 const MOST_SETTINGS: usize = 1000;
 
@@ -168,13 +168,8 @@ fn check(name: &str, value: &str) -> Result<()> {
 impl Catalog {
     /// The settings that are stored now.
     pub fn settings(&self) -> Result<ClusterSettings> {
-        let Some(bytes) = self.dir.read(FILE)? else { return Ok(ClusterSettings::default()) };
-        let damaged = |cause: &dyn std::fmt::Display| {
-            Error::corrupt(&self.dir.file(FILE), cause)
-                .with_hint("mend it, or move it away to do without cluster settings")
-        };
-        let stored = serde_json::from_slice(&bytes).map_err(|cause| damaged(&cause))?;
-        ClusterSettings::default().changed(&stored).map_err(|cause| damaged(&cause))
+        let stored = Value::Object(FILE.read(&self.dir)?);
+        ClusterSettings::default().changed(&stored).map_err(|cause| FILE.damaged(&self.dir, cause))
     }
 
     /// Stores [changes](ClusterSettings::changed) to the settings, and returns them all.
@@ -183,8 +178,7 @@ impl Catalog {
         let before = self.settings()?;
         let after = before.changed(changes)?;
         if after != before {
-            self.dir.remove_drafts(FILE)?;
-            self.dir.publish(FILE, format!("{:#}\n", Value::from_iter(after.iter())).as_bytes())?;
+            FILE.write(&self.dir, &after.0)?;
         }
         Ok(after)
     }

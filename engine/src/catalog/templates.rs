@@ -15,14 +15,13 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::compose::Sections;
+use super::file::CatalogFile;
 use super::{AliasOptions, Catalog, Template, TemplateKind, name_matches};
 use crate::error::{Error, ErrorKind, Result};
 use crate::index::Index;
 use crate::mapping::{Definition, without_index_name};
-use crate::storage::Dir;
 
-/// No index can have this name.
-const FILE: &str = "_templates.json";
+const FILE: CatalogFile = CatalogFile { name: "_templates.json", content: "templates" };
 
 /// The templates of a [`Catalog`] at one moment.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -161,24 +160,6 @@ impl Templates {
         Error::new(ErrorKind::TemplateNotFound, format!("there is no {what} [{name}]"))
             .suggesting(name, self.of_kind(kind).map(|(name, _)| name))
     }
-
-    fn load(dir: &Dir) -> Result<Self> {
-        let Some(bytes) = dir.read(FILE)? else { return Ok(Self::default()) };
-        serde_json::from_slice(&bytes).map(Self).map_err(|cause| {
-            Error::corrupt(&dir.file(FILE), cause)
-                .with_hint("mend it, or move it away to do without templates")
-        })
-    }
-
-    fn save(&self, dir: &Dir) -> Result<()> {
-        let unwritable = |cause: serde_json::Error| Error::io("write", &dir.file(FILE), cause.into());
-        let bytes = serde_json::to_vec_pretty(&self.0).map_err(unwritable)?;
-        // The file nests deeper than the request did, and one that cannot be read would stop every new index.
-        serde_json::from_slice::<Value>(&bytes)
-            .map_err(|_| Error::limit("the template is nested too deeply"))?;
-        dir.remove_drafts(FILE)?;
-        dir.publish(FILE, &bytes)
-    }
 }
 
 fn layered(layers: &[&Template]) -> Result<Sections> {
@@ -196,7 +177,7 @@ fn uses_analysis(mappings: &Value) -> bool {
 impl Catalog {
     /// The templates as they are now.
     pub fn templates(&self) -> Result<Templates> {
-        Templates::load(&self.dir)
+        FILE.read(&self.dir).map(Templates)
     }
 
     /// Stores a template, for the indexes that are made from now on. One of that name is an error unless
@@ -227,7 +208,7 @@ impl Catalog {
             return Err(Error::argument(format!("the template [{name}] already exists")));
         }
         templates.insert(kind, name, template)?;
-        templates.save(&self.dir)
+        FILE.write(&self.dir, &templates.0)
     }
 
     /// Removes the templates that fit a list of names and patterns, or none: each item but `*` must match, and a
@@ -251,7 +232,7 @@ impl Catalog {
                 after.0.entry(kind).or_default().remove(name);
             }
         }
-        if after == before { Ok(()) } else { after.save(&self.dir) }
+        if after == before { Ok(()) } else { FILE.write(&self.dir, &after.0) }
     }
 
     /// Makes an empty index from a create-index body and the templates for its name: see [`Templates::define`].

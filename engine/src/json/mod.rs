@@ -91,6 +91,14 @@ impl<'a> Object<'a> {
         })
     }
 
+    /// A count that cannot be 0.
+    pub fn positive(&mut self, key: &'static str) -> Result<Option<usize>> {
+        match self.count(key)? {
+            Some(0) => Err(Error::argument(format!("{key:?} must be at least 1"))),
+            count => Ok(count),
+        }
+    }
+
     pub fn number(&mut self, key: &'static str) -> Result<Option<f64>> {
         self.read(key, "a number", |value| {
             value.as_f64().or_else(|| value.as_str()?.parse().ok()).filter(|number| number.is_finite())

@@ -17,12 +17,14 @@ mod dynamic;
 mod field;
 mod known_shape;
 mod level;
+mod links;
 mod parser;
 mod printing;
 mod properties;
 mod root;
 mod scan;
 mod schema;
+mod sections;
 mod seen_keys;
 mod settings;
 mod shapes;
@@ -47,12 +49,12 @@ pub use surrogates::mend_surrogates;
 pub use survey::{Finding, FindingKind, Remedy};
 pub(crate) use {
     date::{DateContext, DateFormat, Instant, Period, Rounding, time_zone},
-    definition::without_index_name,
     field::{Field, FieldId, Storage},
     level::{Level, LevelId, is_inside},
     parser::DocumentParser,
     printing::ValueFormat,
     schema::{IGNORED_FIELD, MAX_DEPTH},
+    sections::without_index_name,
     settings::{Similarity, flatten as flatten_settings, nest as nest_settings},
     survey::Survey,
     types::{Completion, CompletionContext, CompletionInput, MAX_DIMENSIONS, Metric, VectorType},

@@ -125,6 +125,12 @@ impl Query {
         Self::checked(test.map(|test| Kind::Field { field: field.into(), test }))
     }
 
+    /// Depth is checked on the way up, since even dropping a very deep tree would overflow the stack.
+    pub(super) fn compound(kind: Kind) -> Self {
+        let query = Self::of(kind);
+        Self::checked(limits::check_depth(query.depth()).map(|()| query.kind))
+    }
+
     pub(super) fn checked(kind: Result<Kind>) -> Self {
         Self::of(kind.unwrap_or_else(Kind::Invalid))
     }
@@ -223,8 +229,6 @@ impl BoolQuery {
 
     /// The finished query. Without clauses it matches everything.
     pub fn build(self) -> Query {
-        let query = Query::of(Kind::Bool(Box::new(self.0)));
-        // Checked on the way up, since even dropping a very deep tree would overflow the stack.
-        Query::checked(limits::check_depth(query.depth()).map(|()| query.kind))
+        Query::compound(Kind::Bool(Box::new(self.0)))
     }
 }

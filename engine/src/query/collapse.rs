@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
+use super::columns::with_column;
 use super::nested::InnerHits;
-use super::sort::with_column;
 use crate::error::{Error, Result};
 use crate::json::{Object, brief, one_or_many};
 use crate::mapping::{Definition, Field, Meaning};

@@ -7,6 +7,7 @@ pub(crate) mod aggregation;
 mod bitmap;
 mod builder;
 mod collapse;
+mod columns;
 mod deferred;
 mod diagnose;
 mod feature;
@@ -58,6 +59,7 @@ pub use term_vectors::TermVectorsRequest;
 pub use tree::Query;
 pub(crate) use {
     collapse::Collapse,
+    columns::with_column,
     deferred::{Deferred, DeferredQuery, DocumentRef, Example, Like, Listed, Percolate, ScoredDocs},
     diagnose::{Examiner, Vocabulary},
     feature::FeatureFunction,
@@ -75,7 +77,7 @@ pub(crate) use {
     ranking::{Axis, Computed, Formula, Function, Minimum},
     resolve::Asides,
     slice::Slice,
-    sort::{Cast, Distances, Missing, SortBy, SortKey, SortMode, SortValue, with_column},
+    sort::{Cast, Distances, Missing, SortBy, SortKey, SortMode, SortValue},
     suggest::{
         CompletionRequest, Generator, Likeness, PhraseRequest, Smoothing, SuggestMethod, SuggestMode,
         SuggestRequest, WantedContext,

@@ -6,10 +6,10 @@ use super::collapse::Collapse;
 use super::highlight::Highlight;
 use super::hit_options::HitOptions;
 use super::node::Node;
+use super::parse;
 use super::sort::{Sort, SortKey};
 use super::source::SourceFilter;
 use super::tree::{Kind, Query};
-use super::{limits, parse};
 use crate::error::{Error, Result};
 use crate::json::{Object, brief};
 use crate::mapping::{Definition, is_inside};
@@ -85,7 +85,7 @@ impl NestedQuery {
 
     /// The finished query.
     pub fn build(self) -> Query {
-        Query::checked(limits::check_depth(self.query.depth() + 1).map(|()| Kind::Nested(Box::new(self))))
+        Query::compound(Kind::Nested(Box::new(self)))
     }
 }
 

@@ -69,13 +69,6 @@ impl Object<'_> {
         Err(Error::unsupported(format!("the option {key:?} is not supported with {}", json::brief(value))))
     }
 
-    pub(super) fn positive(&mut self, key: &'static str) -> Result<Option<usize>> {
-        match self.count(key)? {
-            Some(0) => Err(Error::argument(format!("{key:?} must be at least 1"))),
-            count => Ok(count),
-        }
-    }
-
     pub(super) fn tie_breaker(&mut self) -> Result<Option<f32>> {
         match self.number("tie_breaker")? {
             Some(share) if !(0.0..=1.0).contains(&share) => {

@@ -10,7 +10,7 @@ use indexmap::IndexMap;
 use serde_json::{Value as Json, json};
 
 use super::failure;
-use super::value::{Value, spell_date, spell_fraction};
+use super::value::{Value, java_double, spell_date};
 use crate::error::{Error, Result};
 
 const MAX_STEPS: usize = 1_000_000;
@@ -177,7 +177,7 @@ impl Heap {
             Value::Huge(number) => (*number).into(),
             // JSON has no infinities; Elasticsearch writes them as strings.
             Value::Float(_) | Value::Double(_) if !value.number()?.is_finite() => {
-                spell_fraction(value.number()?).into()
+                java_double(value.number()?).into()
             }
             Value::Float(number) => number.to_string().parse().unwrap_or(f64::from(*number)).into(),
             Value::Double(number) => (*number).into(),
@@ -201,8 +201,8 @@ impl Heap {
         let write = |text: &str, out: &mut String| self.reserve(text.len()).map(|()| out.push_str(text));
         match value {
             Value::Text(text) => write(text, out),
-            Value::Float(number) => write(&spell_fraction(*number), out),
-            Value::Double(number) => write(&spell_fraction(*number), out),
+            Value::Float(number) => write(&java_double(*number), out),
+            Value::Double(number) => write(&java_double(*number), out),
             Value::Date(date) => write(&spell_date(*date), out),
             Value::Point(point) => write(&format!("{:?}, {:?}", point.lat, point.lon), out),
             Value::List(list) => {

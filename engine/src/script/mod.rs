@@ -28,7 +28,7 @@ pub(crate) use self::decay::{Curve, Decay};
 pub(crate) use self::formula::Formula;
 pub(crate) use self::runner::{Document, NoDocument, Runner};
 use self::tree::{Language, Program};
-pub(crate) use self::value::Value;
+pub(crate) use self::value::{Value, java_double};
 use crate::error::{Error, Result};
 use crate::json::{self, Object, brief};
 

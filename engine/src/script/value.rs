@@ -126,10 +126,8 @@ pub(super) fn spell_date(date: Timestamp) -> String {
     format!("{date:.digits$}")
 }
 
-/// As Java prints a float or a double: `1.0`, and `1.0E7`.
-pub(super) fn spell_fraction<F: Into<f64> + Copy + std::fmt::Debug + std::fmt::UpperExp>(
-    number: F,
-) -> String {
+/// As Java prints a float or a double: `1.0`, and `1.0E7`. So Elasticsearch also names ranges and keyed buckets.
+pub(crate) fn java_double<F: Into<f64> + Copy + std::fmt::Debug + std::fmt::UpperExp>(number: F) -> String {
     let size = number.into().abs();
     if size.is_infinite() {
         return if number.into() < 0.0 { "-Infinity" } else { "Infinity" }.into();

@@ -202,3 +202,17 @@ fn stored_aliases_keep_their_form_and_damage_names_the_file() {
     assert!(error.to_string().contains("_aliases.json"));
     assert_eq!(catalog.open("v2").unwrap().name(), "v2");
 }
+
+#[test]
+fn alias_that_could_not_be_read_back_is_refused() {
+    let (_dir, catalog) = catalog_of(&["books"]);
+    let deep = (0..122).fold(serde_json::json!(1), |inner, _| serde_json::json!([inner]));
+    let options = AliasOptions::default()
+        .filter(serde_json::json!({"percolate": {"field": "alert", "document": {"a": deep}}}));
+    let error =
+        catalog.apply(&CatalogChange::default().add_alias("books", "deep", options.clone())).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::LimitExceeded, "{error}");
+    let aliases = BTreeMap::from([("deep".to_owned(), options)]);
+    assert!(catalog.create_with_aliases("more", &Definition::default(), &aliases).is_err());
+    assert_eq!(catalog.resolve("*").unwrap(), ["books"]);
+}

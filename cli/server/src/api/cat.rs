@@ -1,13 +1,13 @@
 //! The columns and rows of the `_cat` tables.
 
-use shardwell::{Leniency, TemplateKind};
+use shardwell::{Leniency, TemplateKind, name_matches};
 
 use super::table::{Cell, Column, table};
 use super::{entries_among, leniency, open_or_closed, searched, snapshots, unhidden};
 use crate::error::Result;
 use crate::node::{Colour, Entry, NAME, Node};
 use crate::reply::Reply;
-use crate::request::{Request, fits};
+use crate::request::Request;
 
 const INDEX_COLUMNS: &[Column] = &[
     ("health", "h", "green, yellow or red"),
@@ -143,5 +143,5 @@ pub fn templates(node: &Node, request: &Request) -> Result<Reply> {
 }
 
 fn is_named(request: &Request, name: &str) -> bool {
-    request.part("name").unwrap_or("*").split(',').any(|pattern| fits(pattern, name))
+    request.part("name").unwrap_or("*").split(',').any(|pattern| name_matches(pattern, name))
 }

@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
-use shardwell::{AnalyzeRequest, Definition, LiveIndex};
+use shardwell::{AnalyzeRequest, Definition, LiveIndex, name_matches};
 
 use super::{entries, open_or_closed};
 use crate::error::Result;
 use crate::node::{Entry, Node};
 use crate::reply::Reply;
-use crate::request::{Request, fits, read_object};
+use crate::request::{Request, read_object};
 
 pub fn create(node: &Node, request: &Request) -> Result<Reply> {
     let body = Value::Object(read_object(&node.with_word_lists(request.body)?)?);
@@ -138,7 +138,7 @@ pub fn add_settings(reply: &mut Value, entry: &Entry, request: &Request) -> Resu
 /// The settings that the path's `{name}` picks, nested or flat.
 fn picked(mut settings: Value, request: &Request) -> Result<Value> {
     let patterns = request.part("name").filter(|name| *name != "_all").unwrap_or("*");
-    prune(&mut settings, "", &mut |name, _| patterns.split(',').any(|pattern| fits(pattern, name)));
+    prune(&mut settings, "", &mut |name, _| patterns.split(',').any(|pattern| name_matches(pattern, name)));
     Ok(if request.params.flag("flat_settings")? { flattened(settings) } else { settings })
 }
 

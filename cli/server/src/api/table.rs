@@ -3,10 +3,11 @@
 //! A route only gives columns and typed cells. Sorting, choosing columns and units are the same for all.
 
 use serde_json::{Map, Value};
+use shardwell::name_matches;
 
 use crate::error::{Error, Result};
 use crate::reply::Reply;
-use crate::request::{Params, Request, fits};
+use crate::request::{Params, Request};
 
 const UNITS: &[&str] = &["b", "kb", "mb", "gb", "tb", "pb"];
 
@@ -88,7 +89,7 @@ fn shown_columns<'a>(columns: &[Column], usual: usize, params: &'a Params) -> Re
 
 /// The places and headings of the columns that fit a pattern or have a short name: at least one.
 fn find<'a>(columns: &[Column], pattern: &'a str) -> Result<Vec<(usize, &'a str)>> {
-    let heading = |&(name, short, _): &Column| match fits(pattern, name) {
+    let heading = |&(name, short, _): &Column| match name_matches(pattern, name) {
         true => Some(name),
         false => short.split(',').any(|short| short == pattern).then_some(pattern),
     };

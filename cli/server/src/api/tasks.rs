@@ -4,12 +4,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::{Map, Value, json};
-use shardwell::{Pace, RewriteStatus};
+use shardwell::{Pace, RewriteStatus, name_matches};
 
 use crate::error::{Error, Exception, Result};
 use crate::node::{NAME, Node, Outcome, Task, task_results};
 use crate::reply::Reply;
-use crate::request::{Params, Request, fits};
+use crate::request::{Params, Request};
 
 /// How long a request waits for a task, unless it says.
 const USUAL_WAIT: Duration = Duration::from_secs(30);
@@ -139,7 +139,7 @@ fn chosen(node: &Node, request: &Request) -> Result<Vec<Arc<Task>>> {
         return Ok(vec![node.tasks.get(id)?]);
     }
     let (mut tasks, actions) = (node.tasks.running(), request.params.get("actions").unwrap_or("*"));
-    tasks.retain(|task| actions.split(',').any(|pattern| fits(pattern, task.action)));
+    tasks.retain(|task| actions.split(',').any(|pattern| name_matches(pattern, task.action)));
     Ok(tasks)
 }
 

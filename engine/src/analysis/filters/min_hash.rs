@@ -4,7 +4,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::analysis::lists::{flag, positive};
+use crate::analysis::lists::flag;
 use crate::analysis::tokens::{Failure, Span, TokenType, Tokens};
 use crate::analysis::utf16_length;
 use crate::error::{Error, Result};
@@ -28,9 +28,9 @@ pub(in crate::analysis) struct MinHash {
 
 impl MinHash {
     pub fn read(options: &mut Object<'_>) -> Result<Self> {
-        let hashes = positive(options, "hash_count")?.unwrap_or(1);
-        let buckets = positive(options, "bucket_count")?.unwrap_or(512);
-        let kept = positive(options, "hash_set_size")?.unwrap_or(1);
+        let hashes = options.positive("hash_count")?.unwrap_or(1);
+        let buckets = options.positive("bucket_count")?.unwrap_or(512);
+        let kept = options.positive("hash_set_size")?.unwrap_or(1);
         if hashes.saturating_mul(buckets).saturating_mul(kept) > MOST_TERMS {
             return Err(Error::limit(
                 "hash_count × bucket_count × hash_set_size is past the limit of 16,384",

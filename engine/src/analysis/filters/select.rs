@@ -52,7 +52,7 @@ impl Selection {
             "limit" => {
                 // The whole text is always read.
                 options.boolean("consume_all_tokens")?;
-                Self::First(lists::positive(options, "max_token_count")?.unwrap_or(1))
+                Self::First(options.positive("max_token_count")?.unwrap_or(1))
             }
             "unique" => Self::Unique { per_position: flag(options, "only_on_same_position", false)? },
             "remove_duplicates" => Self::Unique { per_position: true },

@@ -38,7 +38,7 @@ impl TermFilter {
             "uppercase" => Self::Uppercase,
             "trim" => Self::Trim,
             "reverse" => Self::Reverse,
-            "truncate" => Self::Truncate(lists::positive(options, "length")?.unwrap_or(10)),
+            "truncate" => Self::Truncate(options.positive("length")?.unwrap_or(10)),
             "delimited_payload" => {
                 // Only scripts read payloads, so none is kept.
                 lists::one_of(options, "encoding", &["float", "int", "identity"])?;

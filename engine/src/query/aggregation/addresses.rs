@@ -10,8 +10,8 @@ use crate::deadline::Clock;
 use crate::error::{Error, Result};
 use crate::json::{self, Object, brief};
 use crate::mapping::{Definition, network_ends};
+use crate::query::columns::with_column;
 use crate::query::node::Node;
-use crate::query::sort::with_column;
 use crate::query::tree::{Kind, Query, Range, Test};
 
 #[derive(Clone, Debug)]

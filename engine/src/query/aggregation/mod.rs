@@ -49,7 +49,7 @@ use self::source::{SourceRequest, Wanted};
 pub(crate) use self::terms::Terms;
 use self::terms::TermsRequest;
 pub(crate) use self::top::{Ranking, Sampler, TopHits, TopMetrics};
-pub(crate) use self::values::{Computed, Key, ValueSource, java_double};
+pub(crate) use self::values::{Computed, Key, ValueSource};
 use super::nested::has_level;
 use super::node::Node;
 use super::sort::Sort;
@@ -58,6 +58,7 @@ use crate::deadline::Clock;
 use crate::error::{Error, Result};
 use crate::json::brief;
 use crate::mapping::{Definition, is_inside};
+pub(crate) use crate::script::java_double;
 
 /// Buckets in one response, on all levels: Elasticsearch's `search.max_buckets`.
 pub(crate) const MAX_BUCKETS: usize = 65_535;

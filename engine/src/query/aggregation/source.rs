@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::geo;
 use crate::json::Object;
 use crate::mapping::{DateFormat, Definition, Field, Meaning, Resolution, time_zone};
-use crate::query::sort::{check_not_a_key, column_of, with_column};
+use crate::query::columns::{check_not_a_key, column_of, with_column};
 use crate::script::Script;
 
 use super::values::{Computed, Key, Style, ValueSource};

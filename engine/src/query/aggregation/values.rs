@@ -14,6 +14,7 @@ use crate::geo;
 use crate::json::brief;
 use crate::mapping::{DateFormat, TermType};
 use crate::script::Script;
+use crate::script::java_double;
 
 #[derive(Clone, Debug)]
 pub(crate) struct ValueSource {
@@ -176,13 +177,4 @@ impl ValueSource {
     pub fn has_keywords(&self) -> bool {
         self.kind.is_none() && !matches!(self.style, Style::Coded(_))
     }
-}
-
-/// A number as Java prints it, which is how Elasticsearch names ranges and keyed buckets.
-pub(crate) fn java_double(number: f64) -> String {
-    if number == 0.0 || (1e-3..1e7).contains(&number.abs()) {
-        return format!("{number:?}");
-    }
-    let text = format!("{number:E}");
-    if text.contains('.') { text } else { text.replace('E', ".0E") }
 }

@@ -4,7 +4,6 @@ use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{AskedDecay, AskedFunction, BoostMode, FunctionMode, Modifier, Ranking};
-use crate::query::limits;
 use crate::query::sort_mode::SortMode;
 use crate::query::tree::{Kind, Query};
 use crate::script::{Curve, Script};
@@ -84,8 +83,7 @@ impl Query {
 
 impl Ranking {
     fn into_query(self) -> Query {
-        let query = Query::of(Kind::Ranking(Box::new(self)));
-        Query::checked(limits::check_depth(query.depth()).map(|()| query.kind))
+        Query::compound(Kind::Ranking(Box::new(self)))
     }
 }
 

@@ -8,13 +8,13 @@ use crate::error::{Error, Result};
 use crate::geo::{Method, Ruler, meters_in, read_point};
 use crate::json::brief;
 use crate::mapping::{DateContext, Field, Meaning};
+use crate::query::columns::{column_of, with_column};
 use crate::query::node::Node;
 use crate::query::options::{check_boost, required_scalar};
 use crate::query::ranking::{
     AskedDecay, AskedFunction, Axis, BoostMode, Computed, Formula, Function, FunctionMode, FunctionScore,
     Minimum, Ranking,
 };
-use crate::query::sort::{column_of, with_column};
 use crate::script::{Decay, Script};
 
 impl<'a> Resolver<'a> {

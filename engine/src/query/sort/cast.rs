@@ -1,6 +1,6 @@
 //! `numeric_type`: a sort by one type over indexes that give a field several.
 
-use super::key::NumberStyle;
+use super::number_style::NumberStyle;
 use crate::codec::number::{NumberKind, from_float, from_signed, to_float, to_signed};
 use crate::error::{Error, Result};
 use crate::mapping::{DateFormat, Resolution};

@@ -5,13 +5,14 @@ use std::sync::Arc;
 use serde_json::Value;
 use smallvec::SmallVec;
 
-use super::key::NumberStyle;
+use super::number_style::NumberStyle;
 use super::{MODES, Missing, ORDERS, Sort, SortBy, SortKey, SortMode, SortObjects};
 use crate::codec::number::{NumberKind, from_float, to_float};
 use crate::error::{Error, Result};
 use crate::geo::{GeoPoint, Method, Ruler};
 use crate::json::{Object, brief};
 use crate::mapping::{Definition, FieldId, Meaning};
+use crate::query::columns::column_of;
 use crate::query::geo::{Validation, read_method, read_unit};
 
 /// Each is measured against every point of every match.
@@ -87,7 +88,7 @@ impl Sort {
             Some(field) if !matches!(field.meaning(), Meaning::Points) => {
                 Err(Error::argument(format!("[_geo_distance] needs a geo_point field, not the {field}")))
             }
-            Some(field) => super::column_of(field, "sorted by").map(|field| Some(field.id)),
+            Some(field) => column_of(field, "sorted by").map(|field| Some(field.id)),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::key::NumberStyle;
+use super::number_style::NumberStyle;
 use super::{MODES, Missing, ORDERS, Sort, SortBy, SortKey};
 use crate::error::{Error, Result};
 use crate::json::Object;
