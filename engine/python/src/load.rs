@@ -1,0 +1,155 @@
+//! Loads of files and folders.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use serde::Deserialize;
+use shardwell_ingest::{
+    DateOrder, DecimalMark, Encoding, Format, Load, Notice, Observer, Options, Rejection, Summary,
+};
+
+use crate::call::Call;
+use crate::directory::Directory;
+use crate::error::{Error, Result, class};
+use crate::writer::warn_of_findings;
+
+const FORMATS: [(&str, Format); 12] = [
+    ("ndjson", Format::Ndjson),
+    ("json", Format::Json),
+    ("bulk", Format::Bulk),
+    ("hits", Format::Hits),
+    ("csv", Format::Csv),
+    ("tsv", Format::Tsv),
+    ("lines", Format::Lines),
+    ("nginx", Format::Nginx),
+    ("syslog", Format::Syslog),
+    ("logfmt", Format::Logfmt),
+    ("parquet", Format::Parquet),
+    ("xlsx", Format::Xlsx),
+];
+const DATE_ORDERS: [(&str, DateOrder); 3] =
+    [("dmy", DateOrder::Dmy), ("mdy", DateOrder::Mdy), ("ymd", DateOrder::Ymd)];
+const DECIMAL_MARKS: [(&str, DecimalMark); 2] =
+    [("point", DecimalMark::Point), ("comma", DecimalMark::Comma)];
+
+/// [`Options`] as Python spells them.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Reading {
+    id_field: Option<String>,
+    routing_field: Option<String>,
+    format: Option<String>,
+    encoding: Option<String>,
+    delimiter: Option<char>,
+    header_line: Option<std::num::NonZeroU64>,
+    columns: Vec<String>,
+    no_quotes: bool,
+    backslash_escapes: bool,
+    date_order: Option<String>,
+    decimal: Option<String>,
+    text: Vec<String>,
+    null: Vec<String>,
+    sheet: Option<String>,
+    pattern: Option<String>,
+    analyzer: Option<String>,
+    types: Vec<(String, String)>,
+    glob: Vec<String>,
+    sync: bool,
+}
+
+fn choose<T: Copy>(option: &str, given: Option<String>, choices: &[(&str, T)]) -> Result<Option<T>> {
+    let Some(given) = given else { return Ok(None) };
+    let chosen = choices.iter().find(|(name, _)| *name == given).ok_or_else(|| {
+        let names: Vec<_> = choices.iter().map(|(name, _)| *name).collect();
+        Error::request(format!("{option} is one of {}, and not {given:?}", names.join(", ")))
+    })?;
+    Ok(Some(chosen.1))
+}
+
+impl Reading {
+    pub fn into_options(self) -> Result<Options> {
+        let encoding = |name: String| {
+            Encoding::named(&name)
+                .ok_or_else(|| Error::request(format!("the encoding {name:?} is not known")))
+        };
+        let delimiter = |mark: char| match u8::try_from(mark) {
+            Ok(byte) if byte.is_ascii() && !b"\"\r\n".contains(&byte) => Ok(byte),
+            _ => Err(Error::request("the delimiter is one ASCII character other than a quote")),
+        };
+        if self.header_line.is_some() && !self.columns.is_empty() {
+            return Err(Error::request(
+                "columns are for a table without a header, so header_line does not go with them",
+            ));
+        }
+        let mut options = Options::default();
+        options.id_field = self.id_field;
+        options.routing_field = self.routing_field;
+        options.format = choose("format", self.format, &FORMATS)?;
+        options.encoding = self.encoding.map(encoding).transpose()?;
+        options.delimiter = self.delimiter.map(delimiter).transpose()?;
+        options.header_line = self.header_line.map(Into::into);
+        options.columns = self.columns;
+        options.no_quotes = self.no_quotes;
+        options.backslash_escapes = self.backslash_escapes;
+        options.date_order = choose("date_order", self.date_order, &DATE_ORDERS)?;
+        options.decimal = choose("decimal", self.decimal, &DECIMAL_MARKS)?;
+        options.text = self.text;
+        options.null = self.null;
+        options.sheet = self.sheet;
+        options.pattern = self.pattern;
+        options.analyzer = self.analyzer;
+        options.types = self.types;
+        options.globs = self.glob;
+        options.sync = self.sync;
+        Ok(options)
+    }
+}
+
+struct Watcher {
+    call: Arc<Call>,
+    skips_rejected: bool,
+    rejections: Mutex<Vec<Error>>,
+}
+
+impl Observer for Watcher {
+    fn notice(&self, notice: Notice) {
+        self.call.notices.add(notice);
+    }
+
+    fn rejected(&self, Rejection { file, line, reason, hint, .. }: &Rejection) {
+        let error =
+            Error::new(class::DOCUMENT, format!("{file}, line {line}: {reason}")).with_hint(hint.as_deref());
+        self.rejections.lock().push(Error { position: Some(*line), ..error });
+    }
+
+    fn wants_stop(&self) -> bool {
+        (!self.skips_rejected && !self.rejections.lock().is_empty()) || self.call.is_interrupted()
+    }
+}
+
+/// Returns the rejections too.
+pub fn run(
+    directory: &Directory,
+    name: &str,
+    files: Vec<PathBuf>,
+    options: Options,
+    skips_rejected: bool,
+    call: &Arc<Call>,
+) -> Result<(Summary, Vec<Error>)> {
+    let key_fields: Vec<_> =
+        [&options.id_field, &options.routing_field].into_iter().flatten().cloned().collect();
+    // A load of folders does not ask whether to stop after its last file, so it cannot be all or nothing.
+    let skips_rejected = skips_rejected || files.iter().any(|path| path.is_dir());
+    let watcher = Arc::new(Watcher { call: call.clone(), skips_rejected, rejections: Mutex::default() });
+    let load = Load::new(files).with_options(options).with_observer(watcher.clone());
+    let loaded = directory
+        .when_unlocked(call, &call.notices, |options| Ok(load.run_in(&directory.catalog, name, options)?));
+    let mut rejections = std::mem::take(&mut *watcher.rejections.lock());
+    if loaded.is_err() && !skips_rejected && !rejections.is_empty() {
+        return Err(rejections.swap_remove(0));
+    }
+    let summary = loaded?;
+    warn_of_findings(summary.findings.iter(), &key_fields, &call.notices);
+    Ok((summary, rejections))
+}
