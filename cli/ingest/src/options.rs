@@ -56,7 +56,7 @@ pub struct Options {
     /// The analyzer of the text fields that the load adds. For a folder the default is `code`.
     pub analyzer: Option<String>,
 
-    /// Fields with the types that they get, as [`shardwell::FieldChanges::mapping_of_type`] reads them.
+    /// Fields with the types that they get, each a type's name or `date:FORMAT`.
     pub types: Vec<(String, String)>,
 
     /// Of a folder, only the files that match one of these are read. One that begins with `!` leaves its matches out.

@@ -80,7 +80,7 @@ pub struct BulkAction<'a> {
 }
 
 impl<'a> BulkAction<'a> {
-    /// [`BulkLine::read`], and then [`BulkLine::action`].
+    /// Reads an action's line, such as `{"index": {"_id": "1"}}`.
     pub fn parse(line: &'a str) -> Result<Self> {
         BulkLine::read(line)?.action()
     }

@@ -13,7 +13,7 @@ pub const PRIMARY_TERM: u64 = 1;
 pub struct WriteCondition {
     /// See [`Op::if_seq_no`].
     pub if_seq_no: Option<u64>,
-    /// It holds if it is [`PRIMARY_TERM`].
+    /// It holds if it is 1, the only term that an index has here.
     pub if_primary_term: Option<u64>,
     /// See [`Op::version`].
     pub version: Option<(u64, VersionType)>,

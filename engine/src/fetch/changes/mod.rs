@@ -41,7 +41,7 @@ impl FieldChanges {
         self
     }
 
-    /// Gives a field, by its old name or its new one, the type that [`Self::mapping_of_type`] reads. A value gains
+    /// Gives a field, by its old name or its new one, a type by its name, or `date:FORMAT`. A value gains
     /// or loses its quotes where that loses nothing, and one that the type cannot hold rejects its document.
     pub fn retype(mut self, field: impl Into<String>, type_name: &str) -> Self {
         self.retyped.push((field.into(), Self::mapping_of_type(type_name)));
