@@ -4,12 +4,14 @@ from typing import Any, TypeAlias, final
 
 from .errors import DocumentError
 
-__all__ = ["VERSION", "Catalog", "Export", "Reader", "Reply", "Writer"]
+__all__ = ["VERSION", "Catalog", "Export", "Reader", "Reply", "Writer", "run_command"]
 
 _Options: TypeAlias = Mapping[str, Any]
 _Dict: TypeAlias = dict[str, Any]
 
 VERSION: str
+
+def run_command(arguments: Sequence[str]) -> int: ...
 
 @final
 class Catalog:

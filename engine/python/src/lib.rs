@@ -20,6 +20,10 @@ use pyo3::prelude::*;
 
 #[pymodule]
 mod _native {
+    use std::ffi::OsString;
+    use std::io::Write;
+    use std::process::ExitCode;
+
     use pyo3::prelude::*;
 
     #[pymodule_export]
@@ -39,5 +43,14 @@ mod _native {
             }
         }));
         module.add("VERSION", env!("CARGO_PKG_VERSION"))
+    }
+
+    /// Runs the `shardwell` command, and returns its exit status.
+    #[pyfunction]
+    fn run_command(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
+        let status = py.detach(|| shardwell_cli::main(arguments));
+        // As at the end of a Rust program, where too there is nobody left to tell of a failure.
+        let _ = std::io::stdout().flush();
+        (0..=u8::MAX).find(|&number| ExitCode::from(number) == status).unwrap_or(1)
     }
 }

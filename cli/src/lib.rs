@@ -1,0 +1,43 @@
+//! The `shardwell` command. It reads arguments and prints; the work is done by the libraries.
+//!
+//! It is a library only so that the Python package can hold the command too.
+
+mod backend;
+mod commands;
+mod interrupt;
+mod output;
+mod watcher;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+use std::sync::OnceLock;
+
+/// Under an interpreter, the process's own arguments begin with the interpreter's.
+static ARGUMENTS: OnceLock<Vec<OsString>> = OnceLock::new();
+
+fn arguments() -> &'static [OsString] {
+    ARGUMENTS.get().map_or(&[], Vec::as_slice)
+}
+
+/// Runs a command line, which begins with the program's name. It takes over the process: its streams, its signals,
+/// and at times its exit.
+pub fn main(arguments: Vec<OsString>) -> ExitCode {
+    if ARGUMENTS.set(arguments).is_err() {
+        output::report(&anyhow::anyhow!("a process can run only one command"));
+        return ExitCode::FAILURE;
+    }
+    let print_panic = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !shardwell_ingest::is_catching_panics() {
+            print_panic(panic);
+        }
+    }));
+    match commands::run() {
+        Ok(status) => status,
+        Err(_) if output::pipe_closed() => ExitCode::SUCCESS,
+        Err(error) => {
+            output::report(&error);
+            ExitCode::from(if output::is_usage(&error) { 2 } else { 1 })
+        }
+    }
+}

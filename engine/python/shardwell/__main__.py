@@ -1,0 +1,17 @@
+"""The `shardwell` command."""
+
+import signal
+import sys
+
+from ._native import run_command
+
+
+def main() -> int:
+    # Python's handler only sets a flag, which nothing would look at until the command had ended.
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+    return run_command(["shardwell", *sys.argv[1:]])
+
+
+if __name__ == "__main__":
+    sys.exit(main())
