@@ -63,7 +63,14 @@ impl FieldModel {
 }
 
 fn inverse_norms(k1: f32, b: f32, average: f32) -> [f32; 256] {
-    LENGTHS.map(|length| 1.0 / (k1 * ((1.0 - b) + b * length / average)))
+    crate::simd::dispatch(
+        #[inline(always)]
+        move || {
+            let mut norms = LENGTHS;
+            norms.iter_mut().for_each(|length| *length = 1.0 / (k1 * ((1.0 - b) + b * *length / average)));
+            norms
+        },
+    )
 }
 
 /// Scores one term or phrase.
@@ -122,25 +129,19 @@ impl Weight {
     }
 
     #[inline(always)]
-    pub fn inverse_norm(&self, norm: u8) -> f32 {
-        self.model.inverse_norms[usize::from(norm)]
-    }
-
-    /// The score for a frequency times an inverse norm. It never falls as that product grows.
-    #[inline(always)]
-    pub fn saturate(&self, product: f32) -> f32 {
-        self.weight - self.weight / (1.0 + product)
+    pub fn curve(&self) -> Curve<'_> {
+        Curve { weight: self.weight, inverse_norms: &self.model.inverse_norms }
     }
 
     #[inline(always)]
     pub fn score(&self, freq: f32, norm: u8) -> f32 {
-        self.saturate(freq * self.inverse_norm(norm))
+        self.curve().score(freq, norm)
     }
 
     /// No document with this frequency or less scores `floor`, however short it is.
     #[inline]
     pub fn hopeless_freq(&self, floor: f32) -> u32 {
-        let estimate = (floor / (self.weight - floor) / self.inverse_norm(0)) as u32;
+        let estimate = (floor / (self.weight - floor) / self.curve().inverse_norm(0)) as u32;
         let is_hopeless = |&freq: &u32| self.score(freq as f32, 0) < floor;
         [estimate, estimate.saturating_sub(1)].into_iter().find(is_hopeless).unwrap_or(0)
     }
@@ -155,6 +156,31 @@ impl Weight {
             (drift.max(1.0) * ROUNDING_MARGIN / k1, drift.min(1.0) / ROUNDING_MARGIN / k1)
         });
         Bounds { weight: self.weight, most, least }
+    }
+}
+
+/// All that a weight's scores depend on. A loop that has it by value keeps it in registers, and can be vectorised.
+#[derive(Clone, Copy)]
+pub(crate) struct Curve<'a> {
+    weight: f32,
+    pub inverse_norms: &'a [f32; 256],
+}
+
+impl Curve<'_> {
+    #[inline(always)]
+    pub fn inverse_norm(self, norm: u8) -> f32 {
+        self.inverse_norms[usize::from(norm)]
+    }
+
+    /// The score for a frequency times an inverse norm. It never falls as that product grows.
+    #[inline(always)]
+    pub fn saturate(self, product: f32) -> f32 {
+        self.weight - self.weight / (1.0 + product)
+    }
+
+    #[inline(always)]
+    pub fn score(self, freq: f32, norm: u8) -> f32 {
+        self.saturate(freq * self.inverse_norm(norm))
     }
 }
 

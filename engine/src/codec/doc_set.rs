@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::bits;
 use crate::numbering::{DocId, DocRange};
+use crate::simd::write_ones;
 
 /// A set that owns its words. Documents past its size are never in it.
 #[derive(Clone, Debug, Default)]
@@ -99,60 +100,12 @@ pub(crate) fn docs_in(word: u64, first: DocId) -> impl Iterator<Item = DocId> {
 /// Appends the documents in `words`, whose lowest bit stands for `first`.
 #[inline(always)]
 pub(crate) fn append_docs(words: &[u64], first: DocId, out: &mut Vec<DocId>) {
-    for (index, &word) in words.iter().enumerate() {
-        match word.count_ones() {
-            0 => {}
-            CROWDED.. => append_crowded(word, first + index as u32 * 64, out),
-            _ => out.extend(docs_in(word, first + index as u32 * 64)),
-        }
+    let (start, count) = (out.len(), words.iter().map(|word| word.count_ones() as usize).sum::<usize>());
+    if count > 0 {
+        out.resize(start + count + 64, DocId::FIRST);
+        write_ones(words.iter().copied(), first.0, bytemuck::cast_slice_mut(&mut out[start..]));
+        out.truncate(start + count);
     }
-}
-
-/// From this many documents in a word, writing eight at a time beats finding each.
-const CROWDED: u32 = 12;
-
-/// For each byte, the places of its set bits.
-const PLACES: [[u8; 8]; 256] = {
-    let (mut table, mut byte) = ([[0; 8]; 256], 0usize);
-    while byte < 256 {
-        let (mut rest, mut found) = (byte, 0);
-        while rest != 0 {
-            table[byte][found] = rest.trailing_zeros() as u8;
-            (rest, found) = (rest & (rest - 1), found + 1);
-        }
-        byte += 1;
-    }
-    table
-};
-
-#[inline(always)]
-fn append_crowded(word: u64, first: DocId, out: &mut Vec<DocId>) {
-    let start = out.len();
-    out.extend_from_slice(&[DocId::FIRST; 64]);
-    let found = out.last_chunk_mut().map_or(0, |room| write_docs(word, first, room));
-    out.truncate(start + found);
-}
-
-/// Writes the documents of a word, and returns how many they are. What follows them is arbitrary: eight are
-/// written at a time whether the word has them or not, to spare mispredictions.
-#[inline(always)]
-pub(crate) fn write_docs(mut word: u64, first: DocId, out: &mut [DocId; 64]) -> usize {
-    let count = word.count_ones() as usize;
-    if count <= 8 {
-        for doc in &mut out[..8] {
-            *doc = DocId(first.0.wrapping_add(word.trailing_zeros()));
-            word &= word.wrapping_sub(1);
-        }
-        return count;
-    }
-    let mut found = 0;
-    for (byte, base) in word.to_le_bytes().into_iter().zip((0..64).step_by(8)) {
-        let docs =
-            PLACES[usize::from(byte)].map(|place| DocId(first.0.wrapping_add(base + u32::from(place))));
-        out[found..][..8].copy_from_slice(&docs);
-        found += byte.count_ones() as usize;
-    }
-    count
 }
 
 pub(crate) fn count(words: &[u64]) -> u32 {

@@ -153,7 +153,7 @@ impl SegmentSearch<'_> {
             leaf(norm::decode(norm) as f32, "dl, length of field (rounded above 39)"),
             leaf(model.totals.average_length(), "avgdl, average length of field"),
         ];
-        let saturated = 1.0 - 1.0 / (1.0 + freq * weight.inverse_norm(norm));
+        let saturated = 1.0 - 1.0 / (1.0 + freq * weight.curve().inverse_norm(norm));
         Ok(vec![
             leaf(weight.boost, "boost"),
             node(weight.idf, "idf, computed as log(1 + (N - n + 0.5) / (n + 0.5)) from:", idf),

@@ -81,6 +81,7 @@ pub struct InnerPage {
 }
 
 impl Hit {
+    #[inline]
     pub(crate) fn bare(index: Arc<str>, score: Option<f32>, sort: Vec<Value>) -> Self {
         let (id, routing, ignored, version, seq_no, source, highlight, explanation) = Default::default();
         let (nested, inner_hits, fields, matched_queries, matched_scores) = Default::default();

@@ -34,10 +34,13 @@ pub(super) fn fetch_phase<'k>(
     let names: Vec<Arc<str>> = scope.indexes.iter().map(|searched| searched.snapshot.name().into()).collect();
     let bare = |candidate: &Candidate| {
         let index = targets[candidate.target].index;
-        let sort = keys(index).iter().zip(&candidate.values).map(|(key, value)| key.to_json(value));
-        Hit::bare(names[index].clone(), candidate.score, sort.collect())
+        Hit::bare(names[index].clone(), candidate.score, Vec::new())
     };
     let (mut hits, mut times): (Vec<_>, _) = (page.iter().map(bare).collect(), Vec::new());
+    for (hit, candidate) in hits.iter_mut().zip(page).filter(|(_, candidate)| !candidate.values.is_empty()) {
+        let values = keys(targets[candidate.target].index).iter().zip(&candidate.values);
+        hit.sort = values.map(|(key, value)| key.to_json(value)).collect();
+    }
     let inner_plans = plan_asides(scope, options, page)?;
     if options.asks_nothing() && inner_plans.is_none() {
         scope.deadline.admit(|| hits.iter().map(Hit::bytes).sum())?;

@@ -101,11 +101,13 @@ fn search(snapshots: &[Snapshot], request: &SearchRequest) -> Result<SearchRespo
 
     let plans = scope.plans(order.needs_scores(request), &mut profiler)?;
     let targets = scope.targets(&plans, &profiler);
-    let queried = Instant::now();
+    // Only a profile reads these times, and a small search takes no longer than a hundred looks at the clock.
+    let now = || if request.profile { Instant::now() } else { started };
+    let queried = now();
     let mut page = query_phase(&scope, &targets, &order)?;
     let rescored = rescore::rescore(snapshots, &scope, &targets, &mut page)?;
     let aggregations = aggregations::aggregate(snapshots, &scope)?;
-    let fetched = Instant::now();
+    let fetched = now();
     let (mut hits, fetch_times) =
         fetch_phase(&scope, &targets, &request.hits, |index| order.keys(index), page.shown())?;
     rescored.add_to(&mut hits, page.shown(), &request.rescores);

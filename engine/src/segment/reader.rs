@@ -129,7 +129,12 @@ impl Segment {
     }
 
     pub fn field(&self, name: &str) -> Option<&FieldData> {
+        /// Up to this many are gone through, since most names differ in their lengths already.
+        const FEW: usize = 16;
         let fields = &self.fields;
+        if fields.len() <= FEW {
+            return fields.iter().find(|field| field.0 == name).map(|field| &field.1);
+        }
         fields.binary_search_by(|field| field.0.as_str().cmp(name)).ok().map(|at| &fields[at].1)
     }
 

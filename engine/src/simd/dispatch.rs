@@ -8,6 +8,8 @@ use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 const UNKNOWN: u8 = 0;
 const BASELINE: u8 = 1;
 const WIDE: u8 = 2;
+/// With the instructions of AVX-512 that pack the chosen lanes of a vector together. Only a few kernels gain by them.
+const PACKING: u8 = 3;
 
 static LEVEL: AtomicU8 = AtomicU8::new(UNKNOWN);
 
@@ -29,26 +31,46 @@ fn with_avx2<R>(kernel: impl FnOnce() -> R) -> R {
     kernel()
 }
 
+#[cfg(target_arch = "x86_64")]
 #[inline(always)]
 pub(super) fn has_avx2() -> bool {
+    level() >= WIDE
+}
+
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+pub(super) fn has_avx512() -> bool {
+    level() >= PACKING
+}
+
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+fn level() -> u8 {
     match LEVEL.load(Relaxed) {
         UNKNOWN => detect(),
-        level => level == WIDE,
+        level => level,
     }
 }
 
+#[cfg(target_arch = "x86_64")]
 #[cold]
-fn detect() -> bool {
-    #[cfg(target_arch = "x86_64")]
-    let found = is_x86_feature_detected!("avx2")
+fn detect() -> u8 {
+    let is_wide = is_x86_feature_detected!("avx2")
         && is_x86_feature_detected!("bmi1")
         && is_x86_feature_detected!("bmi2")
         && is_x86_feature_detected!("lzcnt")
         && is_x86_feature_detected!("popcnt");
-    #[cfg(not(target_arch = "x86_64"))]
-    let found = false;
-    LEVEL.store(if found { WIDE } else { BASELINE }, Relaxed);
-    found
+    let packs = is_x86_feature_detected!("avx512f")
+        && is_x86_feature_detected!("avx512vl")
+        && is_x86_feature_detected!("avx512bw")
+        && is_x86_feature_detected!("avx512vbmi2");
+    let level = match (is_wide, packs) {
+        (false, _) => BASELINE,
+        (true, false) => WIDE,
+        (true, true) => PACKING,
+    };
+    LEVEL.store(level, Relaxed);
+    level
 }
 
 /// Makes the whole process use the baseline variants, or choose again, so that tests can compare them.

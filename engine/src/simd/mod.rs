@@ -9,6 +9,10 @@ pub(crate) mod ascii;
 mod compare;
 mod dispatch;
 pub(crate) mod nibbles;
+mod ones;
+mod planes;
+mod scattered;
+mod select;
 mod unpack;
 pub(crate) mod vectors;
 
@@ -16,4 +20,8 @@ pub(crate) use compare::{at_least, between};
 pub(crate) use dispatch::dispatch;
 #[cfg(feature = "internals")]
 pub use dispatch::use_baseline_kernels;
+pub(crate) use ones::write_ones;
+pub(crate) use planes::join_planes;
+pub(crate) use scattered::{look_up_bytes, prefetch};
+pub(crate) use select::{append_marked, keep_at_least};
 pub(crate) use unpack::unpack_above;

@@ -18,4 +18,4 @@ pub(crate) use column::{COLUMN_BLOCK, Column, ColumnWriter};
 pub(crate) use dictionary::{Dictionary, TermCursor, TermEntry};
 pub(crate) use grouping::group_by_key;
 pub(crate) use links::{Links, LinksWriter};
-pub(crate) use postings::{BLOCK, Cursor, Match, Postings, Sketch};
+pub(crate) use postings::{BLOCK, Cursor, Four, Lanes, Located, Match, Positions, Postings};

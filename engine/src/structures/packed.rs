@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use crate::codec::bits;
 use crate::error::Result;
-use crate::simd::{dispatch, unpack_above};
+use crate::simd::{dispatch, prefetch, unpack_above};
 use crate::storage::{CheckedFile, FileWriter, Scratch, Span, Spill};
 
 pub(crate) const BLOCK: usize = 256;
@@ -193,6 +193,8 @@ impl PackedArray {
         let block = headers.partition_point(|header| Header::read(header).least <= limit).saturating_sub(1);
         let Some(header) = headers.get(block).map(Header::read) else { return Ok(0) };
         let data = file.read(self.data.part(header.offset as u64, u64::from(header.width) * UNIT as u64))?;
+        // Each step of the search would otherwise wait for a line of its own.
+        prefetch(data);
         let (mut low, mut high) = (0, (self.len as usize).saturating_sub(block * BLOCK).min(BLOCK));
         while low < high {
             let middle = low.midpoint(high);

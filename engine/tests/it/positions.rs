@@ -1,4 +1,4 @@
-//! `intervals` and the span queries, against a scan of each text's words.
+//! Phrases, `intervals` and the span queries, against a scan of each text's words.
 
 use serde_json::{Value, json};
 
@@ -71,4 +71,48 @@ fn tighter_stretches_score_more() {
     assert_eq!(scores(json!({"intervals": {"t": {"match": {"query": "a b"}}}})), [1.0 - 1.0 / 1.5, 0.5]);
     let near = json!({"span_near": {"clauses": [term("a"), term("b")], "slop": 1}});
     assert_eq!(scores(near), scores(json!({"match_phrase": {"t": {"query": "a b", "slop": 1}}})));
+}
+
+/// Lengths and gaps on both sides of what is compared four positions at a time, and words on both sides of being dense.
+#[test]
+fn phrases_occur_as_often_as_a_scan_finds_in_texts_of_any_length() {
+    let mut random = fastrand::Rng::with_seed(5);
+    let mut text = |number: usize| {
+        let (words, filler) = match number % 250 {
+            0 => (20_000, 0.99),
+            1 => (9_000, 0.9998),
+            2..6 => (700, 0.1),
+            _ => (random.usize(1..25), 0.8),
+        };
+        let mut word = |_| match random.f64() < filler {
+            true => "x",
+            false => ["a", "a", "a", "a", "b", "b", "b", "c"][random.usize(..8)],
+        };
+        (0..words)
+            .map(&mut word)
+            .chain(["d", "a"].into_iter().filter(|_| number % 50 == 1))
+            .collect::<Vec<_>>()
+    };
+    let texts: Vec<_> = (0..3000).map(&mut text).collect();
+    let sources: Vec<_> = texts.iter().map(|words| json!({"t": words.join(" ")})).collect();
+    // Without a length's part in it, a score tells the frequency.
+    let similarity = json!({"default": {"type": "BM25", "b": 0, "k1": 1000}});
+    let mappings = json!({"properties": {"t": {"type": "text"}}});
+    let fixture = Fixture::new(json!({"settings": {"similarity": similarity}, "mappings": mappings}));
+    fixture.add(&sources).unwrap();
+    for phrase in ["a b", "b a", "a a", "c c", "a b a", "c a b x", "x x a", "d a", "x d"] {
+        let words: Vec<_> = phrase.split(' ').collect();
+        let frequency = |text: &Vec<&str>| text.windows(words.len()).filter(|run| **run == words).count();
+        let mut expected: Vec<_> =
+            texts.iter().map(frequency).enumerate().filter(|pair| pair.1 > 0).collect();
+        expected.sort_by_key(|&(id, frequency)| (std::cmp::Reverse(frequency), id));
+        for size in [3, 40, 3000] {
+            let query = json!({"match_phrase": {"t": phrase}});
+            let hits = fixture.search(json!({"query": query, "size": size, "_source": false}))["hits"].take();
+            assert_eq!(hits["total"]["value"], expected.len(), "{phrase}");
+            let ids =
+                hits["hits"].as_array().unwrap().iter().map(|hit| hit["_id"].as_str().unwrap().to_owned());
+            assert!(ids.eq(expected.iter().take(size).map(|(id, _)| id.to_string())), "{phrase}, {size}");
+        }
+    }
 }

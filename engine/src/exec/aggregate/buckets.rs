@@ -5,10 +5,12 @@ use std::cmp::Ordering;
 use super::Run;
 use super::members::{Matching, Members};
 use super::results::{AggregationResult, AggregationResults, Bucket, Buckets, Style};
-use super::tally::{EVERYWHERE, Entry, Tally};
+use super::tally::{EVERYWHERE, Entry, Rest, Tally};
 use crate::codec::number::{from_float, to_float};
 use crate::error::Result;
-use crate::query::aggregation::{Histogram, Key, Order, OrderBy, ResolvedAggregation, Terms};
+use crate::query::aggregation::{
+    AggregationKind, Histogram, Key, Order, OrderBy, ResolvedAggregation, Terms,
+};
 
 /// An entry that is shown, with what is nested in it.
 type Shown = (Entry, AggregationResults);
@@ -37,8 +39,9 @@ impl Run<'_> {
         }
         let mut totals = vec![0; members.buckets()];
         entries.iter().for_each(|entry| totals[entry.parent as usize] += entry.count);
-        let shown =
-            self.choose(|entries| tally.members(entries), entries, &terms.order, terms.size, children)?;
+        let members_of =
+            |chosen: &[Entry]| tally.members_with(chosen, fate_of_rest(chosen, members, children));
+        let shown = self.choose(members_of, entries, &terms.order, terms.size, children)?;
         let results = by_parent(shown, totals.len()).into_iter().zip(totals).map(|(shown, total)| {
             let rest = total - shown.iter().map(|(entry, _)| entry.count).sum::<u64>();
             let buckets = shown.into_iter().map(|(entry, children)| {
@@ -183,6 +186,13 @@ impl Run<'_> {
         };
         Ok(chosen.into_iter().zip(answers).collect())
     }
+}
+
+/// The rest is pooled if it is a small part, and nothing that is worked out for it can fail or take much memory.
+fn fate_of_rest(chosen: &[Entry], members: &dyn Members, children: &[ResolvedAggregation]) -> Rest {
+    let is_harmless = |child: &ResolvedAggregation| matches!(&child.kind, AggregationKind::Metric(_, source) if source.computed.is_none());
+    let are_most = 3 * chosen.iter().map(|entry| entry.count).sum::<u64>() > 2 * members.root().docs();
+    if are_most && children.iter().all(is_harmless) { Rest::Pooled } else { Rest::Dropped }
 }
 
 fn take_parent<'a>(entries: &mut &'a [Entry], parent: u32) -> &'a [Entry] {

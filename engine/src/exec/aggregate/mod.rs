@@ -2,7 +2,7 @@
 //!
 //! The tree is evaluated from the top. An aggregation reads the members of all its parent's buckets in
 //! one pass, chooses its own buckets, and only then lets its children read the members of those. So no
-//! work or memory goes to the children of a bucket that is not shown, and nothing is approximated per shard.
+//! memory goes to the children of a bucket that is not shown, and nothing is approximated per shard.
 //! A pass decodes a batch of values at a time, on several threads if it is long.
 
 mod adjacency;

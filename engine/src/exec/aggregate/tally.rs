@@ -163,11 +163,16 @@ impl<'a> Tally<'a> {
 
     /// A bucket for each of these entries.
     pub fn members<'t>(&'t self, entries: &[Entry]) -> impl Members + use<'t, 'a> {
+        self.members_with(entries, Rest::Dropped)
+    }
+
+    /// The same, and perhaps one for the rest.
+    pub fn members_with<'t>(&'t self, entries: &[Entry], rest: Rest) -> impl Members + use<'t, 'a> {
         let mut buckets = self.table(self.members);
         for (entry, bucket) in entries.iter().zip(1..).filter(|(entry, _)| entry.count > 0) {
             buckets.add(entry.parent, entry.number, bucket);
         }
-        Chosen { tally: self, count: entries.len(), buckets }
+        Chosen { tally: self, count: entries.len(), rest, buckets }
     }
 
     fn table(&self, members: &dyn Members) -> Table {
@@ -247,11 +252,21 @@ fn join_terms(
     Ok(Some(Arc::new(terms.join(used.into_iter())?)))
 }
 
+/// What becomes of the members whose values were not chosen.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Rest {
+    Dropped,
+    /// They stay, in a last bucket. Documents that follow each other are read a block at a time, which can be
+    /// quicker than reading fewer.
+    Pooled,
+}
+
 const LEFT_OUT: u32 = 0;
 
 struct Chosen<'t, 'a> {
     tally: &'t Tally<'a>,
     count: usize,
+    rest: Rest,
     /// One more than the bucket of each parent and number that has one, and else [`LEFT_OUT`].
     buckets: Table,
 }
@@ -262,15 +277,18 @@ impl Members for Chosen<'_, '_> {
     }
 
     fn buckets(&self) -> usize {
-        self.count
+        self.count + usize::from(self.rest == Rest::Pooled)
     }
 
     fn visit(&self, share: Share, visitor: Visitor) -> Result<()> {
         let (tally, mut kept_docs, mut buckets) = (self.tally, Vec::new(), Vec::new());
         tally.visit(tally.members, share, |docs, parents, numbers| {
             self.buckets.look_up(parents, numbers, &mut buckets);
-            if buckets.iter().fold(true, |all, &bucket| all & (bucket != LEFT_OUT)) {
-                buckets.iter_mut().for_each(|bucket| *bucket -= 1);
+            if self.rest == Rest::Pooled
+                || buckets.iter().fold(true, |all, &bucket| all & (bucket != LEFT_OUT))
+            {
+                let pool = self.count as u32;
+                buckets.iter_mut().for_each(|bucket| *bucket = bucket.wrapping_sub(1).min(pool));
                 return visitor(docs, &buckets);
             }
             kept_docs.resize(docs.len(), DocId::FIRST);

@@ -228,9 +228,14 @@ fn find_gaps(present: &StoredDocSet, docs: &[DocId], gaps: &mut Vec<usize>) {
                     gaps.extend(docs_in(absent, start).map(|doc| (doc - first) as usize));
                 }
             } else {
-                gaps.extend(
-                    (0..).zip(docs).filter(|&(_, &doc)| !present.contains(doc)).map(|(place, _)| place),
-                );
+                // Without branches, since a gap is rare and cannot be foreseen.
+                gaps.resize(docs.len(), 0);
+                let (places, present, mut found) = (&mut gaps[..], *present, 0);
+                for (place, &doc) in docs.iter().enumerate() {
+                    places[found] = place;
+                    found += usize::from(!present.contains(doc));
+                }
+                gaps.truncate(found);
             }
         },
     );

@@ -82,7 +82,10 @@ impl<'a> Search<'a> {
                 continue;
             }
             scorer.fill(&window, floor, batch);
-            batch.retain(|doc, score| score >= floor && !deleted.contains(doc));
+            let all_reach = batch.scores.iter().fold(true, |all, &score| all & (score >= floor));
+            if !(all_reach && deleted.0.is_empty()) {
+                batch.retain(|doc, score| score >= floor && !deleted.contains(doc));
+            }
             if let Some((limit, _)) = self.after {
                 batch.retain(|doc, score| score < limit || (score == limit && doc >= first_tied));
             }

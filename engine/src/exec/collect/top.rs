@@ -3,12 +3,15 @@
 //! Hits pile up unsorted and are cut back to the best now and then, which costs less than a heap. A
 //! sequence number is read only when scores tie.
 
-use smallvec::SmallVec;
+use std::ops::Range;
 
 use crate::error::Result;
 use crate::exec::SegmentSearch;
 use crate::exec::scorer::Batch;
 use crate::numbering::DocId;
+
+/// The addresses of beaten hits are let go once they are this many more than the hits.
+const SPARE_ADDRESSES: usize = 4096;
 
 #[derive(Clone, Copy)]
 pub(super) struct Scored {
@@ -25,62 +28,84 @@ pub(super) struct Threshold {
     pub last: Option<Scored>,
 }
 
+/// A hit as one number, which is selected and sorted much faster than a struct: its score, and the place of its
+/// address. Scores are never negative, so their inverted bits put the best first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Rank(u64);
+
+impl Rank {
+    fn new(score: f32, place: usize) -> Self {
+        Self(u64::from(!score.to_bits()) << 32 | u64::from(place as u32))
+    }
+
+    fn score(self) -> f32 {
+        f32::from_bits(!(self.0 >> 32) as u32)
+    }
+
+    fn place(self) -> usize {
+        self.0 as u32 as usize
+    }
+
+    fn ties_with(self, other: Self) -> bool {
+        self.0 >> 32 == other.0 >> 32
+    }
+}
+
 pub(super) struct Top<'a> {
     targets: &'a [SegmentSearch<'a>],
     wanted: usize,
-    hits: Vec<Scored>,
+    hits: Vec<Rank>,
+    /// Each hit's target and document.
+    addresses: Vec<(u32, DocId)>,
     pub threshold: Threshold,
-}
-
-/// Scores are never negative, so their bits order as they do.
-fn best_first(hit: &Scored) -> u32 {
-    !hit.score.to_bits()
 }
 
 impl<'a> Top<'a> {
     /// `wanted` is at least 1.
     pub fn new(targets: &'a [SegmentSearch<'a>], wanted: usize, floor: f32) -> Self {
-        let hits = Vec::with_capacity(wanted.min(512) * 2);
-        Self { targets, wanted, hits, threshold: Threshold { score: floor, last: None } }
+        let room = 4 * wanted.clamp(30, 512);
+        let (hits, addresses) = (Vec::with_capacity(room), Vec::with_capacity(room));
+        Self { targets, wanted, hits, addresses, threshold: Threshold { score: floor, last: None } }
     }
 
     pub fn add(&mut self, target: usize, batch: &Batch) -> Result<()> {
-        for (doc, score) in batch.iter() {
-            if score >= self.threshold.score {
-                self.hits.push(Scored { score, target: target as u32, doc });
-                if self.hits.len() >= self.wanted.saturating_mul(2).max(32) {
-                    self.cut()?;
-                }
-            }
-        }
+        let first = self.addresses.len();
+        self.hits.extend(batch.scores.iter().enumerate().map(|(at, &score)| Rank::new(score, first + at)));
+        self.addresses.extend(batch.docs.iter().map(|&doc| (target as u32, doc)));
         // A cut takes time in proportion to the hits held, so it waits until a fair share of them are new.
-        let is_due = self.hits.len() > self.wanted.saturating_add(self.wanted / 4);
+        let is_due = self.hits.len() > self.wanted.saturating_add(self.wanted / 2);
         if is_due || (self.threshold.last.is_none() && self.hits.len() >= self.wanted) {
-            self.cut()
-        } else {
-            Ok(())
+            self.cut()?;
         }
+        Ok(())
     }
 
     /// There are at least as many hits as are wanted.
     fn cut(&mut self) -> Result<()> {
-        let least = self.hits.select_nth_unstable_by_key(self.wanted - 1, best_first).1.score;
-        let mut tied: SmallVec<[Scored; 8]> =
-            self.hits.iter().copied().filter(|hit| hit.score == least).collect();
-        self.order_tied(&mut tied)?;
+        let tied = select(&mut self.hits, self.wanted - 1);
+        self.order_tied(tied)?;
         self.hits.truncate(self.wanted);
-        self.hits.retain(|hit| hit.score > least);
-        self.hits.extend(tied.into_iter().take(self.wanted - self.hits.len()));
-        self.threshold = Threshold { score: least, last: self.hits.last().copied() };
+        let last = self.scored(self.hits[self.wanted - 1]);
+        self.threshold = Threshold { score: last.score, last: Some(last) };
+        if self.addresses.len() > 2 * self.wanted + SPARE_ADDRESSES {
+            self.addresses = self.hits.iter().map(|hit| self.addresses[hit.place()]).collect();
+            self.hits.iter_mut().zip(0..).for_each(|(hit, place)| *hit = Rank::new(hit.score(), place));
+        }
         Ok(())
     }
 
-    fn order_tied(&self, tied: &mut [Scored]) -> Result<()> {
-        if tied.iter().all(|hit| hit.target == tied[0].target) {
-            tied.sort_unstable_by_key(|hit| hit.doc);
+    fn scored(&self, hit: Rank) -> Scored {
+        let (target, doc) = self.addresses[hit.place()];
+        Scored { score: hit.score(), target, doc }
+    }
+
+    fn order_tied(&mut self, tied: Range<usize>) -> Result<()> {
+        let (tied, address) = (&mut self.hits[tied], |hit: &Rank| self.addresses[hit.place()]);
+        if tied.iter().all(|hit| address(hit).0 == address(&tied[0]).0) {
+            tied.sort_unstable_by_key(|hit| address(hit).1);
             return Ok(());
         }
-        let with_tie = |hit: &Scored| Ok((self.targets[hit.target as usize].tie(hit.doc)?, *hit));
+        let with_tie = |hit: &Rank| Ok((self.targets[address(hit).0 as usize].tie(address(hit).1)?, *hit));
         let mut keyed = tied.iter().map(with_tie).collect::<Result<Vec<_>>>()?;
         keyed.sort_unstable_by_key(|entry| entry.0);
         tied.iter_mut().zip(keyed).for_each(|(hit, entry)| *hit = entry.1);
@@ -92,20 +117,37 @@ impl<'a> Top<'a> {
         if self.hits.len() > self.wanted {
             self.cut()?;
         }
-        let mut hits = std::mem::take(&mut self.hits);
-        if skipped >= hits.len() {
-            return Ok(hits);
-        }
-        // Those that tie with the first one shown may belong on either side of it.
-        let (shown, mut start) = (hits.select_nth_unstable_by_key(skipped, best_first).1.score, skipped);
-        for at in (0..skipped).rev() {
-            if hits[at].score == shown {
-                start -= 1;
-                hits.swap(at, start);
+        if skipped < self.hits.len() {
+            // Those that tie with the first one shown may belong on either side of it.
+            let mut start = if skipped > 0 { select(&mut self.hits, skipped).start } else { 0 };
+            self.hits[start..].sort_unstable();
+            while let Some(&first) = self.hits.get(start) {
+                let end = start + self.hits[start..].iter().take_while(|hit| hit.ties_with(first)).count();
+                if end - start > 1 {
+                    self.order_tied(start..end)?;
+                }
+                start = end;
             }
         }
-        hits[start..].sort_unstable_by_key(best_first);
-        hits[start..].chunk_by_mut(|a, b| a.score == b.score).try_for_each(|tied| self.order_tied(tied))?;
-        Ok(hits)
+        Ok(self.hits.iter().map(|&hit| self.scored(hit)).collect())
     }
+}
+
+/// Puts the hit that belongs at `place` there, with the better ones before it. Those that tie with it are gathered
+/// around it, in the range that is returned.
+fn select(hits: &mut [Rank], place: usize) -> Range<usize> {
+    let (chosen, mut tied) = (*hits.select_nth_unstable(place).1, place..place + 1);
+    for at in (0..place).rev() {
+        if hits[at].ties_with(chosen) {
+            tied.start -= 1;
+            hits.swap(at, tied.start);
+        }
+    }
+    for at in place + 1..hits.len() {
+        if hits[at].ties_with(chosen) {
+            hits.swap(at, tied.end);
+            tied.end += 1;
+        }
+    }
+    tied
 }

@@ -109,15 +109,23 @@ impl Candidates {
     /// Drops the candidates whose sums are below `least`.
     pub fn prune(&mut self, least: f64) {
         if least > 0.0 {
-            retain_pairs(&mut self.docs, &mut self.sums, |_, sum| sum >= least);
+            self.keep_at_least(least);
         }
+    }
+
+    fn keep_at_least(&mut self, least: f64) {
+        let kept =
+            crate::simd::keep_at_least(bytemuck::cast_slice_mut(&mut self.docs), &mut self.sums, least);
+        self.docs.truncate(kept);
+        self.sums.truncate(kept);
     }
 
     /// Adds an optional clause's scores.
     pub fn add(&mut self, clause: &mut dyn Scorer) {
         if !self.docs.is_empty() {
             clause.probe(&self.docs, &mut self.probed);
-            self.probed.iter().for_each(|(place, score)| self.sums[place as usize] += f64::from(score));
+            let sums = &mut self.sums[..];
+            self.probed.iter().for_each(|(place, score)| sums[place as usize] += f64::from(score));
         }
     }
 
@@ -127,9 +135,15 @@ impl Candidates {
             return;
         }
         clause.probe(&self.docs, &mut self.probed);
+        let (docs, sums) = (&mut self.docs[..], &mut self.sums[..]);
+        if self.probed.docs.len() == docs.len() {
+            return sums
+                .iter_mut()
+                .zip(&self.probed.scores)
+                .for_each(|(sum, &score)| *sum += f64::from(score));
+        }
         for (kept, (place, score)) in self.probed.iter().enumerate() {
-            self.docs[kept] = self.docs[place as usize];
-            self.sums[kept] = self.sums[place as usize] + f64::from(score);
+            (docs[kept], sums[kept]) = (docs[place as usize], sums[place as usize] + f64::from(score));
         }
         self.docs.truncate(self.probed.docs.len());
         self.sums.truncate(self.probed.docs.len());
@@ -139,7 +153,7 @@ impl Candidates {
         if !self.docs.is_empty() {
             clause.probe(&self.docs, &mut self.probed);
             self.probed.docs.iter().for_each(|&place| self.sums[place as usize] = -1.0);
-            retain_pairs(&mut self.docs, &mut self.sums, |_, sum| sum >= 0.0);
+            self.keep_at_least(0.0);
         }
     }
 

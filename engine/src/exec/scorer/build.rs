@@ -11,7 +11,8 @@ use super::nested::Nested;
 use super::numbers::Numbers;
 use super::phrase::ExactPhrase;
 use super::points::Points;
-use super::term::{Scoring, TermScorer};
+use super::scoring::Scoring;
+use super::term::TermScorer;
 use super::union::Union;
 use crate::bm25::Weight;
 use crate::codec::number::NumberKind;
@@ -169,7 +170,7 @@ impl<'a> Context<'a> {
             (Some(text), None) => text.norms(self.segment.input())?,
             (None, _) => Norms::NONE,
         };
-        Ok(Some(Scoring { weight, norms, bounds: weight.bounds(text.map(|text| text.basis)) }))
+        Ok(Some(Scoring::new(weight, norms, weight.bounds(text.map(|text| text.basis)))))
     }
 
     fn phrase(self, plan: &'a PhrasePlan) -> Built<'a> {

@@ -4,10 +4,15 @@
 //! that could not reach the floor even with its bound and those of the rest are dropped.
 
 use super::batch::{Candidates, floor_of_clause, least_sum, rounded};
-use super::{Batch, Boxed, Marks, NOTHING, Probed, Scorer, WINDOW, Window, Work, set_marks, used};
+use super::{
+    Batch, Boxed, Marks, NOTHING, Probed, Scorer, WINDOW, Window, Work, list_if_few_shared, set_marks, used,
+};
 use crate::codec::doc_set;
 use crate::numbering::{DocId, DocRange};
 use crate::simd::dispatch;
+
+/// The rarest clause is probed like the others, if their bitmaps leave less than this share of its documents.
+const FEW_SHARED: f32 = 0.3;
 
 pub(super) struct Conjunction<'a> {
     /// The required ones, rarest first, and then the optional ones.
@@ -54,6 +59,20 @@ impl<'a> Conjunction<'a> {
             );
         }
         (self.bounds.len() == self.clauses.len()).then(|| self.bounds.iter().map(|&bound| share(bound)).sum())
+    }
+
+    /// Makes candidates of what the required clauses' bitmaps have in common, if that is little.
+    fn start_from_bitmaps(&mut self, window: &Window, scratch: &mut Batch) -> bool {
+        let Some(first) = self.clauses[0].bitmap() else { return false };
+        let others = self.clauses[1..self.required].iter().filter_map(|clause| clause.bitmap());
+        let are_few = dispatch(
+            #[inline(always)]
+            || list_if_few_shared(first, others, (window, FEW_SHARED), &mut scratch.docs),
+        );
+        if are_few {
+            self.candidates.start(&scratch.docs);
+        }
+        are_few
     }
 
     fn is_cheaper_to_mark(&self, clause: &dyn Scorer, window: &Window, candidates: u32) -> bool {
@@ -120,8 +139,9 @@ impl Scorer for Conjunction<'_> {
     fn fill(&mut self, window: &Window, floor: f32, out: &mut Batch) {
         let least = least_sum(floor);
         let Some(mut rest) = self.bound(window).filter(|&sum| sum >= least) else { return out.clear() };
+        let has_candidates = self.start_from_bitmaps(window, out);
         for (index, (clause, &bound)) in self.clauses.iter_mut().zip(&self.bounds).enumerate() {
-            if index == 0 {
+            if index == 0 && !has_candidates {
                 self.candidates.fill_from(&mut **clause, window, floor_of_clause(least, rest - share(bound)));
             } else if bound > NOTHING {
                 self.candidates.prune(least - rest);

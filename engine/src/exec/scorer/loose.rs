@@ -1,7 +1,7 @@
 //! Phrases with slop or with several terms in a slot, and synonyms: one document at a time.
 
+use super::scoring::Scoring;
 use super::slop::{Slot, exact_frequency, sloppy_frequency};
-use super::term::Scoring;
 use super::{Batch, Boxed, NOTHING, Probed, Scorer, Window, Work};
 use crate::error::Result;
 use crate::exec::plan::PhrasePlan;

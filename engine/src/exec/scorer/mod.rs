@@ -15,8 +15,10 @@ mod listed;
 mod loose;
 mod nested;
 mod numbers;
+mod occurrences;
 mod phrase;
 mod points;
+mod scoring;
 mod slop;
 mod term;
 mod union;
@@ -26,7 +28,7 @@ use std::ops::Range;
 pub(super) use self::batch::{Batch, Probed};
 pub(super) use self::build::Context;
 pub(super) use self::loose::Frequencies;
-use crate::codec::doc_set;
+use crate::codec::doc_set::{self, StoredDocSet};
 use crate::numbering::{DocId, DocRange};
 use crate::structures::COLUMN_BLOCK;
 
@@ -53,6 +55,11 @@ pub(super) trait Scorer {
     /// The work to mark the whole segment, in units of one probe.
     fn marking_cost(&self) -> u64 {
         self.cost().saturating_mul(4)
+    }
+
+    /// Its matches, if they are stored as bits.
+    fn bitmap(&self) -> Option<StoredDocSet<'_>> {
+        None
     }
 
     /// How many documents a window may have, if it is only bounded and filled.
@@ -121,6 +128,32 @@ fn slot(window: &Window, doc: DocId) -> usize {
 #[inline(always)]
 fn set_marks(window: &Window, docs: &[DocId], marks: &mut Marks) {
     docs.iter().for_each(|&doc| marks[slot(window, doc) / 64] |= doc_set::bit(doc));
+}
+
+/// Lists the window's documents that are in all the bitmaps, if they are less than `share` of those in the first.
+/// Looking each of them up is then quicker than going through the first's.
+#[inline(always)]
+fn list_if_few_shared<'a>(
+    first: StoredDocSet,
+    others: impl Iterator<Item = StoredDocSet<'a>>,
+    (window, share): (&Window, f32),
+    out: &mut Vec<DocId>,
+) -> bool {
+    let mut marks = [0; WINDOW / 64];
+    let words = used(window, &mut marks);
+    words.iter_mut().zip(first.words_from(window.start)).for_each(|(word, own)| *word = own);
+    let before = doc_set::count(words);
+    for other in others {
+        words.iter_mut().zip(other.words_from(window.start)).for_each(|(word, own)| *word &= own);
+    }
+    let are_few = (doc_set::count(words) as f32) < before as f32 * share;
+    if are_few {
+        out.clear();
+        doc_set::append_docs(words, window.start, out);
+        // Only a file that lies has bits past its last document.
+        out.truncate(out.partition_point(|&doc| doc < window.end));
+    }
+    are_few
 }
 
 /// `fill` for a scorer without scores whose `mark` does not call it.

@@ -1,27 +1,37 @@
 //! Single terms at exact distances.
 //!
 //! A phrase occurs in a document no more often than any of its terms, so frequencies bound its score, and
-//! positions are read only for the documents that could compete. In short documents, sketches of the
-//! positions settle most candidates without a branch.
+//! positions are read only for the documents that could compete.
+
+use smallvec::SmallVec;
 
 use super::batch::retain_pairs;
-use super::term::{Scoring, add_blocks};
-use super::{Batch, NOTHING, Probed, Scorer, Window, Work};
+use super::occurrences::{Occurrences, Placed};
+use super::scoring::{BlockScores, Reached, Scoring};
+use super::term::add_blocks;
+use super::{Batch, NOTHING, Probed, Scorer, Window, Work, list_if_few_shared};
 use crate::numbering::DocId;
-use crate::simd::dispatch;
-use crate::structures::{BLOCK, Cursor, Match, Postings, Sketch};
+use crate::simd::{append_marked, dispatch};
+use crate::structures::{BLOCK, Cursor, Match, Postings};
+
+/// The rarest word is looked up like the others, if their bitmaps leave less than this share of its documents. With
+/// a floor, going through it has the merit of ruling many out.
+const FEW_SHARED: f32 = 0.7;
+const FEW_SHARED_WITH_FLOOR: f32 = 0.3;
 
 pub(super) struct ExactPhrase<'a> {
     /// The rarest first.
     words: Vec<Word<'a>>,
     scoring: Option<Scoring<'a>>,
+    /// Of the rarest.
+    blocks: BlockScores,
     docs: Vec<DocId>,
     /// For each of `docs`, its place in every word's `ordinals`.
     rows: Vec<u32>,
     matches: Vec<Match>,
-    starts: Vec<u32>,
-    /// For each of `docs`, where the phrase may start and end.
-    sketches: Vec<Sketch>,
+    /// For each of `matches`, the score that its word would allow.
+    limits: Vec<f32>,
+    occurrences: Occurrences,
     docs_scored: u64,
 }
 
@@ -37,140 +47,111 @@ impl<'a> ExactPhrase<'a> {
         let word = |(offset, postings)| Word { cursor: Cursor::new(postings), offset, ordinals: Vec::new() };
         let mut words: Vec<_> = terms.into_iter().map(word).collect();
         words.sort_by_key(|word| word.cursor.postings.len());
-        let (docs, rows, matches, starts, sketches) = Default::default();
-        Self { words, scoring, docs, rows, matches, starts, sketches, docs_scored: 0 }
+        let (docs, rows, matches, limits, occurrences) = Default::default();
+        let blocks = BlockScores::new();
+        Self { words, scoring, blocks, docs, rows, matches, limits, occurrences, docs_scored: 0 }
+    }
+
+    /// Takes the documents that the words' bitmaps have in common, if they are few.
+    #[inline(always)]
+    fn propose_from_bitmaps(&mut self, window: &Window, floor: f32) -> bool {
+        let Some(first) = self.words[0].cursor.postings.bitmap() else { return false };
+        let others = self.words[1..].iter().filter_map(|word| word.cursor.postings.bitmap());
+        let share = if self.scoring.is_some() && floor > 0.0 { FEW_SHARED_WITH_FLOOR } else { FEW_SHARED };
+        list_if_few_shared(first, others, (window, share), &mut self.docs)
     }
 
     /// Takes the rarest word's documents that could reach `floor`.
     #[inline(always)]
-    fn propose(&mut self, window: &Window, floor: f32) {
+    fn propose_from_rarest(&mut self, window: &Window, floor: f32) {
         let Word { cursor, ordinals, .. } = &mut self.words[0];
-        let scoring = self.scoring.filter(|_| floor > 0.0);
-        let (needed, mut freqs) = (scoring.map_or(0, |scoring| scoring.bounds.needed(floor)), [1; BLOCK]);
         self.docs.clear();
         ordinals.clear();
+        if let Some(scoring) = self.scoring.filter(|_| floor > 0.0) {
+            return self.blocks.visit_reaching(
+                cursor,
+                scoring,
+                (window, floor),
+                #[inline(always)]
+                |Reached { marks, first_ordinal, docs, .. }| {
+                    append_marked(docs, marks, &mut self.docs);
+                    append_marked(
+                        &std::array::from_fn(|place| first_ordinal + place as u32),
+                        marks,
+                        ordinals,
+                    );
+                },
+            );
+        }
         for block in cursor.blocks_in(window) {
-            if cursor.postings.impact(block) < needed {
-                continue;
-            }
-            let (places, start) = (cursor.places(block, window), self.docs.len());
-            self.docs.extend_from_slice(&cursor.docs(block)[places.clone()]);
+            let places = cursor.places(block, window);
             ordinals.extend((block * BLOCK + places.start) as u32..(block * BLOCK + places.end) as u32);
-            let Some(scoring) = &scoring else { continue };
-            cursor.postings.freqs(block, &mut freqs);
-            let mut kept = start;
-            for (at, &freq) in (start..).zip(&freqs[places]) {
-                let doc = self.docs[at];
-                (self.docs[kept], ordinals[kept]) = (doc, ordinals[at]);
-                kept += usize::from(scoring.score(doc, freq as i32 as f32) >= floor);
-            }
-            self.docs.truncate(kept);
-            ordinals.truncate(kept);
+            self.docs.extend_from_slice(&cursor.docs(block)[places]);
         }
     }
 
     /// Keeps the documents that have every word from this one on, often enough to reach `floor`.
     #[inline(always)]
     fn narrow(&mut self, first_word: usize, floor: f32) {
-        let rows = self.docs.len();
-        self.rows.clear();
-        self.rows.extend(0..rows as u32);
-        for Word { cursor, ordinals, .. } in &mut self.words[first_word..] {
-            if self.docs.is_empty() {
+        let Self { words, scoring, docs, rows, matches, limits, .. } = self;
+        let all_rows = docs.len();
+        rows.clear();
+        rows.extend(0..all_rows as u32);
+        for Word { cursor, ordinals, .. } in &mut words[first_word..] {
+            if docs.is_empty() {
                 return;
             }
-            cursor.intersect(&self.docs, &mut self.matches);
-            ordinals.resize(rows, 0);
-            for (kept, found) in self.matches.iter().enumerate() {
-                (self.docs[kept], self.rows[kept]) =
-                    (self.docs[found.index as usize], self.rows[found.index as usize]);
-                ordinals[self.rows[kept] as usize] = found.ordinal;
+            cursor.intersect(docs, matches);
+            if let Some(scoring) = scoring.filter(|_| floor > 0.0) {
+                limits.resize(matches.len(), 0.0);
+                scoring.score_matches(&cursor.postings, docs, matches, limits);
+                retain_pairs(matches, limits, |_, limit| limit >= floor);
             }
-            self.docs.truncate(self.matches.len());
-            self.rows.truncate(self.matches.len());
-            if let Some(scoring) = self.scoring.filter(|_| floor > 0.0) {
-                let freq = |row: u32| cursor.postings.freq(ordinals[row as usize]) as i32 as f32;
-                retain_pairs(&mut self.docs, &mut self.rows, |doc, row| {
-                    scoring.score(doc, freq(row)) >= floor
-                });
-            }
+            ordinals.resize(all_rows, 0);
+            keep_matches(matches, docs, rows, ordinals);
+            docs.truncate(matches.len());
+            rows.truncate(matches.len());
         }
-    }
-
-    /// How often the phrase occurs in a row's document. Without scores, only whether it does.
-    #[inline(always)]
-    fn frequency(&mut self, row: usize) -> usize {
-        let (lead, others) = (&self.words[0], &self.words[1..]);
-        self.starts.clear();
-        lead.cursor.postings.positions(lead.ordinals[row]).for_each(|position| self.starts.push(position));
-        for (word, later) in others.iter().zip((0..others.len()).rev()) {
-            let enough = if later == 0 && self.scoring.is_none() { 1 } else { usize::MAX };
-            let mut positions = word.cursor.postings.positions(word.ordinals[row]);
-            let shifted = |position: u32| u64::from(position) + u64::from(lead.offset);
-            let mut current = positions.next().map_or(u64::MAX, shifted);
-            let mut kept = 0;
-            for at in 0..self.starts.len() {
-                let wanted = u64::from(self.starts[at]) + u64::from(word.offset);
-                while current < wanted {
-                    current = positions.next().map_or(u64::MAX, shifted);
-                }
-                if current == wanted {
-                    (self.starts[kept], kept) = (self.starts[at], kept + 1);
-                    if kept == enough {
-                        break;
-                    }
-                    // A term can be twice at one position. Each serves once, so it is all one which word leads.
-                    current = positions.next().map_or(u64::MAX, shifted);
-                }
-            }
-            self.starts.truncate(kept);
-            if kept == 0 {
-                break;
-            }
-        }
-        self.starts.len()
-    }
-
-    /// Keeps the candidates in whose sketches all the words line up.
-    #[inline(always)]
-    fn sketch(&mut self) {
-        let Self { words, docs, rows, sketches, .. } = self;
-        let of_lead = |&row: &u32| words[0].cursor.postings.positions(words[0].ordinals[row as usize]);
-        sketches.clear();
-        if !rows.first().map(of_lead).is_some_and(|positions| positions.are_worth_sketching()) {
-            return sketches.resize(rows.len(), Sketch::ANYWHERE);
-        }
-        // Turning a sketch back by an offset wraps its first bits around, into as many of the last.
-        let span = words.iter().map(|word| word.offset).max().unwrap_or(0);
-        sketches.resize(rows.len(), Sketch { places: u64::MAX, last: 0 });
-        for Word { cursor, offset, ordinals } in words {
-            let mut kept = 0;
-            for at in 0..rows.len() {
-                let own = cursor.postings.positions(ordinals[rows[at] as usize]).sketch();
-                let places = sketches[at].places & own.places.rotate_right(*offset);
-                let last = sketches[at].last.max(own.last.saturating_add(span));
-                (docs[kept], rows[kept], sketches[kept]) = (docs[at], rows[at], Sketch { places, last });
-                kept += usize::from(places != 0);
-            }
-            rows.truncate(kept);
-        }
-        docs.truncate(rows.len());
     }
 
     /// Lists the candidates that have the phrase, each by the `name` of its document and its row.
     #[inline(always)]
     fn verify<Doc: Copy>(&mut self, name: impl Fn(DocId, u32) -> Doc, out: &mut Batch<Doc>) {
         out.clear();
-        self.docs_scored += self.docs.len() as u64;
-        self.sketch();
-        for at in 0..self.docs.len() {
-            let (doc, row, Sketch { places, last }) = (self.docs[at], self.rows[at], self.sketches[at]);
-            let freq = if last < 64 { places.count_ones() as usize } else { self.frequency(row as usize) };
-            if freq > 0 {
-                let score = self.scoring.map_or(0.0, |scoring| scoring.score(doc, freq as f32));
-                out.push(name(doc, row), score);
-            }
+        if self.docs.is_empty() {
+            return;
         }
+        self.docs_scored += self.docs.len() as u64;
+        let words: SmallVec<[_; 4]> = self.words.iter().map(Word::placed).collect();
+        self.occurrences.count(&words, &self.rows);
+        let (counts, mut kept) = (&mut self.occurrences.counts[..], 0);
+        let (docs, rows) = (&mut self.docs[..counts.len()], &mut self.rows[..counts.len()]);
+        for at in 0..counts.len() {
+            (docs[kept], rows[kept], counts[kept]) = (docs[at], rows[at], counts[at]);
+            kept += usize::from(counts[at] > 0);
+        }
+        out.docs.extend(docs[..kept].iter().zip(&*rows).map(|(&doc, &row)| name(doc, row)));
+        match self.scoring {
+            Some(scoring) => out
+                .scores
+                .extend(docs[..kept].iter().zip(&*counts).map(|(&doc, &count)| scoring.score(doc, count))),
+            None => out.score_all(0.0),
+        }
+    }
+}
+
+impl<'a> Word<'a> {
+    fn placed(&self) -> Placed<'_, 'a> {
+        Placed { postings: self.cursor.postings, offset: self.offset, ordinals: &self.ordinals }
+    }
+}
+
+/// Moves the documents and rows that match to the front, and notes their ordinals.
+#[inline(always)]
+fn keep_matches(matches: &[Match], docs: &mut [DocId], rows: &mut [u32], ordinals: &mut [u32]) {
+    for (kept, found) in matches.iter().enumerate() {
+        let (doc, row) = (docs[found.index as usize], rows[found.index as usize]);
+        (docs[kept], rows[kept], ordinals[row as usize]) = (doc, row, found.ordinal);
     }
 }
 
@@ -192,8 +173,11 @@ impl Scorer for ExactPhrase<'_> {
         dispatch(
             #[inline(always)]
             || {
-                self.propose(window, floor);
-                self.narrow(1, floor);
+                let is_proposed = self.propose_from_bitmaps(window, floor);
+                if !is_proposed {
+                    self.propose_from_rarest(window, floor);
+                }
+                self.narrow(usize::from(!is_proposed), floor);
                 self.verify(|doc, _| doc, out);
             },
         );

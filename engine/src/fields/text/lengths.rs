@@ -104,6 +104,12 @@ impl Norms<'_> {
     pub fn get(&self, doc: DocId) -> u8 {
         self.0.get(doc.index()).copied().unwrap_or(1)
     }
+
+    /// Gives each document the entry for its norm.
+    #[inline(always)]
+    pub fn look_up(&self, docs: &[DocId], table: &[f32; 256], out: &mut [f32]) {
+        crate::simd::look_up_bytes(bytemuck::cast_slice(docs), (self.0, 1), table, out);
+    }
 }
 
 impl LengthsData {

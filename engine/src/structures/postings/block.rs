@@ -12,12 +12,16 @@
 
 use bitpacking::{BitPacker, BitPacker4x};
 
-use super::{BLOCK, Positions};
+use super::BLOCK;
+use super::positions::HalfBlock;
 use crate::codec::bits;
-use crate::codec::doc_set::{self, StoredDocSet};
+use crate::codec::doc_set::StoredDocSet;
 use crate::numbering::DocId;
+use crate::simd::{join_planes, write_ones};
 
 const FIELD_BITS: u32 = 5;
+/// Few blocks have more planes, which is to say a frequency above 32.
+pub(super) const USUAL_PLANES: usize = 5;
 
 /// Appends a block. `docs` is empty for a dense term, and `freqs` for a keyword.
 #[inline(always)]
@@ -113,18 +117,25 @@ impl<'a> Block<'a> {
     /// Entries past the block's length are arbitrary.
     #[inline(always)]
     pub fn freqs(&self, out: &mut [u32; BLOCK]) {
-        for (part, freqs) in out.as_chunks_mut::<32>().0.iter_mut().take(self.len.div_ceil(32)).enumerate() {
-            let mut sums = [1u32; 32];
-            for plane in 0..self.planes() {
-                let word = u32::from_le_bytes(bits::load(self.bytes, self.plane_at(plane) + 4 * part));
-                (0..32).for_each(|lane| sums[lane] += (word >> lane & 1) << plane);
-            }
-            *freqs = sums;
+        for (half, freqs) in out.as_chunks_mut::<64>().0.iter_mut().take(self.len.div_ceil(64)).enumerate() {
+            let words = (0..self.planes()).rev();
+            let words = words
+                .map(|plane| u64::from_le_bytes(bits::load(self.bytes, self.plane_at(plane) + 8 * half)));
+            join_planes(words, freqs);
         }
     }
 
     #[inline(always)]
     pub fn freq(&self, index: usize) -> u32 {
+        // Reading planes that the block may lack costs less than a loop whose end cannot be foreseen.
+        if self.len == BLOCK
+            && self.planes() as usize <= USUAL_PLANES
+            && let Some(planes) = self.bytes.as_chunks::<16>().0.first_chunk::<USUAL_PLANES>()
+        {
+            let own_bit = |plane: &[u8; 16]| u32::from(plane[index / 8 % 16]) & 1 << (index % 8);
+            let digits = planes.iter().rev().fold(0, |digits, plane| 2 * digits + own_bit(plane));
+            return 1 + (digits >> (index % 8) & ((1 << self.planes()) - 1));
+        }
         let bit = |plane| {
             u32::from(self.bytes.get(self.plane_at(plane) + index / 8).unwrap_or(&0) >> (index % 8) & 1)
         };
@@ -144,15 +155,11 @@ impl<'a> Block<'a> {
         (0..self.planes()).fold(u128::MAX, compare) & !u128::MAX.unbounded_shl(self.len as u32)
     }
 
+    /// Its first or second 64 postings. Its positions are at `offset` in the term's bytes.
     #[inline(always)]
-    pub fn positions(&self, bytes: &'a [u8], index: usize) -> Positions<'a> {
-        let (mut before, mut freq, earlier) = (index, 1, (1u128 << index) - 1);
-        for plane in 0..self.planes() {
-            let word = u128::from_le_bytes(bits::load(self.bytes, self.plane_at(plane)));
-            before = before.wrapping_add(((word & earlier).count_ones() as usize) << plane);
-            freq += ((word >> index) as usize & 1) << plane;
-        }
-        Positions::new(bytes, self.field(2), before, freq)
+    pub fn half(&self, offset: usize, is_second: bool) -> HalfBlock<'a> {
+        HalfBlock::new(self.bytes, self.plane_at(1), self.planes() as usize, is_second)
+            .at(offset, self.field(2))
     }
 
     #[inline(always)]
@@ -169,12 +176,10 @@ impl<'a> Block<'a> {
 /// The first 128 documents from `first_possible` on.
 #[inline(always)]
 pub(super) fn docs_of_bitmap(bitmap: StoredDocSet, first_possible: DocId, out: &mut [DocId; BLOCK]) {
-    let (mut found, mut len) = ([DocId::FIRST; BLOCK + 64], 0);
-    let (mut base, mut wanted) = (first_possible.round_down(64).0, u64::MAX << (first_possible.0 % 64));
-    for word in bitmap.words_from(first_possible) {
-        let Some(room) = found[len..].first_chunk_mut().filter(|_| len < BLOCK) else { break };
-        len += doc_set::write_docs(word & wanted, DocId(base), room);
-        (base, wanted) = (base.wrapping_add(64), u64::MAX);
-    }
-    out.copy_from_slice(&found[..BLOCK]);
+    let start = first_possible.round_down(64);
+    let (head, rest) = (bitmap.word(start.index() / 64) & u64::MAX << (first_possible - start), start + 64);
+    let mut found = [0; BLOCK + 63];
+    let len = write_ones([head].into_iter(), start.0, &mut found);
+    write_ones(bitmap.words_from(rest), rest.0, &mut found[len..]);
+    out.copy_from_slice(bytemuck::cast_slice(&found[..BLOCK]));
 }

@@ -5,11 +5,13 @@ use std::ops::Range;
 
 use super::{BLOCK, Postings};
 use crate::bm25::Impact;
-use crate::codec::doc_set::bit;
+use crate::codec::doc_set::{StoredDocSet, bit};
 use crate::numbering::{DocId, DocRange};
 
 /// A block that spans more documents than this is worth decoding just to learn where its next one is.
 const WIDE_SPAN: u32 = 8192;
+/// If the next probe of a bitmap has this many too, it will touch most of what follows.
+const MANY_CANDIDATES: usize = 16;
 
 /// A candidate that has the term.
 #[derive(Clone, Copy, Default)]
@@ -59,6 +61,7 @@ impl<'a> Cursor<'a> {
     #[inline(never)]
     fn decode(&mut self, block: usize) {
         (self.decoded, self.blocks_decoded) = (block, self.blocks_decoded + 1);
+        self.postings.prefetch_block(block + 2);
         crate::simd::dispatch(
             #[inline(always)]
             || self.postings.docs(block, &mut self.docs),
@@ -99,21 +102,22 @@ impl<'a> Cursor<'a> {
     #[inline(always)]
     pub fn intersect(&mut self, candidates: &[DocId], out: &mut Vec<Match>) {
         out.resize(candidates.len(), Match::default());
-        let found = match self.postings.bitmap.is_empty() {
-            true => self.intersect_blocks(candidates, out),
-            false => self.intersect_bitmap(candidates, out),
-        };
+        let found = self.intersect_into(candidates, out);
         out.truncate(found);
     }
 
     /// The ordinal of one document, if it has the term.
     pub fn find(&mut self, doc: DocId) -> Option<u32> {
         let mut out = [Match::default()];
-        let found = match self.postings.bitmap.is_empty() {
-            true => self.intersect_blocks(&[doc], &mut out),
-            false => self.intersect_bitmap(&[doc], &mut out),
-        };
-        (found == 1).then_some(out[0].ordinal)
+        (self.intersect_into(&[doc], &mut out) == 1).then_some(out[0].ordinal)
+    }
+
+    #[inline(always)]
+    fn intersect_into(&mut self, candidates: &[DocId], out: &mut [Match]) -> usize {
+        match self.postings.bitmap() {
+            Some(bitmap) => self.intersect_bitmap(bitmap, candidates, out),
+            None => self.intersect_blocks(candidates, out),
+        }
     }
 
     #[inline(always)]
@@ -133,18 +137,22 @@ impl<'a> Cursor<'a> {
     }
 
     #[inline(always)]
-    fn intersect_bitmap(&self, candidates: &[DocId], out: &mut [Match]) -> usize {
-        let (bitmap, mut found) = (self.postings.bitmap(), 0);
+    fn intersect_bitmap(&self, bitmap: StoredDocSet, candidates: &[DocId], out: &mut [Match]) -> usize {
+        let mut found = 0;
+        if let Some(&last) = candidates.last().filter(|_| candidates.len() >= MANY_CANDIDATES) {
+            self.postings.prefetch_bitmap(last..last + WIDE_SPAN);
+        }
         for (index, &doc) in (0..).zip(candidates) {
             out[found] = Match { index, ordinal: doc.0 };
             found += usize::from(bitmap.contains(doc));
         }
-        let groups = self.postings.bitmap.as_chunks::<16>().0;
+        let (groups, ranks) = (bitmap.0.as_chunks::<2>().0, self.postings.ranks);
         for Match { ordinal, .. } in &mut out[..found] {
-            let (group, earlier) = (*ordinal as usize / 128, (1u128 << (*ordinal % 128)) - 1);
-            if let Some((bits, rank)) = groups.get(group).zip(self.postings.ranks.get(group)) {
-                *ordinal = u32::from_le_bytes(*rank)
-                    .wrapping_add((u128::from_le_bytes(*bits) & earlier).count_ones());
+            let doc = *ordinal as usize;
+            if let Some((words, rank)) = groups.get(doc / 128).zip(ranks.get(doc / 128)) {
+                let whole = select_unpredictable(doc & 64 == 0, 0, u64::from_le_bytes(words[0]));
+                let part = u64::from_le_bytes(words[doc / 64 % 2]) & ((1 << (doc % 64)) - 1);
+                *ordinal = u32::from_le_bytes(*rank).wrapping_add(whole.count_ones() + part.count_ones());
             }
         }
         found
@@ -153,8 +161,8 @@ impl<'a> Cursor<'a> {
     /// Sets the bits of the documents in `range`. The first bit stands for its start, a multiple of 64.
     #[inline(always)]
     pub fn mark(&mut self, range: &Range<DocId>, words: &mut [u64]) {
-        if !self.postings.bitmap.is_empty() {
-            let own = self.postings.bitmap().words_from(range.start);
+        if let Some(bitmap) = self.postings.bitmap() {
+            let own = bitmap.words_from(range.start);
             return words.iter_mut().zip(own).for_each(|(word, own)| *word |= own);
         }
         for block in self.blocks_in(range) {

@@ -24,11 +24,13 @@ use std::ops::Range;
 use self::block::Block;
 pub(crate) use self::cursor::{Cursor, Match};
 pub(crate) use self::encoder::{Encoder, Scoring};
-pub(crate) use self::positions::{Positions, Sketch};
+use self::positions::HalfBlock;
+pub(crate) use self::positions::{Four, Lanes, Located, Positions};
 use crate::bm25::Impact;
 use crate::codec::doc_set::StoredDocSet;
 use crate::error::Result;
 use crate::numbering::DocId;
+use crate::simd::{dispatch, prefetch};
 use crate::storage::{CheckedFile, Span};
 
 pub(crate) const BLOCK: usize = 128;
@@ -110,10 +112,10 @@ impl<'a> Postings<'a> {
         self.count.div_ceil(BLOCK)
     }
 
-    /// Empty unless the term is dense.
+    /// Its documents, if the term is dense.
     #[inline(always)]
-    pub fn bitmap(&self) -> StoredDocSet<'a> {
-        StoredDocSet::new(self.bitmap)
+    pub fn bitmap(&self) -> Option<StoredDocSet<'a>> {
+        (!self.bitmap.is_empty()).then(|| StoredDocSet::new(self.bitmap))
     }
 
     /// A term of one block has none: [`DocId::END`] stands in.
@@ -173,10 +175,9 @@ impl<'a> Postings<'a> {
     #[inline(always)]
     pub fn docs(&self, block: usize, out: &mut [DocId; BLOCK]) -> usize {
         let (view, first) = (self.block(block), self.first_possible(block));
-        if self.bitmap.is_empty() {
-            view.docs(first, out);
-        } else {
-            block::docs_of_bitmap(self.bitmap(), first, out);
+        match self.bitmap() {
+            Some(bitmap) => block::docs_of_bitmap(bitmap, first, out),
+            None => view.docs(first, out),
         }
         out[view.len..].fill(DocId::END);
         view.len
@@ -200,16 +201,51 @@ impl<'a> Postings<'a> {
 
     #[inline(always)]
     pub fn positions(&self, ordinal: u32) -> Positions<'a> {
+        self.half_block(ordinal).locate(ordinal).positions(self.gaps())
+    }
+
+    /// Replaces `out` with where the positions of these postings are. It is quickest if they lie close together.
+    #[inline(always)]
+    pub fn locate(&self, ordinals: impl ExactSizeIterator<Item = u32>, out: &mut Vec<Located>) {
+        out.resize(ordinals.len(), Located::default());
+        let (postings, out) = (*self, &mut out[..]);
+        dispatch(
+            #[inline(always)]
+            move || {
+                let (mut number, mut half) = (u32::MAX, HalfBlock::default());
+                for (located, ordinal) in out.iter_mut().zip(ordinals) {
+                    if std::mem::replace(&mut number, ordinal / 64) != number {
+                        half = postings.half_block(ordinal);
+                    }
+                    *located = half.locate(ordinal);
+                    located.prefetch(postings.bytes);
+                }
+            },
+        );
+    }
+
+    /// What a [`Located`] points into.
+    #[inline(always)]
+    pub fn gaps(&self) -> &'a [u8] {
+        self.bytes
+    }
+
+    #[inline(always)]
+    fn half_block(&self, ordinal: u32) -> HalfBlock<'a> {
         let block = ordinal as usize / BLOCK;
         let view = self.block(block);
-        view.positions(self.position_bytes(block, &view), ordinal as usize % BLOCK)
+        view.half(self.position_offset(block, &view), ordinal & 64 != 0)
     }
 
     /// Appends the first `count` position gaps of a block, and returns whether it has that many.
     #[inline(always)]
     pub fn append_position_gaps(&self, block: usize, count: usize, out: &mut Vec<u32>) -> bool {
         let view = self.block(block);
-        view.append_position_gaps(self.position_bytes(block, &view), count, out)
+        view.append_position_gaps(
+            self.bytes.get(self.position_offset(block, &view)..).unwrap_or_default(),
+            count,
+            out,
+        )
     }
 
     /// The first block that may hold `doc` or a later one.
@@ -249,17 +285,33 @@ impl<'a> Postings<'a> {
 
     /// How many of the documents are in `set`.
     pub fn count_in(&self, set: StoredDocSet) -> u32 {
-        crate::simd::dispatch(
+        dispatch(
             #[inline(always)]
             || {
-                let words = self.bitmap().words_from(DocId::FIRST).zip(set.words_from(DocId::FIRST));
-                let mut count = words.map(|(own, other)| (own & other).count_ones()).sum();
-                if self.bitmap.is_empty() {
+                let Some(bitmap) = self.bitmap() else {
+                    let mut count = 0;
                     self.for_each(|doc| count += u32::from(set.contains(doc)));
-                }
-                count
+                    return count;
+                };
+                let words = bitmap.words_from(DocId::FIRST).zip(set.words_from(DocId::FIRST));
+                words.map(|(own, other)| (own & other).count_ones()).sum()
             },
         )
+    }
+
+    #[inline(always)]
+    fn prefetch_bitmap(&self, docs: Range<DocId>) {
+        let (start, end) = (docs.start.index(), docs.end.index());
+        prefetch(self.bitmap.get(start / 8..end / 8).unwrap_or_default());
+        prefetch(self.ranks.get(start / 128..end / 128).unwrap_or_default().as_flattened());
+    }
+
+    #[inline(always)]
+    fn prefetch_block(&self, block: usize) {
+        if let Some(&[start, end]) = self.block_offsets.get(block..block + 2) {
+            let [start, end] = [start, end].map(|at| u32::from_le_bytes(at) as usize);
+            prefetch(self.bytes.get(start..end).unwrap_or_default());
+        }
     }
 
     #[inline(always)]
@@ -270,10 +322,7 @@ impl<'a> Postings<'a> {
     }
 
     #[inline(always)]
-    fn position_bytes(&self, block: usize, view: &Block) -> &'a [u8] {
-        let offset = self.position_offsets.get(block);
-        self.bytes
-            .get(offset.map_or_else(|| view.size(), |&at| u32::from_le_bytes(at) as usize)..)
-            .unwrap_or_default()
+    fn position_offset(&self, block: usize, view: &Block) -> usize {
+        self.position_offsets.get(block).map_or_else(|| view.size(), |&at| u32::from_le_bytes(at) as usize)
     }
 }
