@@ -13,7 +13,7 @@ use crate::segment::skeleton::{Slot, Slots, push_slot};
 const MAX_SLOTS: usize = 4096;
 /// A document with this much more text than liftable values stays whole: it would shrink little, and each lifted
 /// value costs a fetch another page.
-const TEXT_PER_LIFTED_BYTE: usize = 5;
+const TEXT_PER_LIFTED_BYTE: usize = 2;
 /// About what a number takes in a source.
 const NUMBER_BYTES: usize = 4;
 /// And one of a vector.

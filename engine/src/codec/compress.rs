@@ -4,6 +4,7 @@
 //! of what all the blocks have in common lets them be both small and tight, at the price of slower writing.
 
 use std::cell::RefCell;
+use std::ops::Range;
 use std::sync::Arc;
 
 use lzzzz::lz4;
@@ -17,8 +18,12 @@ pub(crate) enum Codec {
 }
 
 const ZSTD_LEVEL: i32 = 3;
+/// Where a dictionary has its id, by RFC 8878.
+const DICTIONARY_ID: Range<usize> = 4..8;
 /// With a dictionary, and where fetching matters as much as size.
-pub(crate) const SMALL_BLOCK_BYTES: usize = 1536;
+pub(crate) const SMALL_BLOCK_BYTES: usize = 512;
+/// Such a block finds its matches in the dictionary, which lower levels do not search well.
+const SMALL_BLOCK_LEVEL: i32 = 6;
 
 thread_local! {
     // A context is far larger than a block, so each thread has one for all its segments.
@@ -47,8 +52,11 @@ impl Compressor {
     /// One with a dictionary of at most `bytes`, drawn from samples of the text. Zstd's own blocks stay large.
     pub fn trained(&self, samples: &[Vec<u8>], bytes: usize) -> Self {
         // Samples that are too few or too alike give no dictionary, and need none.
-        let content = zstd::dict::from_samples(samples, bytes).unwrap_or_default();
-        let prepared = (!content.is_empty()).then(|| CDict::try_create(&content, ZSTD_LEVEL)).flatten();
+        let mut content = zstd::dict::from_samples(samples, bytes).unwrap_or_default();
+        // A dictionary's id would be repeated in every block, unless it is zero.
+        content.get_mut(DICTIONARY_ID).unwrap_or_default().fill(0);
+        let level = if self.codec == Codec::Zstd { ZSTD_LEVEL } else { SMALL_BLOCK_LEVEL };
+        let prepared = (!content.is_empty()).then(|| CDict::try_create(&content, level)).flatten();
         let keeps_blocks = self.codec == Codec::Zstd || prepared.is_none();
         Self {
             codec: Codec::Zstd,

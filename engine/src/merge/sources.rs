@@ -10,7 +10,7 @@ use crate::segment::skeleton::{Slots, fill_slots, has_slots, push_slot};
 
 /// Less text than this does not pay for a dictionary.
 const MIN_TRAINED_BYTES: u64 = 2 << 20;
-const MAX_DICTIONARY_BYTES: u64 = 110 << 10;
+const MAX_DICTIONARY_BYTES: u64 = 250 << 10;
 const TEXT_PER_DICTIONARY_BYTE: u64 = 128;
 const SAMPLED_PER_DICTIONARY_BYTE: u64 = 40;
 

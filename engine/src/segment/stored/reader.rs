@@ -4,11 +4,12 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use super::{MAX_LENGTHS_BYTES, StoredData};
-use crate::codec::compress::Primer;
+use crate::codec::compress::{Primer, SMALL_BLOCK_BYTES};
 use crate::codec::varint;
 use crate::error::{Error, Result};
 use crate::numbering::DocId;
 use crate::segment::skeleton::MAX_TEXT_BYTES;
+use crate::simd::prefetch;
 use crate::storage::{CheckedFile, Span};
 use crate::structures::packed::PackedArray;
 
@@ -67,6 +68,8 @@ impl<'a> StoredReader<'a> {
             return Err(unreadable(file));
         }
         let mut bytes = file.read(Span::between(offsets.start, offsets.end))?;
+        // Decoding would otherwise wait for each line of a small block in turn.
+        prefetch(&bytes[..bytes.len().min(2 * SMALL_BLOCK_BYTES)]);
         self.read_lengths(&mut bytes, (docs.end - docs.start) as usize).ok_or_else(|| unreadable(file))?;
         (self.docs, self.compressed, self.decoded) = (docs, bytes, 0);
         Ok(())
