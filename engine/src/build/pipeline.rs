@@ -11,6 +11,7 @@ use super::batch::Batch;
 use super::builder::Builder;
 use super::workers::{WorkerLimit, WorkerPermit};
 use crate::error::{Error, Result};
+use crate::machine::{Priority, cores};
 use crate::mapping::{Definition, DocumentParser};
 use crate::routing::ShardId;
 use crate::segment::{SegmentView, StoredDocument};
@@ -27,6 +28,8 @@ pub(crate) struct Pipeline {
     layout_dir: Dir,
     threads: usize,
     worker_limit: WorkerLimit,
+    /// Whether the next workers to start leave a core to others.
+    pub spares_a_core: bool,
     memory: usize,
     pub parser: DocumentParser,
     batch: Batch,
@@ -65,7 +68,8 @@ impl Pipeline {
         Self {
             layout_dir,
             threads: threads.min(affordable).max(1),
-            worker_limit: WorkerLimit::new(default_workers()),
+            worker_limit: WorkerLimit::new(default_workers(), Priority::Normal),
+            spares_a_core: false,
             memory,
             parser,
             batch,
@@ -152,17 +156,19 @@ impl Pipeline {
     }
 
     fn start(&self) -> Result<Stage> {
-        let permit = self.worker_limit.take(self.threads);
-        let threads = permit.threads;
+        let most = if self.spares_a_core { cores() - 1 } else { usize::MAX };
+        let permit = self.worker_limit.take(self.threads.min(most));
+        let (threads, priority) = (permit.threads, self.worker_limit.priority);
         if threads <= 1 {
             return Ok(self.inline());
         }
         let (batches, queue) = crossbeam_channel::bounded(2 * threads);
         let spawn = |_| {
             let (builder, queue, shared) = (self.builder(threads), queue.clone(), self.shared.clone());
-            let worker = std::thread::Builder::new()
-                .name("shardwell-index".into())
-                .spawn(move || shared.work(builder, queue));
+            let worker = std::thread::Builder::new().name("shardwell-index".into()).spawn(move || {
+                priority.assume();
+                shared.work(builder, queue)
+            });
             worker.map_err(|cause| Error::io("start a thread for", self.layout_dir.path(), cause))
         };
         let workers = (0..threads).map(spawn).collect::<Result<_>>()?;
@@ -172,7 +178,7 @@ impl Pipeline {
 
 /// Each worker makes segments of its own, so far more of them than cores would only make those small.
 fn default_workers() -> usize {
-    4 * crate::machine::cores().max(2)
+    4 * cores().max(2)
 }
 
 impl Stage {

@@ -135,9 +135,12 @@ impl Held {
     pub fn apply<'a>(
         &self,
         ops: impl Iterator<Item = Op<'a>>,
+        is_load: bool,
         outcomes: &mut Vec<Result<Applied>>,
     ) -> Result<()> {
         self.with_state(|state| {
+            // Small requests come with searches, and each would wait for workers that compete with those.
+            state.writer.spare_a_core(!is_load);
             for op in ops {
                 let outcome = state.writer.apply_observed(op, |change| {
                     self.log.add(change);

@@ -95,7 +95,8 @@ impl LiveIndex {
         let (held, mut ops) = (&*self.held, ops.into_iter().peekable());
         let mut outcomes = Vec::with_capacity(ops.size_hint().0);
         while ops.peek().is_some() {
-            held.apply(ops.by_ref().take(WRITES_PER_TURN), &mut outcomes)?;
+            let is_load = outcomes.len().saturating_add(ops.size_hint().0) > WRITES_PER_TURN;
+            held.apply(ops.by_ref().take(WRITES_PER_TURN), is_load, &mut outcomes)?;
             if held.log.bytes() >= MAX_LOG_BYTES {
                 held.refresh_if(|_| held.log.bytes() >= MAX_LOG_BYTES)?;
             }

@@ -12,10 +12,11 @@ use super::held::{Common, Held};
 use super::merges;
 use crate::build::WorkerLimit;
 use crate::error::{Error, ErrorKind, Result};
-use crate::machine::cores;
+use crate::machine::{Priority, cores};
 
 /// Threads for refreshes, merges and indexing, and one memory budget, for any number of
-/// [live indexes](crate::Index::live_in). It has at most 28 threads. Its clones are the same pool.
+/// [live indexes](crate::Index::live_in). It has at most 28 threads. On Linux, those that index and
+/// merge give way to the others, such as those that search. Its clones are the same pool.
 ///
 /// ```
 /// # use shardwell::*;
@@ -60,7 +61,7 @@ impl LivePool {
     pub fn new(memory: usize) -> Result<Self> {
         // Two at least, so that a long merge or a slow refresh does not hold up all others.
         let (refreshing, merging) = (cores().clamp(2, 8), (cores() / 2).clamp(2, 4));
-        let worker_limit = Some(WorkerLimit::new((2 * cores()).clamp(4, 16)));
+        let worker_limit = Some(WorkerLimit::new((2 * cores()).clamp(4, 16), Priority::Background));
         Ok(Self { worker_limit, ..Self::start(memory, refreshing, merging)? })
     }
 
@@ -98,10 +99,11 @@ impl LivePool {
 }
 
 fn work(common: &Common, chore: Chore) {
-    let run: fn(&Held) -> Result<()> = match chore {
-        Chore::Refresh => Held::refresh_if_due,
-        Chore::Merge => merges::merge_once,
+    let (run, priority): (fn(&Held) -> Result<()>, _) = match chore {
+        Chore::Refresh => (Held::refresh_if_due, Priority::Normal),
+        Chore::Merge => (merges::merge_once, Priority::Background),
     };
+    priority.assume();
     while let Some(visit) = common.agenda.next(chore) {
         // The thread serves other indexes too.
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| run(&visit.index)))

@@ -222,6 +222,11 @@ impl Writer {
         Ok(())
     }
 
+    /// Whether the workers that start from now on leave a core to other threads.
+    pub(crate) fn spare_a_core(&mut self, spares: bool) {
+        self.pipeline.spares_a_core = spares;
+    }
+
     pub(crate) fn commit_unmerged(&mut self) -> Result<()> {
         self.settle()?;
         if let Some(commit) = self.begin_commit()? {

@@ -225,3 +225,19 @@ fn indexes_of_a_pool_keep_within_its_memory_together() {
     drop(indexes);
     assert_eq!(pool.stats().heap_bytes, 0);
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_pools_merges_give_way_to_its_callers() {
+    let niceness =
+        |stat: &str| stat.rsplit_once(") ").unwrap().1.split(' ').nth(16).unwrap().parse::<i32>().unwrap();
+    let own = || niceness(&std::fs::read_to_string("/proc/thread-self/stat").unwrap());
+    let (before, _pool) = (own(), LivePool::new(1 << 20).unwrap());
+    eventually(|| {
+        let threads = std::fs::read_dir("/proc/self/task").unwrap();
+        let mut stats =
+            threads.filter_map(|thread| std::fs::read_to_string(thread.ok()?.path().join("stat")).ok());
+        stats.any(|stat| stat.contains("(shardwell-merge)") && niceness(&stat) == (before + 8).min(19))
+    });
+    assert_eq!(own(), before);
+}
