@@ -1,4 +1,4 @@
-//! Criterion benchmarks of the engine's parts. See docs/benchmarks.md.
+//! Criterion benchmarks of the engine's parts. See benches/README.md.
 
 mod fixture;
 

@@ -1,4 +1,4 @@
-//! Compares shardwell with tantivy, Lucene, OpenSearch and DuckDB on the same work. See docs/benchmarks.md.
+//! Compares shardwell with tantivy, Lucene, OpenSearch and DuckDB on the same work. See benches/README.md.
 
 mod data;
 mod disk;

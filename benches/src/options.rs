@@ -27,7 +27,7 @@ pub struct Options {
     /// Measure nothing: write the table and the chart from the results of earlier runs
     #[arg(long, conflicts_with = "prepare")]
     pub report: bool,
-    /// Also put the table into docs/benchmarks.md and the chart into docs/benchmarks.svg
+    /// Also put the short form of the results into docs/benchmarks.md and the chart into docs/benchmarks.svg
     #[arg(long)]
     pub publish: bool,
     /// The engines to compare with; `--peers shardwell` measures it alone

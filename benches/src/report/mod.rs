@@ -4,6 +4,7 @@
 //! of those files. So separate runs add up, and runs on different documents never mix.
 
 mod chart;
+mod digest;
 mod markdown;
 mod row;
 
@@ -142,30 +143,31 @@ impl Report {
     }
 
     pub fn write(&self) -> Result<()> {
-        let (mut records, mut unmeasured) = (Vec::<(String, Record)>::new(), Vec::new());
-        for suite in Suite::value_variants().iter().map(|suite| suite.name()) {
-            let saved = fs::read(self.records.join(format!("{suite}.json"))).ok();
+        let (mut records, mut unmeasured) = (Vec::<(Suite, Record)>::new(), Vec::new());
+        for &suite in Suite::value_variants() {
+            let saved = fs::read(self.records.join(format!("{}.json", suite.name()))).ok();
             match saved.and_then(|saved| serde_json::from_slice(&saved).ok()) {
                 Some(record) => records.push((suite, record)),
-                None => unmeasured.push(suite),
+                None => unmeasured.push(suite.name()),
             }
         }
         let summary = markdown::summary(&self.conditions, &records, &unmeasured);
         let mut tables = String::new();
         for (suite, record) in &records {
             tables.extend(record.tables.iter().map(markdown::table));
-            tables += &markdown::footnotes(suite, record);
+            tables += &markdown::footnotes(&suite.name(), record);
         }
         let chart = chart::draw(records.iter().flat_map(|(_, record)| &record.tables));
-        let text = |image| format!("{summary}![Each engine's figure for each measure]({image})\n\n{tables}");
-        write_file(&self.out, "results.md", &text("results.svg"))?;
+        let image = "![Each engine's figure for each measure](results.svg)";
+        write_file(&self.out, "results.md", &format!("{summary}{image}\n\n{tables}"))?;
         write_file(&self.out, "results.svg", &chart)?;
         eprintln!("wrote results.md and results.svg in {}", self.out.display());
         if self.publish {
             let docs = Path::new(DOCS);
             let page =
                 fs::read_to_string(docs.join("benchmarks.md")).context("cannot read docs/benchmarks.md")?;
-            let page = with_results(&page, &text("benchmarks.svg"));
+            let digests: String = records.iter().map(|(suite, record)| digest::of(*suite, record)).collect();
+            let page = with_results(&page, &(summary + &digests));
             let page = page.with_context(|| format!("docs/benchmarks.md lacks the lines {MARKS:?}"))?;
             write_file(docs, "benchmarks.md", &page)?;
             write_file(docs, "benchmarks.svg", &chart)?;
