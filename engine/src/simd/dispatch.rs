@@ -1,7 +1,7 @@
 //! Compiles a loop twice, for the baseline processor and for one with AVX2, and picks at run time.
 
 // Other processors have only the baseline.
-#![cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
+#![cfg_attr(not(target_arch = "x86_64"), allow(dead_code, unused_imports))]
 
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
