@@ -2,6 +2,7 @@
 //!
 //! It is a library only so that the Python package can hold the command too.
 
+mod arguments;
 mod backend;
 mod commands;
 mod interrupt;
@@ -10,20 +11,12 @@ mod watcher;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
-use std::sync::OnceLock;
-
-/// Under an interpreter, the process's own arguments begin with the interpreter's.
-static ARGUMENTS: OnceLock<Vec<OsString>> = OnceLock::new();
-
-fn arguments() -> &'static [OsString] {
-    ARGUMENTS.get().map_or(&[], Vec::as_slice)
-}
 
 /// Runs a command line, which begins with the program's name. It takes over the process: its streams, its signals,
 /// and at times its exit.
 pub fn main(arguments: Vec<OsString>) -> ExitCode {
-    if ARGUMENTS.set(arguments).is_err() {
-        output::report(&anyhow::anyhow!("a process can run only one command"));
+    if let Err(error) = arguments::set(arguments) {
+        output::report(&error);
         return ExitCode::FAILURE;
     }
     let print_panic = std::panic::take_hook();

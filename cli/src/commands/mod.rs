@@ -141,7 +141,7 @@ pub fn run() -> Result<ExitCode> {
 fn parse() -> Result<Cli> {
     let is_negation = |word: &[u8]| word.len() > 2 && word[0] == b'-' && word[1] != b'-';
     let mut command = Cli::command();
-    if crate::arguments().iter().any(|word| is_negation(word.as_encoded_bytes())) {
+    if crate::arguments::all().iter().any(|word| is_negation(word.as_encoded_bytes())) {
         command = command.mut_subcommands(|subcommand| {
             subcommand.mut_args(|arg| {
                 let single = arg.is_positional() && matches!(arg.get_action(), clap::ArgAction::Set);
@@ -149,7 +149,7 @@ fn parse() -> Result<Cli> {
             })
         });
     }
-    let matches = command.try_get_matches_from(crate::arguments()).map_err(reworded)?;
+    let matches = command.try_get_matches_from(crate::arguments::all()).map_err(reworded)?;
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     cli.context.check_url(matches.subcommand_name().unwrap_or_default())?;
     Ok(cli)

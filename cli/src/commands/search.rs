@@ -236,7 +236,7 @@ fn next_page(search: &Search, reply: &SearchReply, opened: &Opened) -> String {
 /// This very command line, with `option` in place of its own `--after` and of the `dropped` options.
 fn command_with(option: [&str; 2], dropped: &[&str]) -> String {
     let is_dropped = |flag: &str| flag == "--after" || dropped.contains(&flag);
-    let mut given = crate::arguments().iter().skip(1).map(|word| word.to_string_lossy().into_owned());
+    let mut given = crate::arguments::all().iter().skip(1).map(|word| word.to_string_lossy().into_owned());
     let mut words = vec!["shardwell".to_owned()];
     let mut operands = Vec::new();
     while let Some(word) = given.next() {

@@ -30,6 +30,8 @@ pub(super) struct Lifter {
 struct LiftedField {
     name: String,
     form: Form,
+    /// What a byte of it counts for, against the document's text.
+    weight: usize,
     /// In the current document.
     values: u32,
     /// Its last value's spelling and slot, which the next is likely to share.
@@ -56,6 +58,8 @@ impl Lifter {
         let new = |field: &Field| LiftedField {
             name: field.name.clone(),
             form: Form::of(field),
+            // A multi-field's value is most likely counted as text too, and has to make up for that.
+            weight: if field.name == field.source_path { 1 } else { 2 },
             values: 0,
             last: None,
         };
@@ -109,7 +113,7 @@ impl Lifter {
             match field.form {
                 Form::Text => text += bytes,
                 Form::Unliftable => {}
-                _ => liftable += bytes,
+                _ => liftable += field.weight * bytes,
             }
         }
         text <= TEXT_PER_LIFTED_BYTE * liftable
