@@ -24,7 +24,7 @@ pub(crate) fn check_clauses(count: usize) -> Result<()> {
         .past("max_clause_count")
         .with_hint(
             "every word is a clause in each field that is searched: name fewer fields, as in \
-         title:(oak table), or put a list of exact values in a \"terms\" query",
+             title:(oak table), or put a list of exact values in a \"terms\" query",
         ))
 }
 

@@ -6,7 +6,7 @@ use super::cells::geohash_cell;
 use super::point::{GeoBounds, GeoPoint};
 use super::wkt;
 use crate::error::{Error, Result};
-use crate::json::{Object, brief};
+use crate::json::{self, Object, brief};
 
 /// A JSON value. Documents and requests are read into different trees.
 pub(crate) trait Json: Sized {
@@ -137,7 +137,7 @@ fn coordinate(value: &impl Json) -> Result<f64> {
 }
 
 pub(super) fn finite(text: &str) -> Option<f64> {
-    text.trim().parse().ok().filter(|number: &f64| number.is_finite())
+    json::finite(text.trim())
 }
 
 fn has_height() -> Error {

@@ -37,18 +37,36 @@ impl<'a> Object<'a> {
     }
 
     pub fn required(&mut self, key: &'static str) -> Result<&'a Value> {
-        self.get(key).ok_or_else(|| {
-            let is_near =
-                |given: &&String| given.len() <= 4 * key.len() && strsim::osa_distance(given, key) <= 2;
-            let given = self.entries.keys().find(is_near);
-            let error = Error::syntax(format!("[{}] needs {key:?}", self.name));
-            match given {
-                Some(given) if given != key => {
-                    error.with_hint(format!("did you mean {key:?} for {given:?}?"))
-                }
-                _ => error,
+        self.get(key).ok_or_else(|| self.lacks(key))
+    }
+
+    /// What `read`, such as [`Self::count`], makes of a key that must be there.
+    pub fn required_as<T>(
+        &mut self,
+        key: &'static str,
+        read: impl FnOnce(&mut Self, &'static str) -> Result<Option<T>>,
+    ) -> Result<T> {
+        read(self, key)?.ok_or_else(|| self.lacks(key))
+    }
+
+    fn lacks(&self, key: &str) -> Error {
+        let is_near = |given: &&String| given.len() <= 4 * key.len() && strsim::osa_distance(given, key) <= 2;
+        let error = Error::syntax(format!("[{}] needs {key:?}", self.name));
+        match self.entries.keys().find(is_near) {
+            Some(given) if given != key => error.with_hint(format!("did you mean {key:?} for {given:?}?")),
+            _ => error,
+        }
+    }
+
+    /// The key to read for an option that has two names. An object may use only one of them.
+    pub fn spelling(&mut self, usual: &'static str, other: &'static str) -> Result<&'static str> {
+        match (self.get(usual), self.get(other)) {
+            (Some(_), Some(_)) => {
+                Err(Error::syntax(format!("[{}] takes {usual:?} or {other:?}, not both", self.name)))
             }
-        })
+            (None, Some(_)) => Ok(other),
+            (_, None) => Ok(usual),
+        }
     }
 
     /// The value under `key` as `convert` reads it; `expected` describes what it accepts.
@@ -69,8 +87,7 @@ impl<'a> Object<'a> {
     }
 
     pub fn required_string(&mut self, key: &'static str) -> Result<&'a str> {
-        self.required(key)?;
-        Ok(self.string(key)?.unwrap_or_default())
+        self.required_as(key, Self::string)
     }
 
     /// One string or a list of them.
@@ -100,9 +117,7 @@ impl<'a> Object<'a> {
     }
 
     pub fn number(&mut self, key: &'static str) -> Result<Option<f64>> {
-        self.read(key, "a number", |value| {
-            value.as_f64().or_else(|| value.as_str()?.parse().ok()).filter(|number| number.is_finite())
-        })
+        self.read(key, "a number", number)
     }
 
     /// The one entry whose key names a field: it has not been asked for, and is not among the options still to come.
@@ -166,6 +181,16 @@ pub(crate) fn entries<'a>(name: &str, value: &'a Value) -> Result<&'a Map<String
 /// Elasticsearch takes a single value wherever it takes a list.
 pub(crate) fn one_or_many(value: &Value) -> &[Value] {
     value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
+}
+
+/// A finite number, also in quotes.
+pub(crate) fn number(value: &Value) -> Option<f64> {
+    value.as_f64().or_else(|| finite(value.as_str()?))
+}
+
+/// The number that a text spells, unless that is an infinity or NaN, which JSON does not have.
+pub(crate) fn finite(text: &str) -> Option<f64> {
+    text.parse().ok().filter(|number: &f64| number.is_finite())
 }
 
 /// How many levels of objects and arrays a value has.

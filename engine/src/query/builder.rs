@@ -6,11 +6,12 @@ use serde_json::Value;
 
 use super::matching::{Blending, FieldSet, MatchOptions, MatchType};
 use super::options::{Operator, WeightedField, check_boost, required_scalar};
+use super::parse;
 use super::string::{Dialect, StringOptions, StringQuery};
 use super::tree::{Clauses, Kind, Query, Range, Test};
-use super::{limits, parse};
 use crate::error::Result;
 use crate::json;
+use crate::limits;
 
 impl Query {
     /// Reads a query in Elasticsearch's language, such as `{"match": {"title": "oak"}}`.

@@ -9,13 +9,13 @@ use foldhash::HashMap;
 use serde_json::Value;
 
 use super::fusion::Fusion;
-use super::limits;
 use super::nearest::Nearest;
 use super::node::Node;
 use super::options::{MinimumMatch, check_boost, required_scalar};
 use super::tree::Kind;
 use crate::error::{Error, Result};
 use crate::json::{self, Object};
+use crate::limits;
 use crate::numbering::DocId;
 
 /// Every stored query runs on each.

@@ -42,9 +42,8 @@ impl FeatureFunction {
     fn read(name: &str, mut parameters: Object) -> Result<Self> {
         let has_pivot = name == "saturation" && parameters.get("pivot").is_some();
         let mut at_least = |key, least: f32, expected: &str| {
-            parameters.required(key)?;
-            let number = parameters.number(key)?.map(|number| number as f32);
-            let number = number.filter(|number| (least..=f32::MAX).contains(number));
+            let number = parameters.required_as(key, Object::number)? as f32;
+            let number = Some(number).filter(|number| (least..=f32::MAX).contains(number));
             number.ok_or_else(|| Error::argument(format!("[{name}] {key:?} must be {expected}")))
         };
         let mut positive = |key| at_least(key, f32::MIN_POSITIVE, "above zero");

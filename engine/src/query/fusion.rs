@@ -56,6 +56,6 @@ impl RankFusion {
 
     /// The finished query.
     pub fn build(self) -> Query {
-        Query::of(Kind::Fusion(Box::new(self)))
+        Query::compound(Kind::Fusion(Box::new(self)))
     }
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
 
+use super::options::choose;
 use super::parse;
 use super::tree::Query;
 use crate::error::{Error, Result};
@@ -173,12 +174,14 @@ impl HighlightRequest {
 
 impl HighlightOptions {
     fn read_cutting(&mut self, given: &mut Object<'_>) -> Result<()> {
-        self.fragmenter = match choice(given, "type", &["unified", "plain", "fvh"], &["semantic"])? {
-            Some("plain") => Fragmenter::Runs,
-            Some("fvh") => Fragmenter::Windows,
-            Some(_) => Fragmenter::Sentences,
-            None => self.fragmenter,
-        };
+        if let Some(name) = given.string("type")? {
+            let types = [
+                ("unified", Fragmenter::Sentences),
+                ("plain", Fragmenter::Runs),
+                ("fvh", Fragmenter::Windows),
+            ];
+            self.fragmenter = choose("type", name, &types, &["semantic"])?;
+        }
         let boundaries =
             [("sentence", Boundary::Sentence), ("word", Boundary::Word), ("chars", Boundary::Chars)];
         self.boundary = given.choice("boundary_scanner", &boundaries)?.or(self.boundary);
@@ -193,8 +196,8 @@ impl HighlightOptions {
             )));
         }
         self.phrase_limit = given.count("phrase_limit")?.unwrap_or(self.phrase_limit);
-        let cutter = choice(given, "fragmenter", &["simple", "span"], &[])?;
-        self.cuts_tails = cutter.map_or(self.cuts_tails, |cutter| cutter == "simple");
+        let cuts_tails = given.choice("fragmenter", &[("simple", true), ("span", false)])?;
+        self.cuts_tails = cuts_tails.unwrap_or(self.cuts_tails);
         Ok(())
     }
 
@@ -211,8 +214,8 @@ impl HighlightOptions {
             self.matched_fields = names.into_iter().map(Into::into).collect();
         }
         // OpenSearch and Elasticsearch spell it differently.
-        let offsets = [given.positive("max_analyzer_offset")?, given.positive("max_analyzed_offset")?];
-        self.max_offset = offsets.into_iter().flatten().next().or(self.max_offset);
+        let offset = given.spelling("max_analyzer_offset", "max_analyzed_offset")?;
+        self.max_offset = given.positive(offset)?.or(self.max_offset);
         Ok(())
     }
 
@@ -235,8 +238,10 @@ impl HighlightOptions {
         self.has_many_tags = given.strings("pre_tags")?.map_or(self.has_many_tags, |tags| tags.len() > 1);
         // Highlights always come from the source.
         given.boolean("force_source")?;
-        if let Some(schema) = choice(given, "tags_schema", &["default", "styled"], &[])? {
-            self.pre_tag = if schema == "styled" { "<em class=\"hlt1\">" } else { "<em>" }.into();
+        if let Some(tag) =
+            given.choice("tags_schema", &[("default", "<em>"), ("styled", "<em class=\"hlt1\">")])?
+        {
+            self.pre_tag = tag.into();
             self.post_tag = "</em>".into();
         }
         match (tag(given, "pre_tags")?, tag(given, "post_tags")?) {
@@ -246,13 +251,13 @@ impl HighlightOptions {
                 self.post_tag = post.unwrap_or(self.post_tag);
             }
         }
-        let encoder = choice(given, "encoder", &["default", "html"], &[])?;
-        let order = choice(given, "order", &["none", "score"], &[])?;
+        let escape_html = given.choice("encoder", &[("default", false), ("html", true)])?;
+        let best_first = given.choice("order", &[("none", false), ("score", true)])?;
         // Clients send -1 for "no limit".
         let fragment_size = given.number("fragment_size")?.map(|size| size as usize);
         Ok(Self {
-            escape_html: encoder.map_or(self.escape_html, |encoder| encoder == "html"),
-            best_first: order.map_or(self.best_first, |order| order == "score"),
+            escape_html: escape_html.unwrap_or(self.escape_html),
+            best_first: best_first.unwrap_or(self.best_first),
             fragment_size: fragment_size.unwrap_or(self.fragment_size),
             number_of_fragments: given.count("number_of_fragments")?.unwrap_or(self.number_of_fragments),
             no_match_size: given.count("no_match_size")?.unwrap_or(self.no_match_size),
@@ -272,19 +277,5 @@ fn tag(given: &mut Object<'_>, key: &'static str) -> Result<Option<String>> {
             brief(first)
         ))),
         Some([first, ..]) => Ok(Some((*first).into())),
-    }
-}
-
-fn choice<'a>(
-    given: &mut Object<'a>,
-    key: &'static str,
-    known: &[&str],
-    unsupported: &[&str],
-) -> Result<Option<&'a str>> {
-    match given.string(key)? {
-        Some(name) if !known.contains(&name) => {
-            Err(json::unknown(key, name, known, unsupported).within("[highlight]"))
-        }
-        name => Ok(name),
     }
 }

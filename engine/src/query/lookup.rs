@@ -83,35 +83,4 @@ impl Query {
         }
         self.children_mut().into_iter().try_for_each(|child| child.fill_lookups(values))
     }
-
-    pub(super) fn children(&self) -> Vec<&Self> {
-        match &self.kind {
-            Kind::Bool(all) => {
-                [&all.must, &all.filter, &all.should, &all.must_not].into_iter().flatten().collect()
-            }
-            Kind::DisMax { queries, .. } => queries.iter().collect(),
-            Kind::Constant(inner) | Kind::Named(_, inner) => vec![inner],
-            Kind::Nested(nested) => vec![&nested.query],
-            Kind::Ranking(ranking) => ranking.queries(),
-            Kind::Nearest(nearest) => nearest.filters.iter().collect(),
-            Kind::Fusion(fusion) => fusion.queries.iter().collect(),
-            _ => Vec::new(),
-        }
-    }
-
-    pub(super) fn children_mut(&mut self) -> Vec<&mut Self> {
-        match &mut self.kind {
-            Kind::Bool(all) => [&mut all.must, &mut all.filter, &mut all.should, &mut all.must_not]
-                .into_iter()
-                .flatten()
-                .collect(),
-            Kind::DisMax { queries, .. } => queries.iter_mut().collect(),
-            Kind::Constant(inner) | Kind::Named(_, inner) => vec![inner],
-            Kind::Nested(nested) => vec![&mut nested.query],
-            Kind::Ranking(ranking) => ranking.queries_mut(),
-            Kind::Nearest(nearest) => nearest.filters.iter_mut().collect(),
-            Kind::Fusion(fusion) => fusion.queries.iter_mut().collect(),
-            _ => Vec::new(),
-        }
-    }
 }

@@ -40,7 +40,6 @@ mod suggest;
 mod term_vectors;
 mod tree;
 
-use crate::limits;
 pub use aggregation::Aggregation;
 pub use builder::{BoolQuery, QueryString};
 pub use diagnose::{Diagnosis, Doubt, DoubtKind, Severity};
@@ -70,8 +69,7 @@ pub(crate) use {
     matching::Blending,
     nearest::Nearest,
     nested::InnerSearch,
-    node::Blended,
-    node::{Bool, Fuzzy, Intervals, Node, Phrase},
+    node::{Blended, Bool, Fuzzy, Intervals, Node, Phrase},
     pattern::Pattern,
     positions::{Placement, Positions, Rule},
     ranking::{Axis, Computed, Formula, Function, Minimum},

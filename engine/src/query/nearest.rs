@@ -153,7 +153,7 @@ impl NearestQuery {
 
     /// The finished query.
     pub fn build(self) -> Query {
-        Query::of(Kind::Nearest(Box::new(self)))
+        Query::compound(Kind::Nearest(Box::new(self)))
     }
 
     pub(super) fn least_score(&self, kind: &VectorType) -> f32 {
@@ -212,15 +212,18 @@ fn read_opensearch(field: &str, options: &mut Object, depth: usize) -> Result<Ki
 }
 
 fn read_common(field: &str, key: &'static str, options: &mut Object, depth: usize) -> Result<NearestQuery> {
-    options.required(key)?;
-    let vector = options.read(key, "a list of at most 16,000 numbers", |value| {
-        let numbers = value.as_array().filter(|numbers| numbers.len() <= MAX_DIMENSIONS as usize)?;
-        numbers.iter().map(|number| Some(number.as_f64()? as f32)).collect::<Option<Vec<_>>>()
-    })?;
+    let vector = options.required_as(key, read_vector)?;
     let k = options.positive("k")?;
     if k.is_some_and(|k| k > MOST_NEIGHBOURS) {
         return Err(Error::limit("[knn] \"k\" is past the limit of 10,000"));
     }
     let filters = queries(options.get("filter"), depth)?;
-    Ok(NearestQuery { k, filters, ..Query::nearest(field, vector.unwrap_or_default()) })
+    Ok(NearestQuery { k, filters, ..Query::nearest(field, vector) })
+}
+
+fn read_vector(options: &mut Object, key: &'static str) -> Result<Option<Vec<f32>>> {
+    options.read(key, "a list of at most 16,000 numbers", |value| {
+        let numbers = value.as_array().filter(|numbers| numbers.len() <= MAX_DIMENSIONS as usize)?;
+        numbers.iter().map(|number| Some(number.as_f64()? as f32)).collect()
+    })
 }

@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::node::{Bool, Node};
 use crate::error::{Error, Result};
 use crate::json::{self, Object};
+use crate::limits;
 
 /// The values of `rewrite` that give every match a score of 1, which is the default.
 pub(super) const CONSTANT_REWRITES: &[&str] =
@@ -23,6 +24,10 @@ pub(super) fn required_scalar(name: &str, value: &Value) -> Result<String> {
     scalar(value).ok_or_else(|| {
         Error::syntax(format!("[{name}] needs a string, number or boolean, not {}", json::brief(value)))
     })
+}
+
+pub(super) fn required_number(text: &str) -> Result<f64> {
+    json::finite(text).ok_or_else(|| Error::argument(format!("{:?} is not a number", json::brief(&text))))
 }
 
 /// Looks a name up in a table, ignoring case.
@@ -67,6 +72,10 @@ impl Object<'_> {
             return Ok(());
         }
         Err(Error::unsupported(format!("the option {key:?} is not supported with {}", json::brief(value))))
+    }
+
+    pub(super) fn boost(&mut self) -> Result<f32> {
+        check_boost(self.number("boost")?.unwrap_or(1.0) as f32)
     }
 
     pub(super) fn tie_breaker(&mut self) -> Result<Option<f32>> {
@@ -261,7 +270,7 @@ impl WeightedField {
 
     pub fn read_all(object: &mut Object) -> Result<Vec<Self>> {
         let fields = object.strings("fields")?.unwrap_or_default();
-        super::limits::check_clauses(fields.len())?;
+        limits::check_clauses(fields.len())?;
         fields.into_iter().map(Self::parse).collect()
     }
 }

@@ -1,8 +1,7 @@
 //! Byte automata over whole terms: prefixes, wildcards, regular expressions and edit distance.
 
 use std::fmt::{self, Write};
-use std::sync::Arc;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use levenshtein_automata::{LevenshteinAutomatonBuilder, SINK_STATE};
 use regex_automata::Anchored;
@@ -11,9 +10,9 @@ use regex_automata::nfa::thompson;
 use regex_automata::util::primitives::StateID;
 use regex_automata::util::{start, syntax};
 
-use super::limits;
 use super::node::Fuzzy;
 use crate::error::{Error, Result};
+use crate::limits;
 
 /// Room for some thousands of states, like Lucene's limit, and reached in tens of milliseconds.
 const MAX_AUTOMATON_BYTES: usize = 4 << 20;

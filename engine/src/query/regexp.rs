@@ -1,9 +1,9 @@
 //! Lucene's regular expressions, translated to the syntax of `regex-automata`.
 
-use super::limits::{self, MAX_DEPTH};
 use super::pattern::{Pattern, push_literal};
 use crate::error::{Error, Result};
-use crate::json;
+use crate::json::{self, Object};
+use crate::limits::{self, MAX_DEPTH};
 
 /// A class that no character is in.
 const NOTHING: &str = "[a&&b]";
@@ -21,7 +21,8 @@ impl RegexpFlags {
     /// As in Lucene 10, this leaves out the complement.
     pub const ALL: Self = Self(0xff);
 
-    pub fn parse(names: &str) -> Result<Self> {
+    pub fn read(options: &mut Object) -> Result<Self> {
+        let names = options.string("flags")?.unwrap_or_default();
         let known = [
             ("ALL", Self::ALL.0),
             ("NONE", 0),

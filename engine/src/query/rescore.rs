@@ -4,8 +4,9 @@ use serde_json::Value;
 
 use crate::error::Result;
 use crate::json::{Object, one_or_many};
+use crate::limits;
+use crate::query::parse;
 use crate::query::tree::Query;
-use crate::query::{limits, parse};
 
 const MODES: &[(&str, RescoreMode)] = &[
     ("total", RescoreMode::Total),

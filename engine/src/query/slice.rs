@@ -39,11 +39,11 @@ impl Slice {
 
     pub(super) fn read(value: &Value) -> Result<Self> {
         let mut options = Object::new("slice", value)?;
-        options.required("id").and(options.required("max"))?;
+        let id = options.required_as("id", Object::count)?;
+        let max = options.required_as("max", Object::count)?;
         options.only("field", &["_id"])?;
-        let (id, max) = (options.count("id")?, options.count("max")?);
         options.finish(&[])?;
-        Self::new(id.unwrap_or(0), max.unwrap_or(0))
+        Self::new(id, max)
     }
 
     /// `own` is the value of an index's setting with this name.

@@ -68,8 +68,8 @@ impl SourceFilter {
             Value::Bool(enabled) => Ok(Self { disabled: !enabled, ..Self::default() }),
             Value::Object(_) => {
                 let mut object = Object::new("_source", value)?;
-                let includes = paths(object.get("includes").or(object.get("include")))?;
-                let excludes = paths(object.get("excludes").or(object.get("exclude")))?;
+                let includes = paths(object.spelling("includes", "include").map(|key| object.get(key))?)?;
+                let excludes = paths(object.spelling("excludes", "exclude").map(|key| object.get(key))?)?;
                 let excludes_vectors = object.boolean("exclude_vectors")?.unwrap_or(false);
                 object.finish(&[])?;
                 Ok(Self { disabled: false, includes, excludes, excludes_vectors })

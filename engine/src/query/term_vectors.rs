@@ -6,11 +6,11 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::limits;
 use super::options::required_scalar;
 use crate::deadline::{Supervision, Supervisor};
 use crate::error::Result;
 use crate::json::{self, Object};
+use crate::limits;
 
 /// The options of [`Snapshot::term_vectors`](crate::Snapshot::term_vectors). The default gives positions, offsets and
 /// the statistics of fields, for the fields whose mapping has a `term_vector`.

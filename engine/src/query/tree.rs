@@ -20,7 +20,7 @@ use super::ranking::Ranking;
 use super::regexp::RegexpFlags;
 use super::string::StringQuery;
 use crate::error::Error;
-use crate::mapping::DateFormat;
+use crate::mapping::{DateContext, DateFormat};
 
 /// Which documents match, and how they score.
 ///
@@ -168,17 +168,39 @@ impl Query {
 
     /// How many compound queries lie above the deepest leaf.
     pub(super) fn depth(&self) -> usize {
-        let below = |queries: &[Self]| queries.iter().map(Self::depth).max().unwrap_or(0);
+        let below = self.children().into_iter().map(Self::depth).max();
+        below.map_or(0, |below| below + usize::from(!matches!(self.kind, Kind::Named(..))))
+    }
+
+    /// The queries directly inside it.
+    pub(super) fn children(&self) -> Vec<&Self> {
         match &self.kind {
-            Kind::Named(_, inner) => inner.depth(),
             Kind::Bool(all) => {
-                1 + below(&all.must).max(below(&all.filter)).max(below(&all.should)).max(below(&all.must_not))
+                [&all.must, &all.filter, &all.should, &all.must_not].into_iter().flatten().collect()
             }
-            Kind::DisMax { queries, .. } => 1 + below(queries),
-            Kind::Ranking(ranking) => 1 + ranking.queries().into_iter().map(Self::depth).max().unwrap_or(0),
-            Kind::Constant(inner) => 1 + inner.depth(),
-            Kind::Nested(nested) => 1 + nested.query.depth(),
-            _ => 0,
+            Kind::DisMax { queries, .. } => queries.iter().collect(),
+            Kind::Constant(inner) | Kind::Named(_, inner) => vec![inner],
+            Kind::Nested(nested) => vec![&nested.query],
+            Kind::Ranking(ranking) => ranking.queries(),
+            Kind::Nearest(nearest) => nearest.filters.iter().collect(),
+            Kind::Fusion(fusion) => fusion.queries.iter().collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    pub(super) fn children_mut(&mut self) -> Vec<&mut Self> {
+        match &mut self.kind {
+            Kind::Bool(all) => [&mut all.must, &mut all.filter, &mut all.should, &mut all.must_not]
+                .into_iter()
+                .flatten()
+                .collect(),
+            Kind::DisMax { queries, .. } => queries.iter_mut().collect(),
+            Kind::Constant(inner) | Kind::Named(_, inner) => vec![inner],
+            Kind::Nested(nested) => vec![&mut nested.query],
+            Kind::Ranking(ranking) => ranking.queries_mut(),
+            Kind::Nearest(nearest) => nearest.filters.iter_mut().collect(),
+            Kind::Fusion(fusion) => fusion.queries.iter_mut().collect(),
+            _ => Vec::new(),
         }
     }
 }
@@ -192,5 +214,14 @@ impl Test {
 impl Range {
     pub fn new(lower: Bound<String>, upper: Bound<String>) -> Self {
         Self { lower, upper, format: None, zone: None, relation: Relation::default() }
+    }
+
+    pub fn bounds(&self) -> (Bound<&str>, Bound<&str>) {
+        (self.lower.as_ref().map(String::as_str), self.upper.as_ref().map(String::as_str))
+    }
+
+    /// How its bounds are read if they are dates.
+    pub fn dates(&self, now: i64) -> DateContext {
+        DateContext { now, zone: self.zone.clone().unwrap_or(TimeZone::UTC), format: self.format.clone() }
     }
 }

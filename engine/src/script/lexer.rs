@@ -19,7 +19,7 @@ pub(super) struct Token<'a> {
     pub rest: &'a str,
 }
 
-/// What cannot be a token is one of a single character, for the parser to refuse in its place.
+/// What is no word, literal or sign is a token too, for the parser to refuse in its place.
 pub(super) fn tokens(source: &str) -> Vec<Token<'_>> {
     let mut tokens = Vec::new();
     let mut rest = skip_blanks(source);
@@ -27,6 +27,8 @@ pub(super) fn tokens(source: &str) -> Vec<Token<'_>> {
         let length = match first {
             '0'..='9' => number_length(rest),
             '\'' | '"' => string_length(rest, first),
+            // A comment that does not end.
+            '/' if rest.starts_with("/*") => rest.len(),
             _ if is_word(rest) => {
                 rest.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(rest.len())
             }
@@ -49,7 +51,7 @@ fn skip_blanks(mut rest: &str) -> &str {
         rest = rest.trim_start();
         rest = match rest.get(..2) {
             Some("//") => rest.split_once('\n').map_or("", |(_, after)| after),
-            Some("/*") => rest[2..].split_once("*/").map_or("", |(_, after)| after),
+            Some("/*") if let Some((_, after)) = rest[2..].split_once("*/") => after,
             _ => return rest,
         };
     }

@@ -73,10 +73,8 @@ impl Script {
                 return Err(Error::unsupported(format!("script_lang not supported [{}]", brief(&other))));
             }
         };
-        let source = match options.string("inline")? {
-            Some(source) => source,
-            None => options.required_string("source")?,
-        };
+        let source = options.spelling("source", "inline")?;
+        let source = options.required_string(source)?;
         let params = options.get("params").map(|params| json::entries("params", params)).transpose()?;
         options.finish(&["options"])?;
         Ok(Self { params: Arc::new(params.cloned().unwrap_or_default()), ..Self::compile(source, language)? })

@@ -91,6 +91,13 @@ fn nesting_is_limited_in_json_in_strings_and_in_rust() {
     };
     holds(40, "40", built);
     assert!(built(100_000).is_err());
+    let ranked: [fn(Query) -> Query; 2] =
+        [|inner| Query::fusion([inner]).build(), |inner| Query::nearest("v", [1.0]).filter(inner).build()];
+    for around in ranked {
+        let query = (0..41).fold(Query::all(), |inner, _| around(inner));
+        let error = fixture.snapshot().search(&SearchRequest::new(query)).unwrap_err();
+        assert!(error.to_string().contains("40 levels"), "{error:?}");
+    }
     assert!(query(json!({"query_string": {"query": nested(100_000)}})).is_err());
     assert!(SearchRequest::from_json(&r#"{"query":"#.repeat(100_000)).is_err());
 }

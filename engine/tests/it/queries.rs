@@ -186,3 +186,32 @@ fn what_is_not_implemented_is_refused_by_name() {
         assert!(error.kind() == ErrorKind::Unsupported && error.to_string().contains(named), "{error:?}");
     }
 }
+
+#[test]
+fn part_of_a_request_that_would_have_no_effect_is_refused() {
+    let along = |pipeline: Value| {
+        let inside = json!({"skus": {"terms": {"field": "sku"}}, "p": pipeline});
+        json!({"aggs": {"h": {"histogram": {"field": "price", "interval": 100}, "aggs": inside}}})
+    };
+    let across = |path: &str| json!({"aggs": {"skus": {"terms": {"field": "sku"}}, "most": {"max_bucket": {"buckets_path": path}}}});
+    let tiles = json!({"t": {"geotile_grid": {"field": "place", "format": "0"}}});
+    let fixture = furniture();
+    for (body, named) in [
+        (json!({"query": {"terms": {"sku": ["C-7"], "boost": "high"}}}), "boost"),
+        (json!({"query": {"terms": {"sku": ["C-7"], "_name": 5}}}), "_name"),
+        (json!({"query": {"script": {"script": "true /* && false"}}}), "/* && false"),
+        (json!({"_source": {"excludes": "sku", "exclude": "price"}}), "not both"),
+        (json!({"highlight": {"max_analyzer_offset": 5, "max_analyzed_offset": 9}}), "not both"),
+        (
+            json!({"query": {"match_all": {}}, "rank": {"rrf": {"rank_window_size": 20, "window_size": 30}}}),
+            "not both",
+        ),
+        (json!({"aggs": {"c": {"composite": {"sources": [tiles]}}}}), "format"),
+        (along(json!({"cumulative_sum": {"buckets_path": "skus['C-7']é"}})), "é"),
+        (along(json!({"derivative": {"buckets_path": "_count", "unit": "0s"}})), "1ms"),
+        (across("skus[_count]>price"), "price"),
+    ] {
+        let error = fixture.try_search(body).unwrap_err();
+        assert!(error.to_string().contains(named), "{error:?}");
+    }
+}

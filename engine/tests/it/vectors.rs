@@ -213,6 +213,15 @@ fn knn_adds_to_a_query_and_fuses_with_it() {
 }
 
 #[test]
+fn knn_and_retrievers_keep_their_hits_beside_a_suggester() {
+    let (shop, knn) = (shop(), json!({"field": "v", "query_vector": [1, 0], "k": 2}));
+    let suggest = json!({"s": {"text": "tabel", "term": {"field": "name"}}});
+    assert_eq!(ids(&shop.search(json!({"knn": knn, "suggest": suggest}))), ["0", "2"]);
+    assert_eq!(ids(&shop.search(json!({"retriever": {"knn": knn}, "suggest": suggest}))), ["0", "2"]);
+    assert!(ids(&shop.search(json!({"suggest": suggest}))).is_empty());
+}
+
+#[test]
 fn indexes_searched_together_share_their_k_and_their_ranks() {
     let (plain, shop) = (Fixture::with(json!({}), &[json!({"name": "stool"})]), shop());
     let all = [plain.snapshot(), shop.snapshot(), shop.snapshot()];

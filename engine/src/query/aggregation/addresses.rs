@@ -41,8 +41,7 @@ pub(crate) struct AddressRanges {
 
 impl AddressRangesRequest {
     pub(super) fn read(options: &mut Object) -> Result<Self> {
-        options.required("field")?;
-        let field = options.string("field")?.unwrap_or_default().to_owned();
+        let field = options.required_string("field")?.to_owned();
         let ranges = json::one_or_many(options.required("ranges")?).iter().map(AddressRange::read);
         let mut ranges: Vec<_> = ranges.collect::<Result<_>>()?;
         if ranges.is_empty() {

@@ -162,7 +162,7 @@ impl Part<SourceRequest> {
                 (Some(true), end) | (_, end @ None) => end,
                 _ => return Err(Error::argument("\"missing_order\" needs \"missing_bucket\": true")),
             };
-        let is_formatted = options.get("format").is_some();
+        let is_formatted = source.format.is_some();
         options.finish(&[])?;
         Ok(Self { name: name.into(), source, interval, cells, descending, missing, is_formatted })
     }

@@ -108,9 +108,10 @@ impl HistogramRequest {
 
     pub(super) fn steps_of_numbers(options: &mut Object) -> Result<(SourceRequest, Interval)> {
         let source = SourceRequest::read(options)?;
-        options.required("interval")?;
-        let width = options.number("interval")?.filter(|&width| width > 0.0);
-        let width = width.ok_or_else(|| Error::argument("\"interval\" must be more than 0"))?;
+        let width = options.required_as("interval", Object::number)?;
+        if width <= 0.0 {
+            return Err(Error::argument("\"interval\" must be more than 0"));
+        }
         let offset = options.number("offset")?.unwrap_or(0.0);
         Ok((source, Interval::Numbers { width, offset }))
     }
@@ -201,8 +202,7 @@ impl HistogramRequest {
 
 fn read_period(options: &mut Object) -> Result<Period> {
     let calendar = |text: &str| {
-        let unit = CALENDAR_UNITS.iter().find(|&&(name, short, _)| text == name || text == short);
-        unit.map(|&(.., period)| period).ok_or_else(|| {
+        calendar_unit(text).ok_or_else(|| {
             let names = CALENDAR_UNITS.iter().map(|&(name, ..)| name);
             Error::argument(format!("{:?} is not one unit of the calendar", brief(&text)))
                 .with_hint(
@@ -211,10 +211,7 @@ fn read_period(options: &mut Object) -> Result<Period> {
                 .suggesting(text, names)
         })
     };
-    let fixed = |text: &str| match millis(text)? {
-        0 => Err(Error::argument("the interval must be at least 1ms")),
-        length => Ok(Period::Millis(length)),
-    };
+    let fixed = |text: &str| fixed_length(text).map(Period::Millis);
     match (
         options.string("calendar_interval")?,
         options.string("fixed_interval")?,
@@ -230,13 +227,24 @@ fn read_period(options: &mut Object) -> Result<Period> {
 /// The milliseconds of a unit of the calendar, on average, or of a length of time.
 pub(super) fn unit_length(text: &str) -> Result<f64> {
     const DAY: f64 = 86_400_000.0;
-    Ok(match CALENDAR_UNITS.iter().find(|&&(name, short, _)| text == name || text == short) {
-        Some(&(.., Period::Millis(length))) => length as f64,
-        Some((.., Period::Day)) => DAY,
-        Some((.., Period::Week)) => 7.0 * DAY,
-        Some(&(.., Period::Months(months))) => f64::from(months) * 365.2425 * DAY / 12.0,
-        None => millis(text)? as f64,
+    Ok(match calendar_unit(text) {
+        Some(Period::Millis(length)) => length as f64,
+        Some(Period::Day) => DAY,
+        Some(Period::Week) => 7.0 * DAY,
+        Some(Period::Months(months)) => f64::from(months) * 365.2425 * DAY / 12.0,
+        None => fixed_length(text)? as f64,
     })
+}
+
+fn calendar_unit(text: &str) -> Option<Period> {
+    CALENDAR_UNITS.iter().find(|&&(name, short, _)| text == name || text == short).map(|&(.., period)| period)
+}
+
+fn fixed_length(text: &str) -> Result<i64> {
+    match millis(text)? {
+        0 => Err(Error::argument("the interval must be at least 1ms")),
+        length => Ok(length),
+    }
 }
 
 /// A length of time; a bare number is milliseconds.

@@ -1,7 +1,5 @@
 //! The metrics that need more than a count, the extremes and a sum.
 
-use serde_json::Value;
-
 use super::ValueSource;
 use super::source::{SourceRequest, Wanted};
 use crate::error::{Error, Result};
@@ -109,11 +107,9 @@ impl Points {
     }
 
     fn read(options: &mut Object, key: &'static str) -> Result<Self> {
-        let number = |value: &Value| {
-            value.as_f64().or_else(|| value.as_str()?.parse().ok()).filter(|number| number.is_finite())
-        };
-        let at = options
-            .read(key, "a list of numbers", |list| json::one_or_many(list).iter().map(number).collect())?;
+        let at = options.read(key, "a list of numbers", |list| {
+            json::one_or_many(list).iter().map(json::number).collect()
+        })?;
         let mut at: Vec<f64> = at.unwrap_or_else(|| DEFAULT_PERCENTS.into());
         at.sort_unstable_by(f64::total_cmp);
         at.dedup();

@@ -226,7 +226,7 @@ impl<K> Named<K> {
 }
 
 impl AggregationRequest {
-    /// For documents, or for the nested objects at `level`. `now` is the instant of date math, in milliseconds.
+    /// For documents, or for the nested objects at `level`.
     pub(super) fn resolve_all(
         asked: &[Self],
         parent: Option<&Asked>,

@@ -36,9 +36,9 @@ impl Path {
                 "_key" => break PathEnd::Key,
                 _ => {}
             }
-            let (asked, after) = first_step(rest, level)?;
-            let (name, (key, after)) = (asked.name.clone(), bracketed(after));
-            rest = after.get(1..).unwrap_or_default();
+            let (asked, key, after) = first_step(rest, level)?;
+            let name = asked.name.clone();
+            rest = after;
             match key {
                 None if asked.kind.has_one_bucket() => steps.push((name, None)),
                 None if asked.kind.has_many_buckets() && rest == "_bucket_count" => {
@@ -68,9 +68,11 @@ impl Path {
     ) -> Result<(Vec<String>, Self)> {
         let (mut names, mut rest) = (Vec::new(), text);
         loop {
-            let (asked, after) = first_step(rest, level)?;
-            (level, rest) =
-                (&asked.children, bracketed(after).0.unwrap_or(after.get(1..).unwrap_or_default()));
+            let (asked, key, after) = first_step(rest, level)?;
+            if key.is_some() && !after.is_empty() {
+                return Err(unreadable(after));
+            }
+            (level, rest) = (&asked.children, key.unwrap_or(after));
             names.push(asked.name.clone());
             if asked.kind.has_many_buckets() {
                 return Ok((names, Self::resolve(rest, level)?));
@@ -93,8 +95,24 @@ impl Path {
     }
 }
 
-/// Names may hold dots, so the longest that fits is taken.
+/// The aggregation that a path starts with, what it has in brackets, and the path after the next `>` or `.`.
 fn first_step<'a, 't>(
+    path: &'t str,
+    level: &'a [AggregationRequest],
+) -> Result<(&'a AggregationRequest, Option<&'t str>, &'t str)> {
+    let (asked, after) = first_name(path, level)?;
+    match bracketed(after) {
+        (key, "") => Ok((asked, key, "")),
+        (key, after) => Ok((asked, key, after.strip_prefix(['>', '.']).ok_or_else(|| unreadable(after))?)),
+    }
+}
+
+fn unreadable(rest: &str) -> Error {
+    Error::argument(format!("the path cannot be read from {:?} on", brief(&rest)))
+}
+
+/// Names may hold dots, so the longest that fits is taken.
+fn first_name<'a, 't>(
     path: &'t str,
     level: &'a [AggregationRequest],
 ) -> Result<(&'a AggregationRequest, &'t str)> {

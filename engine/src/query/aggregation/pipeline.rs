@@ -196,12 +196,11 @@ impl Series {
             "cumulative_sum" => Self::CumulativeSum,
             "serial_diff" => Self::Difference(options.positive("lag")?.unwrap_or(1)),
             "moving_avg" => Self::Average {
-                window: read_window(options)?.unwrap_or(5),
+                window: read_window(options, "window")?.unwrap_or(5),
                 function: Moving::read_model(options)?,
             },
             _ => {
-                options.required("window")?;
-                let window = read_window(options)?.unwrap_or(1);
+                let window = options.required_as("window", read_window)?;
                 let shift = options.read("shift", "a whole number", whole)?.unwrap_or(0);
                 Self::Moving { function: read_function(options.required("script")?)?, window, shift }
             }
@@ -213,8 +212,8 @@ fn whole(value: &Value) -> Option<isize> {
     scalar(value)?.parse().ok()
 }
 
-fn read_window(options: &mut Object) -> Result<Option<usize>> {
-    match options.read("window", "a whole number", whole)? {
+fn read_window(options: &mut Object, key: &'static str) -> Result<Option<usize>> {
+    match options.read(key, "a whole number", whole)? {
         Some(..=0) => Err(Error::argument("[window] must be a positive, non-zero integer.")),
         Some(window) if window as usize > MAX_WINDOW => {
             Err(Error::limit("\"window\" is larger than the limit of 10,000"))

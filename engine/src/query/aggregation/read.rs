@@ -16,7 +16,8 @@ use super::{
 };
 use crate::error::{Error, Result};
 use crate::json::{self, Object};
-use crate::query::{limits, parse};
+use crate::limits;
+use crate::query::parse;
 
 /// Each aggregation reads the matching documents once more, and each filter holds a bit for each.
 const MAX_AGGREGATIONS: usize = 1_024;
@@ -32,7 +33,7 @@ const TYPES: &[&str] = &[
 ];
 #[rustfmt::skip]
 const UNSUPPORTED_TYPES: &[&str] = &[
-    "boxplot",   "children", "cumulative_cardinality", "geohex_grid", "matrix_stats", "moving_percentiles",
+    "boxplot", "children", "cumulative_cardinality", "geohex_grid", "matrix_stats", "moving_percentiles",
     "normalize", "parent", "random_sampler", "rate", "scripted_metric", "string_stats", "t_test", "variable_width_histogram",
 ];
 const UNSUPPORTED_OPTIONS: &[&str] = &["script", "script_heuristic", "source_fields"];

@@ -4,6 +4,7 @@ use jiff::tz::TimeZone;
 use serde_json::Value;
 
 use super::decimal::Decimal;
+use super::values::{Computed, Key, Style, ValueSource};
 use crate::codec::number::NumberKind;
 use crate::error::{Error, Result};
 use crate::geo;
@@ -11,8 +12,6 @@ use crate::json::Object;
 use crate::mapping::{DateFormat, Definition, Field, Meaning, Resolution, time_zone};
 use crate::query::columns::{check_not_a_key, column_of, with_column};
 use crate::script::Script;
-
-use super::values::{Computed, Key, Style, ValueSource};
 
 /// The names that `value_type` takes, each with a type of field.
 #[rustfmt::skip]
@@ -28,7 +27,7 @@ pub(in crate::query) struct SourceRequest {
     pub(super) field: String,
     script: Option<Script>,
     missing: Option<String>,
-    format: Option<String>,
+    pub(super) format: Option<String>,
     pub(super) zone: Option<TimeZone>,
     /// The type to assume if no index has the field.
     value_type: Option<&'static str>,

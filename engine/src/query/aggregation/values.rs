@@ -13,8 +13,8 @@ use crate::error::{Error, Result};
 use crate::geo;
 use crate::json::brief;
 use crate::mapping::{DateFormat, TermType};
-use crate::script::Script;
-use crate::script::java_double;
+use crate::query::options::required_number;
+use crate::script::{Script, java_double};
 
 #[derive(Clone, Debug)]
 pub(crate) struct ValueSource {
@@ -119,8 +119,7 @@ impl ValueSource {
                 millis.or_else(|error| text.parse().map_err(|_| error)).map(|millis| millis as f64)
             }
             (Style::Boolean, "true" | "false") => Ok(f64::from(text == "true")),
-            _ => (text.parse().ok().filter(|number: &f64| number.is_finite()))
-                .ok_or_else(|| Error::argument(format!("{:?} is not a number", brief(&text)))),
+            _ => required_number(text),
         }
     }
 

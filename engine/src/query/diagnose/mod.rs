@@ -102,25 +102,10 @@ impl<'a> Examiner<'a> {
 
     fn query(self, query: &Query, diagnosis: &mut Diagnosis) -> Result<()> {
         match &query.kind {
-            Kind::Fusion(fusion) => fusion.queries.iter().try_for_each(|each| self.query(each, diagnosis)),
-            Kind::Positions(_) | Kind::Deferred(_) | Kind::Nearest(_) => {
-                self.unmapped_in(query, diagnosis);
-                Ok(())
+            Kind::Named(..) | Kind::Bool(_) | Kind::DisMax { .. } | Kind::Constant(_) | Kind::Fusion(_) => {
+                self.children(query, diagnosis)
             }
-            Kind::Named(_, inner) => self.query(inner, diagnosis),
-            Kind::Bool(all) => {
-                let clauses = [&all.must, &all.filter, &all.should, &all.must_not];
-                clauses.into_iter().flatten().try_for_each(|clause| self.query(clause, diagnosis))
-            }
-            Kind::DisMax { queries, .. } => queries.iter().try_for_each(|each| self.query(each, diagnosis)),
-            Kind::Ranking(ranking) if !ranking.queries().is_empty() => {
-                ranking.queries().into_iter().try_for_each(|each| self.query(each, diagnosis))
-            }
-            Kind::Ranking(_) | Kind::Blended { .. } | Kind::Lookup(_) | Kind::Bitmap { .. } => {
-                self.unmapped_in(query, diagnosis);
-                Ok(())
-            }
-            Kind::Constant(inner) => self.query(inner, diagnosis),
+            Kind::Ranking(ranking) if !ranking.queries().is_empty() => self.children(query, diagnosis),
             Kind::Nested(nested) => self.at(&nested.path).query(&nested.query, diagnosis),
             Kind::String(string) => self.string(string, diagnosis),
             Kind::Match { field, text, options } => {
@@ -131,12 +116,26 @@ impl<'a> Examiner<'a> {
                 self.unmapped_in(query, diagnosis);
                 self.test(field, self.test_leaf(field, test), diagnosis)
             }
-            Kind::MultiMatch { .. } | Kind::Exists(_) | Kind::Geo(_) | Kind::Feature { .. } => {
+            Kind::MultiMatch { .. }
+            | Kind::Blended { .. }
+            | Kind::Positions(_)
+            | Kind::Exists(_)
+            | Kind::Lookup(_)
+            | Kind::Bitmap { .. }
+            | Kind::Geo(_)
+            | Kind::Feature { .. }
+            | Kind::Ranking(_)
+            | Kind::Nearest(_)
+            | Kind::Deferred(_) => {
                 self.unmapped_in(query, diagnosis);
                 Ok(())
             }
             Kind::All | Kind::None | Kind::Invalid(_) => Ok(()),
         }
+    }
+
+    fn children(self, query: &Query, diagnosis: &mut Diagnosis) -> Result<()> {
+        query.children().into_iter().try_for_each(|child| self.query(child, diagnosis))
     }
 
     fn string(self, query: &StringQuery, diagnosis: &mut Diagnosis) -> Result<()> {

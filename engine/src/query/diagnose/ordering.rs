@@ -8,7 +8,7 @@ use super::Examiner;
 use super::doubt::{DoubtKind, Severity};
 use super::values::{Subject, Verdict, keyword_twin, range_spelling, text_of};
 use crate::error::Result;
-use crate::json::brief;
+use crate::json::{brief, finite};
 use crate::mapping::Field;
 
 /// What the bounds look like.
@@ -92,7 +92,7 @@ impl Meant {
     fn by(text: &str) -> Self {
         let digits_and_marks = || text.split([' ', 'T']).next().unwrap_or_default();
         match text.as_bytes() {
-            _ if number(text).is_some() => Self::Numbers,
+            _ if finite(text).is_some() => Self::Numbers,
             [a, b, c, d, b'-', e, f, ..] if [a, b, c, d, e, f].iter().all(|byte| byte.is_ascii_digit()) => {
                 Self::IsoDates
             }
@@ -113,7 +113,7 @@ impl Meant {
                 .collect::<Vec<_>>()
         };
         match self {
-            Self::Numbers => number(value)?.partial_cmp(&number(bound)?),
+            Self::Numbers => finite(value)?.partial_cmp(&finite(bound)?),
             Self::IsoDates => (Self::by(value) == self).then(|| date_bytes(value).cmp(&date_bytes(bound))),
             Self::OtherDates | Self::Text => Some(value.cmp(bound)),
         }
@@ -137,10 +137,6 @@ impl Meant {
             examiner.index
         )
     }
-}
-
-fn number(text: &str) -> Option<f64> {
-    text.parse().ok().filter(|number: &f64| number.is_finite())
 }
 
 /// `01.04.2024`, `4/1/2024`.

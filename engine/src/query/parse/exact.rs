@@ -7,9 +7,10 @@ use serde_json::Value;
 use super::{only_entry, only_one, with_options};
 use crate::error::{Error, Result};
 use crate::json::{self, Object};
+use crate::limits;
 use crate::mapping::{DateFormat, time_zone};
 use crate::query::lookup::TermsLookup;
-use crate::query::options::{CONSTANT_REWRITES, Expansion, Fuzziness, check_boost, choose, required_scalar};
+use crate::query::options::{CONSTANT_REWRITES, Expansion, Fuzziness, choose, required_scalar};
 use crate::query::pattern::wildcard_pieces;
 use crate::query::regexp::RegexpFlags;
 use crate::query::tree::{Kind, Query, Range, Relation, Test};
@@ -30,11 +31,10 @@ pub(super) fn term_query(field: String, value: &Value, options: &mut Object) -> 
 }
 
 pub(super) fn terms(body: &Value) -> Result<Query> {
-    let mut options = Object::new("terms", body)?;
-    let boost = check_boost(options.number("boost").unwrap_or_default().unwrap_or(1.0) as f32)?;
     let entries = json::entries("terms", body)?;
     let value_type = body["value_type"].as_str().unwrap_or("default");
     let is_bitmap = choose("value_type", value_type, &[("default", false), ("bitmap", true)], &[])?;
+    // A field may have the name of an option, and is then known by its list.
     let is_option = |key: &str, value: &Value| match key {
         "boost" | "_name" => !value.is_array(),
         _ => key == "value_type" && value.is_string(),
@@ -54,7 +54,10 @@ pub(super) fn terms(body: &Value) -> Result<Query> {
             return Err(error.with_hint("for one value, use \"term\""));
         }
     };
-    Ok(Query { kind, boost }.maybe_named(body["_name"].as_str()))
+    let mut options = Object::new("terms", body)?;
+    let boost = if field == "boost" { 1.0 } else { options.boost()? };
+    let name = if field == "_name" { None } else { options.string("_name")? };
+    Ok(Query { kind, boost }.maybe_named(name))
 }
 
 pub(super) fn ids(options: &mut Object, _depth: usize) -> Result<Kind> {
@@ -115,7 +118,7 @@ pub(super) fn prefix(field: String, value: &Value, options: &mut Object) -> Resu
 pub(super) fn wildcard(field: String, value: &Value, options: &mut Object) -> Result<Kind> {
     options.only("rewrite", CONSTANT_REWRITES)?;
     let pattern = required_scalar("wildcard", value)?;
-    crate::query::limits::check_pattern(&pattern)?;
+    limits::check_pattern(&pattern)?;
     let test = Test::Wildcard { pieces: wildcard_pieces(&pattern), ignore_case: ignores_case(options)? };
     Ok(Kind::Field { field, test })
 }
@@ -124,7 +127,7 @@ pub(super) fn regexp(field: String, value: &Value, options: &mut Object) -> Resu
     options.only("rewrite", CONSTANT_REWRITES)?;
     options.only("max_determinized_states", &["10000"])?;
     options.only("flags_value", &["255", "65535"])?;
-    let flags = options.string("flags")?.map_or(Ok(RegexpFlags::ALL), RegexpFlags::parse)?;
+    let flags = RegexpFlags::read(options)?;
     let source = required_scalar("regexp", value)?;
     Ok(Kind::Field { field, test: Test::Regexp { source, flags, ignore_case: ignores_case(options)? } })
 }

@@ -4,8 +4,8 @@ use serde_json::Value;
 
 use crate::error::{Error, Result};
 use crate::json::{self, Object};
-use crate::query::limits;
-use crate::query::options::{Expansion, Fuzziness, check_boost, choose, required_scalar};
+use crate::limits;
+use crate::query::options::{Expansion, Fuzziness, choose, required_scalar};
 use crate::query::pattern::wildcard_pieces;
 use crate::query::positions::{Arrangement, Asked, Mode, Placement, PositionQuery, Rule, Words};
 use crate::query::regexp::RegexpFlags;
@@ -26,11 +26,10 @@ const FILTERS: &[(&str, (Placement, bool))] = &[
 pub(super) fn read(body: &Value) -> Result<Query> {
     let (field, body) = Object::new("intervals", body)?.field_among(&[])?;
     let mut options = Object::new("intervals", body)?;
-    let (boost, name) =
-        (check_boost(options.number("boost")?.unwrap_or(1.0) as f32)?, options.string("_name")?);
+    let (boost, name) = (options.boost()?, options.string("_name")?);
     let rule = read_rule(options.field_among(&[])?, field, 0)?;
     let kind = Kind::Positions(Box::new(PositionQuery { field: field.into(), rule, is_intervals: true }));
-    Ok(Query { boost, ..Query::of(kind) }.maybe_named(name))
+    Ok(Query { kind, boost }.maybe_named(name))
 }
 
 fn only_rule(value: &Value, field: &str, depth: usize) -> Result<Rule<Asked>> {
@@ -75,7 +74,7 @@ fn read_words(name: &str, options: &mut Object, field: String) -> Result<Words> 
         "wildcard" => Test::Wildcard { pieces: wildcard_pieces(&text("pattern")?), ignore_case: false },
         "regexp" => Test::Regexp {
             source: text("pattern")?,
-            flags: options.string("flags")?.map_or(Ok(RegexpFlags::ALL), RegexpFlags::parse)?,
+            flags: RegexpFlags::read(options)?,
             ignore_case: options.boolean("case_insensitive")?.unwrap_or(false),
         },
         "fuzzy" => Test::Fuzzy {

@@ -14,14 +14,13 @@ use serde_json::Value;
 
 pub(super) use self::exact::term;
 use super::deferred;
+use super::geo;
 use super::matching::MatchType;
-use super::options::required_scalar;
-use super::options::{MinimumMatch, check_boost};
-use super::tree::Test;
-use super::tree::{Clauses, Kind, Query};
-use super::{geo, limits};
+use super::options::{MinimumMatch, required_scalar};
+use super::tree::{Clauses, Kind, Query, Test};
 use crate::error::{Error, Result};
 use crate::json::{self, Object};
+use crate::limits;
 
 /// Reads a query's options, given how deep the query lies.
 type ReadOptions = fn(&mut Object, usize) -> Result<Kind>;
@@ -141,7 +140,7 @@ pub(super) fn with_options(
     let mut options = Object::new(name, body)?;
     let own_name = options.string("_name")?;
     let kind = read(&mut options)?;
-    let boost = check_boost(options.number("boost")?.unwrap_or(1.0) as f32)?;
+    let boost = options.boost()?;
     options.finish(UNSUPPORTED_OPTIONS)?;
     Ok(Query { kind, boost }.maybe_named(own_name))
 }

@@ -5,7 +5,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::error::{Error, Result};
 use crate::json::{Object, one_or_many};
-use crate::query::limits;
+use crate::limits;
 use crate::query::options::{check_boost, required_scalar};
 use crate::query::ranking::{
     AskedDecay, AskedFunction, BoostMode, FunctionMode, Minimum, Modifier, Ranking, ScoreFunction,
@@ -157,8 +157,7 @@ pub(super) fn script(options: &mut Object, _depth: usize) -> Result<Kind> {
 pub(super) fn boosting(options: &mut Object, depth: usize) -> Result<Kind> {
     let positive = super::query(options.required("positive")?, depth + 1)?;
     let negative = super::query(options.required("negative")?, depth + 1)?;
-    options.required("negative_boost")?;
-    let factor = check_boost(single(options, "negative_boost")?.unwrap_or_default())?;
+    let factor = check_boost(options.required_as("negative_boost", single)?)?;
     Ok(Query::boosting(positive, negative, factor).kind)
 }
 

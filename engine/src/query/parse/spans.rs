@@ -4,9 +4,10 @@ use serde_json::Value;
 
 use crate::error::{Error, Result};
 use crate::json::{self, Object};
+use crate::limits;
+use crate::query::parse;
 use crate::query::positions::{Asked, Placement, PositionQuery, Rule, Words};
 use crate::query::tree::{Kind, Query, Test};
-use crate::query::{limits, parse};
 
 /// Reads the options of the span query with this name.
 pub(super) fn read(name: &str, options: &mut Object, depth: usize) -> Result<Kind> {
@@ -32,8 +33,8 @@ pub(super) fn read(name: &str, options: &mut Object, depth: usize) -> Result<Kin
             }
         }
         "span_first" => {
-            options.required("end")?;
-            Rule::First(Box::new(clause(options.required("match")?)?), options.count("end")?.unwrap_or(0))
+            let end = options.required_as("end", Object::count)?;
+            Rule::First(Box::new(clause(options.required("match")?)?), end)
         }
         "span_not" => {
             let both = options.count("dist")?.unwrap_or(0);

@@ -56,11 +56,10 @@ pub(super) fn combined_fields(object: &mut Object, _depth: usize) -> Result<Kind
     let text = required_scalar("combined_fields", object.required("query")?)?;
     object.required("fields")?;
     let fields = FieldSet { fields: WeightedField::read_all(object)?, tie_breaker: 0.0 };
-    let empty = object.choice("zero_terms_query", &[("none", false), ("all", true)])?;
     let options = MatchOptions {
         operator: Operator::read(object, "operator")?,
         minimum_should_match: MinimumMatch::read(object)?,
-        empty_matches_all: empty.unwrap_or(false),
+        empty_matches_all: read_empty_matches_all(object)?,
         loose_synonyms: read_loose_synonyms(object)?,
         ..MatchOptions::default()
     };
@@ -116,8 +115,7 @@ fn read_type(object: &mut Object) -> Result<(MatchType, f32)> {
 
 fn read_analysis(object: &mut Object, options: &mut MatchOptions) -> Result<()> {
     options.analyzer = object.string("analyzer")?.map(Into::into);
-    let empty = object.choice("zero_terms_query", &[("none", false), ("all", true)])?;
-    options.empty_matches_all = empty.unwrap_or(false);
+    options.empty_matches_all = read_empty_matches_all(object)?;
     Ok(())
 }
 
@@ -149,6 +147,10 @@ fn read_string_options(object: &mut Object) -> Result<StringOptions> {
         quote_field_suffix: object.string("quote_field_suffix")?.map(Into::into),
         ..StringOptions::default()
     })
+}
+
+fn read_empty_matches_all(object: &mut Object) -> Result<bool> {
+    Ok(object.choice("zero_terms_query", &[("none", false), ("all", true)])?.unwrap_or(false))
 }
 
 fn read_loose_synonyms(object: &mut Object) -> Result<bool> {

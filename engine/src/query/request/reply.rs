@@ -74,7 +74,8 @@ impl SearchRequest {
         self.collapse = body.get("collapse").map(|collapse| Collapse::read(collapse, 0)).transpose()?;
         self.suggesters = body.get("suggest").map(SuggestRequest::read_all).transpose()?.unwrap_or_default();
         // As in Elasticsearch, a body that asks for nothing but suggestions has no hits.
-        if !self.suggesters.is_empty() && body.get("query").is_none() && !self.has_aggregations() {
+        let has_query = ["query", "knn", "retriever"].into_iter().any(|key| body.get(key).is_some());
+        if !self.suggesters.is_empty() && !has_query && !self.has_aggregations() {
             self.query = Query::of(Kind::None);
         }
         self.slice = body.get("slice").map(Slice::read).transpose()?;

@@ -4,10 +4,11 @@ use serde_json::Value;
 
 use crate::error::{Error, Result};
 use crate::json::{self, Object};
+use crate::limits;
+use crate::query::nearest;
 use crate::query::nearest::MOST_FILTER_COPIES;
 use crate::query::parse::{self, only_entry};
 use crate::query::tree::Query;
-use crate::query::{limits, nearest};
 
 const UNSUPPORTED_RETRIEVERS: &[&str] =
     &["diversify", "linear", "pinned", "rescorer", "rule", "text_similarity_reranker"];
@@ -83,7 +84,8 @@ fn fused(queries: Vec<Query>, mut options: Object) -> Result<Query> {
     }
     let mut fusion = Query::fusion(queries);
     // The second is its name before Elasticsearch 8.14.
-    fusion.window = options.positive("rank_window_size")?.or(options.positive("window_size")?);
+    let window = options.spelling("rank_window_size", "window_size")?;
+    fusion.window = options.positive(window)?;
     fusion.constant = options.count("rank_constant")?.unwrap_or(fusion.constant);
     options.finish(UNSUPPORTED_OPTIONS).map(|()| fusion.build())
 }

@@ -3,13 +3,11 @@
 use std::ops::Bound;
 use std::sync::Arc;
 
-use jiff::tz::TimeZone;
-
 use super::Resolver;
 use crate::error::{Error, Result};
-use crate::mapping::{DateContext, Field, FieldId, Meaning, RangeType, key_prefix};
+use crate::limits;
+use crate::mapping::{Field, FieldId, Meaning, RangeType, key_prefix};
 use crate::query::feature::FeatureFunction;
-use crate::query::limits;
 use crate::query::node::{Fuzzy, Intervals, Node};
 use crate::query::tree::{Range, Relation, Test};
 
@@ -36,10 +34,7 @@ impl Resolver<'_> {
     }
 
     fn related(&self, field: &Field, ranges: &RangeType, range: &Range) -> Result<Node> {
-        let zone = range.zone.clone().unwrap_or(TimeZone::UTC);
-        let dates = DateContext { now: self.clock.now, zone, format: range.format.clone() };
-        let (lower, upper) =
-            (range.lower.as_ref().map(String::as_str), range.upper.as_ref().map(String::as_str));
+        let ((lower, upper), dates) = (range.bounds(), range.dates(self.clock.now));
         let points = ranges.points_between(lower, upper, &dates).map_err(|error| error.within(field))?;
         let Some((first, last)) = points else { return Ok(Node::None) };
         let (least, greatest) = ("0".repeat(first.len()), "f".repeat(first.len()));

@@ -11,14 +11,15 @@ use super::{Resolver, sorted_set};
 use crate::analysis::Analyzer;
 use crate::codec::number::from_signed;
 use crate::error::{Error, Result};
+use crate::limits;
 use crate::mapping::{DateContext, Field, Meaning, NumberType, TermType};
 use crate::query::bitmap;
 use crate::query::node::{Fuzzy, Node};
 use crate::query::options::{Expansion, Fuzziness};
 use crate::query::pattern::{Pattern, Piece};
 use crate::query::ranges::sort_and_join;
+use crate::query::regexp;
 use crate::query::tree::{Range, Test};
-use crate::query::{limits, regexp};
 
 /// All the automata of one query together; without this, each of 1,024 clauses could take its own limit.
 const MAX_QUERY_AUTOMATON_BYTES: usize = 64 << 20;
@@ -202,13 +203,7 @@ impl Resolver<'_> {
     }
 
     fn number_range(&self, field: &Field, range: &Range) -> Result<Node> {
-        let (lower, upper) =
-            (range.lower.as_ref().map(String::as_str), range.upper.as_ref().map(String::as_str));
-        let dates = DateContext {
-            now: self.clock.now,
-            zone: range.zone.clone().unwrap_or(TimeZone::UTC),
-            format: range.format.clone(),
-        };
+        let ((lower, upper), dates) = (range.bounds(), range.dates(self.clock.now));
         let keys = field.key_range(lower, upper, &dates)?;
         Ok(keys.map_or(Node::None, |keys| Node::Numbers { field: field.id, ranges: vec![keys] }))
     }

@@ -4,7 +4,7 @@
 
 use crate::analysis::Span;
 use crate::error::Result;
-use crate::query::limits;
+use crate::limits;
 
 /// Cuts the tokens at the positions that every path passes through.
 pub(super) fn stretches(spans: &[Span]) -> impl Iterator<Item = &[Span]> {

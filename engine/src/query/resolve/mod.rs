@@ -20,13 +20,13 @@ mod text;
 use std::sync::Arc;
 
 use super::deferred::{Deferred, DeferredQuery};
-use super::limits;
 use super::nested::InnerSearch;
 use super::node::{Bool, Node};
 use super::tree::{Clauses, Kind, Query};
 use crate::analysis::Tokens;
 use crate::deadline::Clock;
 use crate::error::{Error, Result};
+use crate::limits;
 use crate::mapping::Definition;
 
 /// What queries ask of their hits, besides matching them.

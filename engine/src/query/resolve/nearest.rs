@@ -91,10 +91,13 @@ impl Resolver<'_> {
     fn prefilter(&mut self, filters: &[Query], level: String) -> Result<Node> {
         let is_elsewhere = level != self.level;
         let (outer_level, wanted) = (replace(&mut self.level, level), take(&mut self.inner_searches));
+        // A name from another level cannot be tested on the hits of this one.
         let names = is_elsewhere.then(|| take(&mut self.named));
         let filter = self.queries(filters)?;
         (self.level, self.inner_searches) = (outer_level, wanted);
-        self.named = names.unwrap_or_else(|| take(&mut self.named));
+        if let Some(names) = names {
+            self.named = names;
+        }
         Ok(Node::Bool(Bool { filter, must: vec![Node::All], ..Bool::default() }).simplified())
     }
 

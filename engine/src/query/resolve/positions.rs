@@ -4,8 +4,8 @@ use super::fields::Queried;
 use super::{Resolver, graph, sorted_set};
 use crate::analysis::{Span, Tokens};
 use crate::error::{Error, Result};
+use crate::limits;
 use crate::mapping::{Detail, Field, Meaning, TextField};
-use crate::query::limits;
 use crate::query::node::Node;
 use crate::query::positions::{Arrangement, Asked, Mode, PositionQuery, Positions, Rule, Words};
 use crate::query::tree::Test;
@@ -56,7 +56,7 @@ impl<'a> Resolver<'a> {
                 let analyzer = self
                     .named_analyzer(analyzer.as_deref())?
                     .unwrap_or_else(|| options.search_analyzer.clone());
-                crate::limits::check_query_text(text)?;
+                limits::check_query_text(text)?;
                 let mut tokens = Tokens::default();
                 analyzer.analyze(text, &mut tokens);
                 tokens.check()?;

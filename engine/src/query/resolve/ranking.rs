@@ -7,10 +7,10 @@ use crate::duration::parse_duration;
 use crate::error::{Error, Result};
 use crate::geo::{Method, Ruler, meters_in, read_point};
 use crate::json::brief;
-use crate::mapping::{DateContext, Field, Meaning};
+use crate::mapping::{DateContext, Field, FieldId, Meaning};
 use crate::query::columns::{column_of, with_column};
 use crate::query::node::Node;
-use crate::query::options::{check_boost, required_scalar};
+use crate::query::options::{check_boost, required_number, required_scalar};
 use crate::query::ranking::{
     AskedDecay, AskedFunction, Axis, BoostMode, Computed, Formula, Function, FunctionMode, FunctionScore,
     Minimum, Ranking,
@@ -131,7 +131,7 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    fn minimum(&self, asked: &Minimum<String>, terms: usize) -> Result<Minimum<u32>> {
+    fn minimum(&self, asked: &Minimum<String>, terms: usize) -> Result<Minimum<FieldId>> {
         Ok(match asked {
             Minimum::Field(name) => Minimum::Field(self.numeric(name, "terms_set")?.id),
             Minimum::Script(script) => {
@@ -155,7 +155,7 @@ impl<'a> Resolver<'a> {
             _ if origin.is_null() => {
                 return Err(Error::syntax(format!("a decay on the {field} needs an \"origin\"")));
             }
-            Meaning::Number(_) => Axis::Number(number(&text()?)?),
+            Meaning::Number(_) => Axis::Number(required_number(&text()?)?),
             Meaning::Points => {
                 Axis::Place(Ruler::new(read_point(origin, true)?.checked()?, Method::Arc, 1.0))
             }
@@ -190,13 +190,8 @@ fn scoring(script: &Script) -> Result<Script> {
 
 fn length(axis: &Axis, text: &str) -> Result<f64> {
     match axis {
-        Axis::Number(_) => number(text),
+        Axis::Number(_) => required_number(text),
         Axis::Date(..) => Ok(parse_duration(text)?.as_nanos() as f64 / 1e6),
         Axis::Place(_) => meters_in(text, 1.0),
     }
-}
-
-fn number(text: &str) -> Result<f64> {
-    let number = text.parse().ok().filter(|number: &f64| number.is_finite());
-    number.ok_or_else(|| Error::argument(format!("{:?} is not a number", brief(&text))))
 }

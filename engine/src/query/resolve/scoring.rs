@@ -2,8 +2,8 @@
 
 use super::Resolver;
 use crate::error::{Error, Result};
+use crate::limits::MAX_CLAUSES;
 use crate::mapping::{Detail, FieldId, Meaning, TextField};
-use crate::query::limits::MAX_CLAUSES;
 use crate::query::node::{Node, Phrase};
 
 impl Resolver<'_> {

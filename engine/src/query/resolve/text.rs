@@ -7,8 +7,8 @@ use super::fields::{Queried, forgiving};
 use super::{Resolver, graph, sorted_set};
 use crate::analysis::{Analyzer, Span, Tokens};
 use crate::error::{Error, Result};
+use crate::limits::{self, MAX_CLAUSES};
 use crate::mapping::{Field, Meaning};
-use crate::query::limits::{self, MAX_CLAUSES};
 use crate::query::matching::{FieldSet, MatchOptions, MatchType};
 use crate::query::node::{Node, Phrase};
 use crate::query::options::Operator;
@@ -67,7 +67,7 @@ impl<'a> Resolver<'a> {
         let Some(analyzer) = analyzer.or(own_analyzer(target, options.kind)) else {
             return self.word(target, text, options.kind == MatchType::WordsPrefix, options).map(Some);
         };
-        crate::limits::check_query_text(text)?;
+        limits::check_query_text(text)?;
         let mut tokens = std::mem::take(&mut self.tokens);
         analyzer.analyze(text, &mut tokens);
         let node = self.tokens_query(target, text, &tokens, analyzer.makes_graph(&tokens), options);

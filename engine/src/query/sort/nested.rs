@@ -5,11 +5,12 @@ use serde_json::Value;
 use crate::deadline::Clock;
 use crate::error::{Error, Result};
 use crate::json::Object;
+use crate::limits;
 use crate::mapping::{Definition, Field};
 use crate::query::nested::{has_level, no_level};
 use crate::query::node::Node;
+use crate::query::parse;
 use crate::query::tree::Query;
-use crate::query::{limits, parse};
 
 /// Each step goes down to a path, and keeps the objects there that pass a filter. Without steps, the values are the
 /// hit's own.

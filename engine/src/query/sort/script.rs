@@ -22,8 +22,8 @@ impl Sort {
     pub(super) fn read_script(options: &Value) -> Result<Self> {
         let mut options = Object::new("_script", options)?;
         let script = Script::from_value(options.required("script")?)?;
-        options.required("type")?;
-        let is_text = options.choice("type", &[("number", false), ("string", true)])? == Some(true);
+        let types = [("number", false), ("string", true)];
+        let is_text = options.required_as("type", |options, key| options.choice(key, &types))?;
         let sort = Self::new("_script".into(), options.choice("order", ORDERS)?);
         // A script gives one value, which every mode picks.
         options.choice("mode", MODES)?;

@@ -4,7 +4,7 @@ use std::ops::{Bound, Range};
 
 use super::{Leaf, Literal, Occur};
 use crate::error::{Error, Result};
-use crate::query::limits;
+use crate::limits;
 use crate::query::options::Operator;
 use crate::query::pattern::wildcard_pieces;
 
@@ -118,8 +118,8 @@ impl<'a> Lexer<'a> {
         let mut wildcards = 0;
         let mut ends_in_star = false;
         let raw = self.take_escaped(|c| {
-            if let Some(c) = c.filter(|&c| ends_word(c)) {
-                return ends_word(c);
+            if c.is_some_and(ends_word) {
+                return true;
             }
             wildcards += usize::from(matches!(c, Some('*' | '?')));
             ends_in_star = c == Some('*');

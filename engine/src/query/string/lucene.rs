@@ -12,7 +12,7 @@ use std::sync::Arc;
 use super::lexer::{Lexer, Token};
 use super::{Clause, Extent, Leaf, Syntax};
 use crate::error::{ErrorKind, Result};
-use crate::query::limits;
+use crate::limits;
 use crate::query::options::Fuzziness;
 
 /// Whether two words form a run depends on the token after the second.

@@ -2,7 +2,7 @@
 
 use super::{Leaf, Step, Syntax};
 use crate::error::Result;
-use crate::query::limits;
+use crate::limits;
 use crate::query::options::{self, Fuzziness, Operator};
 
 /// Which operators are on. The bits are Lucene's, since clients also send the number.

@@ -7,10 +7,10 @@ use serde_json::{Map, Value, json};
 use crate::error::{Error, Result};
 use crate::geo::{self, GeoPoint};
 use crate::json::{self, Object, brief};
+use crate::limits;
 use crate::mapping::{Completion, CompletionContext, FieldId};
-use crate::query::limits;
 use crate::query::node::Fuzzy;
-use crate::query::options::{Fuzziness, check_boost, required_scalar};
+use crate::query::options::{Fuzziness, required_scalar};
 use crate::query::pattern::{Pattern, Piece};
 use crate::query::regexp::{self, RegexpFlags};
 
@@ -51,7 +51,7 @@ impl CompletionRequest {
             return Err(Error::argument("[completion] a \"regex\" cannot be \"fuzzy\""));
         }
         let mut regex_options = Object::new("regex", options.get("regex").unwrap_or(&none))?;
-        let flags = regex_options.string("flags")?.map_or(Ok(RegexpFlags::ALL), RegexpFlags::parse)?;
+        let flags = RegexpFlags::read(&mut regex_options)?;
         regex_options.count::<u64>("max_determinized_states")?;
         regex_options.finish(&[])?;
         Ok(Self {
@@ -137,8 +137,7 @@ fn add_wanted<'a>(
         options.insert("context".into(), point);
     }
     let mut options = Object::new("contexts", &full)?;
-    let (value, boost) =
-        (options.required("context")?, check_boost(options.number("boost")?.unwrap_or(1.0) as f32)?);
+    let (value, boost) = (options.required("context")?, options.boost()?);
     let (values, is_prefix) = match context.digits {
         Some(digits) => (cells_around(geo::read_point(value, true)?.checked()?, digits, &mut options)?, true),
         None => (vec![required_scalar("context", value)?], options.boolean("prefix")?.unwrap_or(false)),
