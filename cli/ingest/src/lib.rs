@@ -45,6 +45,7 @@ mod json;
 mod load;
 mod logs;
 mod measure;
+mod names;
 mod observer;
 mod options;
 mod record;
@@ -75,6 +76,7 @@ pub use {
     input::Input,
     load::{Ledger, holds_folders},
     measure::chart,
+    names::{Name, Named, delimiter_named},
     record::{Destination, KeptOrigin, Origin, Problem, Record},
     stream::name as file_name,
     table::Types,

@@ -1,7 +1,7 @@
 //! The flags that say how files are read. The library has the same choices, and no parser of arguments.
 
-use clap::ValueEnum;
-use shardwell_ingest::{Encoding, Options};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use shardwell_ingest::{DateOrder, DecimalMark, Encoding, Format, Name, Named, Options, delimiter_named};
 
 use super::request::assignment;
 
@@ -18,11 +18,11 @@ pub struct Reading {
     routing_field: Option<String>,
 
     /// The format of the files [default: detected]
-    #[arg(long, value_enum, ignore_case = true)]
+    #[arg(long, value_parser = one_of::<Format>(), ignore_case = true)]
     format: Option<Format>,
 
     /// The encoding of files without a byte-order mark, such as gbk or windows-1252 [default: utf-8]
-    #[arg(long, value_name = "NAME", value_parser = encoding)]
+    #[arg(long, value_name = "NAME")]
     encoding: Option<Encoding>,
 
     /// The analyzer of new text fields, such as english, or code for os.makedirs and camelCase [default for a folder: code]
@@ -50,7 +50,7 @@ pub struct Reading {
     sheet: Option<String>,
 
     /// The character between cells, or "tab" [default: detected]
-    #[arg(long, value_name = "CHAR", value_parser = delimiter, help_heading = "Tables")]
+    #[arg(long, value_name = "CHAR", value_parser = delimiter_named, help_heading = "Tables")]
     delimiter: Option<u8>,
 
     /// The line that holds the column names [default: detected]
@@ -71,11 +71,11 @@ pub struct Reading {
     backslash_escapes: bool,
 
     /// How to read a date such as 03/04/2025
-    #[arg(long, value_enum, value_name = "ORDER", ignore_case = true, help_heading = "Tables")]
+    #[arg(long, value_parser = one_of::<DateOrder>(), value_name = "ORDER", ignore_case = true, help_heading = "Tables")]
     date_order: Option<DateOrder>,
 
     /// The decimal mark, which settles a number such as 1,234
-    #[arg(long, value_enum, value_name = "MARK", ignore_case = true, help_heading = "Tables")]
+    #[arg(long, value_parser = one_of::<DecimalMark>(), value_name = "MARK", ignore_case = true, help_heading = "Tables")]
     decimal: Option<DecimalMark>,
 
     /// Keep this column as text, whatever it looks like (repeatable)
@@ -92,15 +92,15 @@ impl From<Reading> for Options {
         let mut options = Self::default();
         options.id_field = flags.id_field;
         options.routing_field = flags.routing_field;
-        options.format = flags.format.map(Into::into);
+        options.format = flags.format;
         options.encoding = flags.encoding;
         options.delimiter = flags.delimiter;
         options.header_line = flags.header_line;
         options.columns = flags.columns;
         options.no_quotes = flags.no_quotes;
         options.backslash_escapes = flags.backslash_escapes;
-        options.date_order = flags.date_order.map(Into::into);
-        options.decimal = flags.decimal.map(Into::into);
+        options.date_order = flags.date_order;
+        options.decimal = flags.decimal;
         options.text = flags.text;
         options.null = flags.null;
         options.analyzer = flags.analyzer;
@@ -113,100 +113,11 @@ impl From<Reading> for Options {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Format {
-    /// One document a line
-    #[value(alias = "jsonl", alias = "source")]
-    Ndjson,
-    /// Documents in an array, or one after another
-    Json,
-    /// Elasticsearch's bulk actions
-    Bulk,
-    /// The output of export or of elasticdump
-    #[value(alias = "elasticdump")]
-    Hits,
-    /// A table with any delimiter
-    Csv,
-    /// A table with tabs
-    Tsv,
-    /// Any text: each line is a message
-    Lines,
-    /// The access or error log of nginx or Apache
-    #[value(alias = "apache", alias = "combined")]
-    Nginx,
-    /// A system log
-    Syslog,
-    /// Lines of key=value
-    Logfmt,
-    /// Apache Parquet
-    Parquet,
-    /// An Excel workbook
-    Xlsx,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
-enum DateOrder {
-    Dmy,
-    Mdy,
-    Ymd,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
-enum DecimalMark {
-    #[value(alias = ".")]
-    Point,
-    #[value(alias = ",")]
-    Comma,
-}
-
-impl From<Format> for shardwell_ingest::Format {
-    fn from(flag: Format) -> Self {
-        match flag {
-            Format::Ndjson => Self::Ndjson,
-            Format::Json => Self::Json,
-            Format::Bulk => Self::Bulk,
-            Format::Hits => Self::Hits,
-            Format::Csv => Self::Csv,
-            Format::Tsv => Self::Tsv,
-            Format::Lines => Self::Lines,
-            Format::Nginx => Self::Nginx,
-            Format::Syslog => Self::Syslog,
-            Format::Logfmt => Self::Logfmt,
-            Format::Parquet => Self::Parquet,
-            Format::Xlsx => Self::Xlsx,
-        }
-    }
-}
-
-impl From<DateOrder> for shardwell_ingest::DateOrder {
-    fn from(flag: DateOrder) -> Self {
-        match flag {
-            DateOrder::Dmy => Self::Dmy,
-            DateOrder::Mdy => Self::Mdy,
-            DateOrder::Ymd => Self::Ymd,
-        }
-    }
-}
-
-impl From<DecimalMark> for shardwell_ingest::DecimalMark {
-    fn from(flag: DecimalMark) -> Self {
-        match flag {
-            DecimalMark::Point => Self::Point,
-            DecimalMark::Comma => Self::Comma,
-        }
-    }
-}
-
-fn encoding(label: &str) -> Result<Encoding, &'static str> {
-    Encoding::named(label).ok_or(
-        "known names include utf-8, utf-16le, windows-1252, windows-1251, gbk, big5, shift_jis and euc-kr",
-    )
-}
-
-fn delimiter(text: &str) -> Result<u8, &'static str> {
-    match text.as_bytes() {
-        b"tab" | br"\t" => Ok(b'\t'),
-        &[byte] if !b"\"\r\n".contains(&byte) => Ok(byte),
-        _ => Err("give one ASCII character other than a quote, or \"tab\""),
-    }
+/// The library's parser, with its names listed for help and completion.
+fn one_of<T: Named + Send + Sync>() -> impl TypedValueParser<Value = T> {
+    let listed = |name: &Name<T>| {
+        let value = PossibleValue::new(name.usual).aliases(name.aliases.iter().copied());
+        name.help.into_iter().fold(value, PossibleValue::help)
+    };
+    PossibleValuesParser::new(T::NAMES.iter().map(listed)).try_map(|name| name.parse::<T>())
 }

@@ -1,37 +1,17 @@
 //! Loads of files and folders.
 
 use std::path::PathBuf;
+use std::str::FromStr;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use serde::Deserialize;
-use shardwell_ingest::{
-    DateOrder, DecimalMark, Encoding, Format, Load, Notice, Observer, Options, Rejection, Summary,
-};
+use shardwell_ingest::{Load, Notice, Observer, Options, Rejection, Summary, delimiter_named};
 
 use crate::call::Call;
 use crate::directory::Directory;
 use crate::error::{Error, Result, class};
 use crate::writer::warn_of_findings;
-
-const FORMATS: [(&str, Format); 12] = [
-    ("ndjson", Format::Ndjson),
-    ("json", Format::Json),
-    ("bulk", Format::Bulk),
-    ("hits", Format::Hits),
-    ("csv", Format::Csv),
-    ("tsv", Format::Tsv),
-    ("lines", Format::Lines),
-    ("nginx", Format::Nginx),
-    ("syslog", Format::Syslog),
-    ("logfmt", Format::Logfmt),
-    ("parquet", Format::Parquet),
-    ("xlsx", Format::Xlsx),
-];
-const DATE_ORDERS: [(&str, DateOrder); 3] =
-    [("dmy", DateOrder::Dmy), ("mdy", DateOrder::Mdy), ("ymd", DateOrder::Ymd)];
-const DECIMAL_MARKS: [(&str, DecimalMark); 2] =
-    [("point", DecimalMark::Point), ("comma", DecimalMark::Comma)];
 
 /// [`Options`] as Python spells them.
 #[derive(Default, Deserialize)]
@@ -41,7 +21,7 @@ pub struct Reading {
     routing_field: Option<String>,
     format: Option<String>,
     encoding: Option<String>,
-    delimiter: Option<char>,
+    delimiter: Option<String>,
     header_line: Option<std::num::NonZeroU64>,
     columns: Vec<String>,
     no_quotes: bool,
@@ -58,25 +38,12 @@ pub struct Reading {
     sync: bool,
 }
 
-fn choose<T: Copy>(option: &str, given: Option<String>, choices: &[(&str, T)]) -> Result<Option<T>> {
-    let Some(given) = given else { return Ok(None) };
-    let chosen = choices.iter().find(|(name, _)| *name == given).ok_or_else(|| {
-        let names: Vec<_> = choices.iter().map(|(name, _)| *name).collect();
-        Error::request(format!("{option} is one of {}, and not {given:?}", names.join(", ")))
-    })?;
-    Ok(Some(chosen.1))
+fn parsed<T: FromStr>(name: Option<String>) -> Result<Option<T>, T::Err> {
+    name.as_deref().map(str::parse).transpose()
 }
 
 impl Reading {
     pub fn into_options(self) -> Result<Options> {
-        let encoding = |name: String| {
-            Encoding::named(&name)
-                .ok_or_else(|| Error::request(format!("the encoding {name:?} is not known")))
-        };
-        let delimiter = |mark: char| match u8::try_from(mark) {
-            Ok(byte) if byte.is_ascii() && !b"\"\r\n".contains(&byte) => Ok(byte),
-            _ => Err(Error::request("the delimiter is one ASCII character other than a quote")),
-        };
         if self.header_line.is_some() && !self.columns.is_empty() {
             return Err(Error::request(
                 "columns are for a table without a header, so header_line does not go with them",
@@ -85,15 +52,15 @@ impl Reading {
         let mut options = Options::default();
         options.id_field = self.id_field;
         options.routing_field = self.routing_field;
-        options.format = choose("format", self.format, &FORMATS)?;
-        options.encoding = self.encoding.map(encoding).transpose()?;
-        options.delimiter = self.delimiter.map(delimiter).transpose()?;
+        options.format = parsed(self.format)?;
+        options.encoding = parsed(self.encoding)?;
+        options.delimiter = self.delimiter.as_deref().map(delimiter_named).transpose()?;
         options.header_line = self.header_line.map(Into::into);
         options.columns = self.columns;
         options.no_quotes = self.no_quotes;
         options.backslash_escapes = self.backslash_escapes;
-        options.date_order = choose("date_order", self.date_order, &DATE_ORDERS)?;
-        options.decimal = choose("decimal", self.decimal, &DECIMAL_MARKS)?;
+        options.date_order = parsed(self.date_order)?;
+        options.decimal = parsed(self.decimal)?;
         options.text = self.text;
         options.null = self.null;
         options.sheet = self.sheet;

@@ -153,6 +153,14 @@ def test_load_takes_the_options_of_the_command(index, tmp_path):
         index.load(tmp_path / "missing.csv")
 
 
+def test_load_knows_the_other_names_of_the_command(index, tmp_path):
+    (tmp_path / "a.txt").write_text('{"n": 1}\n')
+    (tmp_path / "b.txt").write_text("n\tx\n2\t1,5\n")
+    index.load(tmp_path / "a.txt", format="JSONL", id_field="n")
+    index.load(tmp_path / "b.txt", delimiter="tab", decimal=",", id_field="n")
+    assert list(index.export()) == [{"_id": "1", "n": 1}, {"_id": "2", "n": 2, "x": 1.5}]
+
+
 def test_load_fails_whole_or_lists_what_it_skips(books, tmp_path, caplog):
     caplog.set_level(logging.INFO, "shardwell")
     file = tmp_path / "more.ndjson"
