@@ -19,12 +19,7 @@ pub fn main(arguments: Vec<OsString>) -> ExitCode {
         output::report(&error);
         return ExitCode::FAILURE;
     }
-    let print_panic = std::panic::take_hook();
-    std::panic::set_hook(Box::new(move |panic| {
-        if !shardwell_ingest::is_catching_panics() {
-            print_panic(panic);
-        }
-    }));
+    shardwell_ingest::silence_caught_panics();
     match commands::run() {
         Ok(status) => status,
         Err(_) if output::pipe_closed() => ExitCode::SUCCESS,

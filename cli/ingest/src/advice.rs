@@ -1,7 +1,8 @@
-//! Advice on what data frames do to the files that they save.
+//! Advice on a load: what data frames do to the files that they save, and which findings are no news.
 
 use memchr::memmem;
 use serde::de::IgnoredAny;
+use shardwell::{Finding, FindingKind};
 
 use crate::observer::Notice;
 use crate::record::{Origin, Record, Shape, quoted};
@@ -29,4 +30,10 @@ pub fn on_rejected(origin: &Origin<'_>) -> Option<&'static str> {
     let is_invalid_json = !matches!(origin.shape, Shape::Table | Shape::Line)
         && serde_json::from_slice::<IgnoredAny>(origin.text).is_err();
     is_invalid_json.then_some(hint)
+}
+
+/// False for digits as text in a field that gives ids or routing keys: a key is a name, whatever it is made of.
+pub fn is_worth_telling(finding: &Finding, key_fields: &[String]) -> bool {
+    let is_key = finding.field.eq_ignore_ascii_case("id") || key_fields.contains(&finding.field);
+    finding.kind != FindingKind::NumbersAsText || !is_key
 }

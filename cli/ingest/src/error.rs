@@ -95,9 +95,14 @@ thread_local! {
     static IS_CATCHING: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
 }
 
-/// Whether a panic on this thread will become the error of a damaged file, so that a panic hook need not print it.
-pub fn is_catching_panics() -> bool {
-    IS_CATCHING.get()
+/// Keeps the process's panic hook from printing the panics that become the error of a damaged file.
+pub fn silence_caught_panics() {
+    let print_panic = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !IS_CATCHING.get() {
+            print_panic(panic);
+        }
+    }));
 }
 
 /// Says what was being done, in front of what went wrong.

@@ -50,6 +50,7 @@ mod observer;
 mod options;
 mod record;
 mod rejects;
+mod request;
 mod schema;
 #[cfg(feature = "xlsx")]
 mod sheet;
@@ -70,14 +71,16 @@ pub use options::{DateOrder, DecimalMark, Encoding, Format, Options};
 // For this project's other crates. Not a stable API.
 #[doc(hidden)]
 pub use {
+    advice::is_worth_telling,
     body::{read_body, read_object, read_vector},
-    error::is_catching_panics,
+    error::silence_caught_panics,
     export::{RejectedDocuments, on_one_line},
     input::Input,
     load::{Ledger, holds_folders},
     measure::chart,
     names::{Name, Named, delimiter_named},
     record::{Destination, KeptOrigin, Origin, Problem, Record},
+    request::{Doubts, with_lookups},
     stream::name as file_name,
     table::Types,
 };

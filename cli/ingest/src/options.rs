@@ -70,6 +70,12 @@ pub struct Options {
 }
 
 impl Options {
+    /// The fields that give ids and routing keys.
+    #[doc(hidden)]
+    pub fn key_fields(&self) -> Vec<String> {
+        self.id_field.iter().chain(&self.routing_field).cloned().collect()
+    }
+
     /// A flag that was given, and that only a table can obey.
     pub(crate) fn table_flag(&self) -> Option<&'static str> {
         let flags = [

@@ -4,7 +4,6 @@ use std::io::Write;
 
 use anyhow::Result;
 use serde_json::Value;
-use shardwell::Severity;
 use shardwell_ingest::{Exported, Load, Summary};
 use shardwell_remote::reply::{DocumentReply, WriteReply};
 use shardwell_remote::{Deletion, RemoteIndex, Search, Update};
@@ -19,7 +18,7 @@ impl OnCluster {
     fn plan_delete(&self, search: &Search, is_loose: bool) -> Result<Deletion<'_>> {
         let deletion = self.0.plan_delete(search, is_loose)?;
         if let Some(diagnosis) = deletion.diagnosis() {
-            doubts::warn(diagnosis, Severity::Warning);
+            doubts::warn(&diagnosis.clone().into());
         }
         Ok(deletion)
     }

@@ -1,29 +1,27 @@
 //! Shows the library's diagnosis of a query, for every command that takes one.
 
-use anyhow::{Result, bail};
-use shardwell::{Definition, Diagnosis, SearchRequest, SearchResponse, Severity, Snapshot};
+use anyhow::Result;
+use shardwell::{Definition, SearchRequest, SearchResponse, Snapshot};
+use shardwell_ingest::Doubts;
 use shardwell_remote::{RemoteIndex, Search};
 
-use crate::output::{self, hinted};
+use crate::output;
 
 /// Warns of what may mislead in a search, and refuses a value that no index can read. Returns whether it warned.
 pub fn review(request: &SearchRequest, snapshots: &[Snapshot]) -> Result<bool> {
-    let diagnoses =
-        snapshots.iter().map(|snapshot| snapshot.diagnose(request)).collect::<Result<Vec<_>, _>>()?;
-    if diagnoses.iter().all(|diagnosis| refuse_unreadable(diagnosis).is_err()) {
-        diagnoses.iter().try_for_each(refuse_unreadable)?;
-    }
-    let warned: Vec<_> = diagnoses.iter().map(|diagnosis| warn(diagnosis, Severity::Warning)).collect();
-    Ok(warned.contains(&true))
+    let doubts = Doubts::of(request, snapshots)?;
+    doubts.refuse_unreadable()?;
+    Ok(warn(&doubts))
 }
 
 /// As [`review`], for a cluster.
 pub fn review_on(index: &RemoteIndex, search: &Search) -> Result<()> {
     let Some(review) = index.review(search)? else { return Ok(()) };
+    let doubts = Doubts::from(review.diagnosis);
     if review.is_certain {
-        refuse_unreadable(&review.diagnosis)?;
+        doubts.refuse_unreadable()?;
     }
-    warn(&review.diagnosis, Severity::Warning);
+    warn(&doubts);
     Ok(())
 }
 
@@ -66,27 +64,14 @@ pub fn hint_at_all_words(search: &Search, response: &SearchResponse, snapshots: 
     Ok(())
 }
 
-/// Prints the doubts that weigh at least this much, and returns whether there was one.
-pub fn warn(diagnosis: &Diagnosis, least: Severity) -> bool {
-    let shown = at_least(diagnosis, least);
-    shown.doubts().iter().for_each(output::warn);
-    shown.advice().iter().for_each(output::hint);
-    !shown.doubts().is_empty()
-}
-
-fn refuse_unreadable(diagnosis: &Diagnosis) -> Result<()> {
-    let errors = at_least(diagnosis, Severity::Error);
-    match (errors.doubts().first(), errors.advice().join("\n")) {
-        (None, _) => Ok(()),
-        (Some(doubt), advice) if advice.is_empty() => bail!("{doubt}"),
-        (Some(doubt), advice) => Err(hinted(doubt, advice)),
+/// Prints what may mislead, and returns whether anything may.
+pub fn warn(doubts: &Doubts) -> bool {
+    let warnings: Vec<_> = doubts.warnings().collect();
+    for diagnosis in &warnings {
+        diagnosis.doubts().iter().for_each(output::warn);
+        diagnosis.advice().iter().for_each(output::hint);
     }
-}
-
-fn at_least(diagnosis: &Diagnosis, least: Severity) -> Diagnosis {
-    let mut weighty = diagnosis.clone();
-    weighty.retain(|doubt| doubt.severity() >= least);
-    weighty
+    !warnings.is_empty()
 }
 
 /// Warns of each of `--fields` that is close to a mapped field. Others may be in `_source` unmapped.

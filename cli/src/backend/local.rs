@@ -5,8 +5,8 @@ use std::io::Write;
 
 use anyhow::{Context as _, Result};
 use serde_json::{Value, json};
-use shardwell::{ErrorKind, Op, SearchRequest, SearchResponse, Severity, Snapshot};
-use shardwell_ingest::{Exported, FileHit, Load, Summary, holds_folders};
+use shardwell::{ErrorKind, Op, SearchRequest, SearchResponse, Snapshot};
+use shardwell_ingest::{Exported, FileHit, Load, Summary, holds_folders, with_lookups};
 use shardwell_remote::reply::{DocumentReply, WriteReply};
 use shardwell_remote::{Search, Update};
 
@@ -29,12 +29,7 @@ impl Local {
 
     /// With the values of its terms lookups, which may be in any index of the directory.
     fn request(&self, search: &Search) -> Result<SearchRequest> {
-        search.to_request()?.look_up_terms_by_query(|index| self.directory.snapshots(index))?.look_up_terms(
-            |index, id, routing| {
-                let snapshots = self.directory.snapshots(index)?;
-                Ok(snapshots.iter().find_map(|snapshot| snapshot.get(id, routing).transpose()).transpose()?)
-            },
-        )
+        with_lookups(search.to_request()?, |index| self.directory.snapshots(index))
     }
 
     fn snapshots(&self) -> Result<Vec<Snapshot>> {
@@ -100,7 +95,8 @@ impl Backend for Local {
         else {
             return Ok(None);
         };
-        findings::tell(&summary.findings, load.options(), Some(&self.directory.command("reindex", name)));
+        let reindex = self.directory.command("reindex", name);
+        findings::tell(&summary.findings, &load.options().key_fields(), Some(&reindex));
         if summary.applied() > 0 {
             self.warn_of_skew(name)?;
         }
@@ -258,7 +254,7 @@ fn review(snapshots: &[Snapshot], request: &SearchRequest, fields: &[String]) ->
 
 /// Shows the doubts that did not refuse a delete, or else why nothing may have matched.
 fn explain_delete(snapshot: &Snapshot, request: &SearchRequest, matches: u64) -> Result<()> {
-    if !doubts::warn(&snapshot.diagnose(request)?, Severity::Warning) && matches == 0 {
+    if !doubts::warn(&snapshot.diagnose(request)?.into()) && matches == 0 {
         doubts::hint_at_near_words(request, std::slice::from_ref(snapshot))?;
     }
     Ok(())

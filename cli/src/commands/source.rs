@@ -109,7 +109,7 @@ impl Source {
             return Ok(None);
         }
         let loaded = loaded?;
-        findings::tell(&loaded.findings, load.options(), None);
+        findings::tell(&loaded.findings, &load.options().key_fields(), None);
         let backend = Box::new(Local::new(directory, NAME.to_owned()));
         Ok(Some(Opened { backend, loaded: Some(loaded), _directory: Some(temporary) }))
     }

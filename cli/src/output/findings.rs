@@ -1,7 +1,7 @@
 //! Telling the user what a load has noticed in its files and its fields.
 
-use shardwell::{Finding, FindingKind};
-use shardwell_ingest::Options;
+use shardwell::Finding;
+use shardwell_ingest::is_worth_telling;
 
 use super::message::{hint, warn};
 use super::text::{count, shell_word};
@@ -10,16 +10,8 @@ use super::text::{count, shell_word};
 const TOLD_IN_FULL: usize = 5;
 
 /// `reindex` is the command that reindexes the index, if it outlives the load.
-pub fn tell(findings: &[Finding], options: &Options, reindex: Option<&str>) {
-    // A key is a name, even if it is made of digits.
-    let is_id = |field: &str| field.eq_ignore_ascii_case("id");
-    let is_key = |field: &String| {
-        [&options.id_field, &options.routing_field].into_iter().flatten().any(|key| key == field)
-    };
-    let matters = |finding: &&Finding| {
-        finding.kind != FindingKind::NumbersAsText || !is_key(&finding.field) && !is_id(&finding.field)
-    };
-    let findings: Vec<_> = findings.iter().filter(matters).collect();
+pub fn tell(findings: &[Finding], key_fields: &[String], reindex: Option<&str>) {
+    let findings: Vec<_> = findings.iter().filter(|finding| is_worth_telling(finding, key_fields)).collect();
     for alike in findings.chunk_by(|one, other| one.kind == other.kind) {
         let (told, named) = alike.split_at(alike.len().min(TOLD_IN_FULL));
         for finding in told {

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use pyo3::prelude::*;
 use shardwell::{Finding, Supervisor};
-use shardwell_ingest::Notice;
+use shardwell_ingest::{Doubts, Notice, is_worth_telling};
 
 use crate::error::Result;
 
@@ -80,11 +80,22 @@ impl Notices {
         self.add(notice);
     }
 
-    pub fn warn_of(&self, finding: &Finding) {
-        let remedies = finding.remedies.iter();
-        let hints =
-            remedies.map(|remedy| format!("{}, reindex with the body {}", remedy.purpose, remedy.body));
-        self.warn(&finding.message, hints.reduce(|one, other| format!("{one}; {other}")));
+    /// `key_fields` are those that have given ids or routing keys.
+    pub fn warn_of_findings<'a>(&self, findings: impl Iterator<Item = &'a Finding>, key_fields: &[String]) {
+        for finding in findings.filter(|finding| is_worth_telling(finding, key_fields)) {
+            let remedies = finding.remedies.iter();
+            let hints =
+                remedies.map(|remedy| format!("{}, reindex with the body {}", remedy.purpose, remedy.body));
+            self.warn(&finding.message, joined(hints));
+        }
+    }
+
+    /// One warning for each index.
+    pub fn warn_of_doubts(&self, doubts: &Doubts) {
+        for diagnosis in doubts.warnings() {
+            let message = joined(diagnosis.doubts().iter().map(ToString::to_string));
+            self.warn(message.unwrap_or_default(), joined(diagnosis.advice().into_iter()));
+        }
     }
 
     pub fn tell(&self, py: Python<'_>) -> PyResult<()> {
@@ -95,4 +106,8 @@ impl Notices {
         }
         Ok(())
     }
+}
+
+fn joined(sentences: impl Iterator<Item = String>) -> Option<String> {
+    sentences.reduce(|one, other| format!("{one}; {other}"))
 }

@@ -47,7 +47,15 @@ pub fn read<T: DeserializeOwned>(value: &Bound<'_, PyAny>) -> PyResult<T> {
 pub struct Row {
     pub source: Vec<u8>,
     /// An object of its `_id` and `_routing`, or nothing if it has neither.
-    pub keys: Vec<u8>,
+    keys: Vec<u8>,
+}
+
+impl Row {
+    /// Its source and its keys.
+    pub fn texts(&self) -> Result<(&str, &str), Error> {
+        let text = |bytes| str::from_utf8(bytes).map_err(Error::request);
+        Ok((text(&self.source)?, text(&self.keys)?))
+    }
 }
 
 /// The inner error rejects this row alone.

@@ -36,12 +36,7 @@ mod _native {
 
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
-        let print_panic = std::panic::take_hook();
-        std::panic::set_hook(Box::new(move |panic| {
-            if !shardwell_ingest::is_catching_panics() {
-                print_panic(panic);
-            }
-        }));
+        shardwell_ingest::silence_caught_panics();
         module.add("VERSION", env!("CARGO_PKG_VERSION"))
     }
 

@@ -11,7 +11,6 @@ use shardwell_ingest::{Load, Notice, Observer, Options, Rejection, Summary, deli
 use crate::call::Call;
 use crate::directory::Directory;
 use crate::error::{Error, Result, class};
-use crate::writer::warn_of_findings;
 
 /// [`Options`] as Python spells them.
 #[derive(Default, Deserialize)]
@@ -104,8 +103,7 @@ pub fn run(
     skips_rejected: bool,
     call: &Arc<Call>,
 ) -> Result<(Summary, Vec<Error>)> {
-    let key_fields: Vec<_> =
-        [&options.id_field, &options.routing_field].into_iter().flatten().cloned().collect();
+    let key_fields = options.key_fields();
     // A load of folders does not ask whether to stop after its last file, so it cannot be all or nothing.
     let skips_rejected = skips_rejected || files.iter().any(|path| path.is_dir());
     let watcher = Arc::new(Watcher { call: call.clone(), skips_rejected, rejections: Mutex::default() });
@@ -117,6 +115,6 @@ pub fn run(
         return Err(rejections.swap_remove(0));
     }
     let summary = loaded?;
-    warn_of_findings(summary.findings.iter(), &key_fields, &call.notices);
+    call.notices.warn_of_findings(summary.findings.iter(), &key_fields);
     Ok((summary, rejections))
 }

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
-use shardwell::{Diagnosis, SearchRequest, Severity, Snapshot};
+use shardwell::{SearchRequest, Snapshot};
+use shardwell_ingest::{Doubts, with_lookups};
 use shardwell_remote::{Condition, Fields, Nearness, Search};
 
 use crate::call::{Call, Notices};
@@ -60,32 +61,14 @@ impl Question {
 
 /// A search that Ctrl-C ends, with the values of its terms lookups, which may be in any index of the directory.
 pub fn request(search: &Search, directory: &Directory, call: &Arc<Call>) -> Result<SearchRequest> {
-    let snapshots = |name: &str| Ok::<_, Error>(directory.commits(name, &call.notices)?.snapshots);
     let request = search.to_request()?.supervised_by(call.clone());
-    request.look_up_terms_by_query(snapshots)?.look_up_terms(|name, id, routing| {
-        Ok(snapshots(name)?.iter().find_map(|snapshot| snapshot.get(id, routing).transpose()).transpose()?)
-    })
+    with_lookups(request, |name| Ok(directory.commits(name, &call.notices)?.snapshots))
 }
 
 /// Warns of what may mislead in a request, and refuses a value that no index can read.
 pub fn review(request: &SearchRequest, snapshots: &[Snapshot], notices: &Notices) -> Result<()> {
-    let diagnoses =
-        snapshots.iter().map(|snapshot| snapshot.diagnose(request)).collect::<Result<Vec<_>, _>>()?;
-    let errors: Option<Vec<_>> = diagnoses.iter().map(|diagnosis| tell(diagnosis, Severity::Error)).collect();
-    if let Some((doubts, advice)) = errors.into_iter().flatten().next() {
-        return Err(Error::request(doubts).with_hint(advice.as_deref()));
-    }
-    for (doubts, advice) in diagnoses.iter().filter_map(|diagnosis| tell(diagnosis, Severity::Warning)) {
-        notices.warn(doubts, advice);
-    }
+    let doubts = Doubts::of(request, snapshots)?;
+    doubts.refuse_unreadable()?;
+    notices.warn_of_doubts(&doubts);
     Ok(())
-}
-
-/// The doubts that weigh at least this much, if there are any, and the advice on them.
-fn tell(diagnosis: &Diagnosis, least: Severity) -> Option<(String, Option<String>)> {
-    let mut weighty = diagnosis.clone();
-    weighty.retain(|doubt| doubt.severity() >= least);
-    let join = |one, other| format!("{one}; {other}");
-    let doubts = weighty.doubts().iter().map(ToString::to_string).reduce(join)?;
-    Some((doubts, weighty.advice().into_iter().reduce(join)))
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use shardwell::{FieldChanges, Index, Progress, ReindexOptions};
+use shardwell_ingest::Doubts;
 
 use crate::call::Call;
 use crate::directory::Directory;
@@ -54,7 +55,9 @@ impl Changes {
             let sources = directory.commits(expression, &call.notices)?.snapshots;
             let request = request(&question.into_search(&|| fields_of(&sources))?, directory, call)?;
             // In place, the reindex itself refuses a doubtful query.
-            if self.to.is_some() {
+            if self.to.is_some() && self.loose {
+                call.notices.warn_of_doubts(&Doubts::of(&request, &sources)?);
+            } else if self.to.is_some() {
                 review(&request, &sources, &call.notices)?;
             }
             options = options.query(request.query().clone()).loose(self.loose);
@@ -91,7 +94,7 @@ pub fn run(directory: &Directory, expression: &str, changes: Changes, call: &Arc
         Err(cause) if cause.is::<Interrupted>() => return Err(Error::request("the reindex was interrupted")),
         Err(panic) => resume_unwind(panic),
     };
-    report.findings.iter().for_each(|finding| call.notices.warn_of(finding));
+    call.notices.warn_of_findings(report.findings.iter(), &[]);
     for name in &report.overtaken_by {
         call.notices
             .warn(format!("{name} was written to after the copy began; those writes are not in it"), None);

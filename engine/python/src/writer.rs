@@ -6,7 +6,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use pyo3::prelude::*;
 use serde_json::json;
-use shardwell::{Applied, ErrorKind, Finding, FindingKind, Op, Outcome, ResolvedIndex, source_key};
+use shardwell::{Applied, ErrorKind, Finding, Op, Outcome, ResolvedIndex, source_key};
 use shardwell_remote::Fields;
 
 use crate::call::{Call, Notices};
@@ -101,8 +101,7 @@ impl Writer {
     }
 
     fn index(&self, open: &mut Open, row: &Row, rules: Rules<'_>) -> Result<Applied> {
-        let text = |bytes| str::from_utf8(bytes).map_err(Error::request);
-        let (source, keys) = (text(&row.source)?, text(&row.keys)?);
+        let (source, keys) = row.texts()?;
         let id = key(source, keys, "_id", rules.id_field)?;
         let routing = key(source, keys, "_routing", rules.routing_field)?;
         let op = id.as_deref().map_or(Op::index(source), |id| Op::index(source).id(id));
@@ -124,17 +123,13 @@ impl Writer {
         for row in batch {
             match row.and_then(|row| self.index(open, &row, rules)) {
                 Ok(Applied { id, result, .. }) => {
-                    if tally.last_id.is_none()
-                        && id.strip_suffix(".0").is_some_and(|whole| whole.parse::<i64>().is_ok())
-                    {
-                        let hint =
-                            "a missing value turns a data frame's integers into floats; cast them back";
-                        self.notices.warn(
-                            format!("the id {id:?} is kept with its decimal point"),
-                            Some(hint.to_owned()),
-                        );
+                    if tally.last_id.is_none() {
+                        self.warn_if_decimal(&id);
                     }
-                    *if result == Outcome::Created { &mut tally.created } else { &mut tally.updated } += 1;
+                    match result {
+                        Outcome::Created => tally.created += 1,
+                        _ => tally.updated += 1,
+                    }
                     tally.last_id = Some(id);
                 }
                 Err(error)
@@ -154,6 +149,13 @@ impl Writer {
         }
         Ok(())
     }
+
+    fn warn_if_decimal(&self, id: &str) {
+        if id.strip_suffix(".0").is_some_and(|whole| whole.parse::<i64>().is_ok()) {
+            let hint = "a missing value turns a data frame's integers into floats; cast them back";
+            self.notices.warn(format!("the id {id:?} is kept with its decimal point"), Some(hint.to_owned()));
+        }
+    }
 }
 
 /// A row's id or routing key: its value in `field`, or under the key `own`.
@@ -169,18 +171,6 @@ fn key<'a>(source: &'a str, keys: &'a str, own: &str, field: Option<&str>) -> Re
         }
         (found, _) => Ok(found),
     }
-}
-
-/// Warns of what a load has found in its fields. A key is a name, even if it is made of digits.
-pub fn warn_of_findings<'a>(
-    findings: impl Iterator<Item = &'a Finding>,
-    key_fields: &[String],
-    notices: &Notices,
-) {
-    let is_key = |field: &String| field.eq_ignore_ascii_case("id") || key_fields.contains(field);
-    findings
-        .filter(|finding| finding.kind != FindingKind::NumbersAsText || !is_key(&finding.field))
-        .for_each(|finding| notices.warn_of(finding));
 }
 
 #[pymethods]
@@ -224,8 +214,7 @@ impl Writer {
     ) -> PyResult<bool> {
         let row = encode::row(fields)??;
         self.run(fields.py(), |open, _| {
-            let text = |bytes| str::from_utf8(bytes).map_err(Error::request);
-            let (source, keys) = (text(&row.source)?, text(&row.keys)?);
+            let (source, keys) = row.texts()?;
             let own_routing = key(source, keys, "_routing", None)?;
             let routing = routing.or(own_routing.as_deref());
             if key(source, keys, "_id", None)?.is_some_and(|own| own != id)
@@ -267,7 +256,7 @@ impl Writer {
             let findings = open.writer.findings();
             let is_told =
                 |new: &Finding| open.told.iter().any(|old| (old.kind, &old.field) == (new.kind, &new.field));
-            warn_of_findings(findings.iter().filter(|new| !is_told(new)), &open.key_fields, &self.notices);
+            self.notices.warn_of_findings(findings.iter().filter(|new| !is_told(new)), &open.key_fields);
             open.told = findings;
             Ok(())
         })

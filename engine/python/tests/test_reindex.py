@@ -32,3 +32,11 @@ def test_a_document_that_does_not_fit_leaves_the_index_as_it_was(books):
         books.reindex(query="yaer:1904")
     assert books.abort_reindex()
     assert list(books.export()) == before
+
+
+def test_a_loose_copy_only_warns_of_a_value_that_cannot_be_read(books):
+    query = "year:soon OR title:emma"
+    with pytest.raises(shardwell.RequestError, match="soon"):
+        books.reindex(to="some", query=query)
+    with pytest.warns(shardwell.ShardwellWarning, match="soon"):
+        assert books.reindex(to="some", query=query, loose=True).docs == 1

@@ -28,7 +28,7 @@ pub fn push(context: &Context, args: &Args, url: &str) -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
     let options = args.move_options(Reader::Cluster)?;
-    doubts::review(&Search::matching(args.query.as_deref()).to_request()?, &directory.snapshots(&names)?)?;
+    args.review_query(&Search::matching(args.query.as_deref()).to_request()?, &directory.snapshots(&names)?)?;
     let push = Push::plan(&sources, &target, &options)?;
     let obstacles = push.obstacles();
     let mut may_go_on = obstacles.is_empty();
@@ -84,7 +84,12 @@ pub fn pull(context: &Context, args: &Args, name: &str) -> Result<ExitCode> {
             }
             _ => error.into(),
         })?;
-    doubts::review_on(&source, &Search::matching(args.query.as_deref()))?;
+    let search = Search::matching(args.query.as_deref());
+    if !args.loose {
+        doubts::review_on(&source, &search)?;
+    } else if let Some(review) = source.review(&search)? {
+        doubts::warn(&review.diagnosis.into());
+    }
     if args.dry_run {
         let preview = pull.preview()?;
         context.print(&preview, || {

@@ -7,12 +7,12 @@ use anyhow::Result;
 use indicatif::ProgressBar;
 use serde_json::json;
 use shardwell::{
-    Index, Progress, Query, ReindexOptions, ReindexPlan, ReindexReport, SearchRequest, Severity, Snapshot,
+    Index, Progress, Query, ReindexOptions, ReindexPlan, ReindexReport, SearchRequest, Snapshot,
 };
-use shardwell_ingest::{Options, RejectedDocuments};
+use shardwell_ingest::RejectedDocuments;
 
 use super::{Args, Ending, Report};
-use crate::backend::{Directory, doubts};
+use crate::backend::Directory;
 use crate::commands::serve::url_of_holder;
 use crate::commands::word_lists::Reader;
 use crate::commands::{Context, status};
@@ -88,12 +88,9 @@ impl Args {
         }
         if let Some(text) = &self.query {
             let request = SearchRequest::new(Query::string(text));
-            if self.loose {
-                for source in sources {
-                    doubts::warn(&source.diagnose(&request)?, Severity::Warning);
-                }
-            } else if self.to.is_some() {
-                doubts::review(&request, sources)?;
+            // In place, the reindex itself refuses a doubtful query.
+            if self.loose || self.to.is_some() {
+                self.review_query(&request, sources)?;
             }
             options = options.query(request.query().clone()).loose(self.loose);
         }
@@ -138,7 +135,7 @@ fn preview(context: &Context, args: &Args, plan: &ReindexPlan) -> Result<ExitCod
             count(plan.unmatched, "document")
         ));
     }
-    findings::tell(&plan.findings, &Options::default(), None);
+    findings::tell(&plan.findings, &[], None);
     args.tell_of_misfits(plan.rejected, &plan.rejections);
     Ok(status(plan.rejected == 0))
 }
@@ -243,7 +240,7 @@ fn show_report(
         }
         text
     })?;
-    findings::tell(&report.findings, &Options::default(), Some(&context.command("reindex", target)));
+    findings::tell(&report.findings, &[], Some(&context.command("reindex", target)));
     if context.directory().snapshot(target)?.has_heavy_skew() {
         output::warn(format_args!(
             "the shards are heavily skewed; to see why, run: {}",

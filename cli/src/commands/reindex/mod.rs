@@ -10,12 +10,14 @@ use std::time::Duration;
 
 use anyhow::Result;
 use serde::{Serialize, Serializer};
-use shardwell::FieldChanges;
+use shardwell::{FieldChanges, SearchRequest, Snapshot};
+use shardwell_ingest::Doubts;
 use shardwell_remote::is_url;
 
 use super::request::{assignment, not_blank};
 use super::word_lists::WordListFolder;
 use super::{Context, Resources, status};
+use crate::backend::doubts;
 use crate::output::{self, count, duration, number, refuse_flags, safe, usage};
 
 /// Change the shard count, the routing or the fields; merge indexes; or copy to or from a cluster
@@ -158,6 +160,16 @@ impl Args {
             self.rename.iter().fold(FieldChanges::default(), |changes, (old, new)| changes.rename(old, new));
         let changes = self.drop.iter().fold(changes, FieldChanges::drop);
         self.types.iter().fold(changes, |changes, (field, type_name)| changes.retype(field, type_name))
+    }
+
+    /// Warns of what may mislead in `--query`. Without `--loose`, a value that cannot be read is refused.
+    fn review_query(&self, request: &SearchRequest, sources: &[Snapshot]) -> Result<()> {
+        let found = Doubts::of(request, sources)?;
+        if !self.loose {
+            found.refuse_unreadable()?;
+        }
+        doubts::warn(&found);
+        Ok(())
     }
 
     /// After a dry run. `named` are the first of the documents that would not fit, each with the reason.
