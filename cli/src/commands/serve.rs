@@ -6,18 +6,17 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::time::Duration;
 
 use anyhow::Result;
 use clap::builder::NonEmptyStringValueParser;
 use serde_json::json;
-use shardwell::{Catalog, Index, WordLists};
+use shardwell::{Catalog, WordLists};
 use shardwell_server::{Options, Server, ServerError, Shutdown};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use tracing_subscriber::filter::LevelFilter;
 
 use super::word_lists::existing_folder;
-use super::{Context, Resources, writer_options};
+use super::{Context, Resources};
 use crate::output::{safe, usage};
 
 const MEMORY: bytesize::ByteSize = bytesize::ByteSize::b(Options::DEFAULT_MEMORY as u64);
@@ -148,10 +147,4 @@ fn with_advice(error: ServerError) -> anyhow::Error {
         ServerError::Catalog(cause) => cause.into(),
         other => other.into(),
     }
-}
-
-/// The URL of the server that holds an index, if one does.
-pub fn url_of_holder(index: &Index) -> Option<String> {
-    let refusal = index.writer_with(&writer_options("reindex").lock_wait(Duration::ZERO)).err()?;
-    shardwell_server::url_of_holder(&refusal).map(str::to_owned)
 }

@@ -2,7 +2,7 @@
 
 #![cfg(unix)]
 
-use std::io::Write;
+use std::io::{BufRead, BufReader, Write};
 use std::process::Child;
 use std::time::{Duration, Instant};
 use std::{fs, thread};
@@ -116,6 +116,21 @@ fn second_writer_names_the_first_and_readers_do_not_wait() {
     sandbox.run(&["delete", "things", "1"]).exits(1).says("shardwell index").says(&first.id().to_string());
     finish(first).ok();
     assert_eq!(sandbox.count("things", "*"), 20_000);
+}
+
+#[test]
+fn reindex_names_the_writer_that_it_waits_for_and_takes_its_documents() {
+    let sandbox = Sandbox::new();
+    sandbox.load("things", &numbered(0..10), &[]);
+    let mut load = sandbox.spawn(&["index", "things", "-"]);
+    // More than a pipe holds, so the load has the lock when this returns.
+    load.stdin.as_mut().unwrap().write_all(numbered(10..5000).as_bytes()).unwrap();
+    let mut reindex = sandbox.spawn(&["reindex", "things", "--shards", "2"]);
+    let mut note = String::new();
+    BufReader::new(reindex.stderr.as_mut().unwrap()).read_line(&mut note).unwrap();
+    assert!(note.contains("waiting") && note.contains(&format!("(process {})", load.id())), "{note}");
+    finish(load).ok();
+    finish(reindex).ok().prints("5,000 documents");
 }
 
 #[test]

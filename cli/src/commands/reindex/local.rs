@@ -7,13 +7,13 @@ use anyhow::Result;
 use indicatif::ProgressBar;
 use serde_json::json;
 use shardwell::{
-    Index, Progress, Query, ReindexOptions, ReindexPlan, ReindexReport, SearchRequest, Snapshot,
+    ErrorKind, Index, Progress, Query, ReindexOptions, ReindexPlan, ReindexReport, SearchRequest, Snapshot,
 };
 use shardwell_ingest::RejectedDocuments;
+use shardwell_server::url_of_holder;
 
 use super::{Args, Ending, Report};
-use crate::backend::Directory;
-use crate::commands::serve::url_of_holder;
+use crate::backend::{Directory, writer_options};
 use crate::commands::word_lists::Reader;
 use crate::commands::{Context, status};
 use crate::interrupt;
@@ -62,7 +62,8 @@ fn combine(context: &Context, args: &Args, target: &str) -> Result<ExitCode> {
     if args.dry_run {
         return preview(context, args, &catalog.plan_combining(&sources, target, &options)?);
     }
-    let abort = format!("{} --to {target} --abort", context.command("reindex", &sources));
+    let abort =
+        format!("{} --to {} --abort", context.command("reindex", &sources), output::shell_word(target));
     follow(context, args, &sources, &abort, |see| catalog.combine(&sources, target, &options, see))
 }
 
@@ -141,8 +142,8 @@ fn preview(context: &Context, args: &Args, plan: &ReindexPlan) -> Result<ExitCod
 }
 
 fn migrate(context: &Context, index: &Index, args: &Args) -> Result<ExitCode> {
-    let name = index.name();
-    if let Some(url) = url_of_holder(index).filter(|_| args.to.is_none()) {
+    let (name, is_in_place) = (index.name(), args.to.is_none());
+    if is_in_place && let Some(url) = lock_refusal(index).as_ref().and_then(url_of_holder) {
         let shards = args.shards.map_or_else(|| "N".to_owned(), |shards| shards.to_string());
         return Err(hinted(
             format!("the server at {url} holds {name}"),
@@ -153,7 +154,23 @@ fn migrate(context: &Context, index: &Index, args: &Args) -> Result<ExitCode> {
         args.options(context, &[index.snapshot()?])?,
         format!("{} --abort", context.command("reindex", name)),
     );
-    follow(context, args, name, &abort, |see| index.reindex(&options, see))
+    follow(context, args, name, &abort, |see| {
+        index.reindex(&options, |progress| {
+            if is_in_place
+                && matches!(progress, Progress::Switching)
+                && let Some(refusal) = lock_refusal(index)
+            {
+                output::note(format_args!("the copy is ready, and the switch is waiting: {refusal}"));
+            }
+            see(progress);
+        })
+    })
+}
+
+/// The error that names the holder of the index's write lock, if it has one. Any other is for the reindex to report.
+fn lock_refusal(index: &Index) -> Option<shardwell::Error> {
+    let opened = index.writer_with(&writer_options("reindex").lock_wait(Duration::ZERO));
+    opened.err().filter(|error| error.kind() == ErrorKind::Locked)
 }
 
 /// Runs a reindex with its progress and its rejects, and reports. `abort` is the command that gives it up.
