@@ -4,6 +4,8 @@
 
 use serde_json::{Value, json};
 
+use crate::error::{Error, Result};
+
 /// How to read the files of one load. The default detects everything.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -74,6 +76,20 @@ impl Options {
     #[doc(hidden)]
     pub fn key_fields(&self) -> Vec<String> {
         self.id_field.iter().chain(&self.routing_field).cloned().collect()
+    }
+
+    /// Refuses what no load can obey.
+    pub(crate) fn check(&self) -> Result<()> {
+        // Any other byte would cut a character in two.
+        if self.delimiter.is_some_and(|delimiter| !delimiter.is_ascii()) {
+            return Err(Error::usage("--delimiter is not an ASCII character", "replace it in the file"));
+        }
+        for (at, (field, type_name)) in self.types.iter().enumerate() {
+            if self.types[..at].iter().any(|earlier| earlier.0 == *field && earlier.1 != *type_name) {
+                return Err(Error::usage(format!("--type gives {field:?} two types"), "leave out one"));
+            }
+        }
+        Ok(())
     }
 
     /// A flag that was given, and that only a table can obey.

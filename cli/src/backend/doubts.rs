@@ -78,6 +78,7 @@ pub fn warn(doubts: &Doubts) -> bool {
 pub fn warn_of_misspelt(fields: &[String], definition: &Definition) {
     let is_known = |field: &str| {
         field.contains('*')
+            || ["_id", "_routing"].contains(&field)
             || definition.field_names().any(|name| {
                 name.strip_prefix(field).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
             })

@@ -6,6 +6,7 @@ mod near;
 mod reading;
 mod request;
 mod source;
+mod word_lists;
 
 mod alias;
 mod analyze;
@@ -33,7 +34,6 @@ mod stats;
 mod template;
 mod update;
 mod verify;
-mod word_lists;
 
 use std::process::ExitCode;
 

@@ -19,6 +19,7 @@ use crate::output::{self, Detail, MATCH_END, MATCH_START, hinted, safe, shell_wo
 
 /// Elasticsearch's page size.
 const DEFAULT_SIZE: u64 = 10;
+const DEFAULT_LINES: usize = 5;
 
 /// Search an index, a file or a folder
 #[derive(clap::Args)]
@@ -66,9 +67,9 @@ pub struct Args {
     #[arg(long, value_enum, conflicts_with_all = ["json", "explain", "profile"])]
     format: Option<Format>,
 
-    /// In a folder's index, show up to this many lines of each file
-    #[arg(long, value_name = "N", default_value_t = 5)]
-    lines: usize,
+    /// In a folder's index, show up to this many lines of each file [default: 5]
+    #[arg(long, value_name = "N")]
+    lines: Option<usize>,
 
     #[command(flatten)]
     near: Near,
@@ -98,6 +99,21 @@ pub fn run(context: &Context, mut args: Args) -> Result<ExitCode> {
 impl Args {
     fn answer(&self, context: &Context, opened: &Opened, mut search: Search) -> Result<()> {
         let backend = &*opened.backend;
+        let is_plain = !context.json
+            && self.format.is_none()
+            && search.body.keys().all(|key| ["query", "from", "size", "sort", "pit"].contains(&key.as_str()));
+        let most_lines = self.lines.unwrap_or(DEFAULT_LINES);
+        if is_plain && let Some((found, files)) = backend.search_files(&search, most_lines)? {
+            let (reply, mut parts) = (found.into_reply()?, output::file_lines(&files));
+            parts.extend((!parts.is_empty()).then(String::new));
+            parts.push(output::page_summary(&reply, skipped(&search)) + &next_page(&search, &reply, opened));
+            return output::print(parts.join("\n"));
+        }
+        if self.lines.is_some() {
+            output::warn(
+                "--lines has no effect: it is for hits that are shown as the lines of a folder's files",
+            );
+        }
         if context.json {
             return backend.search(&search, &self.fields)?.print_json();
         }
@@ -108,14 +124,6 @@ impl Args {
             )?;
             let reply = backend.search(&search, &self.fields)?.into_reply()?;
             return self.show_rows(format, &search, &reply, opened);
-        }
-        let is_plain =
-            search.body.keys().all(|key| ["query", "from", "size", "sort", "pit"].contains(&key.as_str()));
-        if is_plain && let Some((found, files)) = backend.search_files(&search, self.lines)? {
-            let (reply, mut parts) = (found.into_reply()?, output::file_lines(&files));
-            parts.extend((!parts.is_empty()).then(String::new));
-            parts.push(output::page_summary(&reply, skipped(&search)) + &next_page(&search, &reply, opened));
-            return output::print(parts.join("\n"));
         }
         ask_for_snippets(&mut search, &self.fields);
         // Aggregations visit every match, and their exact counts should not stand above an "at least".

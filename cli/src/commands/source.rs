@@ -103,7 +103,7 @@ impl Source {
         (options.ambiguous_as_text, options.analyzer, options.sheet) =
             (true, self.analyzer.clone(), self.sheet.clone());
         let load = Load::new([file]).with_options(options).with_observer(Arc::new(Watcher::default()));
-        interrupt::ask_to_stop("the index is at its last commit")?;
+        interrupt::ask_to_stop("no index is kept")?;
         let loaded = load.run_on(&index, &WriterOptions::default());
         if interrupt::was_requested() {
             return Ok(None);

@@ -48,6 +48,7 @@ fn text_files_that_git_would_keep_are_found_by_the_words_of_their_identifiers() 
         .run(&["search", "code", "user", "--lines", "1"])
         .ok()
         .prints("notes.md:1: get the user\n  … more in this file");
+    sandbox.run(&["search", "code", "user", "--lines", "1", "--json"]).ok().says("--lines has no effect");
     sandbox.run(&["search", "--file", "tree", "import"]).ok().prints("src/make.py:1: import os");
 }
 

@@ -145,3 +145,10 @@ fn what_is_not_lines_cannot_be_followed() {
     sandbox.run(&["index", "log", "missing.log", "--follow"]).exits(1).says("missing.log");
     assert!(!sandbox.index_path("log").exists());
 }
+
+#[test]
+fn file_under_two_names_is_refused_since_its_lines_would_be_doubled() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.log", "a line\n");
+    sandbox.run(&["index", "log", "a.log", "./a.log", "--follow"]).exits(2).says("named twice");
+}

@@ -94,6 +94,7 @@ fn habits_from_other_tools_get_the_right_words() {
     sandbox.run(&["search", "books", "--limit", "3"]).exits(2).says("--size");
     sandbox.run(&["index", BOOKS, "books"]).exits(2).says("the index comes first");
     sandbox.run(&["search", BOOKS, "whale"]).exits(1).says("search --file");
+    sandbox.run(&["export", "books", "--fields", "_id,title"]).ok().quiet();
     sandbox.run(&["export", "books", "--fields", "titel"]).ok().says(r#"did you mean "title"?"#);
     sandbox
         .run(&["index", "books", BOOKS, "--decimal", "comma"])

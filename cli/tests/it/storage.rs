@@ -53,3 +53,11 @@ fn storage_is_measured_for_each_shard_count_and_codec_and_leaves_nothing() {
         .prints("cold search");
     sandbox.run(&["bench", "--storage", BOOKS, "--codec", "tiny"]).exits(1).says("codec");
 }
+
+#[cfg(unix)]
+#[test]
+fn pipe_cannot_be_measured_under_any_name() {
+    for name in ["-", "/dev/stdin"] {
+        Sandbox::new().feed(&["bench", "--storage", name], "{\"n\": 1}").exits(2).says("only once");
+    }
+}

@@ -47,6 +47,7 @@ impl Load {
 
     /// Loads into an index, and commits once.
     pub fn run_on(&self, index: &Index, resources: &WriterOptions) -> Result<Summary> {
+        self.options.check()?;
         let mut writer = index.writer_with(resources)?;
         self.check_shards(index.name(), writer.definition())?;
         let started = Instant::now();
@@ -90,8 +91,9 @@ impl Load {
     fn warn_of_unused_types(&self, index: &Index) -> Result<()> {
         for (field, _) in &self.options.types {
             let snapshot = index.snapshot()?;
-            let is_binary = snapshot.definition().field_type(field) == Some("binary");
-            if !is_binary && snapshot.count(&SearchRequest::new(Query::exists(field)))? == 0 {
+            if is_found_by_exists(snapshot.definition(), field)
+                && snapshot.count(&SearchRequest::new(Query::exists(field)))? == 0
+            {
                 let others = snapshot.definition().field_names().filter(|name| name != field);
                 let hint =
                     shardwell::closest_name(field, others).map(|meant| format!("did you mean {meant:?}?"));
@@ -124,6 +126,16 @@ impl Load {
         types.warn_of_rounding(&writer.definition().mappings(), &*self.observer);
         Ok(summary)
     }
+}
+
+/// Whether a plain `exists` finds the documents that have the field: not a binary one, nor one in nested objects.
+fn is_found_by_exists(definition: &Definition, field: &str) -> bool {
+    let mappings = definition.mappings();
+    let mut mapping = &mappings;
+    field.split('.').all(|name| {
+        mapping = &mapping["properties"][name];
+        mapping["type"] != "nested" && mapping["type"] != "binary"
+    })
 }
 
 /// The fields that are not among the `known`, with their types. A multi-field goes with its parent.

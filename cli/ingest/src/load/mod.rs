@@ -102,6 +102,7 @@ impl Load {
     /// Opens the files and empties the file of rejects, for a [`Destination`](crate::Destination) of one's own.
     #[doc(hidden)]
     pub fn open(&self) -> Result<(Input<'_>, Ledger<'_>)> {
+        self.options.check()?;
         if self.commit_every.is_some() {
             return Err(Error::usage("--follow works only for a local index", "leave it out"));
         }

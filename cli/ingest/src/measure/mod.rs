@@ -17,6 +17,7 @@ use crate::error::{Error, Result, no_scratch_space};
 use crate::input::check_stop;
 use crate::load::Load;
 use crate::observer::{Observer, Stage};
+use crate::stream;
 
 /// Loads files in a temporary directory, once for each shard count and codec.
 #[derive(Clone, Debug)]
@@ -72,9 +73,8 @@ pub struct StorageRun {
 impl StorageBench {
     /// The observer takes the place of the load's own. It is told of notices and rejections once, and can stop the runs.
     pub fn run(&self, load: &Load, observer: &Arc<dyn Observer>) -> Result<Vec<StorageRun>> {
-        if let Some(pipe) = load.files().iter().find(|path| crate::stream::is_stdin(path)) {
-            let message =
-                format!("{} can be read only once, and each run loads it", crate::stream::name(pipe));
+        if let Some(pipe) = load.files().iter().find(|path| stream::is_pipe(path)) {
+            let message = format!("{} can be read only once, and each run loads it", stream::name(pipe));
             return Err(Error::usage(message, "save it to a file"));
         }
         let layouts =
@@ -141,8 +141,9 @@ impl StorageBench {
 
 fn timed<T>(work: impl FnOnce() -> shardwell::Result<T>) -> Result<Duration> {
     let started = Instant::now();
-    let result = std::hint::black_box(work()?);
-    Ok((started.elapsed(), result).0)
+    // Dropping it is no part of the work.
+    let _result = std::hint::black_box(work()?);
+    Ok(started.elapsed())
 }
 
 /// Passes on progress, and not what the first run has said already.

@@ -123,3 +123,16 @@ fn types_and_the_analyzer_apply_to_new_fields_of_any_format() {
         sandbox.run(&["index", "things", name, "--analyzer", "cod"]).exits(1).says(r#""code""#);
     }
 }
+
+#[test]
+fn field_cannot_be_given_two_types() {
+    let (_, run) = load("a.json", r#"{"n": 1}"#, &["--type", "n=long", "--type", "n=keyword"]);
+    run.exits(2).says("two types");
+}
+
+#[test]
+fn types_of_nested_objects_are_not_taken_for_misspelt() {
+    let document = r#"{"title": "a text that outweighs the list", "a": [{"b": "x"}]}"#;
+    let (_, run) = load("a.json", document, &["--type", "a=nested", "--type", "a.b=keyword"]);
+    run.ok().quiet();
+}

@@ -8,8 +8,9 @@ mod pipe;
 mod rotation;
 mod tail;
 
+use std::collections::HashSet;
 use std::io::Cursor;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use shardwell::Writer;
@@ -58,8 +59,7 @@ struct Stream {
 pub(super) fn run<'a>(load: &'a Load, writer: &'a mut Writer, commit_every: Duration) -> Result<Ledger<'a>> {
     check(load)?;
     let notify = &|notice| load.observer.notice(notice);
-    let open =
-        |path: &std::path::PathBuf| Ok(Stream { feed: Feed::open(path, writer, notify)?, reader: None });
+    let open = |path: &PathBuf| Ok(Stream { feed: Feed::open(path, writer, notify)?, reader: None });
     let mut streams = load.files.iter().map(open).collect::<Result<Vec<_>>>()?;
     let mut loader = Loader::new(writer, load.ledger()?, &*load.observer);
     let _loading = Stage::Loading { bytes: None }.begin(&*load.observer);
@@ -120,7 +120,8 @@ fn check(load: &Load) -> Result<()> {
     if let Some(flag) = flags.into_iter().flatten().next() {
         return refuse(flag.to_owned());
     }
-    for (at, path) in load.files.iter().enumerate() {
+    let mut seen = HashSet::new();
+    for path in &load.files {
         let is_table = options.format.is_none()
             && options.pattern.is_none()
             && detect::format_by_name(path) == Some(Format::Csv);
@@ -131,7 +132,7 @@ fn check(load: &Load) -> Result<()> {
                 if is_table { "table" } else { "folder" }
             ));
         }
-        if load.files[..at].contains(path) {
+        if !seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())) {
             return Err(Error::usage(format!("{} is named twice", stream::name(path)), "name it once"));
         }
     }
@@ -150,7 +151,7 @@ fn commit(streams: &[Stream], loader: &mut Loader<'_>) -> Result<()> {
 
 impl Feed {
     fn open(path: &Path, writer: &Writer, notify: Notify<'_>) -> Result<Self> {
-        if stream::is_stdin(path) || path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
+        if stream::is_pipe(path) {
             return Piped::open(path).map(Self::Pipe);
         }
         Followed::open(path, writer, notify).map(Self::File)
