@@ -6,8 +6,9 @@
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::copy::DOCS_BETWEEN_REPORTS;
 use super::options::{Progress, ReindexOptions, ReindexReport};
-use super::recipe::new_findings;
+use super::recipe::{new_findings, selected_docs};
 use super::union::check_disjoint;
 use super::unit::{Digest, failed_verification, restricted};
 use crate::error::{Error, ErrorKind, Result};
@@ -23,7 +24,6 @@ use crate::writer::{Op, VersionType, Writer};
 const BOOKMARK: &str = "combine";
 /// The most source text that an interruption loses.
 const CHECKPOINT_BYTES: usize = 32 << 20;
-const DOCS_BETWEEN_REPORTS: u64 = 4096;
 
 #[derive(Default, Serialize, Deserialize)]
 struct Checkpoint {
@@ -47,8 +47,7 @@ pub(crate) fn combine(
     let definition = options.definition_of(&olds)?;
     check_disjoint(sources, options, &definition)?;
     let selections = sources.iter().map(|source| options.select(source)).collect::<Result<Vec<_>>>()?;
-    let total =
-        selections.iter().flatten().map(|part| Ok(part.iter()?.count() as u64)).sum::<Result<u64>>()?;
+    let total = selections.iter().map(|of_source| selected_docs(of_source)).sum::<Result<u64>>()?;
 
     let (mut writer, checkpoint) = resume_or_start(sources, draft, options, &definition)?;
     writer.begin_load();
@@ -85,9 +84,9 @@ fn resume_or_start(
     options: &ReindexOptions,
     definition: &Definition,
 ) -> Result<(Writer, Checkpoint)> {
-    let commits: Vec<_> =
-        sources.iter().map(|source| (options.fingerprint(source), source.manifest().next_seq)).collect();
-    let fingerprint = xxh3_64(format!("{commits:?}").as_bytes());
+    let commits =
+        sources.iter().flat_map(|source| [options.fingerprint(source), source.manifest().next_seq.0]);
+    let fingerprint = xxh3_64(&commits.flat_map(u64::to_le_bytes).collect::<Vec<_>>());
     if draft.has(MANIFEST) {
         let writer = Writer::open(draft, &options.writer, &[])?;
         let saved = writer.bookmark(BOOKMARK).and_then(|text| serde_json::from_str::<Checkpoint>(text).ok());

@@ -23,7 +23,7 @@ const MAX_UNIT_BYTES: u64 = 192 << 20;
 /// Less than this is not worth dividing among threads: each unit adds a segment to each shard.
 const MIN_SHARED_BYTES: u64 = 4 << 20;
 const REPORT_INTERVAL: Duration = Duration::from_millis(100);
-const DOCS_BETWEEN_REPORTS: u64 = 4096;
+pub(super) const DOCS_BETWEEN_REPORTS: u64 = 4096;
 
 pub(super) struct Copier<'a> {
     pub source: &'a Snapshot,
@@ -32,8 +32,14 @@ pub(super) struct Copier<'a> {
     pub selections: &'a [Selection],
 }
 
-/// How many of the selected documents have been read, or that one was rejected.
-pub(super) type Report<'a> = &'a mut dyn FnMut(Result<u64, Progress>);
+/// What a copy says of its work.
+pub(super) enum Step {
+    /// This many of the selected documents have been read.
+    Read(u64),
+    Rejected(Progress),
+}
+
+type Report<'a> = &'a mut dyn FnMut(Step);
 
 impl Copier<'_> {
     pub fn run(&self, work: &mut Work, report: Report) -> Result<()> {
@@ -61,7 +67,7 @@ impl Copier<'_> {
                 let workers = wave.iter().map(spawn).collect::<Result<Vec<_>>>()?;
                 drop(running);
                 while all_ended.recv_timeout(REPORT_INTERVAL) == Err(RecvTimeoutError::Timeout) {
-                    report(Ok(done.load(Relaxed)));
+                    report(Step::Read(done.load(Relaxed)));
                 }
                 let joined = workers.into_iter().map(|worker| worker.join());
                 joined
@@ -69,7 +75,7 @@ impl Copier<'_> {
                     .collect::<Result<_>>()
             })?;
             work.add(units, 0)?;
-            report(Ok(done.load(Relaxed)));
+            report(Step::Read(done.load(Relaxed)));
         }
         Ok(())
     }
@@ -100,7 +106,7 @@ impl Copier<'_> {
     /// Ranges with about as many documents each, of which `threads` at once fit the memory budget.
     fn divide(&self, first: SeqNo, threads: usize) -> Result<Vec<Range<SeqNo>>> {
         let docs: u64 = self.selections.iter().map(|selection| selection.docs.len() as u64).sum();
-        let bytes = self.selections.iter().map(selected_bytes).sum::<Result<u64>>()?;
+        let bytes = selected_bytes(self.selections)?;
         let unit_docs = (self.options.writer.memory / threads / merge::BYTES_PER_DOC).max(1) as u64;
         let units = docs.div_ceil(unit_docs).max(bytes.div_ceil(MAX_UNIT_BYTES));
         let units = if bytes < MIN_SHARED_BYTES { units } else { units.next_multiple_of(threads as u64) };
@@ -136,7 +142,7 @@ impl Copier<'_> {
             (InOrder::new(self.selections)?, Digest::default(), 0, 0u64);
         while let Some((_, _, document)) = documents.next()? {
             if let Err(error) = self.push(&document, &mut pipeline, &mut read) {
-                report(Err(self.options.reject(&document, error)?));
+                report(Step::Rejected(self.options.reject(&document, error)?));
                 rejected += 1;
             }
             done += 1;
@@ -154,7 +160,7 @@ impl Copier<'_> {
                 work.add(vec![unit], std::mem::take(&mut rejected))?;
             }
             if next_seq.is_none() || done.is_multiple_of(DOCS_BETWEEN_REPORTS) {
-                report(Ok(done));
+                report(Step::Read(done));
             }
         }
         work.note_findings(new_findings(

@@ -17,10 +17,10 @@ mod work;
 use std::io;
 use std::time::Duration;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 pub(crate) use self::combine::combine;
-use self::copy::Copier;
+use self::copy::{Copier, Step};
 use self::options::Routing;
 pub use self::options::{Progress, ReindexOptions, ReindexPlan, ReindexReport};
 pub(crate) use self::plan::plan;
@@ -96,8 +96,7 @@ impl Job<'_> {
     fn copy_first_commit(&mut self) -> Result<()> {
         let (selections, resumed) = (self.lacking()?, self.work.docs());
         self.check_space(&selections)?;
-        let total =
-            resumed + selections.iter().map(|part| Ok(part.iter()?.count() as u64)).sum::<Result<u64>>()?;
+        let total = resumed + recipe::selected_docs(&selections)?;
         (self.progress)(Progress::Copying { done: resumed, total });
         self.copy(&selections, |done| Some(Progress::Copying { done: resumed + done, total }))
     }
@@ -155,20 +154,19 @@ impl Job<'_> {
         self.follow_definition()?;
         let (copier, dir) =
             (Copier { source: &self.source, options: self.options, selections }, self.work.layout_dir());
-        copier.run(&mut self.work, &mut |step| {
-            step.map_or_else(Some, &describe).into_iter().for_each(&mut *self.progress)
+        copier.run(&mut self.work, &mut |step| match step {
+            Step::Read(done) => describe(done).into_iter().for_each(&mut *self.progress),
+            Step::Rejected(rejection) => (self.progress)(rejection),
         })?;
         self.work.units.iter_mut().try_for_each(|unit| unit.carry_deletions(&self.source, &dir))
     }
 
-    /// Takes on the fields and settings that the source has gained.
+    /// Takes on what has changed in the source's mapping and settings.
     fn follow_definition(&mut self) -> Result<()> {
         let (derived, own) = (self.options.definition(self.source.definition())?, self.work.definition());
         let definition = match self.work.is_from_source() {
             false => derived,
-            true if derived.field_names().all(|name| own.field(name).is_some())
-                && derived.settings() == own.settings() =>
-            {
+            true if covers(&own.mappings(), &derived.mappings()) && derived.settings() == own.settings() => {
                 return Ok(());
             }
             true => with_own_fields(derived, own)?,
@@ -181,7 +179,7 @@ impl Job<'_> {
     }
 
     fn check_space(&self, selections: &[Selection]) -> Result<()> {
-        let selected = selections.iter().map(recipe::selected_bytes).sum::<Result<u64>>()?;
+        let selected = recipe::selected_bytes(selections)?;
         let (needed, free) =
             (recipe::bytes_needed(selected, self.work.definition()), self.work.home.free_bytes()?);
         if needed <= free {
@@ -234,10 +232,22 @@ impl Job<'_> {
     }
 }
 
-/// `derived`, with the fields that dynamic mapping has added to or widened in `own`.
+/// Whether a part of the new layout's mapping has all that `derived` says. Its documents may have added to it, and
+/// may widen a type sooner or later than the source's do.
+fn covers(own: &Value, derived: &Value) -> bool {
+    let Value::Object(entries) = derived else { return own == derived };
+    entries.iter().all(|(key, wanted)| {
+        own.get(key).is_some_and(|own| (key == "type" && wanted.is_string()) || covers(own, wanted))
+    })
+}
+
+/// `derived`, with the fields that documents have added to `own`, widened or given a vector's length.
 fn with_own_fields(derived: Definition, own: &Definition) -> Result<Definition> {
-    if own.field_names().all(|name| derived.field_type(name) == own.field_type(name)) {
+    let shape = |of: &Definition, name: &str| {
+        of.field(name).map(|field| (field.type_name(), field.vectors().and_then(|vectors| vectors.length)))
+    };
+    if own.field_names().all(|name| shape(&derived, name) == shape(own, name)) {
         return Ok(derived);
     }
-    derived.overlaid_value(&json!({"mappings": own.mappings()}))
+    derived.overlaid_value(&json!({"mappings": {"properties": own.mappings()["properties"]}}))
 }

@@ -1,7 +1,9 @@
 //! What a reindex's options mean for one index: the new definition, the path, and each document's place.
 
 use std::borrow::Cow;
+use std::path::PathBuf;
 
+use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::options::{Progress, ReindexOptions, Routing};
@@ -51,11 +53,35 @@ impl ReindexOptions {
     }
 
     /// The same for two runs if one may continue the other.
+    ///
+    /// A checkpoint stores it, so the text that is hashed is part of the format. Changes of fields and a query have no
+    /// spelling but that of `Debug`: if a release changes it, such a reindex starts again.
     pub(super) fn fingerprint(&self, source: &Snapshot) -> u64 {
-        let Self { shards, body, fields, routing, query, .. } = self;
-        let (layout, to) =
-            (source.manifest().layout.number, self.to.as_ref().and_then(|to| std::path::absolute(to).ok()));
-        xxh3_64(format!("{:?}", (source.uuid(), layout, shards, to, body, fields, routing, query)).as_bytes())
+        let quoted = |text: &str| Value::from(text).to_string();
+        let optional = |part: Option<String>| part.map_or("None".into(), |part| format!("Some({part})"));
+        let parts = [
+            quoted(source.uuid()),
+            source.manifest().layout.number.to_string(),
+            optional(self.shards.map(|shards| shards.to_string())),
+            optional(self.absolute_target().map(|to| quoted(&to.to_string_lossy()))),
+            optional(self.body.as_deref().map(quoted)),
+            match self.fields.is_empty() {
+                true => "FieldChanges { renamed: [], dropped: [], retyped: [] }".into(),
+                false => format!("{:?}", self.fields),
+            },
+            match &self.routing {
+                Routing::Kept => "Kept".into(),
+                Routing::Dropped => "Dropped".into(),
+                Routing::Field(field) => format!("Field({})", quoted(field)),
+            },
+            optional(self.query.as_ref().map(|query| format!("{query:?}"))),
+        ];
+        xxh3_64(format!("({})", parts.join(", ")).as_bytes())
+    }
+
+    /// The path of a new index, as a run in another working directory would find it.
+    pub(super) fn absolute_target(&self) -> Option<PathBuf> {
+        self.to.as_ref().map(|to| std::path::absolute(to).unwrap_or_else(|_| to.clone()))
     }
 
     /// Refuses a reindex in place that would lose documents which nobody has plainly given up.
@@ -125,10 +151,17 @@ pub(super) fn new_findings(mut findings: Vec<Finding>, old: &Definition, new: &D
     findings
 }
 
+pub(super) fn selected_docs(selections: &[Selection]) -> Result<u64> {
+    selections.iter().map(|selection| Ok(selection.iter()?.count() as u64)).sum()
+}
+
 /// The bytes that the selected documents take now.
-pub(super) fn selected_bytes(selection: &Selection) -> Result<u64> {
-    let view = &selection.view;
-    Ok((u128::from(view.loose_bytes()) * selection.iter()?.count() as u128 / u128::from(view.docs())) as u64)
+pub(super) fn selected_bytes(selections: &[Selection]) -> Result<u64> {
+    let share = |selection: &Selection| {
+        let (view, docs) = (&selection.view, selection.iter()?.count());
+        Ok((u128::from(view.loose_bytes()) * docs as u128 / u128::from(view.docs())) as u64)
+    };
+    selections.iter().map(share).sum()
 }
 
 /// More shards repeat more terms, so a tenth is added.

@@ -9,6 +9,7 @@ use super::options::{ReindexOptions, Routing};
 use crate::error::{Error, Result};
 use crate::mapping::Definition;
 use crate::snapshot::Snapshot;
+use crate::stats;
 
 const SHARED_NAMED: usize = 10;
 
@@ -44,9 +45,7 @@ pub(super) fn check_disjoint(sources: &[Snapshot], options: &ReindexOptions, new
     let hash = |id: &str, key: &str| xxh3_64_with_seed(id.as_bytes(), xxh3_64(key.as_bytes()));
     let mut hashes = Vec::new();
     for_each_key(sources, options, new, |_, id, key| hashes.push(hash(id, key)))?;
-    hashes.sort_unstable();
-    let repeated: Vec<_> =
-        hashes.chunk_by(u64::eq).filter(|alike| alike.len() > 1).map(|alike| alike[0]).collect();
+    let repeated = stats::repeated(hashes);
     if repeated.is_empty() {
         return Ok(());
     }

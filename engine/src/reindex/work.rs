@@ -60,10 +60,9 @@ impl Work {
         }
         let claim =
             options.to.as_ref().map(|_| manifest::claim(&home, "a reindex", saved.is_some())).transpose()?;
-        let to = options.to.as_ref().map(|to| std::path::absolute(to).unwrap_or_else(|_| to.clone()));
         let checkpoint = saved.unwrap_or(Checkpoint {
             fingerprint,
-            to,
+            to: options.absolute_target(),
             from_source,
             layout,
             rejected: 0,
@@ -94,7 +93,7 @@ impl Work {
     }
 
     /// Removes the files of units that were never finished, and deletions that later ones replaced.
-    pub fn remove_strays(&self) -> Result<()> {
+    fn remove_strays(&self) -> Result<()> {
         let deletions =
             self.views().filter_map(|view| view.deletions.as_ref()).map(|deletions| deletions.file.path());
         let kept = self.views().map(|view| view.file.path()).chain(deletions).map(PathBuf::from).collect();

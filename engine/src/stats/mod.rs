@@ -4,5 +4,5 @@ mod fields;
 mod shards;
 
 pub use self::fields::FieldStats;
-pub(crate) use self::shards::skew;
 pub use self::shards::{HotKey, ShardStats, SharedId, Stats};
+pub(crate) use self::shards::{repeated, skew};

@@ -92,6 +92,12 @@ pub(crate) fn skew(shards: &[ShardStats]) -> f64 {
     if all == 0.0 { 1.0 } else { most * shards.len() as f64 / all }
 }
 
+/// Those that occur more than once, ascending.
+pub(crate) fn repeated(mut hashes: Vec<u64>) -> Vec<u64> {
+    hashes.sort_unstable();
+    hashes.chunk_by(u64::eq).filter(|alike| alike.len() > 1).map(|alike| alike[0]).collect()
+}
+
 impl Snapshot {
     /// Each shard's size, without reading any document.
     pub fn shard_stats(&self) -> Vec<ShardStats> {
@@ -161,9 +167,10 @@ impl Snapshot {
     fn shared_ids(&self) -> Result<(u64, Vec<SharedId>)> {
         let mut hashes = Vec::new();
         self.for_each_key(|id, _| hashes.push(xxh3_64(id.as_bytes())))?;
-        hashes.sort_unstable();
-        let shared: Vec<_> =
-            hashes.chunk_by(u64::eq).filter(|alike| alike.len() > 1).map(|alike| alike[0]).collect();
+        let shared = repeated(hashes);
+        if shared.is_empty() {
+            return Ok((0, Vec::new()));
+        }
         let (listed, mut keys) =
             (&shared[..shared.len().min(LISTED)], BTreeMap::<String, Vec<String>>::new());
         self.for_each_key(|id, routing| {

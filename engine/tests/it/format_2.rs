@@ -4,7 +4,9 @@
 use std::path::Path;
 
 use serde_json::{Value, json};
-use shardwell::{Catalog, ErrorKind, Index, Op, ReindexOptions, SearchRequest, Snapshot, TemplateKind};
+use shardwell::{
+    Catalog, ErrorKind, FieldChanges, Index, Op, ReindexOptions, SearchRequest, Snapshot, TemplateKind,
+};
 use tempfile::TempDir;
 
 use crate::format::copy_dir;
@@ -149,7 +151,7 @@ fn point_in_time_old_layout_and_backup_stay_usable() {
 fn unfinished_reindex_can_be_finished_or_aborted() {
     let (_dir, catalog) = stored();
     let index = catalog.open("unfinished").unwrap();
-    index.reindex(&ReindexOptions::shards(2), |_| {}).unwrap();
+    assert_eq!(index.reindex(&ReindexOptions::shards(2), |_| {}).unwrap().resumed_docs, 6);
     assert_eq!(shard_count(&index), 2);
     assert_as_recorded(&index, "unfinished");
 
@@ -157,6 +159,19 @@ fn unfinished_reindex_can_be_finished_or_aborted() {
     let index = catalog.open("unfinished").unwrap();
     assert!(index.abort_reindex().unwrap() && !dir.path().join("unfinished/layout-2").exists());
     assert_as_recorded(&index, "unfinished");
+}
+
+#[test]
+fn checkpoint_keeps_the_fingerprint_of_its_options() {
+    let (dir, catalog) = stored();
+    let index = catalog.open("unfinished").unwrap();
+    let options = ReindexOptions::shards(3)
+        .body(r#"{"mappings":{"properties":{"unused":{"type":"text"}}}}"#)
+        .fields(FieldChanges::default().rename("wood", "tree").drop("wood.keyword").retype("n", "keyword"))
+        .routing_field("n");
+    crate::reindex::interrupt(&index, &options);
+    let checkpoint = std::fs::read_to_string(dir.path().join("unfinished/reindex.json")).unwrap();
+    assert!(checkpoint.contains(r#""fingerprint": 3157595877401495936,"#), "{checkpoint}");
 }
 
 #[test]

@@ -210,7 +210,7 @@ fn concurrent_writer_and_deleter_loses_and_revives_nothing() {
 }
 
 /// Copies everything, and then fails to get the writer's lock.
-fn interrupt(index: &Index, options: &ReindexOptions) {
+pub fn interrupt(index: &Index, options: &ReindexOptions) {
     let _writer = index.writer().unwrap();
     let impatient = options.clone().writer(one_thread().lock_wait(std::time::Duration::ZERO));
     assert_eq!(index.reindex(&impatient, |_| {}).unwrap_err().kind(), ErrorKind::Locked);
@@ -226,6 +226,19 @@ fn resumed_reindex_takes_the_writes_since_it_stopped() {
         }
         assert!(reindex(&index, &options).resumed_docs > 250);
         assert_like_churned(&index, 4);
+    }
+}
+
+#[test]
+fn options_that_the_mapping_gains_meanwhile_are_in_the_result() {
+    for body in ["", FROM_SOURCE] {
+        let (index, options) = (library(2, 30).1, ReindexOptions::shards(3).body(body));
+        interrupt(&index, &options);
+        let stricter = r#"{"dynamic": "strict", "_meta": {"owner": "ann"}}"#;
+        commit(&index, |writer| writer.put_mapping(stricter).map(drop)).unwrap();
+        assert!(reindex(&index, &options).resumed_docs > 0);
+        let mappings = index.snapshot().unwrap().definition().mappings();
+        assert_eq!([&mappings["dynamic"], &mappings["_meta"]["owner"]], ["strict", "ann"]);
     }
 }
 
