@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::term_counts::TermCounts;
 use crate::analysis::{Analyzer, Tokens, utf16_length};
 use crate::error::{Error, Result};
 use crate::exec::Deadline;
@@ -30,8 +31,8 @@ impl Likening<'_> {
         let (fields, mut by_documents) = (self.fields()?, Vec::new());
         let Some(first) = fields.first() else { return Ok(Node::None) };
         let counts = |field: &Field, wanted: Vec<String>| {
-            let unwanted =
-                self.counts(field, [texts(&self.like.unlike), values(field, unliked)?].concat())?;
+            let unwanted = self
+                .counts(field, [self.texts(&self.like.unlike, field)?, values(field, unliked)?].concat())?;
             let mut counts = self.counts(field, wanted)?;
             counts.retain(|term, _| !unwanted.contains_key(term));
             Ok::<_, Error>(counts)
@@ -44,7 +45,7 @@ impl Likening<'_> {
             }
         }
         // As in Elasticsearch, a text is cut as for the first field, and each term goes where most documents have it.
-        let by_texts = self.best_terms(counts(first, texts(&self.like.like))?, &fields)?;
+        let by_texts = self.best_terms(counts(first, self.texts(&self.like.like, first)?)?, &fields)?;
         let enough_of = |should: Vec<Node>| {
             Node::Bool(Bool {
                 minimum_should_match: self.like.needed_of(should.len()),
@@ -89,6 +90,19 @@ impl Likening<'_> {
         (!ids.is_empty()).then(|| Node::Ids(ids.into_iter().collect()))
     }
 
+    /// The examples that are texts, normalized as a document's [`values`] are.
+    fn texts(&self, examples: &[Example], field: &Field) -> Result<Vec<String>> {
+        let texts = examples.iter().filter_map(|example| match example {
+            Example::Text(text) => Some(text),
+            _ => None,
+        });
+        let normalized = |text: &String| match (&self.like.analyzer, field.meaning()) {
+            (None, Meaning::Keyword(keyword)) => Ok(keyword.normalized(text)?.into_owned()),
+            _ => Ok(text.clone()),
+        };
+        texts.map(normalized).collect()
+    }
+
     fn counts(&self, field: &Field, texts: Vec<String>) -> Result<Counts> {
         let analyzer = match (&self.like.analyzer, field.meaning()) {
             (Some(name), _) => self.definition.analyzers().analyzer(name)?,
@@ -118,15 +132,14 @@ impl Likening<'_> {
             self.deadline.check()?;
             let mut commonest = (0, fields[0]);
             for &field in fields {
-                let each =
-                    self.views.iter().map(|view| view.live_docs_with(&field.name, &term).map(u64::from));
-                commonest = Some((each.sum::<Result<u64>>()?, field))
-                    .filter(|found| found.0 > commonest.0)
-                    .unwrap_or(commonest);
+                let docs =
+                    TermCounts { field, views: self.views, deadline: self.deadline }.docs_with(&term)?;
+                if docs > commonest.0 {
+                    commonest = (docs, field);
+                }
             }
             if self.like.doc_freqs.contains(&commonest.0) {
-                let rarity = (((all_docs + 1) as f64 / (commonest.0 + 1) as f64).ln() + 1.0) as f32;
-                scored.push((count as f32 * rarity, commonest.1, term));
+                scored.push((count as f32 * rarity(commonest.0, all_docs), commonest.1, term));
             }
         }
         scored.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -147,14 +160,12 @@ impl Likening<'_> {
     }
 }
 
-fn texts(examples: &[Example]) -> Vec<String> {
-    examples
-        .iter()
-        .filter_map(|example| if let Example::Text(text) = example { Some(text.clone()) } else { None })
-        .collect()
+/// Lucene's classic idf, of a term that `docs` documents have.
+pub(super) fn rarity(docs: u64, all_docs: u64) -> f32 {
+    (((all_docs + 1) as f64 / (docs + 1) as f64).ln() + 1.0) as f32
 }
 
-/// What some sources give a field.
+/// What some sources give a field. A keyword has passed its normalizer.
 pub(super) fn values(field: &Field, sources: &[String]) -> Result<Vec<String>> {
     let mut values = Vec::new();
     for source in sources {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::like::values;
+use super::like::{rarity, values};
 use super::term_counts::TermCounts;
 use crate::analysis::{Analyzer, Tokens, Utf16Offsets, utf16_length};
 use crate::error::{Error, Result};
@@ -151,7 +151,7 @@ fn analyzer_of(
     Ok(match (request.analyzers.iter().find(|(name, _)| *name == field.name), field.meaning()) {
         (Some((_, analyzer)), _) => definition.analyzers().analyzer(analyzer)?,
         (None, Meaning::Text(text)) => text.analyzer.clone(),
-        (None, Meaning::Keyword(keyword)) => keyword.normalizer.clone().unwrap_or_else(Analyzer::verbatim),
+        // A keyword's values are normalized already.
         (None, _) => Analyzer::verbatim(),
     })
 }
@@ -207,8 +207,7 @@ fn best(terms: Terms, filter: &TermsFilter, counts: &TermCounts) -> Result<Terms
         }
         let docs = counts.docs_with(&term)?;
         if docs > 0 && filter.doc_freqs.contains(&docs) {
-            let rarity = (((all_docs + 1) as f64 / (docs + 1) as f64).ln() + 1.0) as f32;
-            scored.push((entry.term_freq as f32 * rarity, term, entry));
+            scored.push((entry.term_freq as f32 * rarity(docs, all_docs), term, entry));
         }
     }
     scored.sort_by(|a, b| b.0.total_cmp(&a.0));

@@ -129,6 +129,14 @@ fn more_like_this_searches_for_the_rarest_terms_of_its_examples() {
 }
 
 #[test]
+fn more_like_this_normalizes_a_text_as_its_keyword_field_does() {
+    let fixture =
+        Fixture::with(json!({"t": {"type": "keyword", "normalizer": "lowercase"}}), &texts(&["Oak", "Ash"]));
+    let options = json!({"like": ["OAK", "Ash"], "unlike": "ASH", "min_term_freq": 1, "min_doc_freq": 1, "fields": ["t"]});
+    assert_eq!(fixture.find(json!({"more_like_this": options})), "0");
+}
+
+#[test]
 fn suggestions_and_likeness_are_the_same_in_any_layout() {
     let body = json!({
         "query": {"more_like_this": {"like": {"_id": "1"}, "min_term_freq": 1, "max_query_terms": 3, "boost_terms": 1}},

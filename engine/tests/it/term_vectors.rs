@@ -56,3 +56,16 @@ fn vectors_are_the_same_on_any_shard_count() {
     assert_eq!(one, five);
     assert!(one["tags"]["terms"]["crow"]["doc_freq"].as_u64() > Some(0));
 }
+
+#[test]
+fn keyword_passes_its_normalizer_once() {
+    let fixture = Fixture::new(json!({
+        "settings": {"analysis": {
+            "char_filter": {"doubling": {"type": "mapping", "mappings": ["a => aa"]}},
+            "normalizer": {"doubled": {"char_filter": "doubling"}},
+        }},
+        "mappings": {"properties": {"k": {"type": "keyword", "normalizer": "doubled"}}},
+    }));
+    let found = vectors(&fixture, json!({"k": "a"}), json!({"fields": ["k"]}));
+    assert_eq!(Vec::from_iter(found["k"]["terms"].as_object().unwrap().keys()), ["aa"]);
+}
