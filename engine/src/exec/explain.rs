@@ -55,6 +55,13 @@ impl SegmentSearch<'_> {
                 format!("weight({}), by the field's similarity", describe(self.plan)),
             )));
         }
+        let by_bm25 = |details| {
+            node(
+                score,
+                format!("weight({}), computed as boost * idf * tf from:", describe(self.plan)),
+                details,
+            )
+        };
         Ok(Some(match self.plan {
             Plan::Term(term) if let Some(weight) = &term.weight => {
                 let postings = self.context(true).postings(term.field, &term.lookup)?;
@@ -62,11 +69,7 @@ impl SegmentSearch<'_> {
                     postings.and_then(|postings| Some(postings.freq(Cursor::new(postings).find(doc)?)));
                 let details =
                     self.bm25(doc, term.field, weight, freq.unwrap_or(0) as f32, &[&term.lookup])?;
-                node(
-                    score,
-                    format!("weight({}), computed as boost * idf * tf from:", describe(self.plan)),
-                    details,
-                )
+                by_bm25(details)
             }
             Plan::Phrase(phrase)
                 if let Some((weight, terms)) =
@@ -75,11 +78,7 @@ impl SegmentSearch<'_> {
                 let freq = Frequencies::new(phrase, &terms, self.slot)?.of(doc);
                 let lookups = phrase.weighted_terms();
                 let details = self.bm25(doc, phrase.field, weight, freq, &lookups)?;
-                node(
-                    score,
-                    format!("weight({}), computed as boost * idf * tf from:", describe(self.plan)),
-                    details,
-                )
+                by_bm25(details)
             }
             Plan::Bool { required, optional, .. } => {
                 node(score, "sum of:", each(&mut required.iter().chain(optional))?)

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::layout::LAYOUT_PREFIX;
+use super::layout::layout_number;
 use super::lease::LEASES;
 use super::sweep::{files_of, remove_layout};
 use super::{Layout, MANIFEST, Manifest, REINDEX_LOCK, WRITE_LOCK, not_found};
@@ -18,12 +18,7 @@ const OWN_FILES: &[&str] = &[MANIFEST, REINDEX_LOCK, "reindex.json", "backup", "
 const LOCK_WAIT: Duration = Duration::from_secs(5);
 
 fn layout_dirs(dir: &Dir) -> Result<Vec<Dir>> {
-    Ok(dir
-        .list()?
-        .iter()
-        .filter(|name| name.strip_prefix(LAYOUT_PREFIX).is_some_and(|number| number.parse::<u32>().is_ok()))
-        .map(|name| dir.child(name))
-        .collect())
+    Ok(dir.list()?.iter().filter(|name| layout_number(name).is_some()).map(|name| dir.child(name)).collect())
 }
 
 pub(crate) fn check_vacant(dir: &Dir) -> Result<()> {

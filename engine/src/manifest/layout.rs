@@ -13,11 +13,16 @@ use crate::routing::ShardId;
 use crate::segment::{Deletions, DeletionsFile, Segment, SegmentFile, SegmentView};
 use crate::storage::{Dir, Written};
 
-pub(super) const LAYOUT_PREFIX: &str = "layout-";
+const LAYOUT_PREFIX: &str = "layout-";
 pub(super) const SHARD_PREFIX: &str = "shard-";
 
 pub(crate) fn layout_dir(index_dir: &Dir, number: u32) -> Dir {
     index_dir.child(format!("{LAYOUT_PREFIX}{number}"))
+}
+
+/// `None` if the name is not that of a layout's directory.
+pub(super) fn layout_number(name: &str) -> Option<u32> {
+    name.strip_prefix(LAYOUT_PREFIX)?.parse().ok()
 }
 
 pub(crate) fn shard_dir(layout_dir: &Dir, shard: ShardId) -> Dir {

@@ -83,7 +83,7 @@ impl Manifest {
     #[inline]
     pub fn check_open(&self) -> Result<()> {
         if self.is_closed {
-            let error = Error::new(crate::error::ErrorKind::IndexClosed, "the index is closed");
+            let error = Error::new(ErrorKind::IndexClosed, "the index is closed");
             return Err(error.with_hint("a server opens it at POST /INDEX/_open"));
         }
         Ok(())

@@ -19,7 +19,7 @@ struct Envelope<'a> {
 }
 
 pub(crate) fn encode(content: &impl Serialize) -> Vec<u8> {
-    // Only a map whose keys are not strings can fail, and an empty content never decodes.
+    // Only a path that is not UTF-8, or a map whose keys are not strings, can fail. An empty content never decodes.
     seal(FORMAT.into(), &serde_json::to_string_pretty(content).unwrap_or_default())
 }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 
-use super::layout::{LAYOUT_PREFIX, SHARD_PREFIX, layout_dir};
+use super::layout::{SHARD_PREFIX, layout_dir, layout_number};
 use super::{Layout, Manifest, lease};
 use crate::error::Result;
 use crate::storage::{Dir, is_draft_of};
@@ -21,8 +21,7 @@ impl Sweeper {
     pub fn scan(index_dir: &Dir, manifest: &Manifest) -> Result<Self> {
         let (mut files, mut layouts) = (BTreeSet::new(), BTreeSet::new());
         for name in index_dir.list()? {
-            let number = name.strip_prefix(LAYOUT_PREFIX).and_then(|number| number.parse().ok());
-            if let Some(number) = number.filter(|&number| number != manifest.next_layout) {
+            if let Some(number) = layout_number(&name).filter(|&number| number != manifest.next_layout) {
                 layouts.insert(number);
                 files.extend(files_of(&layout_dir(index_dir, number))?);
             } else if is_draft_of(&name, super::MANIFEST) {

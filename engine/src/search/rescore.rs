@@ -16,8 +16,11 @@ use crate::snapshot::Snapshot;
 /// Elasticsearch's default for `index.max_rescore_window`.
 const MAX_WINDOW: usize = 10_000;
 
-/// For each rescore of a search with `explain`: how its query scored each hit, by segment and document.
-pub(super) struct Explanations(Vec<HashMap<(usize, DocId), Explanation>>);
+/// By segment and document.
+type ByHit<T> = HashMap<(usize, DocId), T>;
+
+/// For each rescore of a search with `explain`: how its query scored each hit.
+pub(super) struct Explanations(Vec<ByHit<Explanation>>);
 
 pub(super) fn check(snapshots: &[Snapshot], request: &SearchRequest, order: &Order) -> Result<()> {
     let Some(window) = request.rescores.iter().map(|rescore| rescore.window).max() else { return Ok(()) };
@@ -65,8 +68,6 @@ pub(super) fn rescore(
     page.held.truncate(request.from.saturating_add(request.size));
     Ok(Explanations(explanations))
 }
-
-type ByHit<T> = HashMap<(usize, DocId), T>;
 
 fn second_scores(
     snapshots: &[Snapshot],

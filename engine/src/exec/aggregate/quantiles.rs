@@ -42,9 +42,8 @@ pub(super) fn ranks(source: &ValueSource, points: &[f64], members: &dyn Members)
             for (&bucket, &key) in buckets.iter().zip(keys) {
                 let value = source.to_f64(key);
                 let place = points.partition_point(|&point| point < value);
-                counts
-                    [bucket as usize * cells + 2 * place + usize::from(points.get(place) == Some(&value))] +=
-                    1;
+                let cell = 2 * place + usize::from(points.get(place) == Some(&value));
+                counts[bucket as usize * cells + cell] += 1;
             }
         })
     };

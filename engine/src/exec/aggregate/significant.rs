@@ -12,6 +12,30 @@ use crate::codec::doc_set::DocSet;
 use crate::error::Result;
 use crate::query::aggregation::{Formula, Heuristic, Key, ResolvedAggregation, Significant, Terms};
 
+/// What the counts in a parent bucket are compared with.
+struct Comparison<'a> {
+    heuristic: Heuristic,
+    background: &'a Matching<'a>,
+    /// For each parent bucket.
+    sizes: Vec<SetSizes>,
+}
+
+impl Comparison<'_> {
+    /// For a value that so many documents of the background have.
+    fn scored(&self, entry: Entry, background_docs: u64) -> (Entry, Significance) {
+        let score = score(self.heuristic, entry.count, background_docs, self.sizes[entry.parent as usize]);
+        (entry, Significance { score, background_docs })
+    }
+}
+
+/// A value that is shown, with what is nested in it.
+struct Shown {
+    entry: Entry,
+    significance: Significance,
+    value: Key,
+    aggregations: AggregationResults,
+}
+
 impl Run<'_> {
     pub(super) fn significant(
         &self,
@@ -25,62 +49,79 @@ impl Run<'_> {
         let filtered = filtered.map(|sets| Matching::new(searched, sets));
         let background = filtered.as_ref().unwrap_or(&everything);
         let background_docs = background.docs();
-        let sizes: Vec<_> =
-            members.counts()?.into_iter().map(|docs| SetSizes { docs, background_docs }).collect();
-        let scored = |entry: Entry, background_docs: u64| {
-            let score =
-                score(significant.heuristic, entry.count, background_docs, sizes[entry.parent as usize]);
-            (entry, Significance { score, background_docs })
+        let sizes = members.counts()?.into_iter().map(|docs| SetSizes { docs, background_docs }).collect();
+        let comparison = Comparison { heuristic: significant.heuristic, background, sizes };
+        let shown = match significant.of_words {
+            true => self.significant_words(significant, members, &comparison)?,
+            false => self.significant_values(terms, children, members, &everything, &comparison)?,
         };
-
-        let (chosen, values, answers): (_, Vec<Key>, _);
-        if significant.of_words {
-            let listed = list(members)?;
-            let counts = match significant.skips_repeats {
-                true => repeats::count_words(&terms.source, searched, listed)?,
-                false => count_words(terms, members, &listed)?,
-            };
-            let (entries, words) = frequent(terms, counts);
-            let frequencies = frequencies(&words, terms, background)?;
-            chosen = self.best(
-                entries
-                    .into_iter()
-                    .map(|entry| scored(entry.clone(), frequencies[entry.key as usize]))
-                    .collect(),
-                terms.size,
-            )?;
-            values = chosen.iter().map(|(entry, _)| Key::Text(words[entry.key as usize].clone())).collect();
-            answers = vec![AggregationResults::default(); chosen.len()];
-        } else {
-            let tally = Tally::new(&terms.source, None, members, Some(&everything))?;
-            let (common, mut value_of, mut candidates) =
-                (tally.entries_among(background)?, tally.values(), Vec::new());
-            for entry in
-                tally.entries_among(members)?.into_iter().filter(|entry| entry.count >= terms.min_doc_count)
-            {
-                if !terms.is_selective() || terms.selects(&value_of(entry.key)?) {
-                    let place = common.binary_search_by_key(&entry.key, |common| common.key);
-                    candidates.push(scored(entry, place.map_or(0, |place| common[place].count)));
-                }
-            }
-            chosen = self.best(candidates, terms.size)?;
-            let entries: Vec<_> = chosen.iter().map(|(entry, _)| entry.clone()).collect();
-            values = entries.iter().map(|entry| value_of(entry.key)).collect::<Result<_>>()?;
-            answers = self.level(children, &tally.members(&entries))?;
-        }
 
         let empty = |&sizes| Buckets {
             sizes: Some(sizes),
             ..Buckets::new(Style::Terms { shows_error: false }, Vec::new())
         };
-        let mut results: Vec<_> = sizes.iter().map(empty).collect();
-        for (((entry, significance), value), aggregations) in chosen.into_iter().zip(values).zip(answers) {
+        let mut results: Vec<_> = comparison.sizes.iter().map(empty).collect();
+        for Shown { entry, significance, value, aggregations } in shown {
             let (docs, significance, term) =
                 (entry.count, Some(significance), Bucket::of_term(value, &terms.source));
             self.spend(0, term.key.as_ref().map_or(0, |key| key.bytes()))?;
             results[entry.parent as usize].buckets.push(Bucket { docs, significance, aggregations, ..term });
         }
         Ok(results.into_iter().map(AggregationResult::Buckets).collect())
+    }
+
+    /// `significant_text`, which has no children.
+    fn significant_words(
+        &self,
+        significant: &Significant,
+        members: &dyn Members,
+        comparison: &Comparison,
+    ) -> Result<Vec<Shown>> {
+        let (terms, listed) = (&significant.terms, list(members)?);
+        let counts = match significant.skips_repeats {
+            true => repeats::count_words(&terms.source, members.root().searched, listed)?,
+            false => count_words(terms, members, &listed)?,
+        };
+        let (entries, words) = frequent(terms, counts);
+        let frequencies = frequencies(&words, terms, comparison.background)?;
+        let scored = |entry: Entry| {
+            let background_docs = frequencies[entry.key as usize];
+            comparison.scored(entry, background_docs)
+        };
+        let shown = |(entry, significance): (Entry, _)| {
+            let value = Key::Text(words[entry.key as usize].clone());
+            Shown { entry, significance, value, aggregations: AggregationResults::default() }
+        };
+        Ok(self.best(entries.into_iter().map(scored).collect(), terms.size)?.into_iter().map(shown).collect())
+    }
+
+    /// `significant_terms`, which reads a column.
+    fn significant_values(
+        &self,
+        terms: &Terms,
+        children: &[ResolvedAggregation],
+        members: &dyn Members,
+        everything: &Matching,
+        comparison: &Comparison,
+    ) -> Result<Vec<Shown>> {
+        let tally = Tally::new(&terms.source, None, members, Some(everything))?;
+        let (common, mut value_of, mut candidates) =
+            (tally.entries_among(comparison.background)?, tally.values(), Vec::new());
+        for entry in
+            tally.entries_among(members)?.into_iter().filter(|entry| entry.count >= terms.min_doc_count)
+        {
+            if !terms.is_selective() || terms.selects(&value_of(entry.key)?) {
+                let place = common.binary_search_by_key(&entry.key, |common| common.key);
+                candidates.push(comparison.scored(entry, place.map_or(0, |place| common[place].count)));
+            }
+        }
+        let chosen = self.best(candidates, terms.size)?;
+        let entries: Vec<_> = chosen.iter().map(|(entry, _)| entry.clone()).collect();
+        let answers = self.level(children, &tally.members(&entries))?;
+        let shown = |((entry, significance), aggregations): ((Entry, _), _)| {
+            Ok(Shown { value: value_of(entry.key)?, entry, significance, aggregations })
+        };
+        chosen.into_iter().zip(answers).map(shown).collect()
     }
 
     /// The `size` of each parent with the best scores above zero. Ties go to the lower key.

@@ -70,13 +70,11 @@ impl<'a> OpenFunction<'a> {
         Ok(match self.function {
             Function::Weight | Function::Script(_) => 1.0,
             Function::FieldValue { factor, modifier, missing, .. } => {
-                let value =
-                    self.keys(doc).next().map(|(key, kind)| kind.to_f64(key)).or(*missing).ok_or_else(
-                        || {
-                            Error::argument(format!("Missing value for field [{}]", self.field_name()))
-                                .with_hint("give field_value_factor a \"missing\"")
-                        },
-                    )?;
+                let own = self.keys(doc).next().map(|(key, kind)| kind.to_f64(key));
+                let value = own.or(*missing).ok_or_else(|| {
+                    Error::argument(format!("Missing value for field [{}]", self.field_name()))
+                        .with_hint("give field_value_factor a \"missing\"")
+                })?;
                 modifier.apply(value * f64::from(*factor))
             }
             // As many bits as a score holds, so that none rounds up to 1.
@@ -95,12 +93,8 @@ impl<'a> OpenFunction<'a> {
                 }
             }
             Function::Nearness { axis, pivot, .. } => {
-                pivot
-                    / (pivot
-                        + self
-                            .keys(doc)
-                            .map(|(key, kind)| distance(axis, key, kind))
-                            .fold(f64::INFINITY, f64::min))
+                let distances = self.keys(doc).map(|(key, kind)| distance(axis, key, kind));
+                pivot / (pivot + distances.fold(f64::INFINITY, f64::min))
             }
         })
     }
