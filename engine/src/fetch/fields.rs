@@ -50,6 +50,7 @@ impl<'a> FieldReader<'a> {
     /// A name that the mapping lacks has no values. Of several entries for one name the last counts, except that a
     /// column is read once for each format.
     pub fn new(wanted: &'a [WantedField], definition: &'a Definition) -> Result<Self> {
+        check_column_count(wanted, definition)?;
         let (mut chosen, mut places) = (Vec::<Chosen>::new(), foldhash::HashMap::default());
         let mut keys: Vec<(&str, _, _)> = Vec::new();
         for WantedField { pattern, format, origin } in wanted {
@@ -132,6 +133,20 @@ impl<'a> FieldReader<'a> {
         }
         Ok(fields)
     }
+}
+
+/// As in OpenSearch, a pattern counts once for each field that it matches.
+fn check_column_count(wanted: &[WantedField], definition: &Definition) -> Result<()> {
+    let count = |WantedField { pattern, .. }: &WantedField| match pattern.contains('*') {
+        true => definition.fields_matching(pattern).len(),
+        false => 1,
+    };
+    let columns = wanted.iter().filter(|entry| entry.origin == ValueOrigin::Column);
+    definition
+        .options()
+        .limits
+        .column_fields
+        .check("the number of docvalue_fields", || columns.map(count).sum())
 }
 
 /// A document's values in a field's column, ascending.

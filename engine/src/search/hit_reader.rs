@@ -34,6 +34,8 @@ impl<'a> HitReader<'a> {
         level: &str,
         clock: Clock,
     ) -> Result<Self> {
+        let limit = definition.options().limits.script_fields;
+        limit.check("the number of script_fields", || options.script_fields.len())?;
         let highlighter = options.highlight.as_ref().map(|asked| {
             Highlighter::new(asked, query, definition, level, clock)
                 .map(|highlighter| Highlights::new(highlighter, asked, definition))

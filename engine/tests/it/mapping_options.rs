@@ -218,6 +218,34 @@ fn limits_of_an_index_are_enforced() {
 }
 
 #[test]
+fn index_can_limit_column_fields_script_fields_and_adjacency_filters() {
+    let settings =
+        json!({"max_docvalue_fields_search": 1, "max_script_fields": 1, "max_adjacency_matrix_filters": 1});
+    let fixture = Fixture::new(json!({"settings": settings}));
+    fixture.add(&[json!({"n1": 1, "n2": 2})]).unwrap();
+    let (script, all) = (json!({"script": "1"}), json!({"match_all": {}}));
+    let matrix = |filters: Value| json!({"aggs": {"pairs": {"adjacency_matrix": {"filters": filters}}}});
+    for (within, past, setting) in [
+        (
+            json!({"docvalue_fields": ["n1"]}),
+            json!({"docvalue_fields": ["n*"]}),
+            "max_docvalue_fields_search",
+        ),
+        (
+            json!({"script_fields": {"a": script}}),
+            json!({"script_fields": {"a": script, "b": script}}),
+            "max_script_fields",
+        ),
+        (matrix(json!({"a": all})), matrix(json!({"a": all, "b": all})), "max_adjacency_matrix_filters"),
+    ] {
+        fixture.try_search(within).unwrap();
+        let error = fixture.try_search(past).unwrap_err();
+        assert!(error.kind() == ErrorKind::LimitExceeded && error.to_string().contains(setting), "{error}");
+        fixture.snapshot().definition().with_settings_value(&json!({setting: 2})).unwrap();
+    }
+}
+
+#[test]
 fn data_stream_document_needs_one_timestamp() {
     let fixture = mapped(
         json!({"_data_stream_timestamp": {"enabled": true}, "properties": {"@timestamp": {"type": "date"}}}),

@@ -6,7 +6,6 @@ use crate::json::Object;
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Limits {
     pub analyzed_tokens: Limit,
-    pub rescore_window: Option<usize>,
     pub depth: Limit,
     pub name_length: Limit,
     pub terms: Limit,
@@ -16,6 +15,11 @@ pub(crate) struct Limits {
     pub inner_window: Limit,
     pub nested_queries: Limit,
     pub highlighted_length: Limit,
+    pub column_fields: Limit,
+    pub script_fields: Limit,
+    pub adjacency_filters: Limit,
+    // These take the place of a default, and so can raise it.
+    pub rescore_window: Option<usize>,
     pub scroll_slices: Option<u32>,
     pub point_in_time_slices: Option<u32>,
 }
@@ -24,64 +28,35 @@ pub(crate) struct Limits {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Limit(Option<(&'static str, usize)>);
 
-/// Limits on things that are refused, or whose cost here gives no cause for one.
-const IDLE: &[&str] = &[
-    "max_adjacency_matrix_filters",
-    "max_docvalue_fields_search",
-    "max_refresh_listeners",
-    "max_script_fields",
-];
-
-const ENFORCED: [&str; 10] = [
-    "analyze.max_token_count",
-    "mapping.depth.limit",
-    "mapping.field_name_length.limit",
-    "max_terms_count",
-    "max_regex_length",
-    "mapping.nested_fields.limit",
-    "mapping.nested_objects.limit",
-    "max_inner_result_window",
-    "query.max_nested_depth",
-    "highlight.max_analyzed_offset",
-];
-
-/// Limits that take the place of a default, and so can raise it.
-const ADJUSTABLE: [&str; 3] = ["max_rescore_window", "max_slices_per_pit", "max_slices_per_scroll"];
-
 impl Limits {
     pub(super) fn read(settings: &mut Object) -> Result<Self> {
-        IDLE.iter().try_for_each(|name| settings.count::<u64>(name).map(drop))?;
-        let [
-            analyzed_tokens,
-            depth,
-            name_length,
-            terms,
-            regex_length,
-            nested_fields,
-            nested_objects,
-            inner_window,
-            nested_queries,
-            highlighted_length,
-        ] = ENFORCED.map(|name| settings.count(name).map(|most| Limit(most.map(|most| (name, most)))));
+        // Waiting for a refresh costs too little here to need a limit.
+        settings.count::<u64>("max_refresh_listeners")?;
+        let mut limit = |name| settings.count(name).map(|most| Limit(most.map(|most| (name, most))));
         Ok(Self {
-            analyzed_tokens: analyzed_tokens?,
+            analyzed_tokens: limit("analyze.max_token_count")?,
+            depth: limit("mapping.depth.limit")?,
+            name_length: limit("mapping.field_name_length.limit")?,
+            terms: limit("max_terms_count")?,
+            regex_length: limit("max_regex_length")?,
+            nested_fields: limit("mapping.nested_fields.limit")?,
+            nested_objects: limit("mapping.nested_objects.limit")?,
+            inner_window: limit("max_inner_result_window")?,
+            nested_queries: limit("query.max_nested_depth")?,
+            highlighted_length: limit("highlight.max_analyzed_offset")?,
+            column_fields: limit("max_docvalue_fields_search")?,
+            script_fields: limit("max_script_fields")?,
+            adjacency_filters: limit("max_adjacency_matrix_filters")?,
             rescore_window: settings.count("max_rescore_window")?,
-            depth: depth?,
-            name_length: name_length?,
-            terms: terms?,
-            regex_length: regex_length?,
-            nested_fields: nested_fields?,
-            nested_objects: nested_objects?,
-            inner_window: inner_window?,
-            nested_queries: nested_queries?,
-            highlighted_length: highlighted_length?,
             scroll_slices: settings.count("max_slices_per_scroll")?,
             point_in_time_slices: settings.count("max_slices_per_pit")?,
         })
     }
 
+    /// Whether [`Self::read`] takes a setting of this name.
     pub(super) fn has_setting(name: &str) -> bool {
-        IDLE.contains(&name) || ENFORCED.contains(&name) || ADJUSTABLE.contains(&name)
+        Object::new("settings", &serde_json::json!({}))
+            .is_ok_and(|mut none| Self::read(&mut none).is_ok() && none.was_asked_for(name))
     }
 }
 

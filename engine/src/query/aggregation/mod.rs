@@ -302,9 +302,14 @@ impl AggregationRequest {
             Asked::AutoHistogram(histogram) => {
                 AggregationKind::AutoHistogram(histogram.resolve(indexes, now)?)
             }
-            Asked::Adjacency(matrix) => AggregationKind::Adjacency(
-                matrix.with_queries(matrix.queries.iter().map(nodes).collect::<Result<_>>()?),
-            ),
+            Asked::Adjacency(matrix) => {
+                for index in indexes {
+                    let limit = index.options().limits.adjacency_filters;
+                    limit.check("the number of filters in [adjacency_matrix]", || matrix.queries.len())?;
+                }
+                let queries = matrix.queries.iter().map(nodes).collect::<Result<_>>()?;
+                AggregationKind::Adjacency(matrix.with_queries(queries))
+            }
             Asked::Sampler(sampler) => AggregationKind::Sampler(sampler.resolve(indexes, now)?),
             Asked::Pipeline(pipeline) => AggregationKind::Pipeline(pipeline.resolve(siblings, parent)?),
             Asked::Terms(terms) => AggregationKind::Terms(terms.resolve(indexes, now)?),
