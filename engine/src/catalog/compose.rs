@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 
 use crate::error::{Error, Result};
 use crate::json::{self, Object};
-use crate::mapping::{MAX_DEPTH, flatten_settings, nest_settings};
+use crate::mapping::{MAX_DEPTH, flatten_settings, nest_settings, without_type_name};
 
 /// The three sections of a create-index body. The settings are flat.
 #[derive(Default)]
@@ -24,7 +24,7 @@ impl Sections {
             self.settings.extend(flatten_settings(settings)?);
         }
         if let Some(mappings) = body.get("mappings") {
-            self.overlay_mappings(mappings.get("_doc").unwrap_or(mappings))?;
+            self.overlay_mappings(without_type_name(mappings))?;
         }
         if let Some(aliases) = body.get("aliases") {
             self.aliases.extend(json::entries("aliases", aliases)?.clone());

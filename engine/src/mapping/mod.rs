@@ -54,7 +54,7 @@ pub(crate) use {
     parser::DocumentParser,
     printing::ValueFormat,
     schema::{IGNORED_FIELD, MAX_DEPTH},
-    sections::without_index_name,
+    sections::{without_index_name, without_type_name},
     settings::{Similarity, flatten as flatten_settings, nest as nest_settings},
     survey::Survey,
     types::{Completion, CompletionContext, CompletionInput, MAX_DIMENSIONS, Metric, VectorType},

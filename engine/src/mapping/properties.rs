@@ -4,6 +4,7 @@ use serde_json::{Map, Value};
 
 use super::field::{Declared, FieldId, Role};
 use super::schema::{self, Dynamic, Located, Node, ObjectId, ROOT, Schema};
+use super::sections::without_type_name;
 use super::settings::Settings;
 use super::types::only_defaults;
 use crate::error::{Error, Result};
@@ -23,10 +24,7 @@ pub(super) enum Overlap {
 impl Schema {
     /// Adds what a `mappings` object describes.
     pub fn extend(&mut self, mappings: &Value, settings: &Settings, overlap: Overlap) -> Result<()> {
-        // Before version 7, Elasticsearch wrapped a mapping in the name of its type.
-        let is_wrapped = json::entries("mappings", mappings)?.len() == 1;
-        let mappings = mappings.get("_doc").filter(|_| is_wrapped).unwrap_or(mappings);
-        Reader { schema: self, settings, overlap }.root(mappings)?;
+        Reader { schema: self, settings, overlap }.root(without_type_name(mappings))?;
         self.link()
     }
 

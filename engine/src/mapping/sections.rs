@@ -18,6 +18,12 @@ pub(crate) fn without_index_name(body: &Value) -> &Value {
     }
 }
 
+/// Before version 7, Elasticsearch wrapped a mapping in the name of its type.
+pub(crate) fn without_type_name(mappings: &Value) -> &Value {
+    let wrapper = mappings.as_object().filter(|entries| entries.len() == 1);
+    wrapper.and_then(|wrapper| wrapper.get("_doc")).unwrap_or(mappings)
+}
+
 /// The settings and the mappings of a create-index body.
 pub(super) fn sections(body: &Value) -> Result<(Option<&Value>, Option<&Value>)> {
     let mut object = Object::new("index definition", body)?;

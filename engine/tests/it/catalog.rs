@@ -3,7 +3,11 @@
 use std::collections::BTreeMap;
 use std::{fs, thread};
 
-use shardwell::{AliasOptions, Catalog, CatalogChange, Definition, ErrorKind, Index, Leniency};
+use serde_json::json;
+use shardwell::{
+    AliasOptions, Catalog, CatalogChange, ClusterSettings, Definition, ErrorKind, Index, Leniency, Template,
+    TemplateKind,
+};
 use tempfile::TempDir;
 
 pub fn catalog_of(names: &[&str]) -> (TempDir, Catalog) {
@@ -215,4 +219,16 @@ fn alias_that_could_not_be_read_back_is_refused() {
     let aliases = BTreeMap::from([("deep".to_owned(), options)]);
     assert!(catalog.create_with_aliases("more", &Definition::default(), &aliases).is_err());
     assert_eq!(catalog.resolve("*").unwrap(), ["books"]);
+}
+
+#[test]
+fn mappings_beside_a_type_name_are_refused_under_a_template_too() {
+    let (_dir, catalog) = catalog_of(&[]);
+    let template = Template::from_json(TemplateKind::Index, r#"{"index_patterns": "logs-*"}"#).unwrap();
+    catalog.put_template(TemplateKind::Index, "logs", template, false).unwrap();
+    let body = json!({"mappings": {"_doc": {}, "dynamic": "strict"}});
+    for name in ["books", "logs-1"] {
+        let error = catalog.create_from(name, &body, None).unwrap_err();
+        assert!(error.to_string().contains("_doc"), "{error}");
+    }
 }

@@ -338,3 +338,16 @@ fn index_can_make_query_strings_lenient() {
         fixture.try_search(json!({"query": {"query_string": {"query": "n:oak", "lenient": false}}})).is_err()
     );
 }
+
+#[test]
+fn setting_is_turned_off_or_reset_and_a_slip_in_a_reset_is_refused() {
+    let lenient = Definition::from_value(&json!({"settings": {"query_string.lenient": true}})).unwrap();
+    let after = |changes: Value| {
+        let changed = lenient.with_settings_value(&changes);
+        changed.map(|changed| changed.settings()["index"]["query_string"]["lenient"].clone())
+    };
+    assert_eq!(after(json!({"query_string.lenient": false})).unwrap(), "false");
+    assert!(after(json!({"query_string.lenient": null, "default_pipeline": null})).unwrap().is_null());
+    let error = after(json!({"query_string.leniant": null})).unwrap_err();
+    assert!(error.to_string().contains("leniant"), "{error}");
+}

@@ -28,7 +28,6 @@ const OFF: &[(&str, &str)] = &[
     ("mapping.total_fields.ignore_dynamic_beyond_limit", "false"),
     ("mode", "standard"),
     ("query.parse.allow_unmapped_fields", "true"),
-    ("query_string.lenient", "false"),
     ("search.default_pipeline", "_none"),
 ];
 

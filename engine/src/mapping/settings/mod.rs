@@ -93,6 +93,7 @@ const GROUPS: &[&str] = &["analysis", "similarity"];
 
 const UNSUPPORTED: &[&str] = &[
     "append_only",
+    "blocks.search_only",
     "default_pipeline",
     "derived_source",
     "final_pipeline",
@@ -160,7 +161,15 @@ impl Settings {
         given.retain(|name, _| !replaced.contains(definition_of(name)));
         given.extend(changes.clone().into_iter().filter(|(_, value)| !value.is_null()));
         given.sort_keys();
+        Self::check_resets(&changes)?;
         Self::read(given)
+    }
+
+    /// Refuses `null` for a setting that does not exist, where it would reset nothing.
+    fn check_resets(changes: &Flat) -> Result<()> {
+        let mut resets = changes.clone();
+        resets.retain(|name, value| value.is_null() && !is_in(UNSUPPORTED, name) && !is_in(GROUPS, name));
+        Self::read(resets).map(drop)
     }
 
     /// As [`Self::overlaid`], for an index that exists: a setting that shaped its files cannot change. Those of
