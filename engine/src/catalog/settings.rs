@@ -17,6 +17,8 @@ use crate::query::aggregation::MAX_BUCKETS;
 const FILE: CatalogFile = CatalogFile { name: "_settings.json", content: "cluster settings" };
 /// The file is read and written whole.
 const MOST_SETTINGS: usize = 1000;
+/// A reply nests a level for each part of a name, and every setting under a name repeats it.
+const LONGEST_NAME: usize = 128;
 
 const AUTO_CREATE: &str = "action.auto_create_index";
 const REQUIRES_NAME: &str = "action.destructive_requires_name";
@@ -66,10 +68,7 @@ impl ClusterSettings {
         let (mut flat, mut changed) = (Vec::new(), self.0.clone());
         json::entries("settings", changes)?
             .iter()
-            .for_each(|(name, value)| flatten(name.clone(), value, &mut flat));
-        if flat.len() > MOST_SETTINGS {
-            return Err(too_many());
-        }
+            .try_for_each(|(name, value)| flatten(name.clone(), value, &mut flat))?;
         for (pattern, _) in flat.iter().filter(|(_, value)| value.is_null()) {
             changed.retain(|name, _| !name_matches(pattern, name));
         }
@@ -130,18 +129,26 @@ fn too_many() -> Error {
     Error::limit("there are more settings than the limit of 1,000")
 }
 
-fn flatten<'a>(name: String, value: &'a Value, flat: &mut Vec<(String, &'a Value)>) {
+fn unsupported(name: &str) -> Error {
+    Error::unsupported(format!("the cluster setting [{}] is not supported", brief(&name)))
+        .suggesting(name, [AUTO_CREATE, REQUIRES_NAME, BUCKETS])
+}
+
+fn flatten<'a>(name: String, value: &'a Value, flat: &mut Vec<(String, &'a Value)>) -> Result<()> {
     match value {
+        _ if name.len() > LONGEST_NAME => Err(unsupported(&name)),
         Value::Object(entries) => {
-            entries.iter().for_each(|(key, inner)| flatten(format!("{name}.{key}"), inner, flat))
+            entries.iter().try_for_each(|(key, inner)| flatten(format!("{name}.{key}"), inner, flat))
         }
-        _ => flat.push((name, value)),
+        _ if flat.len() == MOST_SETTINGS => Err(too_many()),
+        _ => {
+            flat.push((name, value));
+            Ok(())
+        }
     }
 }
 
 fn check(name: &str, value: &str) -> Result<()> {
-    /// A reply nests a level for each part of a name.
-    const LONGEST_NAME: usize = 128;
     let (fits, expected) = match name {
         AUTO_CREATE => (
             value.split(',').all(|rule| !rule.trim().trim_start_matches(['+', '-']).is_empty()),
@@ -149,14 +156,8 @@ fn check(name: &str, value: &str) -> Result<()> {
         ),
         REQUIRES_NAME => (value.parse::<bool>().is_ok(), "true or false"),
         BUCKETS => (value.parse::<usize>().is_ok_and(|most| most <= MAX_BUCKETS), "a number up to 65,535"),
-        _ if name.len() <= LONGEST_NAME && IDLE.iter().any(|pattern| name_matches(pattern, name)) => {
-            return Ok(());
-        }
-        _ => {
-            let error =
-                Error::unsupported(format!("the cluster setting [{}] is not supported", brief(&name)));
-            return Err(error.suggesting(name, [AUTO_CREATE, REQUIRES_NAME, BUCKETS]));
-        }
+        _ if IDLE.iter().any(|pattern| name_matches(pattern, name)) => return Ok(()),
+        _ => return Err(unsupported(name)),
     };
     if fits {
         Ok(())

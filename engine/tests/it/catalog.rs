@@ -232,3 +232,11 @@ fn mappings_beside_a_type_name_are_refused_under_a_template_too() {
         assert!(error.to_string().contains("_doc"), "{error}");
     }
 }
+
+#[test]
+fn long_name_of_a_cluster_setting_is_refused_before_those_under_it_repeat_it() {
+    let many: serde_json::Value = (0..1001).map(|number| (number.to_string(), 1)).collect();
+    let refusal = |name: &str| ClusterSettings::default().changed(&json!({name: many})).unwrap_err().kind();
+    assert_eq!(refusal("logger"), ErrorKind::LimitExceeded);
+    assert_eq!(refusal(&"logger".repeat(1000)), ErrorKind::Unsupported);
+}
