@@ -103,3 +103,12 @@ fn phrase_keeps_the_gap_of_a_stop_word_and_does_not_span_values() {
     assert_eq!(fixture.find(json!({"match_phrase": {"t": {"query": "king spain", "slop": 100}}})), "0 1");
     assert_eq!(fixture.find(json!({"match_phrase": {"t": {"query": "king spain", "slop": 101}}})), "0 1 2");
 }
+
+#[test]
+fn match_of_a_pattern_never_reaches_back_into_the_one_before() {
+    let pattern = r"(?<=\Ka)";
+    let replace = json!({"type": "pattern_replace", "pattern": pattern, "replacement": "b"});
+    assert_eq!(terms(json!({"text": "aa", "tokenizer": "keyword", "char_filter": [replace]})), "bbab");
+    assert_eq!(terms(json!({"text": "aa", "tokenizer": "keyword", "filter": [replace]})), "bbab");
+    assert_eq!(terms(json!({"text": "aa", "tokenizer": {"type": "pattern", "pattern": pattern}})), "a");
+}

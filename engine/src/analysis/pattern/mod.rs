@@ -100,6 +100,8 @@ impl Pattern {
         while at <= text.len() {
             self.search(text, at, &mut groups)?;
             let Some(Some(whole)) = groups.first().cloned() else { break };
+            // With `\K` in a look-behind, a match can reach back into the one before.
+            let whole = whole.start.max(at)..whole.end;
             let skipped =
                 if whole.is_empty() { text[whole.end..].chars().next().map_or(1, char::len_utf8) } else { 0 };
             at = whole.end + skipped;
