@@ -99,7 +99,7 @@ impl Analyzer {
         let filtered = stages.last().map_or(text, |last| &last.text);
         out.begin(filtered);
         self.tokenizer.tokenize(filtered, out)?;
-        out.positions_used = out.spans.last().map_or(0, |last| last.position + 1);
+        out.positions_used = out.positions_reached();
         if with_types && self.tokenizer.follows_word_rules() {
             for span in out.spans.iter_mut().filter(|span| span.kind == TokenType::Plain) {
                 span.kind = TokenType::Word(words::kind(&filtered[span.source()]));

@@ -79,8 +79,7 @@ fn is_paired(pairing: Pairing, text: &str, span: &Span) -> bool {
 /// Replaces each run of touching CJK tokens by its overlapping pairs of characters. A lone character stays.
 pub(super) fn pair(pairing: Pairing, text: &str, tokens: &mut Tokens) {
     let is_cjk = |span: &Span| is_paired(pairing, text, span);
-    let trailing_holes =
-        tokens.positions_used.saturating_sub(tokens.spans.last().map_or(0, |last| last.position + 1));
+    let trailing_holes = tokens.trailing_holes();
     let mut chars = Vec::new();
     let mut used = 0;
     tokens.rebuild(|old, buffer, spans| {

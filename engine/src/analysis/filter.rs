@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use foldhash::HashSet;
-
+use super::characters::{is_whitespace, lowercase, lowercase_char, uppercase_char};
 use super::cutters::classic;
 use super::filters::delimiter::WordDelimiter;
 use super::filters::flatten::flatten;
@@ -15,15 +14,13 @@ use super::filters::select::Selection;
 use super::filters::shingle::Shingles;
 use super::filters::stack::Stacking;
 use super::filters::synonyms::Synonyms;
-use super::filters::terms::{TermFilter, uppercase_char};
+use super::filters::terms::TermFilter;
 use super::language::LanguageFilter;
+use super::lists::Words;
 use super::ngram::{self, Grams};
 use super::porter::Stemmer;
-use super::tokenizer::is_whitespace;
 use super::tokens::{Failure, Tokens};
 use super::{cjk, folding};
-
-pub(super) type Words = HashSet<String>;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Filter {
@@ -177,15 +174,6 @@ impl Filter {
             _ => None,
         }
     }
-}
-
-pub(super) fn lowercase(text: &str) -> String {
-    text.chars().map(lowercase_char).collect()
-}
-
-/// One character for one, whatever its neighbours, as in Java.
-fn lowercase_char(c: char) -> char {
-    c.to_lowercase().next().unwrap_or(c)
 }
 
 fn lowercase_terms(tokens: &mut Tokens) {

@@ -38,7 +38,7 @@ pub(super) fn fold(term: &str, out: &mut String) -> bool {
 /// The text in lower case and without accents, whether they are characters of their own or not.
 pub(crate) fn unaccented(text: &str) -> String {
     let mut plain = String::with_capacity(text.len());
-    let letters = text.chars().filter(|&c| !unicode_normalization::char::is_combining_mark(c));
+    let letters = text.chars().filter(|&c| !is_combining_mark(c));
     letters.flat_map(char::to_lowercase).for_each(|c| fold_char(c, &mut plain));
     plain
 }

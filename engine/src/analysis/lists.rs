@@ -1,9 +1,12 @@
 //! The lists in analysis settings: words, and rules of the form `from => to`.
 
-use super::filter::{Words, lowercase};
-use super::parts::word_list;
+use foldhash::HashSet;
+
+use super::characters::lowercase;
 use crate::error::{Error, Result};
 use crate::json::{self, Object};
+
+pub(super) type Words = HashSet<String>;
 
 /// A list of words to look terms up in.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -33,6 +36,16 @@ impl WordSet {
 pub(super) fn required<'a>(options: &mut Object<'a>, key: &'static str) -> Result<Vec<&'a str>> {
     options.required(key)?;
     Ok(options.strings(key)?.unwrap_or_default())
+}
+
+/// A list in the settings may also be one string with commas.
+pub(crate) fn word_list(given: Vec<&str>) -> Vec<&str> {
+    match given[..] {
+        [joined] if joined != "," => {
+            joined.split(',').map(str::trim).filter(|word| !word.is_empty()).collect()
+        }
+        _ => given,
+    }
 }
 
 /// Whether an entry of a list of rules is one, and not blank or a comment.

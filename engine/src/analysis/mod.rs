@@ -4,6 +4,7 @@
 //! cut again. So its output is versioned, and an index under another version takes no writes until a reindex.
 
 mod analyzer;
+mod characters;
 mod chars;
 mod cjk;
 mod cutters;
@@ -32,7 +33,8 @@ mod words;
 pub(crate) use analyzer::Analyzer;
 pub use files::WordLists;
 pub(crate) use folding::unaccented;
-pub(crate) use offsets::{Utf16Offsets, utf16_length};
+pub(crate) use lists::word_list;
+pub(crate) use offsets::{Utf16Offsets, utf16_length, utf16_prefix};
 pub(crate) use settings::{Analyzers, DEFAULT_POSITION_GAP};
 pub(crate) use tokens::{Span, Tokens};
 

@@ -5,7 +5,8 @@ use std::ops::Range;
 use foldhash::HashSet;
 use icu_properties::props::GeneralCategoryGroup;
 
-use super::tokenizer::{is_in, is_letter, is_whitespace, runs};
+use super::characters::{is_in, is_letter, is_whitespace};
+use super::tokenizer::runs;
 use super::tokens::Tokens;
 use crate::error::{Error, Result};
 

@@ -28,6 +28,16 @@ pub(crate) fn utf16_length(text: &str) -> usize {
     units(text.as_bytes())
 }
 
+/// The longest start of a text that has at most this many UTF-16 units.
+pub(crate) fn utf16_prefix(text: &str, most: usize) -> &str {
+    let mut units = 0;
+    let first_past = text.find(|c: char| {
+        units += c.len_utf16();
+        units > most
+    });
+    &text[..first_past.unwrap_or(text.len())]
+}
+
 /// One for every character's first byte, and one more where the character has four.
 fn units(utf8: &[u8]) -> usize {
     utf8.iter().map(|&byte| usize::from(byte & 0xC0 != 0x80) + usize::from(byte >= 0xF0)).sum()

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use super::analyzer::Analyzer;
+use super::characters::lowercase;
 use super::cjk::Pairing;
 use super::cutters::path::PathHierarchy;
 use super::cutters::split;
-use super::filter::{Filter, Words, lowercase};
+use super::filter::Filter;
 use super::filters::delimiter::WordDelimiter;
 use super::filters::join::{CommonGrams, Fingerprint};
 use super::filters::min_hash::MinHash;
@@ -17,7 +18,7 @@ use super::filters::stack::Stacking;
 use super::filters::terms::TermFilter;
 use super::language::{self, LanguageFilter};
 use super::language_parts;
-use super::lists::{WordSet, flag};
+use super::lists::{WordSet, Words, flag, word_list};
 use super::ngram::{CharClass, Grams, TokenChars};
 use super::pattern::{Longest, Pattern};
 use super::tokenizer::{DEFAULT_MAX_LENGTH, Tokenizer};
@@ -172,7 +173,7 @@ pub(super) fn filter(kind: &str, options: &mut Object<'_>) -> Result<Filter> {
     if let Some(filter) = language_parts::filter(kind, options)? {
         return Ok(Filter::Language(filter));
     }
-    let keep_original = |options: &mut Object<'_>| Ok(options.boolean("preserve_original")?.unwrap_or(false));
+    let keep_original = |options: &mut Object<'_>| flag(options, "preserve_original", false);
     Ok(match kind {
         "classic" => Filter::Classic,
         "word_delimiter" => Filter::WordDelimiter(Arc::new(WordDelimiter::read(options, false)?)),
@@ -186,7 +187,7 @@ pub(super) fn filter(kind: &str, options: &mut Object<'_>) -> Result<Filter> {
         "lowercase" => Filter::Lowercase,
         "asciifolding" => Filter::AsciiFolding { keep_original: keep_original(options)? },
         "stop" => {
-            let ignore_case = options.boolean("ignore_case")?.unwrap_or(false);
+            let ignore_case = flag(options, "ignore_case", false)?;
             let words = stop_words(options, "stopwords", ENGLISH_STOP_WORDS)?;
             if !flag(options, "remove_trailing", true)? {
                 let words = WordSet::new(words.iter().map(String::as_str), ignore_case);
@@ -257,16 +258,6 @@ pub(super) fn stop_words(options: &mut Object<'_>, key: &'static str, default: &
         }
     }
     Ok(words)
-}
-
-/// A list in the settings may also be one string with commas.
-pub(super) fn word_list(given: Vec<&str>) -> Vec<&str> {
-    match given[..] {
-        [joined] if joined != "," => {
-            joined.split(',').map(str::trim).filter(|word| !word.is_empty()).collect()
-        }
-        _ => given,
-    }
 }
 
 fn max_length(options: &mut Object<'_>) -> Result<usize> {

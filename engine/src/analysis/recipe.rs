@@ -31,12 +31,12 @@ impl Recipe {
             }
             "multiplexer" => {
                 let original = flag(options, "preserve_original", true)?.then(Vec::new);
-                let names = |chain| parts::word_list(vec![chain]).into_iter().map(str::to_owned).collect();
+                let names = |chain| lists::word_list(vec![chain]).into_iter().map(str::to_owned).collect();
                 let chains = lists::required(options, "filters")?.into_iter().map(names);
                 Self::Multiplexer(original.into_iter().chain(chains).collect())
             }
             "condition" => {
-                let names = parts::word_list(lists::required(options, "filter")?);
+                let names = lists::word_list(lists::required(options, "filter")?);
                 Self::Condition(TokenTest::read(options)?, names.into_iter().map(str::to_owned).collect())
             }
             _ => Self::Ready(parts::filter(kind, options)?),

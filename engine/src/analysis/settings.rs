@@ -14,6 +14,7 @@ use super::filters::scripted::Condition;
 use super::filters::synonyms::Synonyms;
 use super::filters::terms::TermFilter;
 use super::idle::idle_keys;
+use super::lists::word_list;
 use super::parts;
 use super::recipe::Recipe;
 use super::tokenizer::Tokenizer;
@@ -247,7 +248,7 @@ fn ngram_passes(filter: &Filter) -> usize {
 }
 
 fn names(options: &mut Object<'_>, key: &'static str) -> Result<Vec<Value>> {
-    let names = options.strings(key)?.map(parts::word_list).unwrap_or_default();
+    let names = options.strings(key)?.map(word_list).unwrap_or_default();
     Ok(names.into_iter().map(Value::from).collect())
 }
 
@@ -303,9 +304,9 @@ fn part<T: Clone>(what: &str, given: &Value, defined: &BTreeMap<String, T>, read
 }
 
 fn typed<T>(options: &mut Object<'_>, read: Read<T>) -> Result<T> {
-    options.required("type")?;
+    let kind = options.required_string("type")?;
     refuse_paths(options)?;
-    read(options.string("type")?.unwrap_or_default(), options)
+    read(kind, options)
 }
 
 /// A type with its default parameters. If there is none, the name may be a slip for one of `defined`.

@@ -43,9 +43,7 @@ impl Tokens {
         &mut self,
         write: impl FnOnce(&[Span], &mut Stream<'_>) -> Result<(), Failure>,
     ) -> Result<(), Failure> {
-        let trailing_holes =
-            self.positions_used.saturating_sub(self.spans.last().map_or(0, |last| last.position + 1));
-        let room = self.room;
+        let (room, trailing_holes) = (self.room, self.trailing_holes());
         let mut written = Ok(0);
         self.rebuild(|old, buffer, spans| {
             let mut out = Stream { buffer, spans, positions_used: 0, room, trailing_holes };

@@ -2,9 +2,7 @@
 
 use std::ops::Range;
 
-use icu_properties::CodePointMapData;
-use icu_properties::props::{GeneralCategory, GeneralCategoryGroup};
-
+use super::characters::{is_letter, is_whitespace};
 use super::cutters::path::PathHierarchy;
 use super::cutters::{classic, code, split, url};
 use super::ngram::{self, Grams, TokenChars};
@@ -125,21 +123,4 @@ pub(super) fn runs(
     if length > 0 {
         found(start..text.len());
     }
-}
-
-/// Java's idea of whitespace: without the no-break spaces, with the ASCII separators.
-pub(super) fn is_whitespace(c: char) -> bool {
-    match c {
-        '\u{85}' | '\u{A0}' | '\u{2007}' | '\u{202F}' => false,
-        '\u{1C}'..='\u{1F}' => true,
-        _ => c.is_whitespace(),
-    }
-}
-
-pub(super) fn is_letter(c: char) -> bool {
-    c.is_ascii_alphabetic() || is_in(GeneralCategoryGroup::Letter, c)
-}
-
-pub(super) fn is_in(group: GeneralCategoryGroup, c: char) -> bool {
-    group.contains(CodePointMapData::<GeneralCategory>::new().get(c))
 }

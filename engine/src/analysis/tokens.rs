@@ -142,6 +142,17 @@ impl Tokens {
         self.positions_used
     }
 
+    /// The positions up to and with that of the last token.
+    #[inline]
+    pub(super) fn positions_reached(&self) -> u32 {
+        self.spans.last().map_or(0, |last| last.position + 1)
+    }
+
+    /// The positions of removed tokens after the last one that stays.
+    pub(super) fn trailing_holes(&self) -> u32 {
+        self.positions_used.saturating_sub(self.positions_reached())
+    }
+
     /// Fails if the analysis was given up, which leaves no tokens.
     pub fn check(&self) -> Result<()> {
         self.failure.clone().map_or(Ok(()), |failure| Err(failure.into_error()))

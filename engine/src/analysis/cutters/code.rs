@@ -7,7 +7,8 @@ use std::ops::Range;
 
 use icu_properties::props::GeneralCategoryGroup;
 
-use crate::analysis::tokenizer::{DEFAULT_MAX_LENGTH, is_in, runs};
+use crate::analysis::characters::is_in;
+use crate::analysis::tokenizer::{DEFAULT_MAX_LENGTH, runs};
 use crate::analysis::tokens::{Span, Tokens};
 
 #[derive(Clone, Copy, PartialEq)]

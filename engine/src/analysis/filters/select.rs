@@ -78,7 +78,7 @@ impl Selection {
             Self::First(count) => {
                 if spans.len() > *count {
                     spans.truncate(*count);
-                    tokens.positions_used = spans.last().map_or(0, |last| last.position + 1);
+                    tokens.positions_used = tokens.positions_reached();
                 }
             }
             Self::Unique { per_position } => drop_repeats(*per_position, tokens)?,

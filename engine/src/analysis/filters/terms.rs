@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
+use crate::analysis::characters::{is_whitespace, uppercase_char};
 use crate::analysis::lists::{self, WordSet, bad_rule, character, flag};
 use crate::analysis::pattern::{Pattern, Replacement};
 use crate::analysis::stream::with_steps;
-use crate::analysis::tokenizer::is_whitespace;
 use crate::analysis::tokens::{Failure, Span, Tokens};
+use crate::analysis::utf16_prefix;
 use crate::error::{Error, Result};
 use crate::json::Object;
 
@@ -60,7 +61,9 @@ impl TermFilter {
             }
             Self::Reverse => tokens.rewrite(always(|term, out| out.extend(term.chars().rev()))),
             Self::Trim => tokens.rewrite(always(|term, out| out.push_str(term.trim_matches(is_whitespace)))),
-            Self::Truncate(length) => tokens.stem(always(|term, out| out.push_str(truncated(term, *length)))),
+            Self::Truncate(length) => {
+                tokens.stem(always(|term, out| out.push_str(utf16_prefix(term, *length))))
+            }
             Self::DropPayload(delimiter) => {
                 tokens.rewrite(always(|term, out| out.extend(term.split(*delimiter).next())));
             }
@@ -112,21 +115,6 @@ fn always(change: impl Fn(&str, &mut String)) -> impl Fn(&str, &mut String) -> b
         change(term, out);
         true
     }
-}
-
-/// One character for one, as in Java: `ß` stays.
-pub(in crate::analysis) fn uppercase_char(c: char) -> char {
-    let mut upper = c.to_uppercase();
-    if upper.len() == 1 { upper.next().unwrap_or(c) } else { c }
-}
-
-fn truncated(term: &str, length: usize) -> &str {
-    let mut units = 0;
-    let first_past = term.find(|c: char| {
-        units += c.len_utf16();
-        units > length
-    });
-    &term[..first_past.unwrap_or(term.len())]
 }
 
 fn replace(replacement: &Replacement, all: bool, tokens: &mut Tokens) -> Result<(), Failure> {

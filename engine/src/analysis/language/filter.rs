@@ -5,6 +5,7 @@ use foldhash::HashSet;
 use super::icu::Normalizer;
 use super::spelling::{self, APOSTROPHES};
 use super::{indic, stem};
+use crate::analysis::characters::lowercase;
 use crate::error::{Error, Result};
 use crate::json::{Object, unknown};
 
@@ -194,11 +195,7 @@ impl LanguageFilter {
 }
 
 fn in_case(article: &str, ignore_case: bool) -> String {
-    let mut article = article.to_owned();
-    if ignore_case {
-        spelling::lowercase(&mut article);
-    }
-    article
+    if ignore_case { lowercase(article) } else { article.to_owned() }
 }
 
 fn no_stemmer(language: &str) -> Error {

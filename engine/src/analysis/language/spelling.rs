@@ -1,17 +1,12 @@
 //! Filters that give one spelling to what a language writes in several ways, and its own lower case.
 
-use icu_properties::CodePointMapData;
 use icu_properties::props::GeneralCategory;
 
 use super::stem::word::Edit;
+use crate::analysis::characters::{self, category};
 
-fn category(c: char) -> GeneralCategory {
-    CodePointMapData::<GeneralCategory>::new().get(c)
-}
-
-/// One character for one, as in Java.
-pub(super) fn lowercase(term: &mut String) {
-    *term = term.chars().map(|c| c.to_lowercase().next().unwrap_or(c)).collect();
+fn lowercase(term: &mut String) {
+    *term = characters::lowercase(term);
 }
 
 pub(super) fn greek_lowercase(term: &mut String) {

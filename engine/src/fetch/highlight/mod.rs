@@ -16,10 +16,10 @@ use self::fragments::{Fragment, Value};
 pub use self::lines::{LineFinder, MatchingLine};
 use self::matcher::{Hit, Matcher};
 use super::raw::{self, Member};
-use crate::analysis::{Analyzer, Utf16Offsets, utf16_length};
+use crate::analysis::{Analyzer, Utf16Offsets, utf16_prefix};
 use crate::deadline::{Clock, Deadline};
 use crate::error::Result;
-use crate::mapping::{Definition, Field, Meaning};
+use crate::mapping::{Definition, Field, Meaning, TermType};
 use crate::query::{Fragmenter, HighlightOptions, HighlightRequest, Node};
 
 /// A highlight request, prepared for one query and one mapping.
@@ -113,23 +113,12 @@ fn chosen_fields<'a>(
     chosen
 }
 
-/// Keeps this many UTF-16 units. `plain` shows no more than it has read.
-fn shorten(text: &mut Cow<'_, str>, limit: usize) {
-    let mut units = 0;
-    let first_beyond = text.char_indices().find(|(_, c)| {
-        units += c.len_utf16();
-        units > limit
-    });
-    if let Some((end, _)) = first_beyond {
-        *text = text[..end].to_owned().into();
-    }
-}
-
 impl HighlightedField {
     fn highlight(&self, document: &[Member<'_>], deadline: Deadline) -> Result<Vec<String>> {
         let mut texts = self.texts(document)?;
         if let (Fragmenter::Runs, Some(limit)) = (self.options.fragmenter, self.options.max_offset) {
-            texts.iter_mut().for_each(|text| shorten(text, limit));
+            // `plain` shows no more than it has read.
+            texts.iter_mut().for_each(|text| *text = utf16_prefix(text, limit).to_owned().into());
         }
         let hits = self.hits(&texts, deadline)?;
         deadline.check()?;
@@ -176,7 +165,7 @@ impl HighlightedField {
         let texts = values.into_iter().filter(|value| !raw::is_object(value)).map(raw::text);
         let mut texts = texts.collect::<Result<Vec<_>>>()?;
         if let Meaning::Keyword(keyword) = self.field.meaning() {
-            texts.retain(|text| keyword.ignore_above.is_none_or(|limit| utf16_length(text) <= limit));
+            texts.retain(|text| !keyword.leaves_out(text));
             if let Some(normalizer) = &keyword.normalizer {
                 for text in &mut texts {
                     *text = normalizer.normalize(text)?.into();

@@ -10,8 +10,7 @@ use std::mem;
 use std::ops::Range;
 
 use self::parts::{Class, Part, Splitter};
-use crate::analysis::lists::{WordSet, flag};
-use crate::analysis::parts::word_list;
+use crate::analysis::lists::{WordSet, flag, word_list};
 use crate::analysis::stream::{Stream, length_of, with_steps};
 use crate::analysis::tokens::{Failure, Span, Tokens};
 use crate::error::Result;

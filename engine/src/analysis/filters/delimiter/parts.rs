@@ -5,8 +5,8 @@ use std::ops::Range;
 use foldhash::HashMap;
 use icu_properties::props::GeneralCategoryGroup as Group;
 
+use crate::analysis::characters::is_in;
 use crate::analysis::lists::{self, bad_rule, flag, only_char, unescaped};
-use crate::analysis::tokenizer::is_in;
 use crate::error::Result;
 use crate::json::Object;
 
