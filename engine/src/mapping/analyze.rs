@@ -149,10 +149,19 @@ impl Definition {
     /// The tokens of a request's text, at most 10,000. [`Definition::default`] has the built-in analyzers.
     pub fn analyze(&self, request: &AnalyzeRequest) -> Result<Vec<AnalyzedToken>> {
         let (analyzer, gap) = self.analyzer_and_gap(request)?;
+        self.tokens_of(&request.texts, &analyzer, gap)
+    }
+
+    pub(super) fn tokens_of(
+        &self,
+        texts: &[String],
+        analyzer: &Analyzer,
+        gap: u32,
+    ) -> Result<Vec<AnalyzedToken>> {
         let mut tokens = Tokens::default();
         let mut all = Vec::new();
         let (mut first_position, mut first_offset) = (0, 0);
-        for text in &request.texts {
+        for text in texts {
             crate::limits::check_query_text(text)?;
             analyzer.analyze_with_types(text, &mut tokens);
             tokens.check()?;
@@ -181,7 +190,7 @@ impl Definition {
     }
 
     /// The analyzer that a request asks for, and the positions to leave between two of its texts.
-    fn analyzer_and_gap(&self, request: &AnalyzeRequest) -> Result<(Arc<Analyzer>, u32)> {
+    pub(super) fn analyzer_and_gap(&self, request: &AnalyzeRequest) -> Result<(Arc<Analyzer>, u32)> {
         let AnalyzeRequest { analyzer, normalizer, field, char_filters, tokenizer, filters, .. } = request;
         let analyzers = self.analyzers();
         let has_parts = tokenizer.is_some() || !filters.is_empty() || !char_filters.is_empty();

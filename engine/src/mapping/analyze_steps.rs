@@ -7,6 +7,7 @@ use serde_json::{Map, Value, json};
 
 use super::analyze::{AnalyzeRequest, AnalyzedToken};
 use super::definition::Definition;
+use crate::analysis::word_list;
 use crate::error::Result;
 use crate::json::one_or_many;
 
@@ -47,7 +48,10 @@ pub struct AnalysisStep {
 impl Definition {
     /// [`Self::analyze`], a part at a time.
     pub fn explain_analysis(&self, request: &AnalyzeRequest) -> Result<AnalysisDetail> {
-        let tokens = self.analyze(request)?;
+        let (analyzer, gap) = self.analyzer_and_gap(request)?;
+        let tokens = self.tokens_of(&request.texts, &analyzer, gap)?;
+        let analyze =
+            |parts: &AnalyzeRequest| self.tokens_of(&request.texts, &self.analyzer_and_gap(parts)?.0, gap);
         let name = self.analyzer_name(request);
         let Some(parts) = self.in_parts(request, &name) else {
             return Ok(AnalysisDetail { analyzer: Some(step(name, &tokens, request)), ..Default::default() });
@@ -60,15 +64,15 @@ impl Definition {
         so_far.tokenizer = Some("keyword".into());
         for part in &parts.char_filters {
             so_far.char_filters.push(part.clone());
-            let texts = self.analyze(&so_far)?.iter().map(|text| text.token().to_owned()).collect();
+            let texts = analyze(&so_far)?.iter().map(|text| text.token().to_owned()).collect();
             char_filters.push(AnalysisStep { name: name_of(part), filtered_text: Some(texts), tokens: None });
         }
         so_far.tokenizer = Some(tokenizer.clone());
-        let tokenizer = step(name_of(&tokenizer), &self.analyze(&so_far)?, request);
+        let tokenizer = step(name_of(&tokenizer), &analyze(&so_far)?, request);
         let mut filters = Vec::new();
         for part in &parts.filters {
             so_far.filters.push(part.clone());
-            filters.push(step(name_of(part), &self.analyze(&so_far)?, request));
+            filters.push(step(name_of(part), &analyze(&so_far)?, request));
         }
         Ok(AnalysisDetail {
             custom_analyzer: true,
@@ -89,17 +93,22 @@ impl Definition {
         named.unwrap_or("default").to_owned()
     }
 
-    /// The request with its analyzer spelt out in parts, unless that is built in.
+    /// A request that spells out the analyzer of this one in parts, unless that is built in.
     fn in_parts(&self, request: &AnalyzeRequest, name: &str) -> Option<AnalyzeRequest> {
         if request.tokenizer.is_some() || !request.filters.is_empty() || !request.char_filters.is_empty() {
             return Some(request.clone());
         }
         let settings = self.settings();
         let defined = &settings["index"]["analysis"]["analyzer"][name];
-        let list = |key| defined.get(key).map(one_or_many).unwrap_or_default().to_vec();
+        // An analyzer of another type may have a `tokenizer` too, which has no effect.
+        let is_custom =
+            request.normalizer.is_none() && defined.get("type").is_none_or(|kind| kind == "custom");
+        let list = |key: &str| -> Vec<Value> {
+            let names = one_or_many(&defined[key]).iter().filter_map(Value::as_str).collect();
+            word_list(names).into_iter().map(Value::from).collect()
+        };
         let mut parts = AnalyzeRequest::new("");
-        parts.texts.clone_from(&request.texts);
-        parts.tokenizer = Some(defined.get("tokenizer").filter(|_| request.normalizer.is_none())?.clone());
+        parts.tokenizer = Some(defined.get("tokenizer").filter(|_| is_custom)?.clone());
         (parts.char_filters, parts.filters) = (list("char_filter"), list("filter"));
         Some(parts)
     }

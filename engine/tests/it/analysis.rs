@@ -112,3 +112,23 @@ fn match_of_a_pattern_never_reaches_back_into_the_one_before() {
     assert_eq!(terms(json!({"text": "aa", "tokenizer": "keyword", "filter": [replace]})), "bbab");
     assert_eq!(terms(json!({"text": "aa", "tokenizer": {"type": "pattern", "pattern": pattern}})), "a");
 }
+
+#[test]
+fn explanation_ends_in_the_tokens_of_the_analyzer() {
+    let analyzers = json!({
+        "listed": {"tokenizer": "standard", "filter": "lowercase, stop", "position_increment_gap": 7},
+        "typed": {"type": "standard", "tokenizer": "keyword"},
+    });
+    let definition =
+        Definition::from_value(&json!({"settings": {"analysis": {"analyzer": analyzers}}})).unwrap();
+    for name in ["listed", "typed"] {
+        let request =
+            AnalyzeRequest::from_value(&json!({"analyzer": name, "text": ["The Oak", "Ash"]})).unwrap();
+        let detail = definition.explain_analysis(&request).unwrap();
+        let last_step = detail.filters.unwrap_or_default().pop().or(detail.analyzer).unwrap();
+        let explained =
+            last_step.tokens.unwrap().into_iter().map(|token| json!([token["token"], token["position"]]));
+        let tokens = definition.analyze(&request).unwrap();
+        assert!(explained.eq(tokens.iter().map(|token| json!([token.token(), token.position()]))), "{name}");
+    }
+}
