@@ -351,3 +351,24 @@ fn setting_is_turned_off_or_reset_and_a_slip_in_a_reset_is_refused() {
     let error = after(json!({"query_string.leniant": null})).unwrap_err();
     assert!(error.to_string().contains("leniant"), "{error}");
 }
+
+#[test]
+fn remedy_for_a_date_keeps_its_other_options_and_its_multi_fields() {
+    let date = |type_name: &str, count: &str| {
+        let (format, fields) = (format!("yyyy/MM/dd||{count}"), json!({"raw": {"type": "keyword"}}));
+        let at = json!({"type": type_name, "format": format, "index": false, "fields": fields});
+        json!({"mappings": {"properties": {"at": at}}})
+    };
+    for (source, mended) in [
+        (r#"{"at": 1700000000}"#, date("date", "epoch_second")),
+        (r#"{"at": 1700000000000.5}"#, date("date_nanos", "epoch_millis")),
+    ] {
+        let (dir, definition) =
+            (tempfile::tempdir().unwrap(), Definition::from_value(&date("date", "epoch_millis")));
+        let index = shardwell::Index::create(dir.path().join("times"), &definition.unwrap()).unwrap();
+        let mut writer = index.writer().unwrap();
+        writer.begin_load();
+        writer.apply(Op::index(source)).unwrap();
+        assert_eq!(serde_json::from_str::<Value>(&writer.findings()[0].remedies[0].body).unwrap(), mended);
+    }
+}

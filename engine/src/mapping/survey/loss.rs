@@ -1,8 +1,9 @@
 //! Values that a field takes, but not as they were meant.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::finding::{Finding, FindingKind, Remedy};
+use crate::mapping::date::DateFormat;
 use crate::mapping::definition::Definition;
 use crate::mapping::field::Field;
 use crate::mapping::types::{Keyword, Loss, Meaning};
@@ -41,37 +42,41 @@ pub(super) fn finding(loss: Loss, count: u64, field: &Field, definition: &Defini
     };
     let remedy = match loss {
         Loss::TooLong => with_longer_values(field, definition),
-        Loss::SmallTimestamp => in_seconds(field),
-        Loss::SubMillisecond => in_nanoseconds(field),
+        Loss::SmallTimestamp => in_seconds(field, definition),
+        Loss::SubMillisecond => with_option("to tell them apart", field, definition, "type", "date_nanos"),
         Loss::BlankBoolean => None,
     };
     let remedies = remedy.into_iter().collect();
     Some(Finding { field: name.clone(), kind, message: format!("the field {name:?} {what}"), remedies })
 }
 
-fn in_nanoseconds(field: &Field) -> Option<Remedy> {
-    let mut mapping = Value::from((*field.options).clone());
-    mapping["type"] = "date_nanos".into();
-    (field.name == field.source_path)
-        .then(|| Remedy::new("to tell them apart".to_owned(), &field.name, mapping))
+fn in_seconds(field: &Field, definition: &Definition) -> Option<Remedy> {
+    let format = field.options.get("format").and_then(Value::as_str).unwrap_or(DateFormat::DEFAULT);
+    let format = format.replace("epoch_millis", "epoch_second");
+    with_option("to read them as seconds", field, definition, "format", format)
 }
 
-fn in_seconds(field: &Field) -> Option<Remedy> {
-    let mapping = json!({"type": field.type_name(), "format": "strict_date_optional_time||epoch_second"});
-    (field.name == field.source_path)
-        .then(|| Remedy::new("to read them as seconds".to_owned(), &field.name, mapping))
-}
-
-/// A reindex replaces a field together with its multi-fields, so this restates all of them.
 fn with_longer_values(field: &Field, definition: &Definition) -> Option<Remedy> {
     let Meaning::Keyword(keyword) = field.meaning() else { return None };
     keyword.ignore_above.filter(|&limit| limit < SAFE_IGNORE_ABOVE)?;
+    let purpose = format!("to take up to {SAFE_IGNORE_ABOVE} characters");
+    with_option(&purpose, field, definition, "ignore_above", SAFE_IGNORE_ABOVE)
+}
+
+/// A reindex replaces a field together with its options and multi-fields, so a change of one restates them all.
+fn with_option(
+    purpose: &str,
+    field: &Field,
+    definition: &Definition,
+    option: &str,
+    value: impl Into<Value>,
+) -> Option<Remedy> {
     let (mappings, path) = (definition.mappings(), &field.source_path);
     let mut mapping = path.split('.').fold(&mappings, |object, key| &object["properties"][key]).clone();
     let own = match field.name.strip_prefix(path)?.strip_prefix('.') {
         Some(key) => mapping.get_mut("fields")?.get_mut(key)?,
         None => &mut mapping,
     };
-    *own.get_mut("ignore_above")? = Value::from(SAFE_IGNORE_ABOVE);
-    Some(Remedy::new(format!("to take up to {SAFE_IGNORE_ABOVE} characters"), path, mapping))
+    own.as_object_mut()?.insert(option.to_owned(), value.into());
+    Some(Remedy::new(purpose, path, mapping))
 }
