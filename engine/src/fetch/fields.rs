@@ -179,7 +179,7 @@ fn source_values(document: &[Member], field: &Field, format: &ValueFormat) -> Re
         // A number keeps its spelling, which a keyword shows.
         match value.starts_with(|c: char| c == '-' || c.is_ascii_digit()) {
             true if !matches!(field.meaning(), Meaning::Features(_)) => {
-                values.extend(field.print_scalar(value, false, format))
+                values.extend(field.print_number(value, format))
             }
             _ => field.print_value(
                 json::parse(&mend_surrogates(value), "a stored value")?,

@@ -104,13 +104,16 @@ impl Field {
         }
     }
 
-    /// A scalar of a source, as it was indexed. `None` if the field left it out.
-    pub fn print_scalar(&self, text: &str, is_string: bool, format: &ValueFormat) -> Option<Value> {
+    /// A number of a source, by its spelling there, as it was indexed. `None` if the field left it out.
+    pub fn print_number(&self, text: &str, format: &ValueFormat) -> Option<Value> {
+        self.print_scalar(ScalarKind::Number, text, format)
+    }
+
+    fn print_scalar(&self, kind: ScalarKind, text: &str, format: &ValueFormat) -> Option<Value> {
         match &self.kind {
             FieldKind::Terms(terms) if terms.leaves_out(text) => None,
             FieldKind::Terms(terms) => terms.term(text).ok().map(|term| terms.value(term.into()).into()),
             FieldKind::Numbers(numbers) => {
-                let kind = if is_string { ScalarKind::String } else { ScalarKind::Null };
                 let (key, _) = numbers.key(Scalar { kind, text }, false).ok()?;
                 match (numbers.meaning(), format) {
                     // 1.1, and not 1.100000023841858.
@@ -146,12 +149,19 @@ impl Field {
                 items.into_iter().for_each(|item| self.print_value(item, format, out))
             }
             (_, Value::Null) => {
-                out.extend(self.null_value.as_ref().and_then(|text| self.print_scalar(text, false, format)));
+                out.extend(
+                    self.null_value
+                        .as_ref()
+                        .and_then(|text| self.print_scalar(ScalarKind::Null, text, format)),
+                );
             }
             (FieldKind::Whole(_) | FieldKind::Vectors(_), value) => out.push(value),
             (_, Value::Object(_)) => {}
-            (_, Value::String(text)) => out.extend(self.print_scalar(&text, true, format)),
-            (_, other) => out.extend(self.print_scalar(&other.to_string(), false, format)),
+            (_, Value::String(text)) => out.extend(self.print_scalar(ScalarKind::String, &text, format)),
+            (_, Value::Bool(is_true)) => {
+                out.extend(self.print_scalar(ScalarKind::Boolean, &is_true.to_string(), format))
+            }
+            (_, Value::Number(number)) => out.extend(self.print_number(&number.to_string(), format)),
         }
     }
 

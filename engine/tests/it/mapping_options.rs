@@ -372,3 +372,12 @@ fn remedy_for_a_date_keeps_its_other_options_and_its_multi_fields() {
         assert_eq!(serde_json::from_str::<Value>(&writer.findings()[0].remedies[0].body).unwrap(), mended);
     }
 }
+
+#[test]
+fn token_count_of_a_number_is_shown_as_it_was_indexed() {
+    let mapping = json!({"words": {"type": "token_count", "analyzer": "standard", "null_value": 7}});
+    let fixture = Fixture::with(mapping, &[json!({"words": 42}), json!({"words": [42, true, null]})]);
+    let reply = fixture.search(json!({"fields": ["words"], "sort": "_doc"}));
+    assert_eq!(reply["hits"]["hits"][0]["fields"]["words"], json!([1]));
+    assert_eq!(reply["hits"]["hits"][1]["fields"]["words"], json!([1, 1, 7]));
+}
