@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 
 use crate::error::{Error, Result};
 use crate::json::{self, Object};
-use crate::mapping::{MAX_DEPTH, flatten_settings, nest_settings, without_type_name};
+use crate::mapping::{MAX_DEPTH, describes_object, flatten_settings, nest_settings, without_type_name};
 
 /// The three sections of a create-index body. The settings are flat.
 #[derive(Default)]
@@ -94,7 +94,7 @@ fn overlay_property(properties: &mut Value, name: &str, new: &Value, depth: usiz
 }
 
 fn is_object_mapping(mapping: &Value) -> bool {
-    mapping.is_object() && mapping.get("type").is_none_or(|kind| kind == "object" || kind == "nested")
+    mapping.is_object() && describes_object(mapping)
 }
 
 /// A dynamic template takes the place of one with its name, and else goes last.

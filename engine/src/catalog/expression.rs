@@ -6,11 +6,10 @@
 
 use std::collections::BTreeMap;
 
-use wildmatch::WildMatchPattern;
-
 use super::{AliasOptions, Aliases, Catalog, ResolvedIndex};
 use crate::error::{Error, Result};
 use crate::manifest::Manifest;
+use crate::mapping::Wildcard;
 use crate::snapshot::Snapshot;
 
 /// What an expression may fail to find, and what its patterns pass over. By default a pattern may match nothing
@@ -98,11 +97,10 @@ impl Leniency {
 
 /// Whether a name fits a pattern in which `*` stands for anything. `_all` is another way to write `*`.
 pub fn name_matches(pattern: &str, name: &str) -> bool {
-    // NUL takes the place of the one-character wildcard, which Elasticsearch does not have.
-    pattern == "_all" || WildMatchPattern::<'*', '\0'>::new(pattern).matches(name)
+    pattern == "_all" || Wildcard::new(pattern).matches(name)
 }
 
-fn is_pattern(item: &str) -> bool {
+pub(super) fn is_pattern(item: &str) -> bool {
     item == "_all" || item.contains('*')
 }
 
@@ -144,11 +142,6 @@ impl Catalog {
     pub fn state_of(&self, name: &str) -> IndexState {
         let manifest = self.existing(name).and_then(|dir| Manifest::read(&dir));
         manifest.map(|manifest| IndexState::in_manifest(&manifest)).unwrap_or_default()
-    }
-
-    /// The index of this name, or the only one of this alias. Lists and patterns are refused.
-    pub(crate) fn resolve_one(&self, name: &str) -> Result<String> {
-        Ok(self.resolve_for_reading(name)?.name)
     }
 
     /// The index that [`Self::open`] opens, with the alias's filter and routing keys.

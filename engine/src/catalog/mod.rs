@@ -111,7 +111,7 @@ impl Catalog {
 
     /// Opens the index of this name, or the only one of this alias. Lists and patterns are refused.
     pub fn open(&self, name: &str) -> Result<Index> {
-        Index::open_in(self.dir.child(self.resolve_one(name)?))
+        Index::open_in(self.dir.child(self.resolve_for_reading(name)?.name))
     }
 
     /// The latest commit of each index that an expression stands for [in a search](Leniency::for_search), as

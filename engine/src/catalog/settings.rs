@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
+use super::expression::is_pattern;
 use super::file::CatalogFile;
 use super::{Catalog, name_matches};
 use crate::error::{Error, ErrorKind, Result};
@@ -110,7 +111,7 @@ impl ClusterSettings {
 
     /// Whether the indexes of an expression may be deleted, closed, opened or blocked.
     pub fn check_destructive(&self, expression: &str) -> Result<()> {
-        let has_pattern = expression.split(',').any(|item| item == "_all" || item.contains('*'));
+        let has_pattern = expression.split(',').any(is_pattern);
         if has_pattern && self.0.get(REQUIRES_NAME).is_some_and(|is_on| is_on == "true") {
             return Err(Error::argument(format!("[{REQUIRES_NAME}] allows no pattern here"))
                 .with_hint("name each index"));

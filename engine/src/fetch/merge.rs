@@ -10,9 +10,7 @@ use foldhash::{HashMap, HashSet};
 use super::raw::{self, Member};
 use crate::error::{Error, Result};
 use crate::json::brief;
-
-/// The depth that a mapping allows. Further dots can be part of no field's path.
-const MAX_DOTS: usize = 20;
+use crate::mapping::{MAX_DEPTH, within};
 
 /// A new value for a key of the object at hand.
 #[derive(Clone)]
@@ -40,9 +38,9 @@ fn changes_in(object: &str) -> Result<Vec<Change<'_>>> {
     Ok(raw::members(object)?.into_iter().map(change).collect())
 }
 
-/// Each way to cut a key at a dot, the shortest first part first.
+/// Each way to cut a key at a dot, the shortest first part first. Dots past a mapping's depth are in no field's path.
 fn cuts(key: &str) -> impl Iterator<Item = (&str, &str)> {
-    key.match_indices('.').take(MAX_DOTS).map(|(dot, _)| (&key[..dot], &key[dot + 1..]))
+    key.match_indices('.').take(MAX_DEPTH).map(|(dot, _)| (&key[..dot], &key[dot + 1..]))
 }
 
 fn apply(old: &str, changes: Vec<Change<'_>>, out: &mut String) -> Result<()> {
@@ -173,7 +171,7 @@ fn holds(value: &str, path: &str) -> Result<bool> {
     }
     raw::members(value)?.iter().try_fold(false, |found, Member { key, value, .. }| {
         let inside = path.strip_prefix(&**key).and_then(|rest| rest.strip_prefix('.'));
-        let is_there = key.strip_prefix(path).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
+        let is_there = within(key, path).is_some();
         Ok(found || is_there || inside.map_or(Ok(false), |rest| holds(value, rest))?)
     })
 }

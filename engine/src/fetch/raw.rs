@@ -71,14 +71,9 @@ pub(super) fn elements(array: &str) -> Result<Vec<&str>> {
 /// The values at a dotted path, in order, whether its dots are in keys or stand for objects. Arrays are opened, and
 /// `null` is no value.
 pub(super) fn values_at<'a>(members: &[Member<'a>], path: &str, found: &mut Vec<&'a str>) -> Result<()> {
-    for member in members {
-        match path.strip_prefix(member.key.trim_end_matches('.')) {
-            Some("") => values_in(member.value, None, found)?,
-            Some(rest) if rest.starts_with('.') => values_in(member.value, Some(&rest[1..]), found)?,
-            _ => {}
-        }
-    }
-    Ok(())
+    let mut whole = Vec::new();
+    whole_values_at(members, path, &mut whole)?;
+    whole.into_iter().try_for_each(|value| open_arrays(value, found))
 }
 
 /// [`values_at`], with the arrays and the `null`s at the path's end left as they are.
@@ -92,7 +87,7 @@ pub(super) fn whole_values_at<'a>(
             Some("") => found.push(member.value),
             Some(rest) if let Some(rest) = rest.strip_prefix('.') => {
                 let mut objects = Vec::new();
-                values_in(member.value, None, &mut objects)?;
+                open_arrays(member.value, &mut objects)?;
                 for object in objects.into_iter().filter(|value| is_object(value)) {
                     whole_values_at(&self::members(object)?, rest, found)?;
                 }
@@ -103,15 +98,11 @@ pub(super) fn whole_values_at<'a>(
     Ok(())
 }
 
-fn values_in<'a>(value: &'a str, path: Option<&str>, found: &mut Vec<&'a str>) -> Result<()> {
-    match path {
-        _ if is_array(value) => {
-            elements(value)?.into_iter().try_for_each(|element| values_in(element, path, found))?
-        }
-        Some(path) if is_object(value) => values_at(&members(value)?, path, found)?,
-        None if value != "null" => found.push(value),
-        _ => {}
+fn open_arrays<'a>(value: &'a str, found: &mut Vec<&'a str>) -> Result<()> {
+    if is_array(value) {
+        return elements(value)?.into_iter().try_for_each(|element| open_arrays(element, found));
     }
+    found.extend((value != "null").then_some(value));
     Ok(())
 }
 

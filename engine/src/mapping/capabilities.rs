@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 use serde_json::Value;
-use wildmatch::WildMatchPattern;
 
 use super::definition::Definition;
 use super::field::Declared;
+use super::names::Wildcard;
 use crate::error::Result;
 
 /// The fields that no mapping declares and any query can name.
@@ -155,8 +155,6 @@ fn gather(properties: &Value, prefix: &str, declared: &mut BTreeMap<String, Valu
 }
 
 fn matcher(patterns: &[&str]) -> impl Fn(&str) -> bool {
-    // NUL takes the place of the one-character wildcard, which Elasticsearch does not have.
-    let patterns: Vec<_> =
-        patterns.iter().map(|pattern| WildMatchPattern::<'*', '\0'>::new(pattern)).collect();
+    let patterns: Vec<_> = patterns.iter().map(|pattern| Wildcard::new(pattern)).collect();
     move |name| patterns.iter().any(|pattern| pattern.matches(name))
 }

@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 use smallvec::SmallVec;
-use wildmatch::WildMatchPattern;
 
 use super::field::{Field, Origin, Role};
 use super::level::{Level, LevelId};
+use super::names::Wildcard;
 use super::properties::Overlap;
 use super::root::ShownSource;
 use super::schema::{MAX_DEPTH, Schema};
@@ -309,8 +309,7 @@ impl Definition {
 
     /// The fields whose names match a pattern in which `*` stands for anything.
     pub(crate) fn fields_matching(&self, pattern: &str) -> Vec<&Field> {
-        // Only `*` is special in field names; NUL takes the place of the one-character wildcard.
-        let pattern = WildMatchPattern::<'*', '\0'>::new(pattern);
+        let pattern = Wildcard::new(pattern);
         let is_found =
             |field: &&Field| matches!(field.role, Role::Mapped | Role::Part) && pattern.matches(&field.name);
         let mut found: Vec<_> =

@@ -26,7 +26,7 @@ pub(super) enum Change {
 }
 
 /// The mapping of the `keyword` field that guessed text gets.
-pub(super) fn keyword_multi_field() -> Value {
+pub(crate) fn keyword_multi_field() -> Value {
     json!({"type": "keyword", "ignore_above": 256})
 }
 

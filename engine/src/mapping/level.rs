@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+use super::names::is_inside;
 use super::schema::{Located, Node, ObjectId, ROOT, Schema};
 use crate::error::{Error, Result};
 use crate::json::{Object, brief};
@@ -62,12 +63,6 @@ impl Inclusion {
     }
 }
 
-/// Whether a dotted path lies inside another. Everything is inside the empty one.
-pub(crate) fn is_inside(path: &str, outer: &str) -> bool {
-    path.strip_prefix(outer)
-        .is_some_and(|rest| rest.starts_with('.') || (outer.is_empty() && !rest.is_empty()))
-}
-
 impl Schema {
     pub fn level(&self, id: LevelId) -> &Level {
         &self.levels[id.index()]
@@ -101,7 +96,7 @@ impl Schema {
     }
 
     /// A level and those above it.
-    pub fn levels_from(&self, id: LevelId) -> impl Iterator<Item = &Level> {
+    fn levels_from(&self, id: LevelId) -> impl Iterator<Item = &Level> {
         std::iter::successors(Some(self.level(id)), |level| level.parent.map(|id| self.level(id)))
     }
 
@@ -123,7 +118,7 @@ impl Schema {
     }
 
     /// The level whose objects hold what a key leads to.
-    pub fn level_around(&self, place: &Located) -> LevelId {
+    fn level_around(&self, place: &Located) -> LevelId {
         match *place {
             Located::Mapped(Node::Field(id)) => self.field(id).level,
             Located::Mapped(Node::Object(id)) if let Some(level) = self.level_opened_by(id) => {

@@ -18,6 +18,7 @@ mod field;
 mod known_shape;
 mod level;
 mod links;
+mod names;
 mod parser;
 mod printing;
 mod properties;
@@ -49,10 +50,13 @@ pub use surrogates::mend_surrogates;
 pub use survey::{Finding, FindingKind, Remedy};
 pub(crate) use {
     date::{DateContext, DateFormat, Instant, Period, Rounding, time_zone},
+    dynamic::keyword_multi_field,
     field::{Field, FieldId, Storage},
-    level::{Level, LevelId, is_inside},
+    level::{Level, LevelId},
+    names::{Wildcard, is_inside, within},
     parser::DocumentParser,
     printing::ValueFormat,
+    properties::describes_object,
     schema::{IGNORED_FIELD, MAX_DEPTH},
     sections::{without_index_name, without_type_name},
     settings::{Similarity, flatten as flatten_settings, nest as nest_settings},

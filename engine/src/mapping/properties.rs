@@ -121,7 +121,7 @@ impl Overlap {
 }
 
 /// Whether a property's mapping is that of an object, nested or not.
-pub(super) fn describes_object(mapping: &Value) -> bool {
+pub(crate) fn describes_object(mapping: &Value) -> bool {
     mapping.get("type").is_none_or(|name| name == "object" || name == "nested")
 }
 

@@ -2,8 +2,8 @@
 
 use regex_automata::meta::Regex;
 use serde_json::{Map, Value};
-use wildmatch::WildMatchPattern;
 
+use super::names::Wildcard;
 use super::properties::Overlap;
 use super::schema::{MAX_DEPTH, ROOT, Schema};
 use super::settings::Settings;
@@ -54,8 +54,7 @@ struct Condition {
 
 #[derive(Debug)]
 enum NamePattern {
-    /// Only `*` is special; NUL takes the place of the one-character wildcard.
-    Simple(WildMatchPattern<'*', '\0'>),
+    Simple(Wildcard),
     Regex(Regex),
 }
 
@@ -200,7 +199,7 @@ impl Condition {
 impl NamePattern {
     fn new(text: &str, is_regex: bool) -> Result<Self> {
         if !is_regex {
-            return Ok(Self::Simple(WildMatchPattern::new(text)));
+            return Ok(Self::Simple(Wildcard::new(text)));
         }
         let config = Regex::config().nfa_size_limit(Some(MAX_REGEX_BYTES));
         Regex::builder().configure(config).build(&format!("^(?:{text})$")).map(Self::Regex).map_err(|_| {

@@ -4,8 +4,9 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{FieldChanges, within};
+use super::FieldChanges;
 use crate::error::{Error, Result};
+use crate::mapping::{describes_object, keyword_multi_field, within};
 
 /// The settings that name fields.
 const NAMING_SETTINGS: [&str; 2] = ["sort.field", "query.default_field"];
@@ -67,15 +68,13 @@ fn take_fields(object: &mut Value, prefix: &str, fields: &mut Vec<Taken>) {
     }
 }
 
-fn is_object(mapping: &Value) -> bool {
-    matches!(mapping["type"].as_str(), None | Some("object" | "nested"))
-}
-
 /// The mapping that is there already stays.
 fn put_field(mappings: &mut Value, name: &str, mapping: Value) -> Result<()> {
     let (mut object, mut parts) = (mappings, name.split('.').peekable());
     while let Some(part) = parts.next() {
-        if !is_object(object) || !(object.is_object() || object.is_null()) {
+        // Indexing any other kind of value would panic.
+        let takes_keys = |value: &Value| value.is_object() || value.is_null();
+        if !describes_object(object) || !takes_keys(object) || !takes_keys(&object["properties"]) {
             return Err(Error::mapping(format!("{name:?} would be inside a field that is not an object")));
         }
         object = &mut object["properties"][part];
@@ -97,7 +96,7 @@ fn with_type(old: Value, new: &Value) -> Value {
         }
     }
     if new["type"] == "text" && !is_same {
-        mapping["fields"] = json!({"keyword": {"type": "keyword", "ignore_above": 256}});
+        mapping["fields"] = json!({"keyword": keyword_multi_field()});
     }
     mapping
 }

@@ -8,7 +8,7 @@ use std::borrow::Cow;
 use serde_json::{Map, Value, json};
 
 use crate::error::{Error, Result};
-use crate::mapping::Definition;
+use crate::mapping::{Definition, within};
 
 /// Changes to fields, for [`ReindexOptions::fields`](crate::ReindexOptions::fields). They take effect together, so
 /// two names can be swapped. A name may be a dotted path, and that of an object stands for all that is in it.
@@ -135,9 +135,4 @@ impl FieldChanges {
         self.renamed.iter().map(|(old, _)| old).chain(&self.dropped).any(|field| is_inside(field, old_name))
             || self.retyped.iter().any(|(field, _)| is_inside(field, old_name) || is_inside(field, new_name))
     }
-}
-
-/// What follows `field` in a path that is that field or lies inside it: nothing, or a dot and more.
-fn within<'a>(path: &'a str, field: &str) -> Option<&'a str> {
-    path.strip_prefix(field).filter(|rest| rest.is_empty() || rest.starts_with('.'))
 }

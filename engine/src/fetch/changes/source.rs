@@ -7,10 +7,11 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
-use super::{FieldChanges, within};
+use super::FieldChanges;
 use crate::error::{Error, Result};
 use crate::fetch::raw::{self, Member};
 use crate::json::brief;
+use crate::mapping::within;
 
 const INTEGER_TYPES: [&str; 5] = ["byte", "short", "integer", "long", "unsigned_long"];
 const DECIMAL_TYPES: [&str; 4] = ["half_float", "float", "double", "scaled_float"];

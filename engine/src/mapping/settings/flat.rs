@@ -4,6 +4,7 @@ use serde_json::{Map, Value};
 
 use crate::error::{Error, Result};
 use crate::json::{self, brief};
+use crate::mapping::names::within;
 
 /// What a cluster notes about its own copy of an index. A saved reply has these; they are dropped.
 const BOOKKEEPING: &[&str] = &[
@@ -39,10 +40,7 @@ pub(super) type Flat = Map<String, Value>;
 
 /// Whether a name is one of `groups`, or under one.
 pub(super) fn is_in(groups: &[&str], name: &str) -> bool {
-    groups
-        .iter()
-        .filter_map(|group| name.strip_prefix(group))
-        .any(|rest| rest.is_empty() || rest.starts_with('.'))
+    groups.iter().any(|group| within(name, group).is_some())
 }
 
 /// The analyzer, filter or similarity that a setting is a part of; any other setting is its own.

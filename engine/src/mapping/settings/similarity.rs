@@ -49,7 +49,7 @@ impl Similarity {
     pub(super) fn read(name: &str, value: &Value) -> Result<Self> {
         let name = format!("similarity.{name}");
         let mut object = Object::new(&name, value)?;
-        let type_name = object.required("type")?.as_str().unwrap_or_default();
+        let type_name = object.required_string("type")?;
         let base = match type_name {
             "scripted" => {
                 let scripts =
@@ -88,8 +88,7 @@ fn read_script(script: &Value) -> Result<Formula> {
         return Formula::compile(source);
     }
     let mut options = Object::new("script", script)?;
-    options.required("source")?;
-    let source = options.string("source")?.unwrap_or_default();
+    let source = options.required_string("source")?;
     options.read("lang", "painless", |lang| (lang == "painless").then_some(()))?;
     options.finish(&["id", "params"])?;
     Formula::compile(source)
