@@ -45,9 +45,6 @@ impl Analyzers {
     /// Reads the `index.analysis` object. Follow it with [`Analyzers::check_ngram_diff`].
     pub fn from_settings(analysis: &Value) -> Result<Self> {
         let mut this = Self::default();
-        if analysis.is_null() {
-            return Ok(this);
-        }
         let mut reader = Sections { analysis: Object::new("analysis", analysis)?, warnings: Vec::new() };
         this.char_filters = reader.section("char_filter", |options| typed(options, CharFilter::read))?;
         this.tokenizers = reader.section("tokenizer", |options| typed(options, parts::tokenizer))?;
