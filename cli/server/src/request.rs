@@ -196,7 +196,9 @@ impl<'de: 'a, 'a> Deserialize<'de> for Scalar<'a> {
         match text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
             Some(plain) if !plain.contains('\\') => Ok(Self(plain.into())),
             Some(_) => serde_json::from_str(text).map(Self).map_err(de::Error::custom),
-            None if text.starts_with(['{', '[']) => Err(de::Error::custom("expected a string or a number")),
+            None if text.starts_with(['{', '[']) || text == "null" => {
+                Err(de::Error::custom("expected a string or a number"))
+            }
             None => Ok(Self(text.into())),
         }
     }

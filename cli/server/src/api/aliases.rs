@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use shardwell::{AliasOptions, CatalogChange, Leniency, name_matches};
 
+use super::indexes::with_removal;
 use super::{entries_among, leniency};
 use crate::error::{Error, Result};
 use crate::node::Node;
@@ -153,9 +154,7 @@ fn apply(node: &Node, request: &Request, actions: Vec<AliasAction>) -> Result<Re
                 );
             }
             AliasAction::RemoveIndex { index } => {
-                for name in node.catalog().resolve_for_removal(&index.joined(), Leniency::default())? {
-                    change = change.remove_index(&name);
-                }
+                change = with_removal(node, change, &index.joined(), Leniency::default())?;
             }
         }
     }

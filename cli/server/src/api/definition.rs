@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use indexmap::IndexSet;
 use serde_json::{Map, Value, json};
 use shardwell::{AnalyzeRequest, Definition, LiveIndex, name_matches};
 
@@ -80,15 +81,14 @@ fn redefine(
     change: impl Fn(&LiveIndex) -> shardwell::Result<()>,
 ) -> Result<Reply> {
     let entries = open_or_closed(node, request)?;
-    let mut warnings = Vec::new();
+    let mut warnings = IndexSet::new();
     for entry in &entries {
         warnings.extend(trial(entry)?.warnings());
     }
-    warnings.dedup();
     for entry in &entries {
         entry.write(&change)?;
     }
-    Ok(Reply::acknowledged(request)?.with_warnings(warnings))
+    Ok(Reply::acknowledged(request)?.with_warnings(Vec::from_iter(warnings)))
 }
 
 pub fn analyze(node: &Node, request: &Request) -> Result<Reply> {

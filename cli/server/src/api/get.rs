@@ -114,11 +114,7 @@ pub struct GetOptions<'a> {
 
 impl<'a> GetOptions<'a> {
     pub fn new(params: &'a Params) -> Result<Self> {
-        if params.get("preference").is_some_and(|preference| preference.starts_with("_shards")) {
-            return Err(Error::argument(
-                "the preference [_shards] is not supported here: the id names the shard",
-            ));
-        }
+        refuse_chosen_shards(params)?;
         Ok(Self {
             routing: params.get("routing"),
             filter: asked_source(params)?,
@@ -144,6 +140,16 @@ impl<'a> GetOptions<'a> {
             _ => Ok(found),
         }
     }
+}
+
+/// For a route that reads one document.
+pub fn refuse_chosen_shards(params: &Params) -> Result<()> {
+    if params.get("preference").is_some_and(|preference| preference.starts_with("_shards")) {
+        return Err(Error::argument(
+            "the preference [_shards] is not supported here: the id names the shard",
+        ));
+    }
+    Ok(())
 }
 
 fn make_room(request: &Request, found: Option<&Document>) -> Result<()> {

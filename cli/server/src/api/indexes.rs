@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use shardwell::{CatalogChange, ReindexOptions};
+use shardwell::{CatalogChange, Leniency, ReindexOptions};
 
 use super::{entries, leniency, shard_count, tasks, unhidden};
 use crate::error::{Error, Result};
@@ -20,13 +20,21 @@ pub fn exists(node: &Node, request: &Request) -> Result<Reply> {
 }
 
 pub fn delete(node: &Node, request: &Request) -> Result<Reply> {
-    node.settings.in_force().check_destructive(request.index())?;
-    let mut change = CatalogChange::default();
-    for name in node.catalog().resolve_for_removal(request.index(), leniency(request.params, unhidden())?)? {
-        change = change.remove_index(&name);
-    }
-    node.change(&change)?;
+    let leniency = leniency(request.params, unhidden())?;
+    node.change(&with_removal(node, CatalogChange::default(), request.index(), leniency)?)?;
     Reply::acknowledged(request)
+}
+
+/// A change that also deletes the indexes of an expression, if the cluster settings allow that.
+pub fn with_removal(
+    node: &Node,
+    change: CatalogChange,
+    expression: &str,
+    leniency: Leniency,
+) -> Result<CatalogChange> {
+    node.settings.in_force().check_destructive(expression)?;
+    let names = node.catalog().resolve_for_removal(expression, leniency)?;
+    Ok(names.iter().fold(change, |change, name| change.remove_index(name)))
 }
 
 /// Also `_flush`: a refresh is a commit.

@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use shardwell::{ErrorKind, Explanation, SearchRequest};
 
-use super::get::{InlineGet, asked_source};
+use super::get::{InlineGet, asked_source, refuse_chosen_shards};
 use super::search::bounded;
 use super::{search_params, searched};
 use crate::error::{Error, Result};
@@ -73,6 +73,7 @@ pub fn explain(node: &Node, request: &Request) -> Result<Reply> {
     if request.body.is_empty() && request.params.get("q").is_none() {
         return Err(Error::validation("the query is missing"));
     }
+    refuse_chosen_shards(request.params)?;
     let (search, filter) = (query_of(node, request)?, asked_source(request.params)?);
     let (index, id) = (node.indexes.one(request.index())?, request.part("id").unwrap_or_default());
     let (snapshot, routing) = (index.snapshot()?, index.resolved.routing_key(request.params.get("routing"))?);

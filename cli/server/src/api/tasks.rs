@@ -92,7 +92,7 @@ pub fn rethrottle(node: &Node, request: &Request) -> Result<Reply> {
 pub fn rate(params: &Params) -> Result<Option<f64>> {
     match params.get("requests_per_second").map(str::parse::<f64>) {
         None | Some(Ok(-1.0)) => Ok(None),
-        Some(Ok(rate)) if rate > 0.0 => Ok(Some(rate)),
+        Some(Ok(rate)) if rate > 0.0 => Ok(rate.is_finite().then_some(rate)),
         Some(_) => {
             Err(Error::argument("[requests_per_second] must be a number above 0, or -1 for full speed"))
         }

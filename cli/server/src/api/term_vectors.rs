@@ -44,11 +44,11 @@ pub fn many(node: &Node, request: &Request) -> Result<Reply> {
         docs: Vec<Box<RawValue>>,
     }
     let Body { mut docs, ids, parameters } = request.json()?;
-    if docs.len() + ids.len() > MAX_DOCUMENTS {
-        return Err(Error::argument("an _mtermvectors names more documents than the limit of 10,000"));
-    }
     let ids = ids.into_iter().chain(request.params.list("ids").map(Value::from));
     docs.extend(ids.map(|id| Options::from_iter([("_id".to_owned(), id)])));
+    if docs.len() > MAX_DOCUMENTS {
+        return Err(Error::argument("an _mtermvectors names more documents than the limit of 10,000"));
+    }
     if docs.is_empty() {
         return Err(Error::validation("no documents to get"));
     }

@@ -206,8 +206,10 @@ fn check_params(route: &Route, path: &str, params: &Params) -> Result<()> {
         return Ok(());
     }
     params.allow_only(route.params.iter().copied().flatten().chain(COMMON).copied(), path)?;
-    params.flag("pretty")?;
-    params.flag("human")?;
+    // These are read only once the route has changed something, or not at all.
+    for name in ["human", "pretty", "wait_for_completion"] {
+        params.flag(name)?;
+    }
     params.choice("format", if path.starts_with("/_cat/") { &["json", "text", "txt"] } else { &["json"] })?;
     filter_path::check(params.list("filter_path"))
 }

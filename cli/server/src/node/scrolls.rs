@@ -40,10 +40,10 @@ impl Scrolls {
         search: &SearchRequest,
         keep_alive: Duration,
     ) -> Result<(String, SearchResponse)> {
+        check_keep_alive(keep_alive)?;
         let mut pages = Snapshot::scroll_all(snapshots, search)?;
         let first =
             pages.next().ok_or_else(|| Error::new(Exception::Internal, "the scroll has no page"))??;
-        check_keep_alive(keep_alive)?;
         let scroll = OpenScroll {
             position: Arc::new(Mutex::new(Position { pages, end: first.emptied() })),
             indexes: snapshots.iter().map(|snapshot| snapshot.name().to_owned()).collect(),

@@ -43,6 +43,8 @@ fn settings_guard_deletes_and_buckets_and_a_refused_change_makes_none() {
     let years = json!({"aggs": {"years": {"terms": {"field": "year"}}}});
     server.send("POST /books/_search", years).fails(400, "too_many_buckets_exception", "limit of 2");
     server.call("DELETE /b*").fails(400, ARGUMENT, "destructive_requires_name");
+    let removal = json!({"actions": [{"remove_index": {"index": "b*"}}]});
+    server.send("POST /_aliases", removal).fails(400, ARGUMENT, "destructive_requires_name");
     server.call("DELETE /books").ok();
 }
 

@@ -185,6 +185,7 @@ fn mget_answers_each_document_by_itself() {
     assert_eq!([&docs[0]["_source"], &docs[1]["_source"]], [&json!({"a": 1}), &json!({"b": 4})]);
     assert_eq!((&docs[2]["found"], &docs[3]["error"]["type"]), (&Value::Bool(false), &NO_INDEX.into()));
     assert_eq!(server.send("GET /books/_mget", r#"{"ids": ["1"]}"#).ok()["docs"][0]["found"], true);
+    server.send("POST /books/_mget", r#"{"ids": [null]}"#).fails(400, "parsing_exception", "a string");
     server.send("POST /_mget", r#"{"ids": ["1"]}"#).fails(400, VALIDATION, "[_index]");
 }
 
@@ -244,4 +245,5 @@ fn term_vectors_are_of_stored_or_given_documents() {
     assert_eq!(docs[0]["term_vectors"]["t"]["terms"]["ash"]["term_freq"], 1);
     assert_eq!((&docs[1]["found"], &docs[2]["error"]["type"]), (&json!(false), &json!(super::NO_INDEX)));
     server.send("POST /a/_termvectors/1", json!({"feilds": []})).is(400);
+    server.call(&format!("GET /a/_mtermvectors?ids={}", "1,".repeat(10_001))).fails(400, ARGUMENT, "10,000");
 }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::Server;
+use super::{ARGUMENT, Server};
 use crate::support::Sandbox;
 
 #[test]
@@ -18,6 +18,7 @@ fn explain_gives_the_score_of_a_search_to_the_document_of_that_key() {
     let matches = |query| server.call(&format!("GET /a/_explain/1?q={query}")).ok()["matched"].clone();
     assert_eq!(["oak", "elm"].map(matches), [false, true]);
     server.call("GET /a/_explain/2?q=oak").is(404);
+    server.call("GET /a/_explain/1?q=oak&preference=_shards:0").fails(400, ARGUMENT, "[_shards]");
 
     let source =
         &server.call("GET /a/_search?q=elm&rest_total_hits_as_int").ok()["hits"]["hits"][0]["_source"];

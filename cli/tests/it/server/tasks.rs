@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{Server, eventually};
+use super::{ARGUMENT, Server, eventually};
 use crate::support::Sandbox;
 
 fn with_three(sandbox: &Sandbox) -> Server {
@@ -88,4 +88,17 @@ fn slices_part_the_matches_alike_whoever_cuts_them() {
         assert_eq!(&server.send("POST /books/_delete_by_query", delete).ok()["deleted"], total);
     }
     assert_eq!((server.count("books"), &json!(server.count("copy"))), (0, &whole["total"]));
+}
+
+#[test]
+fn task_with_a_wrong_parameter_changes_nothing_and_an_endless_rate_is_full_speed() {
+    let sandbox = Sandbox::new();
+    let server = with_three(&sandbox);
+    let copy = json!({"source": {"index": "a"}, "dest": {"index": "b"}});
+    server.send("POST /_reindex?wait_for_completion=maybe", &copy).fails(400, ARGUMENT, "[maybe]");
+    server.call("HEAD /b").is(404);
+    assert_eq!(
+        server.send("POST /_reindex?requests_per_second=inf", &copy).ok()["requests_per_second"],
+        -1.0
+    );
 }
