@@ -132,3 +132,10 @@ fn hits_print_as_rows_in_the_order_of_their_fields() {
     let export = csv(&sandbox, "export flights --since 2025-03-01 --sort delay:desc --fields delay");
     assert!(export.find(",21").unwrap() < export.find(",7\r").unwrap(), "{export}");
 }
+
+#[test]
+fn key_whose_name_another_column_has_is_numbered() {
+    let count = ["count", "--file", "-", "--by", "count,at:month,at:day", "--json"];
+    let reply = Sandbox::new().feed(&count, r#"{"count": 7, "at": "2020-01-02"}"#).ok().json();
+    assert_eq!(reply["groups"], json!([{"count_2": 7, "at": "2020-01", "at_2": "2020-01-02", "count": 1}]));
+}

@@ -21,8 +21,6 @@ pub struct Blueprint {
 
 impl From<&Definition> for Blueprint {
     fn from(definition: &Definition) -> Self {
-        // A block would refuse the documents that are to come.
-        let definition = definition.without_blocks();
         let mappings = definition.mappings().as_object().cloned().unwrap_or_default();
         let mut blueprint = Self { mappings, ..Self::default() };
         blueprint.add_settings("", &definition.settings());

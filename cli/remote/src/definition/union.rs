@@ -29,15 +29,18 @@ impl Union {
         union
     }
 
-    fn add(&mut self, Blueprint { mut settings, mut mappings, .. }: Blueprint) {
+    fn add(&mut self, older: Blueprint) {
         let own = &mut self.blueprint;
+        // A source that any index trims cannot be copied whole.
+        if let (None, Some(trimmed)) = (own.trimmed_source(), older.trimmed_source()) {
+            own.mappings.insert("_source".to_owned(), trimmed.clone());
+        }
+        let Blueprint { mut settings, mappings, .. } = older;
         settings.retain(|name, _| {
             let is_definition = name.starts_with("analysis.") || name.starts_with("similarity.");
             is_definition && !own.settings.keys().any(|known| group_of(known) == group_of(name))
         });
         own.settings.extend(settings);
-        // A source that any index trims cannot be copied whole.
-        own.mappings.extend(mappings.remove_entry("_source"));
         add_children("", &mut own.mappings, mappings, &mut self.differing);
     }
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::de::IgnoredAny;
 use serde_json::{Map, Value};
 use shardwell::{Definition, ShardId, ShardStats};
+use shardwell_ingest::Notice;
 use ureq::http::Method;
 
 use super::RemoteIndex;
@@ -21,9 +22,17 @@ impl RemoteIndex {
     pub fn create(&self, body: &str, shards: Option<u32>) -> Result<u32> {
         self.check_writable()?;
         let mut blueprint = match Definition::from_json(body) {
-            Ok(definition) => Blueprint::from(&definition),
+            Ok(definition) => {
+                definition
+                    .warnings()
+                    .iter()
+                    .for_each(|warning| self.observer().notice(Notice::warning(warning)));
+                Blueprint::from(&definition)
+            }
             // A cluster has types and analyzers that shardwell lacks, so it judges the body itself.
-            Err(error) => Blueprint::from_value(&serde_json::from_str(body).map_err(|_| error)?)?,
+            Err(error) => {
+                Blueprint::from_value(&Value::Object(serde_json::from_str(body).map_err(|_| error)?))?
+            }
         };
         if let Some(shards) = shards {
             blueprint.set_shards(shards);

@@ -208,15 +208,9 @@ impl Grouping {
                 .map(|(at, (measure, field))| measure.read(&bucket[format!("m{at}")], field))
                 .collect(),
         };
-        let mut groups = Groups {
-            keys: keys.iter().map(|key| key.name.clone()).collect(),
-            measures: self
-                .measures
-                .iter()
-                .map(|(measure, field)| format!("{}_{field}", measure.name()))
-                .collect(),
-            ..Groups::default()
-        };
+        let measure_names =
+            self.measures.iter().map(|(measure, field)| format!("{}_{field}", measure.name()));
+        let mut groups = Groups::named(keys.iter().map(|key| key.name.as_str()), measure_names.collect());
 
         let mut aggregation =
             if keys.is_empty() { json!({"filter": {"match_all": {}}}) } else { composite(&keys) };

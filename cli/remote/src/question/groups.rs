@@ -46,6 +46,20 @@ fn compare(one: &Value, other: &Value) -> Ordering {
 }
 
 impl Groups {
+    /// With no groups yet. A row is an object in JSON, so a key whose name another column has gets a number.
+    pub(super) fn named<'a>(keys: impl Iterator<Item = &'a str>, measures: Vec<String>) -> Self {
+        let mut groups = Self { measures, ..Self::default() };
+        for key in keys {
+            let (mut name, mut number) = (key.to_owned(), 1);
+            while groups.header().any(|taken| taken == name) {
+                number += 1;
+                name = format!("{key}_{number}");
+            }
+            groups.keys.push(name);
+        }
+        groups
+    }
+
     /// By falling count, and then by key.
     pub(super) fn keep_largest(&mut self, most: usize) {
         let by_key = |a: &Group, b: &Group| {

@@ -161,8 +161,10 @@ impl Plan {
 fn blueprint_for(target: &RemoteIndex, options: &MoveOptions, snapshots: &[Snapshot]) -> Result<Blueprint> {
     let (product, observer) = (target.product()?, target.observer());
     refuse_sizing(product, options)?;
+    // A block would refuse the documents that are to come.
+    let unblocked = |snapshot: &Snapshot| Blueprint::from(&snapshot.definition().without_blocks());
     // In a union the last holds, and here the first should.
-    let union = Union::of(snapshots.iter().rev().map(|snapshot| snapshot.definition().into()));
+    let union = Union::of(snapshots.iter().rev().map(unblocked));
     if !union.differing.is_empty() {
         let fields = union.differing.join(", ");
         observer.notice(Notice::warning(format_args!(

@@ -106,6 +106,21 @@ fn indexes_of_an_alias_cannot_overrule_each_other_in_silence() {
 }
 
 #[test]
+fn source_that_any_index_of_an_alias_trims_is_not_copied() {
+    let with_source = |source| json!({"settings": {"index": {}}, "mappings": {"_source": source}});
+    let (whole, trimmed) = (with_source(json!({"enabled": true})), with_source(json!({"excludes": ["n"]})));
+    for [first, second] in [[&whole, &trimmed], [&trimmed, &whole]] {
+        let mock = Mock::new(ELASTIC).with_index("a", first.clone(), 0, &["{}"]).with_index(
+            "b",
+            second.clone(),
+            1,
+            &["{}"],
+        );
+        pull(&Sandbox::new(), &mock, "both", &[]).exits(1).says("would lose values");
+    }
+}
+
+#[test]
 fn copy_scores_on_the_scale_of_its_source() {
     let scores = |kind, created: Option<&str>| {
         let text = |similarity| json!({"type": "text", "similarity": similarity});
