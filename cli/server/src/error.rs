@@ -4,12 +4,19 @@
 
 use std::fmt::Display;
 use std::io;
+use std::panic::{self, AssertUnwindSafe};
 
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 use shardwell::{ErrorKind, abridged};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Makes a panic the failure of this work alone.
+pub fn catching_panics<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    panic::catch_unwind(AssertUnwindSafe(work))
+        .unwrap_or_else(|_| Err(Error::new(Exception::Internal, "the server met a fault of its own")))
+}
 
 /// The class of a failure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -28,8 +28,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! The crate prints nothing and handles no signal: it logs through [`tracing`], for the program's subscriber. It starts its own threads, and needs no async runtime
-//! from its caller.
+//! The crate prints nothing and handles no signal: it logs through [`tracing`], for the program's subscriber. It starts
+//! its own threads, and needs no async runtime from its caller.
 
 // A request passes from `http` to a function of `api`, which works on the `node`. None of them uses an
 // earlier one.

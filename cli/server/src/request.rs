@@ -203,13 +203,3 @@ impl<'de: 'a, 'a> Deserialize<'de> for Scalar<'a> {
         }
     }
 }
-
-/// The lines of an NDJSON body, without the space around them.
-pub fn lines(body: &str) -> impl Iterator<Item = &str> {
-    let unended = (!body.ends_with('\n')).then_some(body.len());
-    memchr::memchr_iter(b'\n', body.as_bytes()).chain(unended).scan(0, |start, end| {
-        let line = &body[*start..end];
-        *start = end + 1;
-        Some(line.trim_ascii())
-    })
-}

@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use shardwell::{AliasOptions, CatalogChange, Leniency, name_matches};
 
 use super::indexes::with_removal;
-use super::{entries_among, leniency};
+use super::{entries_among, is_among, leniency};
 use crate::error::{Error, Result};
 use crate::node::Node;
 use crate::reply::Reply;
@@ -106,11 +106,10 @@ pub fn update(node: &Node, request: &Request) -> Result<Reply> {
 pub fn resolve(node: &Node, request: &Request) -> Result<Reply> {
     let aliases = node.catalog().aliases()?;
     let leniency = leniency(request.params, Leniency::for_search())?;
-    let is_named = |name: &str| request.index().split(',').any(|item| name_matches(item, name));
     let (mut indexes, mut reached) = (Vec::new(), BTreeSet::new());
     for index in node.indexes.resolve(request.index(), leniency)? {
         let (name, state) = (&index.entry.name, index.entry.state());
-        if is_named(name) {
+        if is_among(request.index(), name) {
             let mut attributes = vec![if state.is_closed { "closed" } else { "open" }];
             attributes.extend(state.is_hidden.then_some("hidden"));
             attributes.sort_unstable();

@@ -1,11 +1,11 @@
 //! The columns and rows of the `_cat` tables.
 
-use shardwell::{Leniency, TemplateKind, name_matches};
+use shardwell::{Leniency, TemplateKind};
 
 use super::table::{Cell, Column, table};
-use super::{entries_among, leniency, open_or_closed, searched, snapshots, unhidden};
+use super::{entries_among, is_among, leniency, open_or_closed, searched, snapshots, unhidden};
 use crate::error::Result;
-use crate::node::{Colour, Entry, NAME, Node};
+use crate::node::{Entry, NAME, Node};
 use crate::reply::Reply;
 use crate::request::Request;
 
@@ -40,8 +40,8 @@ fn index_row(entry: &Entry) -> Vec<Cell> {
     };
     let (shards, is_closed) = (snapshot.shard_stats(), snapshot.is_closed());
     let status = if is_closed { "close" } else { "open" };
-    let health = entry.problem().map_or(Colour::Green, |(colour, _)| colour);
-    let mut row: Vec<_> = [health.name(), status, &entry.name, snapshot.uuid()].map(Cell::text).into();
+    let mut row: Vec<_> =
+        [entry.colour().name(), status, &entry.name, snapshot.uuid()].map(Cell::text).into();
     row.extend([Cell::number(shards.len() as u64), Cell::number(0)]);
     let (deleted, bytes) =
         shards.iter().fold((0, 0), |sums, shard| (sums.0 + shard.deleted, sums.1 + shard.bytes));
@@ -143,5 +143,5 @@ pub fn templates(node: &Node, request: &Request) -> Result<Reply> {
 }
 
 fn is_named(request: &Request, name: &str) -> bool {
-    request.part("name").unwrap_or("*").split(',').any(|pattern| name_matches(pattern, name))
+    is_among(request.part("name").unwrap_or("*"), name)
 }

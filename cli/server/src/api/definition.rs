@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 use serde_json::{Map, Value, json};
-use shardwell::{AnalyzeRequest, Definition, LiveIndex, name_matches};
+use shardwell::{AnalyzeRequest, Definition, LiveIndex};
 
-use super::{entries, open_or_closed};
+use super::{entries, is_among, open_or_closed};
 use crate::error::Result;
 use crate::node::{Entry, Node};
 use crate::reply::Reply;
@@ -137,8 +137,8 @@ pub fn add_settings(reply: &mut Value, entry: &Entry, request: &Request) -> Resu
 
 /// The settings that the path's `{name}` picks, nested or flat.
 fn picked(mut settings: Value, request: &Request) -> Result<Value> {
-    let patterns = request.part("name").filter(|name| *name != "_all").unwrap_or("*");
-    prune(&mut settings, "", &mut |name, _| patterns.split(',').any(|pattern| name_matches(pattern, name)));
+    let patterns = request.part("name").unwrap_or("*");
+    prune(&mut settings, "", &mut |name, _| is_among(patterns, name));
     Ok(if request.params.flag("flat_settings")? { flattened(settings) } else { settings })
 }
 

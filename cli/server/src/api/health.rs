@@ -86,9 +86,8 @@ fn metrics_text(node: &Node) -> prometheus::Result<String> {
         (page.by_index("index_size_bytes", "The size of the segments")?, |shard| shard.bytes),
     ];
     for entry in node.indexes.all().iter().filter(|entry| !entry.is_gone()) {
-        let (index, colour) =
-            ([entry.name.as_str()], entry.problem().map_or(Colour::Green, |(colour, _)| colour));
-        health.with_label_values(&index).set(f64::from(colour as u8));
+        let index = [entry.name.as_str()];
+        health.with_label_values(&index).set(f64::from(entry.colour() as u8));
         // Its health tells that it cannot be opened.
         let Ok(shards) = entry.snapshot().map(|snapshot| snapshot.shard_stats()) else { continue };
         for (gauges, figure) in &figures {

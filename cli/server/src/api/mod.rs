@@ -20,6 +20,7 @@ mod reindex;
 mod routes;
 mod search;
 mod search_params;
+mod search_reply;
 mod settings;
 mod state;
 mod stats;
@@ -32,7 +33,7 @@ mod write;
 
 use std::sync::Arc;
 
-use shardwell::{Leniency, Snapshot};
+use shardwell::{Leniency, Snapshot, name_matches};
 
 pub use routes::{Class, ROUTES, Route};
 
@@ -84,6 +85,19 @@ fn leniency(params: &Params, by_default: Leniency) -> Result<Leniency> {
     }
     let has = |state| params.list("expand_wildcards").any(|given| given == state || given == "all");
     Ok(leniency.patterns_match(has("open"), has("closed"), has("hidden")))
+}
+
+/// Whether a name fits any of some names and patterns, which are parted by commas.
+fn is_among(patterns: &str, name: &str) -> bool {
+    patterns.split(',').any(|pattern| name_matches(pattern, name))
+}
+
+/// Refuses the first metric of a path that the route does not have.
+fn check_metrics(asked: &[&str], known: &[&str]) -> Result<()> {
+    match asked.iter().find(|metric| !known.contains(metric)) {
+        Some(other) => Err(Error::argument(format_args!("the metric [{other}] is not one of {known:?}"))),
+        None => Ok(()),
+    }
 }
 
 fn snapshots(entries: &[Arc<Entry>]) -> Result<Vec<Snapshot>> {

@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::json;
-use shardwell::{SearchRequest, SearchResponse, Snapshot};
+use shardwell::{SearchRequest, Snapshot};
 
-use super::search::SearchReply;
+use super::search_reply::SearchReply;
 use super::{resolve, searched, shard_count, totals};
 use crate::error::{Error, Result};
 use crate::node::Node;
@@ -26,13 +26,7 @@ pub fn start_scroll(
     }
     let snapshots = searched(node, request.index(), request.params)?;
     let (id, page) = node.scrolls.start(&snapshots, &search, keep_alive)?;
-    page_reply(request, id, page)
-}
-
-fn page_reply(request: &Request, id: String, page: SearchResponse) -> Result<Reply> {
-    let mut reply = SearchReply::from(page);
-    reply.scroll_id = Some(id);
-    totals::reply(request, &reply)
+    totals::reply(request, &SearchReply::of_scroll(id, page))
 }
 
 pub fn next_page(node: &Node, request: &Request) -> Result<Reply> {
@@ -47,7 +41,7 @@ pub fn next_page(node: &Node, request: &Request) -> Result<Reply> {
     let id = id.ok_or_else(|| Error::validation("[scroll_id] is missing"))?;
     let keep_alive = scroll.as_deref().or(request.params.get("scroll")).map(shardwell::parse_duration);
     let page = node.scrolls.next_page(id, keep_alive.transpose()?, request.attendant.clone())?;
-    page_reply(request, id.to_owned(), page)
+    totals::reply(request, &SearchReply::of_scroll(id.to_owned(), page))
 }
 
 pub fn clear_scrolls(node: &Node, request: &Request) -> Result<Reply> {

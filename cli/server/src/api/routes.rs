@@ -1,6 +1,6 @@
 //! Every route, with the URL parameters that it takes. `GET` also answers `HEAD`.
 
-use super::search_params::{HITS, QUERY, SHARDS, SOURCE};
+use super::search_params::{FAN_OUT, HITS, NAMES, QUERY, SHARDS, SOURCE};
 use super::templates::{COMPONENT, INDEX, LEGACY};
 use super::term_vectors::{DETAILS, READING};
 use super::{
@@ -52,18 +52,6 @@ const fn with_body(methods: &'static str, paths: List, handler: Handler, params:
 const CLUSTER: List =
     &["cluster_manager_timeout", "local", "master_timeout", "timeout", "wait_for_active_shards"];
 
-/// How a cluster spreads a search over its nodes and caches. None of it changes an answer.
-pub(super) const FAN_OUT: List = &[
-    "allow_partial_search_results",
-    "batched_reduce_size",
-    "ccs_minimize_roundtrips",
-    "ignore_throttled",
-    "max_concurrent_shard_requests",
-    "pre_filter_shard_size",
-    "request_cache",
-];
-
-pub(super) const NAMES: List = &["allow_no_indices", "expand_wildcards", "ignore_unavailable"];
 const WRITE: List = &["refresh", "routing"];
 const CONDITION: List = &["if_primary_term", "if_seq_no", "version", "version_type"];
 const GET: List = &["preference", "realtime", "refresh", "routing"];

@@ -6,50 +6,15 @@
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Map, Value, json};
-use shardwell::{Profile, SearchRequest, SearchResponse, Snapshot};
+use shardwell::{SearchRequest, Snapshot};
 
-use super::routes::{FAN_OUT, NAMES};
-use super::search_params::{self, SHARDS};
+use super::search_params::{self, FAN_OUT, NAMES, SHARDS};
+use super::search_reply::SearchReply;
 use super::{paging, searched, totals};
 use crate::error::{Error, Result};
-use crate::node::{NAME, Node};
+use crate::node::Node;
 use crate::reply::{Reply, Shards};
-use crate::request::{Params, Request, lines, read_object};
-
-/// The engine's reply, with what the server adds to it.
-#[derive(Serialize)]
-pub struct SearchReply {
-    #[serde(rename = "_scroll_id", skip_serializing_if = "Option::is_none")]
-    pub scroll_id: Option<String>,
-    #[serde(flatten)]
-    response: SearchResponse,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    profile: Option<Value>,
-    /// Only a part of an `_msearch` reply has it.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    status: Option<u16>,
-}
-
-impl From<SearchResponse> for SearchReply {
-    fn from(mut response: SearchResponse) -> Self {
-        let profile = response.profile.take().as_ref().map(typed_profile);
-        Self { scroll_id: None, response, profile, status: None }
-    }
-}
-
-/// The engine's profile, with the keys that typed clients need of each shard. It has no tree of Lucene's queries.
-fn typed_profile(profile: &Profile) -> Value {
-    let mut typed = json!(profile);
-    for (shard, typed) in profile.shards.iter().zip(typed["shards"].as_array_mut().into_iter().flatten()) {
-        typed["id"] = format!("[{NAME}][{}][{}]", shard.index, shard.shard).into();
-        typed["cluster"] = "(local)".into();
-        typed["node_id"] = NAME.into();
-        typed["shard_id"] = shard.shard.into();
-        typed["searches"] = json!([]);
-        typed["aggregations"] = json!([]);
-    }
-    typed
-}
+use crate::request::{Params, Request, read_object};
 
 pub fn search(node: &Node, request: &Request) -> Result<Reply> {
     let search = search_params::search_request(request.body, request.params)?;
@@ -84,7 +49,7 @@ pub fn many(node: &Node, request: &Request) -> Result<Reply> {
         took: u64,
         responses: Vec<Box<RawValue>>,
     }
-    let mut lines = lines(request.required_body()?.trim_ascii_end());
+    let mut lines = request.required_body()?.trim_ascii_end().lines().map(str::trim_ascii);
     let mut responses = Vec::new();
     // A blank header is an empty one.
     while let Some(header) = lines.next() {
@@ -96,7 +61,7 @@ pub fn many(node: &Node, request: &Request) -> Result<Reply> {
             totals::require_exact(&mut body)?;
         }
         let response = match one_of_many(node, request, read_object(header)?, body) {
-            Ok(reply) => totals::spell(request.params, &SearchReply { status: Some(200), ..reply })?,
+            Ok(reply) => totals::spell(request.params, &reply.among_many())?,
             Err(error) => to_raw_value(&error.body())?,
         };
         request.attendant.check()?;

@@ -12,9 +12,21 @@ use super::totals;
 use crate::error::{Error, Result};
 use crate::request::{Params, read_object};
 
+pub const NAMES: &[&str] = &["allow_no_indices", "expand_wildcards", "ignore_unavailable"];
 pub const SHARDS: &[&str] = &["preference", "routing", "search_type"];
 pub const SOURCE: &[&str] = &["_source", "_source_exclude_vectors", "_source_excludes", "_source_includes"];
 pub const QUERY: &[&str] = &["q", "df", "analyze_wildcard", "analyzer", "default_operator", "lenient"];
+
+/// How a cluster spreads a search over its nodes and caches. None of it changes an answer.
+pub const FAN_OUT: &[&str] = &[
+    "allow_partial_search_results",
+    "batched_reduce_size",
+    "ccs_minimize_roundtrips",
+    "ignore_throttled",
+    "max_concurrent_shard_requests",
+    "pre_filter_shard_size",
+    "request_cache",
+];
 
 #[rustfmt::skip]
 pub const HITS: &[&str] = &[

@@ -4,8 +4,8 @@ use serde_json::{Map, Value, json};
 
 use super::definition::add_settings;
 use super::stats::{only_node, primary};
-use super::{open_or_closed, shard_count};
-use crate::error::{Error, Result};
+use super::{check_metrics, open_or_closed, shard_count};
+use crate::error::Result;
 use crate::node::{NAME, Node};
 use crate::reply::Reply;
 use crate::request::Request;
@@ -17,9 +17,7 @@ pub fn state(node: &Node, request: &Request) -> Result<Reply> {
         None | Some("_all") => METRICS.into(),
         Some(list) => list.split(',').collect(),
     };
-    if let Some(other) = metrics.iter().find(|metric| !METRICS.contains(metric)) {
-        return Err(Error::argument(format_args!("the metric [{other}] is not one of {METRICS:?}")));
-    }
+    check_metrics(&metrics, &METRICS)?;
     let mut reply = json!({"cluster_name": NAME, "cluster_uuid": "_na_"});
     for metric in METRICS.into_iter().filter(|metric| metrics.contains(metric)) {
         reply[metric] = match metric {

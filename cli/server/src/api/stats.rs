@@ -6,8 +6,8 @@ use serde_json::{Map, Value, json};
 use shardwell::ShardStats;
 
 use super::cluster::API_VERSION;
-use super::{entries, resolve, snapshots};
-use crate::error::{Error, Result};
+use super::{check_metrics, entries, resolve, snapshots};
+use crate::error::Result;
 use crate::node::{Addressed, NAME, Node};
 use crate::reply::{Reply, Shards};
 use crate::request::Request;
@@ -37,9 +37,7 @@ pub fn stats(node: &Node, request: &Request) -> Result<Reply> {
     // Of a cluster's figures on searches only this one is kept, so it comes only when it is asked for.
     let counts_scrolls = metrics.contains(&"search");
     metrics.retain(|metric| *metric != "search");
-    if let Some(unknown) = metrics.iter().find(|metric| !METRICS.contains(metric)) {
-        return Err(Error::argument(format_args!("the metric [{unknown}] is not one of {METRICS:?}")));
-    }
+    check_metrics(&metrics, &METRICS)?;
     // There are no replicas, so the total is the primaries'.
     let both =
         |shards: &[ShardStats]| json!({"primaries": sums(shards, &metrics), "total": sums(shards, &metrics)});
@@ -47,9 +45,9 @@ pub fn stats(node: &Node, request: &Request) -> Result<Reply> {
     for snapshot in snapshots(&entries(node, request)?)? {
         let shards = snapshot.shard_stats();
         let mut index = both(&shards);
-        for copies in ["primaries", "total"].into_iter().filter(|_| counts_scrolls) {
+        for group in ["primaries", "total"].into_iter().filter(|_| counts_scrolls) {
             let open = node.scrolls.count_of(snapshot.name());
-            index[copies]["search"] = json!({"open_contexts": open, "scroll_current": open});
+            index[group]["search"] = json!({"open_contexts": open, "scroll_current": open});
         }
         index["uuid"] = snapshot.uuid().into();
         if level == Some("shards") {

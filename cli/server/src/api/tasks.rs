@@ -4,8 +4,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::{Map, Value, json};
-use shardwell::{Pace, RewriteStatus, name_matches};
+use shardwell::{Pace, RewriteStatus};
 
+use super::is_among;
 use crate::error::{Error, Exception, Result};
 use crate::node::{NAME, Node, Outcome, Task, task_results};
 use crate::reply::Reply;
@@ -139,7 +140,7 @@ fn chosen(node: &Node, request: &Request) -> Result<Vec<Arc<Task>>> {
         return Ok(vec![node.tasks.get(id)?]);
     }
     let (mut tasks, actions) = (node.tasks.running(), request.params.get("actions").unwrap_or("*"));
-    tasks.retain(|task| actions.split(',').any(|pattern| name_matches(pattern, task.action)));
+    tasks.retain(|task| is_among(actions, task.action));
     Ok(tasks)
 }
 

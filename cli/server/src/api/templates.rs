@@ -1,9 +1,10 @@
 //! Index, component and legacy templates. The three kinds differ here only in the shape of a listing.
 
 use serde_json::{Map, Value, json};
-use shardwell::{Template, TemplateKind, Templates, name_matches};
+use shardwell::{Template, TemplateKind, Templates};
 
 use super::definition::flattened;
+use super::is_among;
 use crate::error::{Error, Exception, Result};
 use crate::node::Node;
 use crate::reply::Reply;
@@ -35,7 +36,7 @@ pub fn get<const KIND: usize>(node: &Node, request: &Request) -> Result<Reply> {
     let (kind, templates, patterns) = (KINDS[KIND], node.catalog().templates()?, request.part("name"));
     let mut found = Map::new();
     for (name, template) in templates.of_kind(kind) {
-        if patterns.unwrap_or("*").split(',').any(|pattern| name_matches(pattern, name)) {
+        if is_among(patterns.unwrap_or("*"), name) {
             let mut body = template.to_json(kind);
             let path = if kind == TemplateKind::Legacy { "/settings" } else { "/template/settings" };
             if let (true, Some(settings)) = (request.params.flag("flat_settings")?, body.pointer_mut(path)) {

@@ -19,8 +19,7 @@ use hyper_util::service::TowerToHyperService;
 use tokio::runtime::Runtime;
 use tokio::sync::watch;
 
-use super::impatient::Impatient;
-use super::raw_urls::Escaping;
+use super::stream::Stream;
 use crate::attendant::Peer;
 use crate::error::Error;
 
@@ -126,7 +125,7 @@ async fn serve(
     mut stop: watch::Receiver<bool>,
 ) -> io::Result<()> {
     stream.set_nodelay(true)?;
-    let stream = Impatient::new(tokio::net::TcpStream::from_std(stream)?, peer.clone());
+    let stream = Stream::new(tokio::net::TcpStream::from_std(stream)?, peer.clone());
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).half_close(true).keep_alive(!peer.is_surplus);
     http.header_read_timeout(if peer.is_surplus { SURPLUS_IDLE_LIMIT } else { IDLE_LIMIT });
@@ -135,7 +134,7 @@ async fn serve(
         request.extensions_mut().insert(peer.clone());
         routes.call(request)
     });
-    let mut connection = std::pin::pin!(http.serve_connection(TokioIo::new(Escaping::new(stream)), service));
+    let mut connection = std::pin::pin!(http.serve_connection(TokioIo::new(stream), service));
     tokio::select! {
         biased;
         ended = connection.as_mut() => return ended.map_err(io::Error::other),

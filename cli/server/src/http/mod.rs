@@ -6,13 +6,12 @@
 mod body;
 mod connections;
 mod guard;
-mod impatient;
 mod journal;
 mod pretty;
 mod raw_urls;
+mod stream;
 
 use std::num::NonZeroUsize;
-use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::thread;
@@ -29,7 +28,7 @@ pub use connections::Connections;
 
 use crate::api::{Class, ROUTES, Route};
 use crate::attendant::{Attendant, Peer};
-use crate::error::{Error, Exception, Result};
+use crate::error::{Error, Exception, Result, catching_panics};
 use crate::filter_path;
 use crate::node::Node;
 use crate::options::{Credentials, Options};
@@ -170,8 +169,7 @@ impl Front {
             attendant,
         };
         // The thread is this connection's own, so a route may block it.
-        let outcome = panic::catch_unwind(AssertUnwindSafe(|| (route.handler)(&self.node, &request)))
-            .unwrap_or_else(|_| Err(Error::new(Exception::Internal, "the server met a fault of its own")));
+        let outcome = catching_panics(|| (route.handler)(&self.node, &request));
         if route.class == Class::Search && request.started.elapsed() >= self.slow_search {
             journal::slow_search(&self.node.metrics, head, request.body, request.started.elapsed());
         }

@@ -6,14 +6,13 @@
 
 use std::borrow::Cow;
 use std::collections::VecDeque;
-use std::io::{self, IoSlice};
+use std::io;
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
 use percent_encoding::{AsciiSet, percent_encode};
-use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
-
-use super::impatient::Impatient;
+use tokio::io::{AsyncRead, ReadBuf};
+use tokio::net::TcpStream;
 
 /// Bytes beyond ASCII are always encoded too.
 const RAW: &AsciiSet = &AsciiSet::EMPTY
@@ -27,17 +26,34 @@ const RAW: &AsciiSet = &AsciiSet::EMPTY
     .add(b'|')
     .add(b'}');
 
-/// A connection whose request lines are read with their URLs encoded.
+/// Reads one connection, with the URLs of its request lines encoded.
+#[derive(Default)]
 pub struct Escaping {
-    stream: Impatient,
     framing: Framing,
     /// Encoded input that the reader has not taken yet.
     pending: VecDeque<u8>,
 }
 
 impl Escaping {
-    pub fn new(stream: Impatient) -> Self {
-        Self { stream, framing: Framing::default(), pending: VecDeque::new() }
+    pub fn poll_read(
+        &mut self,
+        socket: &mut TcpStream,
+        cx: &mut Context<'_>,
+        buffer: &mut ReadBuf<'_>,
+    ) -> Poll<io::Result<()>> {
+        let Self { framing, pending } = self;
+        if pending.is_empty() {
+            let start = buffer.filled().len();
+            ready!(Pin::new(socket).poll_read(cx, buffer))?;
+            if let Cow::Owned(escaped) = framing.escape(&buffer.filled()[start..]) {
+                *pending = escaped.into();
+                buffer.set_filled(start);
+            }
+        }
+        let bytes = pending.len().min(buffer.remaining());
+        buffer.put_slice(&pending.make_contiguous()[..bytes]);
+        pending.drain(..bytes);
+        Poll::Ready(Ok(()))
     }
 }
 
@@ -148,54 +164,6 @@ fn value_of<'a>(header: &'a [u8], name: &[u8]) -> Option<&'a [u8]> {
 
 fn number(digits: &[u8], radix: u32) -> Option<u64> {
     u64::from_str_radix(str::from_utf8(digits.trim_ascii()).ok()?, radix).ok()
-}
-
-impl AsyncRead for Escaping {
-    fn poll_read(
-        self: Pin<&mut Self>,
-        cx: &mut Context<'_>,
-        buffer: &mut ReadBuf<'_>,
-    ) -> Poll<io::Result<()>> {
-        let Self { stream, framing, pending } = self.get_mut();
-        if pending.is_empty() {
-            let start = buffer.filled().len();
-            ready!(Pin::new(stream).poll_read(cx, buffer))?;
-            if let Cow::Owned(escaped) = framing.escape(&buffer.filled()[start..]) {
-                *pending = escaped.into();
-                buffer.set_filled(start);
-            }
-        }
-        let bytes = pending.len().min(buffer.remaining());
-        buffer.put_slice(&pending.make_contiguous()[..bytes]);
-        pending.drain(..bytes);
-        Poll::Ready(Ok(()))
-    }
-}
-
-impl AsyncWrite for Escaping {
-    fn poll_write(mut self: Pin<&mut Self>, cx: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
-        Pin::new(&mut self.stream).poll_write(cx, bytes)
-    }
-
-    fn poll_write_vectored(
-        mut self: Pin<&mut Self>,
-        cx: &mut Context<'_>,
-        parts: &[IoSlice<'_>],
-    ) -> Poll<io::Result<usize>> {
-        Pin::new(&mut self.stream).poll_write_vectored(cx, parts)
-    }
-
-    fn is_write_vectored(&self) -> bool {
-        self.stream.is_write_vectored()
-    }
-
-    fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.stream).poll_flush(cx)
-    }
-
-    fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.stream).poll_shutdown(cx)
-    }
 }
 
 #[cfg(test)]

@@ -144,6 +144,10 @@ impl Entry {
         }
     }
 
+    pub fn colour(&self) -> Colour {
+        self.problem().map_or(Colour::Green, |(colour, _)| colour)
+    }
+
     /// What keeps it from being green.
     pub fn problem(&self) -> Option<(Colour, Error)> {
         if let Some((error, _)) = &*self.setback.lock() {

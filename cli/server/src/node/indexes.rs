@@ -106,7 +106,16 @@ impl Indexes {
             true => templates.define(name, &serde_json::json!({}), None)?,
             false => (fallback(), BTreeMap::new()),
         };
-        match self.create(name, &definition, &aliases) {
+        self.create_or_find(name, &definition, &aliases)
+    }
+
+    pub(super) fn create_or_find(
+        &self,
+        name: &str,
+        definition: &Definition,
+        aliases: &BTreeMap<String, AliasOptions>,
+    ) -> Result<Addressed> {
+        match self.create(name, definition, aliases) {
             Ok(entry) => Ok(Addressed { entry, resolved: ResolvedIndex::whole(name) }),
             // Of several first writes at once, one makes the index and the others find it.
             Err(refusal) => self.write_index(name)?.ok_or(refusal),

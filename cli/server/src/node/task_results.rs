@@ -32,12 +32,8 @@ pub fn find(indexes: &Indexes, id: &str) -> Result<Option<Value>> {
 }
 
 fn index_or_new(indexes: &Indexes) -> Result<Addressed> {
-    if let Some(index) = indexes.write_index(INDEX)? {
-        return Ok(index);
-    }
-    match indexes.create(INDEX, &Definition::from_json(DEFINITION)?, &BTreeMap::new()) {
-        Ok(_) => indexes.one(INDEX),
-        // Another task may have made it meanwhile.
-        Err(refusal) => indexes.write_index(INDEX)?.ok_or(refusal),
+    match indexes.write_index(INDEX)? {
+        Some(index) => Ok(index),
+        None => indexes.create_or_find(INDEX, &Definition::from_json(DEFINITION)?, &BTreeMap::new()),
     }
 }

@@ -1,10 +1,9 @@
 //! Long requests that clients can watch, slow down and cancel, and leave running in the background.
 //!
-//! A task is a thread and its outcome. Both end with the server, unless the outcome is stored; what a task has written is durable like any
-//! other write.
+//! A task is a thread and its outcome. Both end with the server, unless the outcome is stored; what a task has
+//! written is durable like any other write.
 
 use std::collections::BTreeMap;
-use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
@@ -14,7 +13,7 @@ use serde_json::Value;
 use shardwell::Pace;
 
 use super::NAME;
-use crate::error::{Error, Exception, Result};
+use crate::error::{Error, Exception, Result, catching_panics};
 
 /// Each has a thread, and may hold snapshots.
 const MAX_RUNNING: usize = 64;
@@ -73,8 +72,7 @@ impl Task {
     }
 
     fn run(&self, work: impl FnOnce(&Self) -> Outcome) -> Outcome {
-        let outcome = panic::catch_unwind(AssertUnwindSafe(|| work(self)))
-            .unwrap_or_else(|_| Err(Error::new(Exception::Internal, "the server met a fault of its own")));
+        let outcome = catching_panics(|| work(self));
         *self.end.lock() = Some((self.started.elapsed(), outcome.clone()));
         self.ended.notify_all();
         outcome

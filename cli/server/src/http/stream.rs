@@ -1,4 +1,7 @@
-//! Ends a connection whose client has stopped reading, which would otherwise hold its reply's memory for good.
+//! A connection as hyper reads and writes it.
+//!
+//! Its URLs are encoded on their way in. It ends if its client stops reading, which would otherwise hold a reply's
+//! memory for good.
 
 use std::io::{self, IoSlice};
 use std::pin::Pin;
@@ -11,21 +14,23 @@ use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::TcpStream;
 use tokio::time::{Sleep, sleep};
 
+use super::raw_urls::Escaping;
 use crate::attendant::Peer;
 
 /// How long a reply may make no way.
 const PATIENCE: Duration = Duration::from_secs(30);
 
-pub struct Impatient {
-    stream: TcpStream,
+pub struct Stream {
+    socket: TcpStream,
+    urls: Escaping,
     peer: Arc<Peer>,
     /// Runs while a write is waiting.
     timer: Option<Pin<Box<Sleep>>>,
 }
 
-impl Impatient {
-    pub fn new(stream: TcpStream, peer: Arc<Peer>) -> Self {
-        Self { stream, peer, timer: None }
+impl Stream {
+    pub fn new(socket: TcpStream, peer: Arc<Peer>) -> Self {
+        Self { socket, urls: Escaping::default(), peer, timer: None }
     }
 
     fn timed(&mut self, cx: &mut Context<'_>, write: Poll<io::Result<usize>>) -> Poll<io::Result<usize>> {
@@ -42,19 +47,20 @@ impl Impatient {
     }
 }
 
-impl AsyncRead for Impatient {
+impl AsyncRead for Stream {
     fn poll_read(
-        mut self: Pin<&mut Self>,
+        self: Pin<&mut Self>,
         cx: &mut Context<'_>,
         buffer: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.stream).poll_read(cx, buffer)
+        let Self { socket, urls, .. } = self.get_mut();
+        urls.poll_read(socket, cx, buffer)
     }
 }
 
-impl AsyncWrite for Impatient {
+impl AsyncWrite for Stream {
     fn poll_write(mut self: Pin<&mut Self>, cx: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
-        let write = Pin::new(&mut self.stream).poll_write(cx, bytes);
+        let write = Pin::new(&mut self.socket).poll_write(cx, bytes);
         self.timed(cx, write)
     }
 
@@ -63,19 +69,19 @@ impl AsyncWrite for Impatient {
         cx: &mut Context<'_>,
         parts: &[IoSlice<'_>],
     ) -> Poll<io::Result<usize>> {
-        let write = Pin::new(&mut self.stream).poll_write_vectored(cx, parts);
+        let write = Pin::new(&mut self.socket).poll_write_vectored(cx, parts);
         self.timed(cx, write)
     }
 
     fn is_write_vectored(&self) -> bool {
-        self.stream.is_write_vectored()
+        self.socket.is_write_vectored()
     }
 
     fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.stream).poll_flush(cx)
+        Pin::new(&mut self.socket).poll_flush(cx)
     }
 
     fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.stream).poll_shutdown(cx)
+        Pin::new(&mut self.socket).poll_shutdown(cx)
     }
 }
