@@ -98,6 +98,11 @@ impl Error {
         Self::new(ErrorKind::Configuration, message)
     }
 
+    /// As the engine would refuse a request that does not fit the index.
+    pub(crate) fn argument(message: impl Display) -> Self {
+        Self::new(ErrorKind::Engine(shardwell::ErrorKind::InvalidArgument), message)
+    }
+
     pub(crate) fn with_hint(self, hint: impl Display) -> Self {
         Self { hint: Some(hint.to_string()), ..self }
     }

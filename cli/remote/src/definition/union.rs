@@ -1,6 +1,7 @@
 //! One definition for the indexes behind an alias or a data stream.
 
 use serde_json::{Map, Value, json};
+use shardwell_ingest::Notice;
 
 use super::Blueprint;
 use super::blueprint::{group_of, joined};
@@ -12,7 +13,7 @@ pub struct Union {
     /// The newest index's, with the fields and analyzers that only older ones have.
     pub blueprint: Blueprint,
     /// The fields whose options an older index gives otherwise.
-    pub differing: Vec<String>,
+    differing: Vec<String>,
 }
 
 impl Union {
@@ -27,6 +28,13 @@ impl Union {
         union.differing.sort();
         union.differing.dedup();
         union
+    }
+
+    /// What to tell the user if any options differ. `winner` is what the index whose options hold is called.
+    pub fn warning(&self, winner: &str) -> Option<Notice> {
+        let fields = self.differing.join(", ");
+        let message = format!("the indexes differ in their options for {fields}; the {winner} one's hold");
+        (!fields.is_empty()).then(|| Notice::warning(message))
     }
 
     fn add(&mut self, older: Blueprint) {

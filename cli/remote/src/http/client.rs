@@ -187,10 +187,8 @@ pub fn parse<'a, T: serde::Deserialize<'a>>(reply: &'a str) -> Result<T> {
 fn accepted(node: &str, status: u16, reply: String) -> Result<String> {
     match status {
         200..=299 => Ok(reply),
-        300..=399 => {
-            Err(Error::new(ErrorKind::Configuration, format!("{node} redirects elsewhere (status {status})"))
-                .with_hint("give the final URL"))
-        }
+        300..=399 => Err(Error::configuration(format!("{node} redirects elsewhere (status {status})"))
+            .with_hint("give the final URL")),
         // The reply may repeat the user's name or the header, so it is not shown.
         401 => {
             Err(Error::new(ErrorKind::Unauthorized, format!("{node} needs valid credentials (status 401)"))
@@ -207,12 +205,20 @@ fn unreachable_node(node: &str, cause: ureq::Error) -> Result<Error> {
         ureq::Error::Io(cause) => cause.get_ref().and_then(|inner| inner.downcast_ref()),
         _ => None,
     };
-    match (tls, &cause) {
-        (Some(cause @ rustls::Error::InvalidCertificate(_)), _) => Err(Error::new(ErrorKind::Configuration, format!("{node} is not trusted: {cause}")).with_hint("--ca-cert FILE names its certificate or the authority that signed it; the certificate must be for this host name")),
-        (_, ureq::Error::Io(cause)) => Ok(Error::new(ErrorKind::Unavailable, format!("no answer from {node}: {cause}"))),
-        (_, ureq::Error::BodyExceedsLimit(_) | ureq::Error::Http(_)) => Err(Error::new(ErrorKind::BadReply, cause)),
-        _ => Ok(Error::new(ErrorKind::Unavailable, format!("no answer from {node}: {cause}"))),
+    if let Some(cause @ rustls::Error::InvalidCertificate(_)) = tls {
+        let hint = "--ca-cert FILE names its certificate or the authority that signed it; the certificate must be \
+                    for this host name";
+        return Err(Error::configuration(format!("{node} is not trusted: {cause}")).with_hint(hint));
     }
+    let cause = match cause {
+        ureq::Error::BodyExceedsLimit(_) | ureq::Error::Http(_) => {
+            return Err(Error::new(ErrorKind::BadReply, cause));
+        }
+        // ureq would put its own prefix before the system's words.
+        ureq::Error::Io(cause) => cause.to_string(),
+        other => other.to_string(),
+    };
+    Ok(Error::new(ErrorKind::Unavailable, format!("no answer from {node}: {cause}")))
 }
 
 /// Whether requests to this node cross a network as plain text.

@@ -6,7 +6,7 @@ use std::net::IpAddr;
 use ureq::http::Uri;
 use ureq::{Proxy, ProxyProtocol};
 
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 
 /// curl's port for a plain proxy that names none.
 const DEFAULT_PORT: u16 = 1080;
@@ -33,19 +33,14 @@ fn first_set<'a>(names: &[&'a str]) -> Option<(&'a str, String)> {
 /// The URL may hold a password, so errors name only the variable.
 fn read(variable: &str, url: &str) -> Result<Proxy> {
     let parse = |url: &str| {
-        Proxy::new(url).map_err(|_| {
-            Error::new(ErrorKind::Configuration, format!("{variable} is not the URL of a proxy"))
-        })
+        Proxy::new(url).map_err(|_| Error::configuration(format!("{variable} is not the URL of a proxy")))
     };
     let url = url.trim_end_matches('/');
     let proxy = parse(url)?;
     if !matches!(proxy.protocol(), ProxyProtocol::Http | ProxyProtocol::Https) {
-        return Err(Error::new(
-            ErrorKind::Configuration,
-            format!(
-                "{variable} names a SOCKS proxy, which is not supported; no_proxy exempts a host from it"
-            ),
-        ));
+        return Err(Error::configuration(format!(
+            "{variable} names a SOCKS proxy, which is not supported; no_proxy exempts a host from it"
+        )));
     }
     match (proxy.protocol(), proxy.uri().port()) {
         (ProxyProtocol::Http, None) => parse(&format!("{url}:{DEFAULT_PORT}")),

@@ -112,7 +112,9 @@ impl Scroll<'_> {
             .with_hint("the index may not store it, or this user may not read it"));
         }
         if hit.had_comments && !self.takes_comments {
-            return Err(Error::new(ErrorKind::InvalidDocument, format!("the document {:?} has comments, which JSON does not allow", hit.id)).with_hint("`shardwell reindex URL --to NAME --rejects FILE` copies the others, and saves such documents"));
+            let message = format!("the document {:?} has comments, which JSON does not allow", hit.id);
+            let hint = "`shardwell reindex URL --to NAME --rejects FILE` copies the others, and saves such documents";
+            return Err(Error::new(ErrorKind::InvalidDocument, message).with_hint(hint));
         }
         Ok(hit)
     }

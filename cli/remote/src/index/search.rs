@@ -64,8 +64,8 @@ impl RemoteIndex {
         Ok(parse::<Count>(&reply)?.hits.total.value)
     }
 
-    /// Writes every match, from one view of the index, in the order of the sort or else the shards' own. Under a list or a pattern, a
-    /// hit or a bulk action names its index.
+    /// Writes every match, from one view of the index, in the order of the sort or else the shards' own. Under a
+    /// list or a pattern, a hit or a bulk action names its index.
     pub fn export(&self, search: &Search, format: &ExportFormat, out: &mut impl Write) -> Result<()> {
         let exported = |mut hit: StoredHit| {
             let index = (!self.is_one_name()).then(|| std::mem::take(&mut hit.index));

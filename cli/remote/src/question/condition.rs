@@ -96,6 +96,6 @@ impl Condition {
             }
             _ => return Ok(()),
         };
-        Err(Error::new(ErrorKind::Engine(shardwell::ErrorKind::InvalidArgument), problem))
+        Err(Error::argument(problem))
     }
 }

@@ -1,10 +1,11 @@
 //! The field that a person means by a name.
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
 
 use serde_json::Value;
 
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 
 const TEXT_TYPES: [&str; 3] = ["text", "match_only_text", "search_as_you_type"];
 const NUMBER_TYPES: [&str; 10] = [
@@ -58,8 +59,8 @@ fn kind_of(mapping: &Value) -> Kind {
     }
 }
 
-fn unusable(message: String, hint: String) -> Error {
-    Error::new(ErrorKind::Engine(shardwell::ErrorKind::InvalidArgument), message).with_hint(hint)
+fn unusable(message: impl Display, hint: impl Display) -> Error {
+    Error::argument(message).with_hint(hint)
 }
 
 impl Fields {
@@ -110,15 +111,12 @@ impl Fields {
         {
             return Err(unusable(
                 format!("{name:?} is in the nested objects of {path:?}"),
-                "ask for it in a --body".to_owned(),
+                "ask for it in a --body",
             ));
         }
         let kind = kind_of(&mappings[0]);
         if mappings.iter().any(|other| kind_of(other) != kind) {
-            return Err(unusable(
-                format!("the indexes differ in the type of {name:?}"),
-                "name one index".to_owned(),
-            ));
+            return Err(unusable(format!("the indexes differ in the type of {name:?}"), "name one index"));
         }
         if let Some(path) = mappings[0]["path"]
             .as_str()
@@ -151,8 +149,8 @@ impl Fields {
             _ if dates.contains(&"@timestamp") => self.exact("@timestamp"),
             [only] => self.exact(only),
             [] => Err(unusable(
-                "--since needs a date field, and there is none".to_owned(),
-                "`shardwell mapping` shows the types".to_owned(),
+                "--since needs a date field, and there is none",
+                "`shardwell mapping` shows the types",
             )),
             [first, ..] => Err(unusable(
                 format!("--since could mean any of the dates {}", dates.join(", ")),

@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 
 use super::fields::{Exact, Fields, Kind};
 use super::groups::{Group, Groups};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 use crate::reply::SearchReply;
 use crate::search::Search;
 
@@ -69,7 +69,8 @@ impl Measure {
                 let hint = format!(
                     "`shardwell reindex` with --type {text}=double makes it a number; --null in a load skips a spelling such as NA"
                 );
-                Err(refused(format!("--{} needs numbers, and {text:?} is text", self.name())).with_hint(hint))
+                Err(Error::argument(format!("--{} needs numbers, and {text:?} is text", self.name()))
+                    .with_hint(hint))
             }
             (Self::Median, _) => {
                 Ok(json!({"percentiles": {"field": name, "percents": AROUND_THE_MIDDLE, "keyed": false}}))
@@ -107,10 +108,6 @@ struct Key {
     time_format: Option<&'static str>,
 }
 
-fn refused(message: String) -> Error {
-    Error::new(ErrorKind::Engine(shardwell::ErrorKind::InvalidArgument), message)
-}
-
 impl Key {
     fn parse(given: &str, fields: &Fields) -> Result<Self> {
         let is_name = fields.names().any(|name| name == given);
@@ -128,12 +125,16 @@ impl Key {
             (Kind::Number, Some(step)) => {
                 let width = step.parse().ok().filter(|width: &f64| width.is_finite() && *width > 0.0);
                 let width = width.ok_or_else(|| {
-                    refused(format!("{name:?} is a number, so it needs a width such as 10, not {step:?}"))
+                    Error::argument(format!(
+                        "{name:?} is a number, so it needs a width such as 10, not {step:?}"
+                    ))
                 })?;
                 ("histogram", json!({"interval": width}), None)
             }
             (_, Some(_)) => {
-                return Err(refused(format!("{name:?} is neither a number nor a date, so it has no steps")));
+                return Err(Error::argument(format!(
+                    "{name:?} is neither a number nor a date, so it has no steps"
+                )));
             }
         };
         (options["field"], options["missing_bucket"]) = (field.name.into(), true.into());
@@ -154,7 +155,7 @@ fn date_step(step: &str) -> Result<(Value, &'static str)> {
         Ok(length) if length.as_secs() > 0 => {
             Ok((json!({"fixed_interval": format!("{}ms", length.as_millis())}), "%Y-%m-%dT%H:%M:%S"))
         }
-        _ => Err(refused(format!("{step:?} is not a step of time"))
+        _ => Err(Error::argument(format!("{step:?} is not a step of time"))
             .with_hint("give minute, hour, day, week, month, quarter or year, or a length such as 15m")),
     }
 }

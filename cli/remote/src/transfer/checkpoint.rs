@@ -37,7 +37,9 @@ impl Checkpoint {
         let meta = members.get(target.name()).and_then(|existing| existing.mappings.get("_meta"));
         let marker = meta.and_then(|meta| Self::deserialize(&meta[MARKER]).ok());
         marker.map(Some).ok_or_else(|| {
-            Error::new(ErrorKind::IndexExists, format!("{target} already exists, and is not an unfinished move")).with_hint("choose another name. To write into it, pipe `shardwell export` to `shardwell --url URL index`")
+            let message = format!("{target} already exists, and is not an unfinished move");
+            let hint = "choose another name. To write into it, pipe `shardwell export` to `shardwell --url URL index`";
+            Error::new(ErrorKind::IndexExists, message).with_hint(hint)
         })
     }
 

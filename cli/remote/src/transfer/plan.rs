@@ -165,11 +165,8 @@ fn blueprint_for(target: &RemoteIndex, options: &MoveOptions, snapshots: &[Snaps
     let unblocked = |snapshot: &Snapshot| Blueprint::from(&snapshot.definition().without_blocks());
     // In a union the last holds, and here the first should.
     let union = Union::of(snapshots.iter().rev().map(unblocked));
-    if !union.differing.is_empty() {
-        let fields = union.differing.join(", ");
-        observer.notice(Notice::warning(format_args!(
-            "the indexes differ in their options for {fields}; the first one's hold"
-        )));
+    if let Some(warning) = union.warning("first") {
+        observer.notice(warning);
     }
     let mut blueprint = options.reshape(union.blueprint)?;
     if let Some(replicas) = options.replicas {

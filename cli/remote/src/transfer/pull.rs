@@ -189,16 +189,15 @@ fn read_definition(source: &RemoteIndex) -> Result<(Blueprint, usize)> {
         return Err(source.not_found());
     }
     let names: Vec<_> = members.keys().cloned().collect();
-    let Union { mut blueprint, differing } = Union::of(members.into_values());
+    let union = Union::of(members.into_values());
     if names.len() > 1 {
         let message = format!("{source} stands for several indexes, which become one: {}", names.join(", "));
         observer.notice(Notice::note(message));
     }
-    if !differing.is_empty() {
-        let fields = differing.join(", ");
-        let message = format!("the indexes differ in their options for {fields}; the newest one's hold");
-        observer.notice(Notice::warning(message));
+    if let Some(warning) = union.warning("newest") {
+        observer.notice(warning);
     }
+    let mut blueprint = union.blueprint;
     let routing_shards = if names.len() == 1 { source.routing_shards() } else { None };
     blueprint.translate_from(source.product()?, routing_shards);
     Ok((blueprint, names.len()))
