@@ -1,7 +1,7 @@
 //! Aliases, lists and patterns in the place of INDEX.
 
 use serde_json::{Value, json};
-use shardwell::{AliasOptions, Catalog, CatalogChange};
+use shardwell::{AliasOptions, CatalogChange};
 
 use crate::support::{Sandbox, ids, numbered};
 
@@ -17,12 +17,8 @@ fn logs() -> Sandbox {
         .add_alias("logs-2", "logs", plain.clone().write_index(true))
         .add_alias("logs-1,logs-2", "both", plain.clone())
         .add_alias("logs-1", "old", plain.clone());
-    catalog(&sandbox).apply(&change).unwrap();
+    sandbox.catalog().apply(&change).unwrap();
     sandbox
-}
-
-fn catalog(sandbox: &Sandbox) -> Catalog {
-    Catalog::new(sandbox.path().join("shardwell-data"))
 }
 
 fn keys(object: &Value) -> Vec<&str> {
@@ -100,7 +96,7 @@ fn command_for_one_index_refuses_several_by_name() {
     ] {
         sandbox.run(args).exits(1).says("several indexes: logs-1, logs-2");
     }
-    assert_eq!(catalog(&sandbox).names().unwrap(), ["logs-1", "logs-2"]);
+    assert_eq!(sandbox.catalog().names().unwrap(), ["logs-1", "logs-2"]);
 }
 
 #[test]
@@ -117,7 +113,7 @@ fn point_in_time_holds_several_indexes_and_outlasts_a_move_of_its_alias() {
     let opened = sandbox.json(&["pit", "open", "both"]);
     let id = opened["id"].as_str().unwrap();
     sandbox.load("logs-1", &numbered(10..12), &[]);
-    catalog(&sandbox).apply(&CatalogChange::default().remove_aliases("logs-2", ["both"], None)).unwrap();
+    sandbox.catalog().apply(&CatalogChange::default().remove_aliases("logs-2", ["both"], None)).unwrap();
     assert_eq!(sandbox.json(&["search", "both", "--pit", id])["hits"]["total"]["value"], 7);
     assert_eq!(sandbox.run(&["export", "logs-*", "--pit", id]).ok().stdout.lines().count(), 7);
     sandbox.run(&["search", "*-1", "--pit", id]).exits(1).says("holds \"logs-2\"");
@@ -138,7 +134,7 @@ fn writes_go_to_the_write_index_of_an_alias() {
         .prints("logs-2");
     sandbox.feed(&["index", "both", "-"], "{}").exits(1).says("no write index").says("logs-1, logs-2");
     assert_eq!(sizes(&sandbox), [3, 5]);
-    assert_eq!(catalog(&sandbox).names().unwrap(), ["logs-1", "logs-2"]);
+    assert_eq!(sandbox.catalog().names().unwrap(), ["logs-1", "logs-2"]);
 }
 
 #[test]

@@ -8,9 +8,7 @@ use std::ops::Range;
 use std::process::Child;
 use std::time::{Duration, Instant};
 
-use flate2::write::GzEncoder;
-
-use crate::support::{Run, Sandbox};
+use crate::support::{Sandbox, gzip, signal};
 
 struct Follower(Child);
 
@@ -19,8 +17,8 @@ impl Follower {
         Self(sandbox.spawn(&["index", "log", file, "--follow", "--commit-every", "20ms"]))
     }
 
-    fn signal(&mut self, sandbox: &Sandbox, signal: &str) -> Option<i32> {
-        Run::of(sandbox.program("sh").args(["-c", &format!("kill -{signal} {}", self.0.id())]), b"").ok();
+    fn end_with(&mut self, name: &str) -> Option<i32> {
+        signal(&self.0, name);
         self.0.wait().unwrap().code()
     }
 }
@@ -69,12 +67,7 @@ fn rotate(sandbox: &Sandbox, turn: u32, copies: bool, compresses: bool) {
     }
     File::create(&log).unwrap();
     if compresses {
-        let mut packed = GzEncoder::new(
-            File::create(format!("{}.gz", rotated.display())).unwrap(),
-            flate2::Compression::fast(),
-        );
-        packed.write_all(&fs::read(&rotated).unwrap()).unwrap();
-        packed.finish().unwrap();
+        fs::write(format!("{}.gz", rotated.display()), gzip(fs::read(&rotated).unwrap())).unwrap();
         fs::remove_file(rotated).unwrap();
     }
 }
@@ -111,7 +104,7 @@ fn half_a_line_waits_and_a_renamed_file_is_read_to_its_end_and_the_place_outlast
     append(&sandbox, "app.log", &lines(3..5));
     append(&sandbox, "elsewhere", ":2}\n");
     has_lines(&sandbox, 5);
-    assert_eq!(follower.signal(&sandbox, "TERM"), Some(0));
+    assert_eq!(follower.end_with("TERM"), Some(0));
 
     sandbox.run(&["reindex", "log", "--shards", "2"]).ok();
     append(&sandbox, "app.log", &lines(5..6));
@@ -127,7 +120,7 @@ fn pipe_is_committed_as_it_goes_and_at_ctrl_c() {
     pipe.write_all(lines(0..2).as_bytes()).unwrap();
     has_lines(&sandbox, 2);
     pipe.write_all(lines(2..4).trim_end().as_bytes()).unwrap();
-    assert_eq!(follower.signal(&sandbox, "INT"), Some(0));
+    assert_eq!(follower.end_with("INT"), Some(0));
     has_lines(&sandbox, 4);
 
     sandbox.feed(&["index", "plain", "-", "--follow"], "a line\nanother").ok().prints("2 created");

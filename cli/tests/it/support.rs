@@ -5,7 +5,10 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
 
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use serde_json::Value;
+use shardwell::Catalog;
 use tempfile::TempDir;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_shardwell");
@@ -28,6 +31,10 @@ impl Sandbox {
 
     pub fn path(&self) -> &Path {
         self.0.path()
+    }
+
+    pub fn catalog(&self) -> Catalog {
+        Catalog::new(self.path().join("shardwell-data"))
     }
 
     pub fn index_path(&self, index: &str) -> PathBuf {
@@ -177,6 +184,19 @@ impl Run {
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error} in:\n{}", self.stdout))
     }
+}
+
+/// Sends a signal, such as `TERM`, to a command that is running.
+#[cfg(unix)]
+pub fn signal(child: &Child, name: &str) {
+    let script = format!("kill -s {name} {}", child.id());
+    Run::of(Command::new("sh").args(["-c", &script]), b"").ok();
+}
+
+pub fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
+    encoder.write_all(bytes.as_ref()).unwrap();
+    encoder.finish().unwrap()
 }
 
 /// The ids of a search reply's hits, in order.

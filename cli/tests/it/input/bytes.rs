@@ -1,9 +1,7 @@
 //! Marks, line ends, encodings, compression, pipes and limits.
 
-use std::io::Write;
-
 use super::{load, loads_as, refused};
-use crate::support::Sandbox;
+use crate::support::{Sandbox, gzip};
 
 const DOCUMENTS: [&str; 2] = [r#"{"name":"café","n":1}"#, r#"{"name":"木桌","n":2}"#];
 const LINES: &str = "{\"name\":\"café\",\"n\":1}\n{\"name\":\"木桌\",\"n\":2}\n";
@@ -11,12 +9,6 @@ const TABLE: &str = "name,n\ncafé,1\n木桌,2\n";
 
 fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
     format!("\u{feff}{text}").encode_utf16().flat_map(bytes).collect()
-}
-
-fn gzip(text: &str) -> Vec<u8> {
-    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    encoder.write_all(text.as_bytes()).unwrap();
-    encoder.finish().unwrap()
 }
 
 fn zstd(text: &str) -> Vec<u8> {

@@ -5,7 +5,7 @@ use std::io::Write;
 use serde_json::json;
 
 use super::{load, loads_as, refused};
-use crate::support::Sandbox;
+use crate::support::{Sandbox, gzip};
 
 #[test]
 fn record_with_its_own_source_key_is_not_cut_down_to_it() {
@@ -76,9 +76,7 @@ fn prose_is_not_taken_for_a_table() {
 
 #[test]
 fn gzip_may_be_padded_with_zeros_but_not_with_anything_else() {
-    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    encoder.write_all(b"{\"n\":1}\n").unwrap();
-    let padded = [encoder.finish().unwrap(), vec![0; 70_000]].concat();
+    let padded = [gzip("{\"n\":1}\n"), vec![0; 70_000]].concat();
     loads_as("a.gz", padded.repeat(2), &[], &[r#"{"n":1}"#; 2]).quiet();
     refused("a.gz", [&padded[..], b"and some other bytes"].concat(), &[]).says("a.gz");
 }

@@ -51,14 +51,14 @@ fn rejects_file_cannot_be_an_input() {
 fn interrupt_leaves_the_last_commit_and_says_so() {
     use std::io::Write;
 
-    use crate::support::{Run, numbered};
+    use crate::support::{Run, numbered, signal};
 
     let sandbox = Sandbox::with_books();
     let mut child = sandbox.spawn(&["index", "books", "-"]);
     let mut pipe = child.stdin.take().unwrap();
     // More than a pipe holds, so the load has begun when this returns.
     pipe.write_all(numbered(0..20_000).as_bytes()).unwrap();
-    Run::of(sandbox.program("sh").args(["-c", &format!("kill -INT {}", child.id())]), b"").ok();
+    signal(&child, "INT");
     Run::from(child.wait_with_output().unwrap()).exits(130).says("last commit");
     assert_eq!(sandbox.count("books", "*"), 100);
 }

@@ -1,11 +1,7 @@
 //! Parquet files and workbooks, which cli/tests/files/make.py wrote.
 
-use std::io::Write;
-
-use flate2::write::GzEncoder;
-
 use super::{load, loads_as, refused};
-use crate::support::Sandbox;
+use crate::support::{Sandbox, gzip};
 
 const TYPES: &[u8] = include_bytes!("../../files/types.parquet");
 const SHAPES: &[u8] = include_bytes!("../../files/shapes.parquet");
@@ -42,9 +38,7 @@ fn parquet_lists_structs_and_maps_load_alike_from_a_file_a_pipe_and_gzip() {
         r#"{"tags":["c"],"grid":[null],"people":[],"owner":{"marks":[5]},"labels":{"m":2}}"#,
     ];
     loads_as("shapes.parquet", SHAPES, &[], &rows);
-    let mut packed = GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    packed.write_all(SHAPES).unwrap();
-    loads_as("shapes.parquet.gz", packed.finish().unwrap(), &[], &rows);
+    loads_as("shapes.parquet.gz", gzip(SHAPES), &[], &rows);
     let sandbox = Sandbox::new();
     sandbox.feed(&["index", "things", "-"], SHAPES).ok();
     assert_eq!(sandbox.sources("things"), rows);

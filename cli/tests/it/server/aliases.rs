@@ -1,3 +1,5 @@
+//! Aliases: their changes, write indexes, filters and routing keys.
+
 use std::thread;
 
 use serde_json::{Value, json};

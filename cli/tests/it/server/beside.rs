@@ -1,17 +1,11 @@
 //! What the server shares with commands and programs through the data directory.
 
 use serde_json::{Value, json};
-use shardwell::{AliasOptions, Catalog, CatalogChange, Definition};
+use shardwell::{AliasOptions, CatalogChange, Definition};
 use shardwell_server::{Options, ServerError, Shutdown};
 
-use super::{Server, eventually};
+use super::{NO_CONTEXT, Server, eventually};
 use crate::support::Sandbox;
-
-const MISSING: &str = "search_context_missing_exception";
-
-fn catalog(sandbox: &Sandbox) -> Catalog {
-    Catalog::new(sandbox.index_path("any").parent().unwrap())
-}
 
 fn search_in(server: &Server, id: &Value) -> super::Reply {
     server.send("POST /_search", json!({"pit": {"id": id}}))
@@ -33,7 +27,7 @@ fn point_in_time_is_the_same_at_the_command_and_at_the_server() {
     sandbox.run(&["pit", "close", "books", of_server.as_str().unwrap()]).ok();
     assert_eq!(server.send("DELETE /_pit", json!({"id": of_command})).ok()["num_freed"], 1);
     for id in [&of_command, &of_server] {
-        search_in(&server, id).fails(404, MISSING, "");
+        search_in(&server, id).fails(404, NO_CONTEXT, "");
     }
 }
 
@@ -51,7 +45,7 @@ fn point_in_time_over_several_indexes_outlives_the_server() {
     assert_eq!(search_in(&server, &id).ok()["hits"]["total"]["value"], 2);
     let closed = server.call("DELETE /_search/point_in_time/_all").ok();
     assert_eq!(closed["pits"], json!([{"successful": true, "pit_id": id}]));
-    search_in(&server, &id).fails(404, MISSING, "");
+    search_in(&server, &id).fails(404, NO_CONTEXT, "");
 }
 
 #[test]
@@ -73,10 +67,10 @@ fn aliases_that_another_process_changes_are_seen_and_kept() {
     let sandbox = Sandbox::with_books();
     let server = Server::start(&sandbox);
     let change = CatalogChange::default().add_alias("books", "theirs", AliasOptions::default());
-    catalog(&sandbox).apply(&change).unwrap();
+    sandbox.catalog().apply(&change).unwrap();
     assert_eq!(server.count("theirs"), 100);
     server.call("PUT /books/_alias/ours").ok();
-    assert_eq!(catalog(&sandbox).aliases().unwrap().of_index("books").len(), 2);
+    assert_eq!(sandbox.catalog().aliases().unwrap().of_index("books").len(), 2);
 }
 
 #[test]
@@ -94,7 +88,7 @@ fn index_whose_removal_is_refused_goes_on_taking_writes() {
 #[test]
 fn server_in_a_program_lets_go_when_dropped() {
     let sandbox = Sandbox::new();
-    let catalog = catalog(&sandbox);
+    let catalog = sandbox.catalog();
     let bind = |options| shardwell_server::Server::bind(catalog.clone(), "127.0.0.1:0", options);
     let index = catalog.create("books", &Definition::default()).unwrap();
     let _writer = catalog.create("busy", &Definition::default()).unwrap().writer().unwrap();

@@ -1,7 +1,6 @@
 //! What particular clients send, and what they need in a reply.
 
 use std::io::{Read, Write};
-use std::net::TcpStream;
 
 use serde_json::{Value, json};
 
@@ -101,8 +100,7 @@ fn url_may_have_raw_characters_on_every_request_of_a_connection() {
         "GET /books/_count?q=title:\"oak+table\"+AND+year:<2000 HTTP/1.1\r\nhost: localhost\r\nconnection: close\r\n\r\n"
             .to_owned(),
     ];
-    let (mut socket, mut replies) =
-        (TcpStream::connect(&server.url["http://".len()..]).unwrap(), String::new());
+    let (mut socket, mut replies) = (server.connect(), String::new());
     socket.write_all(requests.concat().as_bytes()).unwrap();
     socket.read_to_string(&mut replies).unwrap();
     assert_eq!(replies.matches(r#"{"count":1,"#).count(), 2, "{replies}");

@@ -1,3 +1,5 @@
+//! Writes and reads by id, one at a time and in bulk, and deletes by query.
+
 use serde_json::{Value, json};
 
 use super::{ARGUMENT, CONFLICT, NO_INDEX, Server, VALIDATION, eventually};

@@ -1,3 +1,5 @@
+//! What a kill and a shutdown leave on the disk.
+
 #![cfg(unix)]
 
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -6,7 +8,7 @@ use std::thread;
 use serde_json::json;
 
 use super::{Server, eventually};
-use crate::support::Sandbox;
+use crate::support::{Sandbox, signal};
 
 const WRITERS: usize = 4;
 
@@ -41,7 +43,7 @@ fn no_acknowledged_write_is_lost_to_a_kill() {
             eventually(|| {
                 steps.load(Ordering::Relaxed) >= 60 || writers.iter().any(|writer| writer.is_finished())
             });
-            server.signal("KILL");
+            signal(&server.child, "KILL");
             acknowledged.extend(writers.into_iter().map(|writer| writer.join().unwrap()));
         });
     }
@@ -67,7 +69,7 @@ fn sigterm_commits_and_exits() {
     let log = sandbox.index_path("n").join("log");
     assert!(log.exists());
     assert_eq!(sandbox.run(&["count", "n", "--json"]).ok().quiet().json()["count"], 0);
-    server.signal("TERM");
+    signal(&server.child, "TERM");
     assert!(server.child.wait().unwrap().success());
     assert!(!log.exists());
     assert_eq!(sandbox.json(&["count", "n"])["count"], 1);

@@ -1,28 +1,13 @@
+//! What the server refuses: unknown requests, web pages, wrong credentials, large bodies and overload.
+
 use std::io::{Read, Write};
 use std::net::TcpStream;
 
-use flate2::Compression;
-use flate2::write::GzEncoder;
-
 use super::{ARGUMENT, NO_INDEX, Server, eventually};
-use crate::support::Sandbox;
+use crate::support::{Sandbox, gzip};
 
 const SECURITY: &str = "security_exception";
 const JSON: (&str, &str) = ("content-type", "application/json");
-
-fn gzip(bytes: &[u8]) -> Vec<u8> {
-    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
-    encoder.write_all(bytes).unwrap();
-    encoder.finish().unwrap()
-}
-
-/// Sends the head of a request whose body is still to come.
-fn begin(server: &Server, length: usize) -> TcpStream {
-    let mut stream = TcpStream::connect(server.url.trim_start_matches("http://")).unwrap();
-    let head = "PUT /n/_doc/1 HTTP/1.1\r\nconnection: close\r\ncontent-type: application/json";
-    stream.write_all(format!("{head}\r\ncontent-length: {length}\r\n\r\n").as_bytes()).unwrap();
-    stream
-}
 
 fn answer(mut stream: TcpStream) -> String {
     let mut text = String::new();
@@ -111,11 +96,13 @@ fn body_is_limited_after_decompression() {
     let send = |body: &[u8]| {
         server.with_headers("POST /_search", &[JSON, ("content-encoding", "gzip")], body).unwrap()
     };
-    let at_the_limit = gzip(&vec![b' '; 1 << 20]).repeat(100);
+    let at_the_limit = gzip(vec![b' '; 1 << 20]).repeat(100);
     send(&at_the_limit).ok();
     send(&[at_the_limit, gzip(b" ")].concat()).fails(413, "content_too_long_exception", "100 MiB");
     send(b"not gzip").fails(400, "parsing_exception", "decompress");
-    assert!(answer(begin(&server, shardwell::MAX_BODY_BYTES + 1)).starts_with("HTTP/1.1 413"));
+    assert!(
+        answer(server.begin("PUT /n/_doc/1", shardwell::MAX_BODY_BYTES + 1, "")).starts_with("HTTP/1.1 413")
+    );
 }
 
 #[test]
@@ -124,7 +111,7 @@ fn overload_gets_429_until_a_request_ends() {
     let server = Server::with_flags(&sandbox, &["--max-requests", "1"]);
     // A probe can itself hold the one place when the slow request arrives, which is then the one refused.
     eventually(|| {
-        let mut slow = begin(&server, 2);
+        let mut slow = server.begin("PUT /n/_doc/1", 2, "");
         let refused = (0..20).map(|_| server.call("GET /")).find(|reply| reply.status != 200);
         slow.write_all(b"{}").unwrap();
         let was_taken = answer(slow).starts_with("HTTP/1.1 20");

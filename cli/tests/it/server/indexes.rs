@@ -1,3 +1,5 @@
+//! Whole indexes: their definitions and figures, and those that are damaged or held by another process.
+
 use serde_json::json;
 
 use super::{ARGUMENT, NO_INDEX, Server};

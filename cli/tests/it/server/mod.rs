@@ -18,7 +18,8 @@ mod tasks;
 mod templates;
 
 use std::fs;
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpStream;
 use std::process::{Child, Stdio};
 
 use serde_json::Value;
@@ -90,6 +91,18 @@ impl Server {
         })
     }
 
+    pub fn connect(&self) -> TcpStream {
+        TcpStream::connect(self.url.trim_start_matches("http://")).unwrap()
+    }
+
+    /// Sends the head of a request with a body of `length` bytes, and the start of that body.
+    pub fn begin(&self, line: &str, length: usize, start: &str) -> TcpStream {
+        let mut stream = self.connect();
+        let head = format!("{line} HTTP/1.1\r\nconnection: close\r\ncontent-type: application/json");
+        stream.write_all(format!("{head}\r\ncontent-length: {length}\r\n\r\n{start}").as_bytes()).unwrap();
+        stream
+    }
+
     /// Loads the sample catalogue into a new index.
     pub fn load_books(&self, index: &str, shards: u32) {
         self.send(&format!("PUT /{index}"), format!(r#"{{"settings": {{"number_of_shards": {shards}}}}}"#))
@@ -105,12 +118,6 @@ impl Server {
     #[track_caller]
     pub fn count(&self, index: &str) -> u64 {
         self.call(&format!("GET /{index}/_count")).ok()["count"].as_u64().unwrap()
-    }
-
-    #[cfg(unix)]
-    pub fn signal(&self, name: &str) {
-        let script = format!("kill -s {name} {}", self.child.id());
-        assert!(std::process::Command::new("sh").args(["-c", &script]).status().unwrap().success());
     }
 }
 
@@ -161,5 +168,6 @@ fn eventually(mut holds: impl FnMut() -> bool) {
 
 const ARGUMENT: &str = "illegal_argument_exception";
 const CONFLICT: &str = "version_conflict_engine_exception";
+const NO_CONTEXT: &str = "search_context_missing_exception";
 const NO_INDEX: &str = "index_not_found_exception";
 const VALIDATION: &str = "action_request_validation_exception";

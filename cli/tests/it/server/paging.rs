@@ -1,9 +1,9 @@
+//! Scrolls and points in time.
+
 use serde_json::{Value, json};
 
-use super::{ARGUMENT, Server, VALIDATION, eventually};
+use super::{ARGUMENT, NO_CONTEXT, Server, VALIDATION, eventually};
 use crate::support::{Sandbox, ids};
-
-const MISSING: &str = "search_context_missing_exception";
 
 fn owned_ids(reply: &Value) -> Vec<String> {
     ids(reply).into_iter().map(str::to_owned).collect()
@@ -31,7 +31,7 @@ fn scroll_returns_each_document_once_whatever_is_written_meanwhile() {
         let id = json!({"scroll_id": page["_scroll_id"]});
         assert!(ids(&server.send("POST /_search/scroll", &id).ok()).is_empty());
         assert_eq!(server.send("DELETE /_search/scroll", &id).ok()["num_freed"], 1);
-        server.send("POST /_search/scroll", &id).fails(404, MISSING, "");
+        server.send("POST /_search/scroll", &id).fails(404, NO_CONTEXT, "");
     }
 }
 
@@ -60,7 +60,7 @@ fn point_in_time_holds_still_in_both_dialects() {
     let closed = server.send("DELETE /_search/point_in_time", json!({"pit_id": [opensearch]})).ok();
     assert_eq!(closed["pits"][0]["successful"], true);
     for id in [elastic, opensearch] {
-        server.send("POST /_search", json!({"pit": {"id": id}})).fails(404, MISSING, "");
+        server.send("POST /_search", json!({"pit": {"id": id}})).fails(404, NO_CONTEXT, "");
     }
 }
 
@@ -76,5 +76,5 @@ fn contexts_are_capped_expire_and_go_with_their_index() {
     server.send("POST /_search", json!({"pit": {"id": ids[0], "keep_alive": "1ms"}})).ok();
     eventually(|| open("1m").status == 200);
     server.call("DELETE /n").ok();
-    server.send("POST /_search", json!({"pit": {"id": ids[1]}})).fails(404, MISSING, "");
+    server.send("POST /_search", json!({"pit": {"id": ids[1]}})).fails(404, NO_CONTEXT, "");
 }

@@ -1,3 +1,5 @@
+//! `_reindex` and `_reshard`.
+
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 

@@ -1,20 +1,13 @@
 //! A server that is left running: what it refuses, logs and recovers from.
 
 use std::fs;
-use std::io::{Read, Write};
-use std::net::{Shutdown, TcpStream};
+use std::io::Read;
+use std::net::Shutdown;
 
 use serde_json::{Value, json};
 
 use super::{ARGUMENT, LOG, Server, eventually};
 use crate::support::Sandbox;
-
-fn send_raw(server: &Server, line: &str, length: usize, body: &str) -> TcpStream {
-    let mut stream = TcpStream::connect(server.url.trim_start_matches("http://")).unwrap();
-    let head = format!("{line} HTTP/1.1\r\nconnection: close\r\ncontent-type: application/json");
-    stream.write_all(format!("{head}\r\ncontent-length: {length}\r\n\r\n{body}").as_bytes()).unwrap();
-    stream
-}
 
 /// The value of the one line of `/_metrics` that starts so.
 fn metric(server: &Server, start: &str) -> Option<f64> {
@@ -58,7 +51,7 @@ fn long_bulk_is_checked_whole_before_any_of_it_is_written() {
 fn health_and_metrics_answer_while_stalled_requests_hold_every_place() {
     let sandbox = Sandbox::new();
     let server = Server::with_flags(&sandbox, &["--max-requests", "2"]);
-    let _stalled = [(); 2].map(|()| send_raw(&server, "PUT /n/_doc/1", 100 << 20, "{"));
+    let _stalled = [(); 2].map(|()| server.begin("PUT /n/_doc/1", 100 << 20, "{"));
     eventually(|| metric(&server, "requests_under_way") == Some(2.0));
     server.call("GET /").is(429);
     assert_eq!(health(&server)["status"], "green");
@@ -71,7 +64,7 @@ fn reply_that_is_not_read_counts_against_the_budget_until_its_client_goes() {
     let server = Server::start(&sandbox);
     server.send("PUT /n", json!({"mappings": {"dynamic": false}})).ok();
     server.send("PUT /n/_doc/1", json!({"text": "x".repeat(30 << 20)})).is(201);
-    let reader = send_raw(&server, "GET /n/_source/1", 0, "");
+    let reader = server.begin("GET /n/_source/1", 0, "");
     eventually(|| metric(&server, "request_memory_bytes").is_some_and(|held| (31e6..32e6).contains(&held)));
     drop(reader);
     eventually(|| metric(&server, "request_memory_bytes") == Some(0.0));
@@ -85,13 +78,13 @@ fn search_ends_when_its_client_has_gone_and_not_when_it_has_only_finished_sendin
     let slow = json!({"_source": false, "query": {"match": {"text": "word"}}, "highlight": {"fields": {"text": {}}}});
     let many = |searches| format!("{{}}\n{slow}\n").repeat(searches);
 
-    let mut waiting = send_raw(&server, "POST /n/_msearch", many(1).len(), &many(1));
+    let mut waiting = server.begin("POST /n/_msearch", many(1).len(), &many(1));
     waiting.shutdown(Shutdown::Write).unwrap();
     let mut reply = String::new();
     waiting.read_to_string(&mut reply).unwrap();
     assert!(reply.contains("HTTP/1.1 200") && reply.contains("<em>word</em>"), "{reply}");
 
-    drop(send_raw(&server, "POST /n/_msearch", many(5000).len(), &many(5000)));
+    drop(server.begin("POST /n/_msearch", many(5000).len(), &many(5000)));
     eventually(|| {
         metric(&server, r#"requests_total{method="POST",route="/_msearch",status="400"}"#) == Some(1.0)
     });

@@ -1,3 +1,5 @@
+//! `_search`, `_count` and `_msearch`.
+
 use serde_json::json;
 
 use super::{ARGUMENT, NO_INDEX, Server};
