@@ -122,7 +122,8 @@ fn create_on_a_server_keeps_a_block_and_refuses_a_body_that_is_no_object() {
     let sandbox = Sandbox::new();
     let server = Server::start(&sandbox);
     let create = |body| sandbox.feed(&["--url", &server.url, "create", "a", "--body", "-"], body);
-    create("[]").exits(1);
+    create("[]").exits(1).says("must be an object");
+    create(r#"{"settings": 3}"#).exits(1).says("must be an object");
     create(r#"{"settings": {"blocks.write": true}}"#).ok();
     server.send("PUT /a/_doc/1", "{}").fails(403, "cluster_block_exception", "index.blocks.write");
 }

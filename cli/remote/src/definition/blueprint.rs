@@ -38,13 +38,14 @@ impl Blueprint {
                 ("mappings", Value::Object(mappings)) => blueprint.mappings = mappings.clone(),
                 ("aliases", Value::Object(aliases)) => blueprint.aliases = aliases.clone(),
                 ("data_stream", Value::String(_)) => {}
+                ("settings" | "mappings" | "aliases", _) => {
+                    let message = format!("{key:?} in an index definition must be an object");
+                    return Err(Error::new(ErrorKind::Unsupported, message));
+                }
                 _ => {
-                    return Err(Error::new(
-                        ErrorKind::Unsupported,
-                        format!(
-                            "an index definition has the objects \"settings\", \"mappings\" and \"aliases\", not {key:?}"
-                        ),
-                    ));
+                    let sections = r#""settings", "mappings" and "aliases""#;
+                    let message = format!("an index definition has the objects {sections}, not {key:?}");
+                    return Err(Error::new(ErrorKind::Unsupported, message));
                 }
             }
         }
