@@ -11,8 +11,7 @@ use super::{Plan, TermPlan};
 use crate::bm25::Weight;
 use crate::error::Result;
 use crate::mapping::Definition;
-use crate::numbering::DocId;
-use crate::query::Computed;
+use crate::query::{Computed, ScoredDocs};
 use crate::segment::SegmentView;
 
 pub(crate) struct ComputedPlan<'a> {
@@ -44,13 +43,6 @@ pub(crate) struct ComputedSegment<'a> {
     /// The level of the documents, of which `view` may be nested objects.
     pub top: &'a SegmentView,
     pub matches: OnceLock<Result<ScoredDocs>>,
-}
-
-#[derive(Default)]
-pub(crate) struct ScoredDocs {
-    /// Ascending.
-    pub docs: Vec<DocId>,
-    pub scores: Vec<f32>,
 }
 
 impl<'a> ComputedPlan<'a> {

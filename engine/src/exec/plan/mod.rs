@@ -18,7 +18,7 @@ use std::sync::OnceLock;
 
 use smallvec::SmallVec;
 
-pub(crate) use self::computed::{ComputedPlan, ComputedSegment, Recipe, ScoredDocs};
+pub(crate) use self::computed::{ComputedPlan, ComputedSegment, Recipe};
 pub(crate) use self::expand::closest as closest_terms;
 pub(crate) use self::feature::{FeaturePlan, ScoreTable};
 use self::listed::{ListedPlan, PositionPlan};

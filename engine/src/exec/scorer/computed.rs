@@ -1,25 +1,17 @@
-//! Computes a [`ComputedPlan`]'s matches in a segment, and serves them. Knowing every score, it bounds exactly.
+//! Computes a [`ComputedPlan`]'s matches in a segment, once for all the passes of a search.
 
-use std::ops::Range;
-
-use super::{Batch, Context, NOTHING, Probed, Scorer, WINDOW, Window, next_window};
+use super::listed::List;
+use super::{Batch, Context, NOTHING, Probed, WINDOW, next_window};
 use crate::error::Result;
 use crate::exec::formula::Evaluator;
-use crate::exec::plan::{ComputedPlan, Recipe, ScoredDocs};
-use crate::numbering::DocId;
-
-pub(super) struct Listed<'a> {
-    matches: &'a ScoredDocs,
-    /// 1, or 0 where scores are not wanted.
-    scale: f32,
-}
+use crate::exec::plan::{ComputedPlan, Recipe};
+use crate::query::ScoredDocs;
 
 impl<'a> Context<'a> {
-    pub(super) fn computed(self, plan: &'a ComputedPlan) -> Result<Option<Listed<'a>>> {
+    pub(super) fn computed(self, plan: &'a ComputedPlan) -> Result<Option<List<'a>>> {
         let matches = plan.segments[self.slot].matches.get_or_init(|| self.compute(plan));
-        Ok(Some(matches.as_ref().map_err(Clone::clone)?)
-            .filter(|matches| !matches.docs.is_empty())
-            .map(|matches| Listed { matches, scale: u8::from(self.scores).into() }))
+        let list = matches.as_ref().map_err(Clone::clone)?;
+        Ok((!list.docs.is_empty()).then_some(List { list, boost: if self.scores { 1.0 } else { 0.0 } }))
     }
 
     fn compute(self, plan: &'a ComputedPlan) -> Result<ScoredDocs> {
@@ -58,50 +50,5 @@ impl<'a> Context<'a> {
             }
         }
         Ok(matches)
-    }
-}
-
-impl Listed<'_> {
-    fn first_from(&self, doc: DocId) -> usize {
-        self.matches.docs.partition_point(|&other| other < doc)
-    }
-
-    fn places(&self, window: &Window) -> Range<usize> {
-        self.first_from(window.start)..self.first_from(window.end)
-    }
-}
-
-impl Scorer for Listed<'_> {
-    fn cost(&self) -> u64 {
-        self.matches.docs.len() as u64
-    }
-
-    fn next_possible(&mut self, target: DocId, _: f32) -> DocId {
-        self.matches.docs.get(self.first_from(target)).copied().unwrap_or(DocId::END)
-    }
-
-    fn max_score(&mut self, window: &Window) -> f32 {
-        self.matches.scores[self.places(window)]
-            .iter()
-            .map(|score| score * self.scale)
-            .fold(NOTHING, f32::max)
-    }
-
-    fn fill(&mut self, window: &Window, _: f32, out: &mut Batch) {
-        let places = self.places(window);
-        self.matches.docs[places.clone()].clone_into(&mut out.docs);
-        out.scores.clear();
-        out.scores.extend(self.matches.scores[places].iter().map(|score| score * self.scale));
-    }
-
-    fn probe(&mut self, docs: &[DocId], out: &mut Probed) {
-        out.clear();
-        let mut at = docs.first().map_or(0, |&first| self.first_from(first));
-        for (place, &doc) in (0..).zip(docs) {
-            at += self.matches.docs[at..].iter().take_while(|&&other| other < doc).count();
-            if self.matches.docs.get(at) == Some(&doc) {
-                out.push(place, self.matches.scores[at] * self.scale);
-            }
-        }
     }
 }

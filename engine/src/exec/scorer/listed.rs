@@ -1,4 +1,4 @@
-//! Walks matches that have been listed with their scores.
+//! Walks matches that have been listed with their scores. Knowing every score, it bounds exactly.
 
 use std::ops::Range;
 
@@ -8,18 +8,29 @@ use crate::query::ScoredDocs;
 
 pub(super) struct List<'a> {
     pub list: &'a ScoredDocs,
+    /// 0 where scores are not wanted.
     pub boost: f32,
 }
 
 impl List<'_> {
-    fn places_in(&self, window: &Window) -> Range<usize> {
-        let before = |end: DocId| self.list.docs.partition_point(|&doc| doc < end);
-        before(window.start)..before(window.end)
+    fn first_from(&self, doc: DocId) -> usize {
+        self.list.docs.partition_point(|&other| other < doc)
     }
 
-    fn score_at(&self, place: usize) -> f32 {
-        (self.list.scores[place] * self.boost).min(f32::MAX)
+    fn places_in(&self, window: &Window) -> Range<usize> {
+        self.first_from(window.start)..self.first_from(window.end)
     }
+
+    #[inline(always)]
+    fn scores_at(&self, places: Range<usize>) -> impl Iterator<Item = f32> {
+        let boost = self.boost;
+        self.list.scores[places].iter().map(move |&score| boosted(score, boost))
+    }
+}
+
+#[inline(always)]
+fn boosted(score: f32, boost: f32) -> f32 {
+    (score * boost).min(f32::MAX)
 }
 
 impl Scorer for List<'_> {
@@ -28,26 +39,28 @@ impl Scorer for List<'_> {
     }
 
     fn next_possible(&mut self, target: DocId, _: f32) -> DocId {
-        self.list.docs.get(self.places_in(&(target..target)).start).copied().unwrap_or(DocId::END)
+        self.list.docs.get(self.first_from(target)).copied().unwrap_or(DocId::END)
     }
 
     fn max_score(&mut self, window: &Window) -> f32 {
-        self.places_in(window).map(|place| self.score_at(place)).fold(NOTHING, f32::max)
+        self.scores_at(self.places_in(window)).fold(NOTHING, f32::max)
     }
 
     fn fill(&mut self, window: &Window, _: f32, out: &mut Batch) {
         let places = self.places_in(window);
-        out.docs.clear();
-        out.docs.extend_from_slice(&self.list.docs[places.clone()]);
-        out.score_all(0.0);
-        out.scores.iter_mut().zip(places).for_each(|(score, place)| *score = self.score_at(place));
+        self.list.docs[places.clone()].clone_into(&mut out.docs);
+        out.scores.clear();
+        out.scores.extend(self.scores_at(places));
     }
 
     fn probe(&mut self, docs: &[DocId], out: &mut Probed) {
-        out.select(docs, |doc| self.list.docs.binary_search(&doc).is_ok());
-        for (score, &asked) in out.scores.iter_mut().zip(&out.docs) {
-            *score =
-                self.list.docs.binary_search(&docs[asked as usize]).map_or(0.0, |place| self.score_at(place));
+        out.clear();
+        let mut at = docs.first().map_or(0, |&first| self.first_from(first));
+        for (place, &doc) in (0..).zip(docs) {
+            at += self.list.docs[at..].iter().take_while(|&&other| other < doc).count();
+            if self.list.docs.get(at) == Some(&doc) {
+                out.push(place, boosted(self.list.scores[at], self.boost));
+            }
         }
     }
 }
