@@ -42,6 +42,8 @@ fn spans_and_intervals_agree_with_a_scan() {
         agrees(near(json!({"span_multi": {"match": {"prefix": {"t": "d"}}}}), true), &|words, at| {
             pair(words, at, "a", "d")
         });
+        let after_c = json!({"span_multi": {"match": {"range": {"t": {"gt": "cz", "lt": "e"}}}}});
+        agrees(near(after_c, true), &|words, at| pair(words, at, "a", "d"));
         agrees(json!({"span_first": {"match": term("a"), "end": slop + 1}}), &|words, at| {
             words[at] == "a" && at <= slop
         });

@@ -1,10 +1,11 @@
-//! Finds the terms that a pattern stands for.
+//! Finds the terms that a pattern or a range stands for.
 //!
 //! Where their number is limited, the limit applies across all segments and to terms that live documents
 //! have, so that neither the layout nor a deleted document changes which are taken.
 
 use std::cmp::Ordering;
 use std::collections::BTreeSet;
+use std::ops::{Bound, RangeBounds};
 
 use crate::error::Result;
 use crate::exec::Deadline;
@@ -16,6 +17,34 @@ use crate::structures::{Dictionary, TermCursor, TermEntry};
 /// After this many terms in a row that begin in a way that cannot match, a lookup beats reading on.
 const SKIP_AFTER: usize = 24;
 const TERMS_BETWEEN_CLOCK_CHECKS: u32 = 4096;
+
+/// The segments that have a field's terms, each with its dictionary.
+pub(super) fn dictionaries<'a>(
+    scope: &[&'a SegmentView],
+    field: &str,
+) -> impl Iterator<Item = (&'a SegmentView, Dictionary<'a>)> {
+    scope.iter().filter_map(move |&view| Some((view, view.dictionary(field)?)))
+}
+
+/// Visits each term between two bounds.
+pub(super) fn for_each_between(
+    dictionary: &Dictionary,
+    lower: &Bound<String>,
+    upper: &Bound<String>,
+    mut visit: impl FnMut(&TermCursor, &TermEntry) -> Result<()>,
+) -> Result<()> {
+    let (lower, upper) = (lower.as_ref().map(String::as_bytes), upper.as_ref().map(String::as_bytes));
+    let mut terms = dictionary.cursor();
+    if let Bound::Included(first) | Bound::Excluded(first) = lower {
+        terms.seek(first)?;
+    }
+    while let Some(entry) = terms.advance()?.filter(|_| (Bound::Unbounded, upper).contains(&terms.term())) {
+        if lower != Bound::Excluded(terms.term()) {
+            visit(&terms, &entry)?;
+        }
+    }
+    Ok(())
+}
 
 /// Visits each term that `pattern` accepts, with the automaton's last state.
 pub(super) fn for_each_match(
@@ -89,7 +118,7 @@ pub(super) fn prefixes(
     let mut all = BTreeSet::new();
     for prefix in prefixes {
         let mut found = BTreeSet::new();
-        for (view, dictionary) in scope.iter().filter_map(|view| Some((view, view.dictionary(field)?))) {
+        for (view, dictionary) in dictionaries(scope, field) {
             let (mut terms, mut taken) = (dictionary.cursor(), 0);
             terms.seek(prefix.as_bytes())?;
             while let Some(entry) =
@@ -119,7 +148,7 @@ pub(crate) fn closest(
 ) -> Result<Vec<(String, f32)>> {
     let (pattern, length) = (Pattern::fuzzy(fuzzy)?, fuzzy.term.chars().count());
     let mut close: Vec<(String, f32)> = Vec::new();
-    for (view, dictionary) in scope.iter().filter_map(|view| Some((view, view.dictionary(field)?))) {
+    for (view, dictionary) in dictionaries(scope, field) {
         for_each_match(&dictionary, &pattern, deadline, |terms, entry, state| {
             if view.live_doc_freq(&dictionary, entry)? > 0 {
                 let (term, edits) = (terms.text()?, f32::from(pattern.edits(state)));

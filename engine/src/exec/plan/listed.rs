@@ -1,7 +1,7 @@
 //! Queries whose matches in a segment are listed with their scores before the search walks it.
 
 use std::collections::BTreeSet;
-use std::ops::{Bound, RangeBounds};
+use std::ops::Bound;
 use std::sync::OnceLock;
 
 use super::expand;
@@ -14,7 +14,7 @@ use crate::mapping::{Definition, Field};
 use crate::numbering::DocId;
 use crate::query::{Listed, Node, Positions, Rule, ScoredDocs};
 use crate::segment::{Segment, SegmentView};
-use crate::structures::{Cursor, Postings};
+use crate::structures::{Cursor, Postings, TermCursor, TermEntry};
 
 /// The terms of one leaf, as `max_clause_count`.
 const MOST_TERMS: usize = 1024;
@@ -95,23 +95,8 @@ impl<'a> PositionPlan<'a> {
     }
 
     fn list(&self, segment: &Segment, deadline: Deadline) -> Result<ScoredDocs> {
-        let mut postings = Vec::new();
-        for (field, terms) in &self.leaves {
-            let mut own = Vec::new();
-            for (dictionary, term) in segment
-                .dictionary(&field.name)
-                .iter()
-                .flat_map(|found| terms.iter().map(move |term| (found, term)))
-            {
-                own.extend(
-                    dictionary
-                        .get(term.as_bytes())?
-                        .map(|entry| dictionary.postings_with_positions(&entry))
-                        .transpose()?,
-                );
-            }
-            postings.push(own);
-        }
+        let postings = self.leaves.iter().map(|(field, terms)| postings_of(segment, field, terms));
+        let postings = postings.collect::<Result<Vec<_>>>()?;
         let candidates = candidates(&self.rule, &postings, segment.docs());
         let mut cursors: Vec<Vec<_>> =
             postings.into_iter().map(|own| own.into_iter().map(Cursor::new).collect()).collect();
@@ -148,6 +133,17 @@ impl<'a> PositionPlan<'a> {
             weight.any_score(freq, norm)
         }
     }
+}
+
+/// Of those terms that the segment has.
+fn postings_of<'s>(
+    segment: &'s Segment,
+    field: &Field,
+    terms: &BTreeSet<String>,
+) -> Result<Vec<Postings<'s>>> {
+    let Some(dictionary) = segment.dictionary(&field.name) else { return Ok(Vec::new()) };
+    let entries = terms.iter().filter_map(|term| dictionary.get(term.as_bytes()).transpose());
+    entries.map(|entry| dictionary.postings_with_positions(&entry?)).collect()
 }
 
 fn read_positions(cursors: &mut [Cursor], doc: DocId, out: &mut Vec<Stretch>) {
@@ -210,33 +206,24 @@ fn terms_of<'a>(
         _ => return Err(Error::unsupported("this query is not supported inside a span or an interval")),
     };
     let mut found = BTreeSet::new();
-    for (view, dictionary) in scope.iter().filter_map(|view| Some((view, view.dictionary(&field.name)?))) {
-        let mut take = |term: &str, entry| {
-            found.extend((view.live_doc_freq(&dictionary, &entry)? > 0).then(|| term.to_owned()));
+    for (view, dictionary) in expand::dictionaries(scope, &field.name) {
+        let mut take = |terms: &TermCursor, entry: &TermEntry| {
+            if view.live_doc_freq(&dictionary, entry)? > 0 {
+                found.insert(terms.text()?.to_owned());
+            }
             match found.len() {
-                0..=MOST_TERMS => Ok(()),
+                0..=MOST_TERMS => deadline.check(),
                 _ => Err(Error::limit("a pattern in a span or an interval stands for more than 1,024 terms")
                     .past("max_clause_count")),
             }
         };
-        let range = match node {
+        match node {
             Node::Pattern { pattern, .. } => {
-                expand::for_each_match(&dictionary, pattern, deadline, |terms, entry, _| {
-                    take(terms.text()?, *entry)
-                })?;
-                continue;
+                expand::for_each_match(&dictionary, pattern, deadline, |terms, entry, _| take(terms, entry))
             }
-            Node::TermRange { lower, upper, .. } => {
-                (lower.as_ref().map(String::as_str), upper.as_ref().map(String::as_str))
-            }
-            _ => (Bound::Unbounded, Bound::Unbounded),
-        };
-        let mut terms = dictionary.cursor();
-        while let Some(entry) = terms.advance()? {
-            if RangeBounds::<str>::contains(&range, terms.text()?) {
-                take(terms.text()?, entry)?;
-            }
-        }
+            Node::TermRange { lower, upper, .. } => expand::for_each_between(&dictionary, lower, upper, take),
+            _ => expand::for_each_between(&dictionary, &Bound::Unbounded, &Bound::Unbounded, take),
+        }?;
     }
     Ok(Some((field, found)))
 }

@@ -1,6 +1,6 @@
 //! Queries whose matches in a segment are gathered in a bit set before the search walks it.
 
-use std::ops::{Bound, RangeBounds};
+use std::ops::Bound;
 
 use super::{expand, shapes};
 use crate::codec::doc_set::DocSet;
@@ -90,20 +90,7 @@ impl SetPlan<'_> {
                 expand::for_each_match(dictionary, pattern, deadline, |_, entry, _| visit(entry))
             }
             Self::Range(_, lower, upper) => {
-                let (lower, upper) =
-                    (lower.as_ref().map(String::as_bytes), upper.as_ref().map(String::as_bytes));
-                let mut terms = dictionary.cursor();
-                if let Bound::Included(first) | Bound::Excluded(first) = lower {
-                    terms.seek(first)?;
-                }
-                while let Some(entry) =
-                    terms.advance()?.filter(|_| (Bound::Unbounded, upper).contains(&terms.term()))
-                {
-                    if lower != Bound::Excluded(terms.term()) {
-                        visit(&entry)?;
-                    }
-                }
-                Ok(())
+                expand::for_each_between(dictionary, lower, upper, |_, entry| visit(entry))
             }
             Self::Intervals(_, Intervals { starts, ends, .. }) => {
                 let (mut terms, ends) =
