@@ -19,7 +19,7 @@ pub(crate) struct Classes {
 #[inline]
 pub(crate) fn classify(window: &[u8; WINDOW]) -> Classes {
     #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("avx2") {
+    if super::dispatch::has_avx2() {
         // SAFETY: the processor has AVX2.
         return unsafe { classify_avx2(window) };
     }

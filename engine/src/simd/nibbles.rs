@@ -10,7 +10,7 @@ pub(crate) const ROW_UNIT: usize = 32;
 pub(crate) fn products(codes: &[u8], rows: &[u32], weights: &[i8], out: &mut [i32]) {
     #[cfg(target_arch = "x86_64")]
     if super::dispatch::has_avx2() {
-        if has_avx512() {
+        if has_vnni() {
             // SAFETY: the processor has every feature that the function enables.
             return unsafe { products_avx512(codes, rows, weights, out) };
         }
@@ -37,7 +37,7 @@ fn row_of(codes: &[u8], row: u32, len: usize) -> &[u8] {
 }
 
 #[cfg(target_arch = "x86_64")]
-use self::x86::{has_avx512, products_avx2, products_avx512};
+use self::x86::{has_vnni, products_avx2, products_avx512};
 
 #[cfg(target_arch = "x86_64")]
 mod x86 {
@@ -48,7 +48,8 @@ mod x86 {
     /// Rows are fetched this many ahead, since those of a filtered scan lie too far apart for the processor to guess.
     const AHEAD: usize = 20;
 
-    pub fn has_avx512() -> bool {
+    /// Whether the processor has the products of bytes in AVX-512, which `dispatch` does not look for.
+    pub fn has_vnni() -> bool {
         is_x86_feature_detected!("avx512bw") && is_x86_feature_detected!("avx512vnni")
     }
 

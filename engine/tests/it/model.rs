@@ -1,10 +1,11 @@
 //! The real engine against the naive one, on random documents, requests and histories.
 
 use serde_json::{Value, json};
+use shardwell::internals::use_baseline_kernels;
 use shardwell::{ReindexOptions, SearchRequest};
 
 use crate::naive::random::Random;
-use crate::naive::{Pair, reply};
+use crate::naive::{Fixture, Pair, reply};
 
 /// Set `SHARDWELL_SEED` to a number to try other cases than the usual ones.
 fn seeded(case: u64) -> Random {
@@ -59,6 +60,12 @@ fn skipping_loses_nothing_across_large_shards() {
     (0..120).for_each(|_| _ = pair.check(&any_search(&mut random)));
 }
 
+fn exact_answer(fixture: &Fixture, body: &Value, threads: usize) -> String {
+    let request = SearchRequest::from_json(&body.to_string()).unwrap().threads(threads);
+    let mut reply = reply(&fixture.snapshot(), &request).unwrap();
+    json!([reply["hits"].take(), reply["aggregations"].take()]).to_string()
+}
+
 #[test]
 fn layout_and_threads_change_no_bit_of_an_answer() {
     let pairs = [1, 4, 7].map(|shards| Pair::random(&mut seeded(40), shards, 1500));
@@ -66,14 +73,34 @@ fn layout_and_threads_change_no_bit_of_an_answer() {
     let mut random = seeded(41);
     for _ in 0..150 {
         let body = any_search(&mut random);
-        let request = SearchRequest::from_json(&body.to_string()).unwrap();
-        let answers = pairs.iter().zip([1, 1, 3]).map(|(pair, threads)| {
-            let mut reply = reply(&pair.real.snapshot(), &request.clone().threads(threads)).unwrap();
-            json!([reply["hits"].take(), reply["aggregations"].take()]).to_string()
-        });
+        let answers =
+            pairs.iter().zip([1, 1, 3]).map(|(pair, threads)| exact_answer(&pair.real, &body, threads));
         let answers: Vec<String> = answers.collect();
         assert!(answers.iter().all(|answer| *answer == answers[0]), "{body}");
     }
+}
+
+/// The choice of kernels holds for the whole process. The tests that run meanwhile get the same bits from either.
+#[test]
+fn kernels_change_no_bit_of_an_answer() {
+    let answers = || {
+        let mut random = seeded(42);
+        let pair = Pair::random(&mut random, 1, 1500);
+        let mut answers: Vec<_> =
+            (0..100).map(|_| exact_answer(&pair.real, &any_search(&mut random), 1)).collect();
+        // Long enough to have codes.
+        let mut vector = || (0..70).map(|_| random.0.f32() - 0.5).collect::<Vec<_>>();
+        let sources: Vec<_> = (0..300).map(|_| json!({"v": vector()})).collect();
+        let vectors = Fixture::with(json!({"v": {"type": "dense_vector"}}), &sources);
+        let nearest = (0..5).map(|_| json!({"knn": {"field": "v", "query_vector": vector(), "k": 10}}));
+        answers.extend(nearest.map(|body| exact_answer(&vectors, &body, 1)));
+        answers
+    };
+    let widest = answers();
+    use_baseline_kernels(true);
+    let baseline = answers();
+    use_baseline_kernels(false);
+    widest.iter().zip(&baseline).for_each(|(widest, baseline)| assert_eq!(widest, baseline));
 }
 
 #[test]
