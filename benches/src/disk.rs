@@ -1,9 +1,21 @@
-//! Linux's page cache: taking files out of it, and counting what is then read from the disk.
+//! Clearing directories, from the disk or from Linux's page cache, and counting what is then read from the disk.
 
 use std::fs::{self, File};
 use std::path::Path;
 
 use anyhow::{Context, Result};
+
+pub fn remove_directory(dir: &Path) -> Result<()> {
+    if dir.exists() {
+        fs::remove_dir_all(dir).with_context(|| format!("cannot remove {}", dir.display()))?;
+    }
+    Ok(())
+}
+
+pub fn empty_directory(dir: &Path) -> Result<()> {
+    remove_directory(dir)?;
+    Ok(fs::create_dir_all(dir)?)
+}
 
 /// Drops every file below `dir` from the cache. Pages that a process has mapped would stay.
 pub fn evict(dir: &Path) -> Result<()> {

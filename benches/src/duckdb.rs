@@ -5,10 +5,10 @@ use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::data::Collection;
+use crate::data::{Collection, Search};
+use crate::disk::empty_directory;
 use crate::engine::Engine;
-use crate::lab::empty_directory;
-use crate::searches::{Outcome, Search, Searcher};
+use crate::searches::{Outcome, Searcher};
 use crate::worker::Worker;
 
 const WORKER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/duckdb_worker.py");

@@ -8,6 +8,7 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use shardwell_bench_worker::protocol::LOAD_MEMORY;
 
+use crate::disk::empty_directory;
 use crate::process::{Server, free_port};
 
 const LUCENE_WORKER: &str = include_str!("../lucene/LuceneWorker.java");
@@ -61,7 +62,7 @@ impl Installation {
         let class_path = std::env::join_paths([&lucene, &jackson, dir])?;
         let (source, class) = (dir.join("LuceneWorker.java"), dir.join("LuceneWorker.class"));
         if !class.exists() || fs::read_to_string(&source).ok().as_deref() != Some(LUCENE_WORKER) {
-            crate::lab::empty_directory(dir)?;
+            empty_directory(dir)?;
             fs::write(&source, LUCENE_WORKER)?;
             let mut javac = Command::new(self.jdk.join("bin/javac"));
             let status =

@@ -7,15 +7,17 @@ use std::process::Command;
 use anyhow::{Context, Result, bail, ensure};
 use shardwell_bench_worker::protocol::{LOAD_MEMORY, LOAD_THREADS, Request, SearchMode, Setup};
 
-use crate::data::{Dataset, Workload};
+use crate::data::{Dataset, Group, Search, Workload};
+use crate::disk::{empty_directory, remove_directory};
 use crate::duckdb;
 use crate::engine::Engine;
 use crate::http::Client;
-use crate::jvm::{Installation, Lucene, ROOMY_HEAP};
+use crate::jvm::{DEFAULT_HEAP, Installation, Lucene, ROOMY_HEAP};
 use crate::opensearch::REINDEXED;
 use crate::options::Options;
 use crate::process::{Server, cargo_build};
 use crate::report::Report;
+use crate::searches::{self, Figures, Respondent};
 use crate::worker::{Cost, Worker};
 
 /// How an index is arranged.
@@ -96,8 +98,25 @@ impl Lab {
         Ok(Lab { options, dataset, workload, report, opensearch, lucene, tantivy, own_worker, absent })
     }
 
-    pub fn installation(&self) -> Result<Installation> {
+    fn installation(&self) -> Result<Installation> {
         Installation::find(self.options.opensearch_home.as_deref())
+    }
+
+    /// The OpenSearch that the suites share.
+    pub fn shared_opensearch(&self) -> Result<&Server> {
+        self.opensearch.as_ref().context("OpenSearch is not available")
+    }
+
+    /// Another, so that no other suite's indexes count towards its memory.
+    pub fn fresh_opensearch(&self) -> Result<Server> {
+        let dir = self.options.work.join("opensearch-server");
+        empty_directory(&dir)?;
+        self.installation()?.start_opensearch(&dir, DEFAULT_HEAP)
+    }
+
+    /// [`searches::ask`], for the chosen rounds.
+    pub fn ask(&mut self, respondents: &mut [Respondent], groups: &[Group<Search>]) -> Result<Figures> {
+        searches::ask(respondents, groups, self.options.rounds, &mut self.report)
     }
 
     pub fn baseline(&self) -> Result<&Path> {
@@ -246,16 +265,4 @@ impl Lab {
         self.build(subject)?;
         try_open()
     }
-}
-
-pub fn remove_directory(dir: &Path) -> Result<()> {
-    if dir.exists() {
-        fs::remove_dir_all(dir).with_context(|| format!("cannot remove {}", dir.display()))?;
-    }
-    Ok(())
-}
-
-pub fn empty_directory(dir: &Path) -> Result<()> {
-    remove_directory(dir)?;
-    Ok(fs::create_dir_all(dir)?)
 }

@@ -14,6 +14,7 @@ mod program;
 mod race;
 mod report;
 mod searches;
+mod suite;
 mod suites;
 mod turns;
 mod worker;

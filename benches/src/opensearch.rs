@@ -14,7 +14,7 @@ use shardwell_bench_worker::schema::Schema;
 
 use crate::data::Collection;
 use crate::http::Client;
-use crate::lab::Lab;
+use crate::process::Server;
 
 /// Documents in each batch of a scroll or reindex. Larger than the default, and faster.
 const BATCH: usize = 5000;
@@ -53,8 +53,7 @@ fn create_for_a_load(index: &Client, mut body: Value) -> Result<()> {
 }
 
 /// Builds an index of one segment afresh, with generated ids. Gives it and the seconds of the load alone.
-pub fn load_merged(lab: &Lab, collection: &Collection) -> Result<(Client, f64)> {
-    let server = lab.opensearch.as_ref().context("OpenSearch is not available")?;
+pub fn load_merged(server: &Server, collection: &Collection) -> Result<(Client, f64)> {
     let index = server.client.index(collection.name);
     eprintln!("building {}", index.url());
     index.remove()?;

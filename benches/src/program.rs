@@ -9,8 +9,9 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 use crate::data::Collection;
+use crate::disk::{empty_directory, remove_directory};
 use crate::engine::Engine;
-use crate::lab::{Lab, Layout, empty_directory, remove_directory};
+use crate::lab::{Lab, Layout};
 use crate::process::{Server, cargo_build, free_port};
 
 #[derive(Clone)]

@@ -3,10 +3,11 @@
 use anyhow::Result;
 use shardwell_bench_worker::protocol::{Request, Task, Timing};
 
+use crate::data::Group;
 use crate::engine::Engine;
 use crate::lab::Lab;
 use crate::report::{Agreement, Row};
-use crate::turns::{Batch, Group, Runner, means, take_turns};
+use crate::turns::{Batch, Runner, means, take_turns};
 use crate::worker::Worker;
 
 /// Scores are `f32`, summed in different orders.

@@ -2,6 +2,7 @@
 
 use anyhow::{Result, ensure};
 
+use crate::data::Group;
 use crate::engine::Engine;
 use crate::report::Row;
 
@@ -9,24 +10,6 @@ use crate::report::Row;
 const BATCH: usize = 25;
 /// Untimed passes for a JVM, whose compiler needs some thousands of queries.
 const WARM_UP_PASSES: usize = 3;
-
-/// Tasks whose mean time is one figure.
-pub struct Group<T> {
-    pub name: String,
-    pub tasks: Vec<T>,
-    /// Back-to-back runs of a task in each round, the same for every runner.
-    pub repeats: usize,
-}
-
-impl<T> Group<T> {
-    pub fn new(name: impl Into<String>, tasks: impl IntoIterator<Item = T>) -> Self {
-        Group { name: name.into(), tasks: tasks.into_iter().collect(), repeats: 1 }
-    }
-
-    pub fn repeated(self, repeats: usize) -> Self {
-        Group { repeats, ..self }
-    }
-}
 
 /// One turn's tasks.
 pub struct Batch<'a, T> {

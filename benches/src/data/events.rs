@@ -5,10 +5,8 @@ use fastrand::Rng;
 use serde_json::{Map, Value, json};
 use shardwell_bench_worker::protocol::PAGE;
 
-use super::Collection;
+use super::{Collection, Group, Search};
 use crate::options::Options;
-use crate::searches::Search;
-use crate::turns::Group;
 
 const KEYWORDS: [&str; 4] = ["carrier", "tailnum", "origin", "dest"];
 const INTEGERS: [&str; 9] = [

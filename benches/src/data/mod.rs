@@ -4,8 +4,10 @@ mod collection;
 mod dataset;
 pub mod events;
 pub mod planes;
+mod tasks;
 mod workload;
 
 pub use collection::Collection;
 pub use dataset::Dataset;
+pub use tasks::{Group, Search};
 pub use workload::{Class, Workload};

@@ -5,10 +5,8 @@ use fastrand::Rng;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Collection;
+use super::{Collection, Group, Search};
 use crate::options::Options;
-use crate::searches::Search;
-use crate::turns::Group;
 
 /// Searches in each group.
 const PER_GROUP: usize = 20;

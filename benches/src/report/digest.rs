@@ -3,7 +3,7 @@
 use clap::ValueEnum;
 
 use super::{Record, Row, Table, Target, markdown};
-use crate::suites::Suite;
+use crate::suite::Suite;
 
 /// The other suites that time classes of requests vary these, and give only their means.
 const GIVEN_WHOLE: [Suite; 2] = [Suite::Queries, Suite::Events];

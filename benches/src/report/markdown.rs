@@ -2,7 +2,7 @@
 
 use super::row::figure;
 use super::{Record, Row, Table, Target};
-use crate::suites::Suite;
+use crate::suite::Suite;
 
 /// With more contenders than this, most cells would be empty, so each row names its own.
 const MOST_COLUMNS: usize = 4;

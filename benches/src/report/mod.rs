@@ -19,7 +19,7 @@ use serde_json::Value;
 
 use crate::data::Dataset;
 use crate::options::Options;
-use crate::suites::Suite;
+use crate::suite::Suite;
 pub use row::{Row, Target};
 
 /// Tokenizers differ on a few rare characters. Answers further apart than this mean other work.

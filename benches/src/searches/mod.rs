@@ -8,31 +8,12 @@ use anyhow::Result;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use crate::data::{Group, Search};
 use crate::engine::Engine;
 use crate::http::Client;
-use crate::lab::Lab;
-use crate::report::{Agreement, Row};
-use crate::turns::{Batch, Group, Runner, means, take_turns};
+use crate::report::{Agreement, Report, Row};
+use crate::turns::{Batch, Runner, means, take_turns};
 pub use answer::rows_of;
-
-pub struct Search {
-    /// Elasticsearch's search body.
-    pub body: Value,
-    /// The same request for DuckDB, whose columns begin with those of [`rows_of`].
-    pub sql: Option<String>,
-    /// How far from the truth OpenSearch's numbers may be, where it only estimates them.
-    pub slack: f64,
-}
-
-impl Search {
-    pub fn new(body: Value) -> Self {
-        Search { body, sql: None, slack: 0.0 }
-    }
-
-    pub fn with_sql(body: Value, sql: &str) -> Self {
-        Search { sql: Some(sql.to_owned()), ..Search::new(body) }
-    }
-}
 
 #[derive(Deserialize)]
 pub struct Outcome {
@@ -105,11 +86,16 @@ pub struct Figures {
 }
 
 /// Times the searches, and reports whether each respondent's answers are those of the first.
-pub fn ask(lab: &mut Lab, respondents: &mut [Respondent], groups: &[Group<Search>]) -> Result<Figures> {
-    let outcomes = take_turns(lab.options.rounds, respondents, groups)?;
+pub fn ask(
+    respondents: &mut [Respondent],
+    groups: &[Group<Search>],
+    rounds: usize,
+    report: &mut Report,
+) -> Result<Figures> {
+    let outcomes = take_turns(rounds, respondents, groups)?;
     let searches: Vec<&Search> = groups.iter().flat_map(|group| &group.tasks).collect();
     for (other, theirs) in respondents.iter().zip(&outcomes).skip(1) {
-        lab.report.agreement(compare((&respondents[0], &outcomes[0]), (other, theirs), &searches));
+        report.agreement(compare((&respondents[0], &outcomes[0]), (other, theirs), &searches));
     }
     let named = respondents.iter().zip(&outcomes).map(|(each, all)| (each.name.as_str(), all.as_slice()));
     let named: Vec<_> = named.collect();

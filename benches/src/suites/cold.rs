@@ -8,14 +8,13 @@ use shardwell_bench_worker::requests;
 
 use super::OURS;
 use super::unmerged::{AS_LOADED, MERGED};
-use crate::data::{Collection, events};
+use crate::data::{Collection, Group, Search, events};
 use crate::disk;
 use crate::engine::Engine;
 use crate::lab::{Lab, Layout};
 use crate::program::{Program, Written};
 use crate::report::{Row, Target};
-use crate::searches::{Figures, Outcome, Respondent, Search, Searcher, ask, rows_of};
-use crate::turns::Group;
+use crate::searches::{Figures, Outcome, Respondent, Searcher, rows_of};
 
 /// Queries of each class: one for each band of frequency.
 const PER_CLASS: usize = 3;
@@ -74,7 +73,7 @@ fn measure(
         Ok(Respondent::new(engine, Cold { program, index }))
     };
     let mut respondents = engines.iter().map(respondent).collect::<Result<Vec<_>>>()?;
-    ask(lab, &mut respondents, groups)
+    lab.ask(&mut respondents, groups)
 }
 
 fn text_searches(lab: &Lab) -> Vec<Group<Search>> {

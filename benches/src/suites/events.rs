@@ -13,7 +13,7 @@ use crate::opensearch;
 use crate::process::Server;
 use crate::program::Program;
 use crate::report::{Row, Target};
-use crate::searches::{Respondent, ask};
+use crate::searches::Respondent;
 
 /// The most that DuckDB's file takes for all the events. Its size varies from load to load.
 const SIZE_LIMIT: (&str, f64) = ("limit", 36.0);
@@ -38,11 +38,11 @@ pub fn run(lab: &mut Lab, engines: &[Engine]) -> Result<()> {
 
     // The baseline comes last, and is there for the fetches alone.
     let peers = engines.iter().take_while(|&&engine| engine != Engine::Baseline).count();
-    let times = ask(lab, &mut respondents[..peers], &requests)?.times;
+    let times = lab.ask(&mut respondents[..peers], &requests)?.times;
     lab.report.table("Events", request_rows(times));
 
     let pages = events::pages(&events, lab.options.data.seed)?;
-    let fetches = ask(lab, &mut respondents, &pages)?.times.into_iter();
+    let fetches = lab.ask(&mut respondents, &pages)?.times.into_iter();
     let fetches = fetches.map(|row| row.ratio(OURS, Engine::Baseline.name()).target(Target::AtMost(2.0)));
     lab.report.table("Storing and fetching events", storage.into_iter().chain(fetches).collect());
     Ok(())
@@ -83,7 +83,7 @@ fn load(lab: &Lab, engine: Engine, events: &Collection) -> Result<Loaded> {
             (database.load(events)?, database.size()?, Respondent::new(engine, database), None)
         }
         Engine::OpenSearch => {
-            let (index, seconds) = opensearch::load_merged(lab, events)?;
+            let (index, seconds) = opensearch::load_merged(lab.shared_opensearch()?, events)?;
             (seconds, opensearch::size(&index)?, Respondent::new(engine, index), None)
         }
         Engine::Tantivy | Engine::Lucene => bail!("events are not measured for {}", engine.name()),

@@ -5,11 +5,11 @@ use shardwell_bench_worker::protocol::{PAGE, SearchMode, Task};
 
 use super::SHARDS;
 use super::queries::{Collect, EVERY_COLLECTOR, class_groups, with_mean};
+use crate::data::Group;
 use crate::engine::Engine;
 use crate::lab::{Lab, Layout};
 use crate::race::{Contender, race};
 use crate::report::{Row, Target};
-use crate::turns::Group;
 
 /// This many of the slowest queries count as heavy.
 const HEAVY_QUERIES: usize = 25;

@@ -13,7 +13,6 @@ mod types;
 mod unmerged;
 
 use anyhow::Result;
-use clap::ValueEnum;
 
 use crate::data::{self, Dataset, Workload};
 use crate::engine::Engine;
@@ -21,6 +20,7 @@ use crate::lab::Lab;
 use crate::options::DataOptions;
 use crate::program::Program;
 use crate::report::Target;
+use crate::suite::Suite;
 
 /// The shard count of the sharded layout, and the one that a reindex starts from.
 pub const SHARDS: u32 = 4;
@@ -51,71 +51,7 @@ const LONG_DOCUMENTS: TextTargets = TextTargets {
     mean: Target::AtLeast(1.5),
 };
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum Suite {
-    /// Loading time, memory and size
-    Load,
-    /// Term, AND, OR, long OR and phrase, as top 10, top 100 and count
-    Queries,
-    /// Deep pages, cursors, global statistics and export
-    Paging,
-    /// From 4 shards to 5
-    Reindex,
-    /// Analytics on a million events, beside DuckDB and OpenSearch
-    Events,
-    /// Nested, geo-distance and wildcard searches, beside OpenSearch
-    Types,
-    /// `shardwell serve` beside OpenSearch
-    Server,
-    /// Filters, sorting, aggregation, get and fetch
-    Features,
-    /// 4 shards against 1
-    Shards,
-    /// Heavy queries on 2 threads against 1
-    Threads,
-    /// A tenth of the documents deleted against none
-    Deletions,
-    /// Text and events as loaded on 4 shards, against merged
-    Unmerged,
-    /// What a search reads when nothing is cached, beside --baseline
-    Cold,
-    /// The query classes again, drawn with the next seed
-    Reseeded,
-    /// Loading and the query classes again, on long documents
-    Long,
-    /// Ten times the documents
-    Scale,
-    /// Writes, searches and reindexes on one server, for five minutes
-    Churn,
-    /// Ten million documents written to a server while it is searched, beside OpenSearch
-    Soak,
-}
-
 impl Suite {
-    pub fn name(self) -> String {
-        self.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
-    }
-
-    /// The peers that take part. The server and soak suites each start an OpenSearch of their own.
-    pub fn peers(self) -> &'static [Engine] {
-        match self {
-            Suite::Load | Suite::Queries => &[Engine::Tantivy, Engine::Lucene, Engine::OpenSearch],
-            Suite::Features => &[Engine::Tantivy],
-            Suite::Reseeded | Suite::Long => &[Engine::Tantivy, Engine::Lucene],
-            Suite::Reindex | Suite::Paging | Suite::Types => &[Engine::OpenSearch],
-            Suite::Events => &[Engine::DuckDb, Engine::OpenSearch, Engine::Baseline],
-            Suite::Cold => &[Engine::Baseline],
-            Suite::Server
-            | Suite::Shards
-            | Suite::Threads
-            | Suite::Deletions
-            | Suite::Unmerged
-            | Suite::Scale
-            | Suite::Churn
-            | Suite::Soak => &[],
-        }
-    }
-
     /// Does ahead of time the work that is not measured and that later runs reuse.
     pub fn prepare(self, lab: &mut Lab) -> Result<()> {
         let libraries = self.peers().iter().copied().filter(|&peer| peer != Engine::OpenSearch);

@@ -6,11 +6,11 @@ use shardwell_bench_worker::protocol::{PAGE, Request, SearchMode, Task};
 use super::layouts::{contender, shard_pair, slowdown};
 use super::queries::{Collect, class_groups};
 use super::{OURS, SHARDS};
+use crate::data::Group;
 use crate::engine::Engine;
 use crate::lab::{Lab, Layout};
 use crate::race::race;
 use crate::report::{Row, Target};
-use crate::turns::Group;
 
 const MANY_SHARDS: u32 = 16;
 /// The last page within the default result window.

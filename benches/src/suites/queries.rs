@@ -4,12 +4,11 @@ use anyhow::{Result, ensure};
 use shardwell_bench_worker::protocol::{Filter, PAGE, Query, SearchMode, Task};
 
 use super::{OURS, TextTargets};
-use crate::data::Class;
+use crate::data::{Class, Group};
 use crate::engine::Engine;
 use crate::lab::{Lab, Layout};
 use crate::race::{Contender, race};
 use crate::report::{Row, Target};
-use crate::turns::Group;
 
 /// A dictionary lookup and no more, so it says nothing of how postings are searched.
 const TERM_COUNT: &str = "term, count";

@@ -11,8 +11,7 @@ use shardwell_bench_worker::requests;
 use super::OURS;
 use crate::engine::Engine;
 use crate::http::{Client, joined};
-use crate::jvm::DEFAULT_HEAP;
-use crate::lab::{Lab, empty_directory};
+use crate::lab::Lab;
 use crate::opensearch;
 use crate::process::Memory;
 use crate::program::Program;
@@ -48,12 +47,7 @@ impl Entrant {
 
 pub fn run(lab: &mut Lab) -> Result<()> {
     let ours = Program::new(lab, Engine::Shardwell)?.serve()?;
-    // A fresh process, so that no other suite's indexes count towards its memory.
-    let peer = lab.invite(Engine::OpenSearch, |lab| {
-        let dir = lab.options.work.join("opensearch-server");
-        empty_directory(&dir)?;
-        lab.installation()?.start_opensearch(&dir, DEFAULT_HEAP)
-    });
+    let peer = lab.invite(Engine::OpenSearch, |lab| lab.fresh_opensearch());
     let servers =
         [(Engine::Shardwell, &ours)].into_iter().chain(peer.iter().map(|peer| (Engine::OpenSearch, peer)));
     let entrants = servers.map(|(engine, server)| Entrant {

@@ -11,8 +11,7 @@ use super::OURS;
 use super::server::{search, search_bodies};
 use crate::engine::Engine;
 use crate::http::{Client, for_each_bulk, joined};
-use crate::jvm::DEFAULT_HEAP;
-use crate::lab::{Lab, empty_directory};
+use crate::lab::Lab;
 use crate::opensearch;
 use crate::process::{Memory, Server};
 use crate::program::Program;
@@ -51,9 +50,7 @@ pub fn run(lab: &mut Lab) -> Result<()> {
     drop(ours);
 
     let peer = lab.invite(Engine::OpenSearch, |lab| {
-        let dir = lab.options.work.join("opensearch-server");
-        empty_directory(&dir)?;
-        let server = lab.installation()?.start_opensearch(&dir, DEFAULT_HEAP)?;
+        let server = lab.fresh_opensearch()?;
         let (index, mut body) =
             (server.client.index("bench-soak"), opensearch::create_index(&lab.dataset.schema, 1));
         body["settings"]["refresh_interval"] = "1s".into();

@@ -10,7 +10,7 @@ use crate::lab::{Lab, Layout};
 use crate::opensearch;
 use crate::program::Program;
 use crate::report::{Row, Target};
-use crate::searches::{Respondent, ask};
+use crate::searches::Respondent;
 
 pub fn run(lab: &mut Lab, engines: &[Engine]) -> Result<()> {
     let planes = planes::collection(&lab.options)?;
@@ -21,9 +21,10 @@ pub fn run(lab: &mut Lab, engines: &[Engine]) -> Result<()> {
     let mut respondents = vec![Respondent::new(Engine::Shardwell, server.client.index(&index.name))];
     let peer = Engine::OpenSearch;
     if engines.contains(&peer) {
-        respondents.push(Respondent::new(peer, opensearch::load_merged(lab, &planes)?.0));
+        respondents
+            .push(Respondent::new(peer, opensearch::load_merged(lab.shared_opensearch()?, &planes)?.0));
     }
-    let times = ask(lab, &mut respondents, &groups)?.times;
+    let times = lab.ask(&mut respondents, &groups)?.times;
     let judge = |row: Row| row.ratio(peer.name(), OURS).target(Target::AtLeast(2.0));
     lab.report.table("Nested, geo-distance and wildcard searches", times.into_iter().map(judge).collect());
     Ok(())

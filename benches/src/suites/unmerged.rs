@@ -12,7 +12,7 @@ use crate::engine::Engine;
 use crate::lab::{Lab, Layout};
 use crate::program::Program;
 use crate::report::{Row, Target};
-use crate::searches::{Respondent, ask};
+use crate::searches::Respondent;
 
 pub const MERGED: (&str, Layout) = ("merged", Layout::Merged(1));
 pub const AS_LOADED: (&str, Layout) = ("as loaded", Layout::Loaded(SHARDS));
@@ -40,7 +40,7 @@ fn on_events(lab: &mut Lab) -> Result<Vec<Row>> {
     let mut pair = [(MERGED.0, &merged), (AS_LOADED.0, &loaded)].map(|(name, index)| {
         Respondent::new(Engine::Shardwell, server.client.index(&index.name)).named(name)
     });
-    let times = ask(lab, &mut pair, &events::requests())?.times;
+    let times = lab.ask(&mut pair, &events::requests())?.times;
     let stats: Value = server.client.index(&loaded.name).json("GET", "/_stats/segments", "")?;
     let segments = &stats["_all"]["primaries"]["segments"]["count"];
     lab.report.note(format!("{}, loaded into {segments} segments", events.description()?));
