@@ -44,7 +44,7 @@ impl Dir {
     }
 
     pub fn child(&self, name: impl AsRef<Path>) -> Self {
-        Self { disk: self.disk.clone(), path: self.file(name) }
+        self.at(&self.file(name))
     }
 
     pub fn disk(&self) -> &dyn Disk {

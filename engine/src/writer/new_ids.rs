@@ -5,7 +5,7 @@ use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 
 use crate::storage::random_u64;
 
-/// Makes 20 characters of 80 random bits and a counter. The shared start keeps them small on disk, and the
+/// Makes 20 characters of 79 random bits and a counter. The shared start keeps them small on disk, and the
 /// routing hash spreads them evenly all the same.
 pub(super) struct NewIds(u128);
 
