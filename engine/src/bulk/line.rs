@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 
 use super::action::no_id;
 use super::{BulkAction, BulkVerb, WriteCondition};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::json::{self, brief};
 use crate::query::SourceFilter;
 
@@ -46,7 +46,7 @@ struct Options<'a> {
 }
 
 impl<'a> BulkLine<'a> {
-    /// A line of any other shape is an error of kind [`Syntax`](crate::ErrorKind::Syntax).
+    /// A line of any other shape is an error of kind [`Syntax`](ErrorKind::Syntax).
     pub fn read(line: &'a str) -> Result<Self> {
         let mut reader = serde_json::Deserializer::from_str(line);
         let read = reader.deserialize_map(LineVisitor).and_then(|read| reader.end().map(|()| read));
@@ -73,9 +73,9 @@ impl<'a> BulkLine<'a> {
     ///
     /// | Kind of error | For |
     /// |---|---|
-    /// | [`Syntax`](crate::ErrorKind::Syntax) | A key that is unknown or repeated, or a value of the wrong type |
-    /// | [`Unsupported`](crate::ErrorKind::Unsupported) | A key of Elasticsearch's that is not implemented |
-    /// | [`InvalidAction`](crate::ErrorKind::InvalidAction) | An update or a delete without an id |
+    /// | [`Syntax`](ErrorKind::Syntax) | A key that is unknown or repeated, or a value of the wrong type |
+    /// | [`Unsupported`](ErrorKind::Unsupported) | A key of Elasticsearch's that is not implemented |
+    /// | [`InvalidAction`](ErrorKind::InvalidAction) | An update or a delete without an id |
     pub fn action(&self) -> Result<BulkAction<'a>> {
         let options = Options::read(&self.members)?;
         let verb = match (self.verb, options.op_type.as_deref()) {
@@ -127,8 +127,15 @@ impl<'a> Options<'a> {
                     options.source = Some(Box::new(filter));
                     continue;
                 }
-                // An index has one type, and an update never meets a conflict that a retry would cure.
-                "_type" | "retry_on_conflict" | "_retry_on_conflict" => continue,
+                // An index has one type.
+                "_type" => continue,
+                // An update never meets a conflict that a retry would cure.
+                "retry_on_conflict" | "_retry_on_conflict" => {
+                    let retries = text_of(key, value)?;
+                    whole_number(key, retries.as_deref())
+                        .map_err(|error| error.with_kind(ErrorKind::Syntax))?;
+                    continue;
+                }
                 key if UNSUPPORTED.contains(&key) => {
                     return Err(Error::unsupported(format!("the action's key {key:?} is not supported")));
                 }

@@ -207,6 +207,8 @@ fn aggregation_that_makes_no_sense_is_refused_with_its_name() {
         json!({"date_histogram": {"field": "day", "calendar_interval": "2d"}}),
         json!({"date_histogram": {"field": "day", "fixed_interval": "1M"}}),
         json!({"range": {"field": "n", "ranges": []}}),
+        json!({"filters": {"filters": {"_other_": {"match_all": {}}}, "other_bucket": true}}),
+        json!({"filters": {"filters": {"rest": {"match_all": {}}}, "other_bucket_key": "rest"}}),
         json!({}),
     ] {
         let error = fixture.try_search(json!({"aggs": {"mine": body}})).unwrap_err();

@@ -58,6 +58,7 @@ fn wrong_lines_are_told_apart_by_kind() {
         (r#"{"index": {"_id": [1]}}"#, true, ErrorKind::Syntax),
         (r#"{"index": {"routing": "a", "_routing": "b"}}"#, true, ErrorKind::Syntax),
         (r#"{"delete": {"_id": 1, "op_type": "create"}}"#, true, ErrorKind::Syntax),
+        (r#"{"update": {"_id": 1, "retry_on_conflict": "often"}}"#, true, ErrorKind::Syntax),
         (r#"{"index": {"pipeline": "p"}}"#, true, ErrorKind::Unsupported),
         (r#"{"delete": {}}"#, true, ErrorKind::InvalidAction),
     ] {

@@ -177,6 +177,10 @@ fn shapes_relate_across_holes_seams_and_the_date_line() {
         |lon: f64, radius: &str| json!({"type": "circle", "coordinates": [lon, 2], "radius": radius});
     assert_eq!(related(&fixture, "contains", circle(2.0, "100km")), "0");
     assert_eq!(related(&fixture, "within", circle(22.0, "600km")), "1");
+    let mut mixed = circle(2.0, "100km");
+    mixed["geometries"] = json!([]);
+    let error = fixture.try_search(json!({"query": {"geo_shape": {"f": {"shape": mixed}}}})).unwrap_err();
+    assert!(error.to_string().contains("\"geometries\""), "{error}");
     assert_eq!(fixture.find(json!({"geo_distance": {"distance": "120km", "f": [-169, 5]}})), "2");
 
     let the_long_way = with_mapping(json!({"type": "geo_shape", "orientation": "cw"}), &[shapes[2].into()]);

@@ -118,3 +118,13 @@ fn phrases_occur_as_often_as_a_scan_finds_in_texts_of_any_length() {
         }
     }
 }
+
+#[test]
+fn ordered_may_repeat_the_mode_and_not_contradict_it() {
+    let fixture = Fixture::with(json!({"t": {"type": "text"}}), &[json!({"t": "a b"}), json!({"t": "b a"})]);
+    let ordered_and =
+        |mode| json!({"intervals": {"t": {"match": {"query": "a b", "ordered": true, "mode": mode}}}});
+    assert_eq!(fixture.find(ordered_and("ordered")), "0");
+    let error = fixture.try_search(json!({"query": ordered_and("unordered")})).unwrap_err();
+    assert!(error.to_string().contains("contradicts"), "{error}");
+}

@@ -125,6 +125,20 @@ fn indexes_take_boosts_and_sort_by_one_numeric_type() {
 }
 
 #[test]
+fn sort_by_id_or_write_order_takes_only_the_options_that_hold() {
+    let fixture = Fixture::with(json!({}), &[json!({}), json!({})]);
+    for key in ["_id", "_doc"] {
+        let sorted = |options: Value| fixture.try_search(json!({"sort": {key: options}}));
+        let reply = sorted(json!({"order": "desc", "mode": "min", "missing": "_first"})).unwrap();
+        assert_eq!(ids(&reply), ["1", "0"]);
+        for (option, value) in [("mode", "sum"), ("numeric_type", "double")] {
+            let error = sorted(json!({option: value})).unwrap_err();
+            assert!(error.to_string().contains(option), "{error}");
+        }
+    }
+}
+
+#[test]
 fn highlighters_cut_and_match_as_asked() {
     let fixture = Fixture::with(
         json!({"t": {"type": "text", "fields": {"stems": {"type": "text", "analyzer": "english"}}}}),

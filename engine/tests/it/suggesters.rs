@@ -85,6 +85,9 @@ fn completions_come_heaviest_first_and_once_for_a_document() {
     );
     let by_regex = options(&fixture, json!({"regex": "[a-o]+n", "completion": {"field": "c"}}), "_score");
     assert_eq!(by_regex, json!([["Oaken", 1.0]]));
+    let mixed = json!({"prefix": "o", "completion": {"field": "c", "regex": {"flags": "ALL"}}});
+    let error = fixture.try_search(json!({"suggest": {"s": mixed}})).unwrap_err();
+    assert!(error.to_string().contains("not for a prefix"), "{error}");
 }
 
 #[test]

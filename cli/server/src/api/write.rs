@@ -203,6 +203,7 @@ pub fn create(node: &Node, request: &Request) -> Result<Reply> {
 
 /// An update reads and writes in one step, so `retry_on_conflict` never has anything to retry.
 pub fn update(node: &Node, request: &Request) -> Result<Reply> {
+    request.params.number::<u64>("retry_on_conflict")?;
     one(node, request, BulkVerb::Update)
 }
 

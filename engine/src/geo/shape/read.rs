@@ -55,6 +55,9 @@ impl Wanted {
         if let Some(object) = value.entries().map(Members::read).transpose()?
             && object.kind == "circle"
         {
+            if object.geometries.is_some() {
+                return Err(Error::argument("a circle cannot have the key \"geometries\""));
+            }
             let incomplete = || Error::argument("a circle needs \"coordinates\" and \"radius\"");
             let (centre, radius) = object.coordinates.zip(object.radius).ok_or_else(incomplete)?;
             let meters = match radius.text() {

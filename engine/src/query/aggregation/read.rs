@@ -208,8 +208,13 @@ impl Reader {
             named => {
                 let mut named: Vec<_> = json::entries("filters", named)?.iter().collect();
                 named.sort_unstable_by_key(|&(name, _)| name);
-                let names = named.iter().map(|(name, _)| name.as_str());
-                let names = names.chain(with_rest.then(|| rest_name.unwrap_or("_other_")));
+                let rest_name = with_rest.then(|| rest_name.unwrap_or("_other_"));
+                if let Some((name, _)) = named.iter().find(|(name, _)| Some(name.as_str()) == rest_name) {
+                    let name = json::brief(name);
+                    let problem = format!("[filters] {name:?} names both a filter and the other bucket");
+                    return Err(Error::argument(problem).with_hint("choose another \"other_bucket_key\""));
+                }
+                let names = named.iter().map(|(name, _)| name.as_str()).chain(rest_name);
                 (Some(names.map(Into::into).collect()), named.iter().map(|&(_, query)| query).collect())
             }
         };

@@ -93,11 +93,18 @@ fn read_words(name: &str, options: &mut Object, field: String) -> Result<Words> 
 fn read_arrangement(options: &mut Object) -> Result<Arrangement> {
     let modes =
         [("ordered", Mode::Ordered), ("unordered", Mode::Unordered), ("unordered_no_overlap", Mode::Apart)];
-    let by_flag = if options.boolean("ordered")? == Some(true) { Mode::Ordered } else { Mode::Unordered };
+    let mode = match (options.choice("mode", &modes)?, options.boolean("ordered")?) {
+        (Some(mode), Some(is_ordered)) if is_ordered != matches!(mode, Mode::Ordered) => {
+            return Err(Error::argument("[intervals] \"ordered\" contradicts \"mode\""));
+        }
+        (Some(mode), _) => mode,
+        (None, Some(true)) => Mode::Ordered,
+        (None, _) => Mode::Unordered,
+    };
     let max_gaps = match options.number("max_gaps")?.unwrap_or(-1.0) {
         -1.0 => u32::MAX,
         gaps @ 0.0.. => gaps as u32,
         _ => return Err(Error::argument("[intervals] \"max_gaps\" must be -1 or more")),
     };
-    Ok(Arrangement { mode: options.choice("mode", &modes)?.unwrap_or(by_flag), max_gaps })
+    Ok(Arrangement { mode, max_gaps })
 }

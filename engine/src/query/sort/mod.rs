@@ -176,11 +176,25 @@ impl Sort {
 
     fn resolve_at(&self, definition: &Definition, level: &str, clock: Clock) -> Result<SortKey> {
         let key = self.resolve(definition)?;
-        if matches!(key.by, SortBy::Id | SortBy::Doc) && !self.objects.steps.is_empty() {
-            return Err(Error::argument(format!("[sort] {:?} takes no \"nested\"", self.field)));
+        if matches!(key.by, SortBy::Id | SortBy::Doc) {
+            self.check_single_valued()?;
         }
         let objects = self.objects.resolve(definition.field(&self.field), definition, level, clock);
         Ok(SortKey { objects: objects.map_err(|error| error.within("[sort]"))?, ..key })
+    }
+
+    /// Each document has one `_id` and one `_doc`, so `missing`, `min` and `max` hold as they are. The rest cannot.
+    fn check_single_valued(&self) -> Result<()> {
+        let refused = if !self.objects.steps.is_empty() {
+            "\"nested\""
+        } else if self.numeric_type.is_some() {
+            "\"numeric_type\""
+        } else if !matches!(self.mode, None | Some(SortMode::Min | SortMode::Max)) {
+            "\"mode\" but min or max"
+        } else {
+            return Ok(());
+        };
+        Err(Error::argument(format!("[sort] {:?} takes no {refused}", self.field)))
     }
 
     fn resolve(&self, definition: &Definition) -> Result<SortKey> {

@@ -50,7 +50,12 @@ impl CompletionRequest {
         if fuzzy.is_some() && regex.is_some() {
             return Err(Error::argument("[completion] a \"regex\" cannot be \"fuzzy\""));
         }
-        let mut regex_options = Object::new("regex", options.get("regex").unwrap_or(&none))?;
+        let regex_options = options.get("regex").unwrap_or(&none);
+        if regex.is_none() && *regex_options != none {
+            return Err(Error::argument("[completion] the options under \"regex\" are not for a prefix")
+                .with_hint("give the suggester a \"regex\" in place of its \"prefix\" or \"text\""));
+        }
+        let mut regex_options = Object::new("regex", regex_options)?;
         let flags = RegexpFlags::read(&mut regex_options)?;
         regex_options.count::<u64>("max_determinized_states")?;
         regex_options.finish(&[])?;
