@@ -177,6 +177,20 @@ impl Definition {
         Self::new(settings, Arc::new(schema))
     }
 
+    /// With the fields of `other` in place of those of the same name. One that dynamic mapping added there can still
+    /// widen, unless it is declared here.
+    pub(crate) fn with_fields_of(&self, other: &Self) -> Result<Self> {
+        let properties = &other.mappings()["properties"];
+        let mut joined = self.overlaid_value(&json!({"mappings": {"properties": properties}}))?;
+        for field in &mut Arc::make_mut(&mut joined.schema).fields {
+            let origin_in = |definition: &Self| definition.schema.named(&field.name).map(|same| same.origin);
+            if origin_in(self) != Some(Origin::Declared) {
+                field.origin = origin_in(other).unwrap_or(field.origin);
+            }
+        }
+        Ok(joined)
+    }
+
     /// A date format must mean what it does to OpenSearch, unless its field has it already.
     fn check_new_dates(&self, schema: &Schema) -> Result<()> {
         let refusal = |field: &Field| match field.meaning() {

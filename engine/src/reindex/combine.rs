@@ -45,7 +45,7 @@ pub(crate) fn combine(
 ) -> Result<ReindexReport> {
     let olds: Vec<_> = sources.iter().map(Snapshot::definition).collect();
     let definition = options.definition_of(&olds)?;
-    check_disjoint(sources, options, &definition)?;
+    check_disjoint(sources, options, &definition, &[])?;
     let selections = sources.iter().map(|source| options.select(source)).collect::<Result<Vec<_>>>()?;
     let total = selections.iter().map(|of_source| selected_docs(of_source)).sum::<Result<u64>>()?;
 

@@ -17,7 +17,7 @@ mod work;
 use std::io;
 use std::time::Duration;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 pub(crate) use self::combine::combine;
 use self::copy::{Copier, Step};
@@ -249,5 +249,5 @@ fn with_own_fields(derived: Definition, own: &Definition) -> Result<Definition> 
     if own.field_names().all(|name| shape(&derived, name) == shape(own, name)) {
         return Ok(derived);
     }
-    derived.overlaid_value(&json!({"mappings": {"properties": own.mappings()["properties"]}}))
+    derived.with_fields_of(own)
 }

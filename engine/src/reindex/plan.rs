@@ -1,12 +1,13 @@
 //! A dry run: places every document as a reindex would, and writes nothing.
 
-use super::options::{ReindexOptions, ReindexPlan};
+use super::options::{ReindexOptions, ReindexPlan, Routing};
 use super::recipe::{bytes_needed, free_bytes, new_findings};
 use super::union::check_disjoint;
 use crate::error::{Error, Result};
 use crate::manifest;
 use crate::mapping::DocumentCheck;
 use crate::merge::InOrder;
+use crate::numbering::SeqNo;
 use crate::routing::ShardId;
 use crate::segment::StoredDocument;
 use crate::snapshot::Snapshot;
@@ -21,7 +22,7 @@ pub(crate) fn plan(sources: &[Snapshot], options: &ReindexOptions) -> Result<Rei
     options.to.iter().try_for_each(|_| manifest::check_vacant(&home))?;
     let definition = options.definition_of(&sources.iter().map(Snapshot::definition).collect::<Vec<_>>())?;
     if sources.len() > 1 {
-        check_disjoint(sources, options, &definition)?;
+        check_disjoint(sources, options, &definition, &[])?;
     }
     let mut trial = Trial {
         options,
@@ -31,12 +32,16 @@ pub(crate) fn plan(sources: &[Snapshot], options: &ReindexOptions) -> Result<Rei
             .collect(),
         check: DocumentCheck::new(definition),
         moved_docs: 0,
-        rejected: 0,
+        rejected: Vec::new(),
         rejections: Vec::new(),
     };
     sources.iter().try_for_each(|source| trial.place_all(source))?;
 
     let Trial { from_source, check, shards, moved_docs, rejected, rejections, .. } = trial;
+    if sources.len() == 1 && options.routing != Routing::Kept {
+        check_disjoint(sources, options, check.definition(), &rejected)?;
+    }
+    let rejected = rejected.len() as u64;
     let docs = shards.iter().map(|shard| shard.docs).sum();
     Ok(ReindexPlan {
         docs,
@@ -59,7 +64,8 @@ struct Trial<'a> {
     check: DocumentCheck,
     shards: Vec<ShardStats>,
     moved_docs: u64,
-    rejected: u64,
+    /// In the order of each source's writes.
+    rejected: Vec<SeqNo>,
     rejections: Vec<(String, Error)>,
 }
 
@@ -71,7 +77,7 @@ impl Trial<'_> {
             let (view, reader) = (&selections[input].view, documents.reader(input));
             let shard = if self.from_source {
                 let document = reader.get(doc)?;
-                self.place(&document).map_err(|error| self.reject(document.id, error)).ok()
+                self.place(&document).map_err(|error| self.reject(&document, error)).ok()
             } else {
                 let (id, routing) = reader.key(doc)?;
                 Some(self.check.definition().router().shard(id, routing))
@@ -94,10 +100,10 @@ impl Trial<'_> {
         Ok(self.check.definition().router().shard(id, routing))
     }
 
-    fn reject(&mut self, id: &str, error: Error) {
-        self.rejected += 1;
+    fn reject(&mut self, document: &StoredDocument, error: Error) {
+        self.rejected.push(document.seq);
         if self.rejections.len() < REJECTIONS_NAMED {
-            self.rejections.push((id.to_owned(), error));
+            self.rejections.push((document.id.to_owned(), error));
         }
     }
 }

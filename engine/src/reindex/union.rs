@@ -8,6 +8,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 use super::options::{ReindexOptions, Routing};
 use crate::error::{Error, Result};
 use crate::mapping::Definition;
+use crate::numbering::SeqNo;
 use crate::snapshot::Snapshot;
 use crate::stats;
 
@@ -40,17 +41,18 @@ pub(super) fn union(definitions: Vec<Definition>) -> Result<Definition> {
     })
 }
 
-/// Keys are compared by a hash first, so that this takes 8 bytes for each document.
-pub(super) fn check_disjoint(sources: &[Snapshot], options: &ReindexOptions, new: &Definition) -> Result<()> {
+/// Keys are compared by a hash first, so that this takes 8 bytes for each document. Under a new routing, the
+/// `rejected` documents of a sole source, in ascending order, do not count.
+pub(super) fn check_disjoint(sources: &[Snapshot], options: &ReindexOptions, new: &Definition, rejected: &[SeqNo]) -> Result<()> {
     let hash = |id: &str, key: &str| xxh3_64_with_seed(id.as_bytes(), xxh3_64(key.as_bytes()));
     let mut hashes = Vec::new();
-    for_each_key(sources, options, new, |_, id, key| hashes.push(hash(id, key)))?;
+    for_each_key(sources, options, new, rejected, |_, id, key| hashes.push(hash(id, key)))?;
     let repeated = stats::repeated(hashes);
     if repeated.is_empty() {
         return Ok(());
     }
     let (named, mut holders) = (&repeated[..repeated.len().min(SHARED_NAMED)], BTreeMap::<_, Vec<_>>::new());
-    for_each_key(sources, options, new, |source, id, key| {
+    for_each_key(sources, options, new, rejected, |source, id, key| {
         if named.contains(&hash(id, key)) {
             holders.entry((id.to_owned(), key.to_owned())).or_default().push(source.name().to_owned());
         }
@@ -59,6 +61,7 @@ pub(super) fn check_disjoint(sources: &[Snapshot], options: &ReindexOptions, new
     if holders.is_empty() {
         return Ok(());
     }
+    holders.values_mut().for_each(Vec::dedup);
     let shared: Vec<_> =
         holders.iter().map(|((id, _), names)| format!("{id:?} in {}", names.join(" and "))).collect();
     let more = repeated.len() - named.len();
@@ -75,6 +78,7 @@ fn for_each_key(
     sources: &[Snapshot],
     options: &ReindexOptions,
     new: &Definition,
+    rejected: &[SeqNo],
     mut visit: impl FnMut(&Snapshot, &str, &str),
 ) -> Result<()> {
     for source in sources {
@@ -84,8 +88,13 @@ fn for_each_key(
                 if options.routing == Routing::Kept {
                     let (id, routing) = reader.key(doc)?;
                     visit(source, id, routing.unwrap_or(id));
+                    continue;
+                }
+                let stored = reader.get(doc)?;
                 // The copy itself reports a document that gets no key.
-                } else if let Ok(refitted) = options.refit(&reader.get(doc)?, new) {
+                if let Ok(refitted) = options.refit(&stored, new)
+                    && rejected.binary_search(&stored.seq).is_err()
+                {
                     let document = refitted.document();
                     visit(source, document.id, document.routing.unwrap_or(document.id));
                 }

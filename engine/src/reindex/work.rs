@@ -1,12 +1,12 @@
 //! The layout that a reindex is building, and the checkpoint from which another run can go on with it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::options::ReindexOptions;
 use super::unit::{SavedUnit, Unit};
-use crate::error::{ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::manifest::{
     self, Layout, MANIFEST, Manifest, WRITE_LOCK, layout_dir, remove_layout, sealed, shard_dir,
 };
@@ -22,7 +22,7 @@ const CHECKPOINT: &str = "reindex.json";
 #[derive(Serialize, Deserialize)]
 struct Checkpoint {
     fingerprint: u64,
-    /// The absolute path of a new index.
+    /// The absolute path of a new index, as [`spelt`] gives it.
     to: Option<PathBuf>,
     from_source: bool,
     /// Without segments: the units have them.
@@ -51,6 +51,7 @@ impl Work {
         let number = if options.to.is_some() { 1 } else { source.manifest().next_layout };
         let layout = Layout::empty(number, options.definition(source.definition())?);
         options.to.iter().try_for_each(|_| manifest::check_vacant(&home))?;
+        let to = options.absolute_target().map(|to| spelt(&to, &source_dir)).transpose()?;
         let is_same = |saved: &Checkpoint| {
             (saved.fingerprint, saved.from_source, saved.layout.number) == (fingerprint, from_source, number)
         };
@@ -62,7 +63,7 @@ impl Work {
             options.to.as_ref().map(|_| manifest::claim(&home, "a reindex", saved.is_some())).transpose()?;
         let checkpoint = saved.unwrap_or(Checkpoint {
             fingerprint,
-            to: options.absolute_target(),
+            to,
             from_source,
             layout,
             rejected: 0,
@@ -178,6 +179,26 @@ impl Work {
     }
 }
 
+/// A new index's path as JSON can hold it: with U+FFFD for what is not UTF-8. That may only be in directories that
+/// the source is in too, from whose path [`meant`] restores it.
+fn spelt(to: &Path, source: &Dir) -> Result<PathBuf> {
+    let spelling = PathBuf::from(to.to_string_lossy().into_owned());
+    if to.to_str().is_some() || meant(&spelling, source) == to {
+        return Ok(spelling);
+    }
+    Err(Error::argument(format!("the path {} is not UTF-8, so a checkpoint cannot name it", to.display()))
+        .with_hint("reindex to another path, and move the directory afterwards"))
+}
+
+/// The path that [`spelt`] was given.
+fn meant(spelling: &Path, source: &Dir) -> PathBuf {
+    let source = std::path::absolute(source.path()).unwrap_or_default();
+    let mut not_utf8 = source.ancestors().filter(|ancestor| ancestor.to_str().is_none());
+    not_utf8
+        .find_map(|shared| Some(shared.join(spelling.strip_prefix(&*shared.to_string_lossy()).ok()?)))
+        .unwrap_or_else(|| spelling.to_owned())
+}
+
 /// A damaged checkpoint is as good as none.
 fn read(dir: &Dir) -> Result<Option<Checkpoint>> {
     let is_sound = |saved: &Checkpoint| {
@@ -196,8 +217,9 @@ pub(super) fn discard(dir: &Dir) -> Result<bool> {
     let next_layout = Manifest::read(dir)?.next_layout;
     remove_layout(&layout_dir(dir, next_layout))?;
     let mut was_unfinished = false;
-    match read(dir)? {
-        Some(Checkpoint { to: Some(to), layout, .. }) if !dir.at(&to).has(MANIFEST) => {
+    let saved = read(dir)?.map(|saved| (saved.to.map(|to| meant(&to, dir)), saved.layout));
+    match saved {
+        Some((Some(to), layout)) if !dir.at(&to).has(MANIFEST) => {
             let home = dir.at(&to);
             // Somebody else may be making an index there by now.
             let _claim = home.exists().then(|| manifest::claim(&home, "a reindex", true)).transpose()?;
@@ -206,7 +228,7 @@ pub(super) fn discard(dir: &Dir) -> Result<bool> {
             home.remove_if_empty();
             was_unfinished = true;
         }
-        Some(Checkpoint { to: None, layout, .. }) => was_unfinished = layout.number == next_layout,
+        Some((None, layout)) => was_unfinished = layout.number == next_layout,
         _ => {}
     }
     dir.remove_drafts(CHECKPOINT)?;

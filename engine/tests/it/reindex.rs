@@ -89,8 +89,9 @@ fn routing_that_would_join_two_documents_stops_and_names_them() {
         (ReindexOptions::shards(2).routing_field("tenant"), Some("t")),
     ] {
         let index = index_of(3, &documents);
-        let error = index.reindex(&options, |_| {}).unwrap_err();
-        assert!(error.to_string().contains("\"twin\""), "{error}");
+        for error in [index.plan_reindex(&options).unwrap_err(), index.reindex(&options, |_| {}).unwrap_err()] {
+            assert!(error.to_string().contains("\"twin\""), "{error}");
+        }
         assert_eq!((shard_count(&index), index.snapshot().unwrap().docs()), (3, 2));
 
         commit(&index, |writer| writer.apply(Op::delete("twin").routing("dune")).map(drop)).unwrap();
@@ -98,6 +99,15 @@ fn routing_that_would_join_two_documents_stops_and_names_them() {
         assert_eq!(index.snapshot().unwrap().get("twin", key).unwrap().unwrap().routing.as_deref(), key);
         assert_sound(&index);
     }
+}
+
+#[test]
+fn dry_run_sees_no_collision_with_a_document_that_is_rejected() {
+    let index = index_of(3, &[("twin", "acme", r#"{"code":"1"}"#), ("twin", "dune", r#"{"code":"one"}"#)]);
+    let as_number = r#"{"mappings": {"properties": {"code": {"type": "long"}}}}"#;
+    let options = ReindexOptions::shards(2).drop_routing().body(as_number).skip_rejected(true);
+    let (plan, report) = (index.plan_reindex(&options).unwrap(), reindex(&index, &options));
+    assert_eq!([(plan.docs, plan.rejected), (report.docs, report.rejected)], [(1, 1); 2]);
 }
 
 #[test]
@@ -240,6 +250,41 @@ fn options_that_the_mapping_gains_meanwhile_are_in_the_result() {
         let mappings = index.snapshot().unwrap().definition().mappings();
         assert_eq!([&mappings["dynamic"], &mappings["_meta"]["owner"]], ["strict", "ann"]);
     }
+}
+
+#[test]
+fn guessed_field_still_widens_after_the_mapping_changed_meanwhile() {
+    let index = library(2, 0).1;
+    let add = |json| commit(&index, |writer| writer.apply(Op::index(json)).map(drop)).unwrap();
+    let map = |body| commit(&index, |writer| writer.put_mapping(body).map(drop)).unwrap();
+    map(r#"{"dynamic": false}"#);
+    add(r#"{"weight": 1}"#);
+    let dynamic = r#"{"mappings": {"dynamic": true, "properties": {"unused": {"type": "text"}}}}"#;
+    let options = ReindexOptions::shards(3).body(dynamic);
+    interrupt(&index, &options);
+    map(r#"{"properties": {"later": {"type": "keyword"}}}"#);
+    assert_eq!(reindex(&index, &options).resumed_docs, 1);
+    add(r#"{"weight": 1.5}"#);
+    assert_eq!(index.snapshot().unwrap().definition().field_type("weight"), Some("double"));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn checkpoint_names_a_target_in_a_directory_that_is_not_utf8() {
+    use std::os::unix::ffi::OsStrExt;
+    let root = tempfile::tempdir().unwrap();
+    let [data, elsewhere] = [b"d\xFF", b"e\xFF"].map(|name| root.path().join(std::ffi::OsStr::from_bytes(name)));
+    std::fs::create_dir(&data).unwrap();
+    let index = Index::create(data.join("old"), &sample::definition(1)).unwrap();
+    commit(&index, |writer| writer.apply(Op::index(r#"{"code":"one"}"#)).map(drop)).unwrap();
+    let unfit = ReindexOptions::shards(2).body(r#"{"mappings": {"properties": {"code": {"type": "long"}}}}"#);
+
+    let error = index.reindex(&unfit.clone().to(data.join("new")), |_| {}).unwrap_err();
+    assert!(error.to_string().contains("does not fit") && data.join("new").exists(), "{error}");
+    assert!(index.abort_reindex().unwrap() && !data.join("new").exists());
+
+    let error = index.reindex(&unfit.to(elsewhere.join("new")), |_| {}).unwrap_err();
+    assert!(error.to_string().contains("not UTF-8") && !elsewhere.exists(), "{error}");
 }
 
 #[test]
