@@ -114,6 +114,22 @@ fn match_of_a_pattern_never_reaches_back_into_the_one_before() {
 }
 
 #[test]
+fn flag_in_a_pattern_holds_to_the_end_of_its_group() {
+    for (pattern, text, expected) in [
+        ("(?s:a.)b.", "a\nb\n a\nbc", "a\nbc"),
+        ("((?s)a.)b.", "a\nb\n a\nbc", "a\nbc"),
+        ("(?s)a.(?-s)b.", "a\nb\n a\nbc", "a\nbc"),
+        ("(?s)(a).", "a\n", "a\n"),
+        (r"(?U:\w)\w", "éé éa", "éa"),
+        (r"(?U)\w(?-U)\w", "éé éa", "éa"),
+        ("(?iu)a(?-i)b", "AB Ab", "Ab"),
+    ] {
+        let tokenizer = json!({"type": "pattern", "pattern": pattern, "group": 0});
+        assert_eq!(terms(json!({"text": text, "tokenizer": tokenizer})), expected, "{pattern}");
+    }
+}
+
+#[test]
 fn explanation_ends_in_the_tokens_of_the_analyzer() {
     let analyzers = json!({
         "listed": {"tokenizer": "standard", "filter": "lowercase, stop", "position_increment_gap": 7},

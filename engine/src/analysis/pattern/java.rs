@@ -21,13 +21,21 @@ pub(super) fn ascii_class(letter: char) -> &'static str {
     }
 }
 
+/// The flags that the translation itself applies. They hold to the end of the group that they are set in.
+#[derive(Clone, Copy, Default)]
+struct Modes {
+    dot_matches_all: bool,
+    unicode_classes: bool,
+}
+
 #[derive(Default)]
 pub(super) struct Translator {
     pub out: String,
     pub backtracks: bool,
     literal: bool,
-    dot_matches_all: bool,
-    unicode_classes: bool,
+    modes: Modes,
+    /// Those outside each open group.
+    outer_modes: Vec<Modes>,
     /// How many character classes are open.
     class_depth: usize,
 }
@@ -44,11 +52,11 @@ impl Translator {
                 "CASE_INSENSITIVE" => this.out.push_str("(?i)"),
                 "COMMENTS" => this.out.push_str("(?x)"),
                 "MULTILINE" => this.out.push_str("(?m)"),
-                "DOTALL" => this.dot_matches_all = true,
+                "DOTALL" => this.modes.dot_matches_all = true,
                 "LITERAL" => this.literal = true,
                 // Case is always ignored by Unicode's rules.
                 "UNICODE_CASE" => {}
-                "UNICODE_CHARACTER_CLASS" | "UNICODE_CHAR_CLASS" => this.unicode_classes = true,
+                "UNICODE_CHARACTER_CLASS" | "UNICODE_CHAR_CLASS" => this.modes.unicode_classes = true,
                 other => return Err(json::unknown("flag", other, FLAGS, &["CANON_EQ", "UNIX_LINES"])),
             }
         }
@@ -77,7 +85,11 @@ impl Translator {
                 '-' if self.class_depth > 0 && self.out.ends_with(']') => push_literal(c, &mut self.out),
                 _ if self.class_depth > 0 => self.out.push(c),
                 '(' => self.group(&mut rest),
-                '.' if self.dot_matches_all => self.out.push_str("(?s:.)"),
+                ')' => {
+                    self.modes = self.outer_modes.pop().unwrap_or(self.modes);
+                    self.out.push(c);
+                }
+                '.' if self.modes.dot_matches_all => self.out.push_str("(?s:.)"),
                 '.' => self.out.push_str(r"[^\n\r\x{85}\x{2028}\x{2029}]"),
                 '*' | '+' | '?' | '}' => {
                     let is_possessive = rest.as_str().starts_with('+');
@@ -89,26 +101,46 @@ impl Translator {
         }
     }
 
+    /// Follows `(`.
     fn group(&mut self, rest: &mut Chars<'_>) {
         self.out.push('(');
+        self.outer_modes.push(self.modes);
         let Some(inner) = rest.as_str().strip_prefix('?') else { return };
         self.backtracks |= ["=", "!", "<=", "<!", ">"].iter().any(|opening| inner.starts_with(opening));
-        let (flags, after) = inner.split_at(inner.bytes().take_while(u8::is_ascii_alphabetic).count());
-        self.dot_matches_all |= flags.contains('s');
-        self.unicode_classes |= flags.contains('U');
+        let is_flag = |byte: &u8| byte.is_ascii_alphabetic() || *byte == b'-';
+        let (flags, after) = inner.split_at(inner.bytes().take_while(is_flag).count());
         self.out.push('?');
-        self.out.push_str(&flags.replace('u', "").replace('U', "u"));
-        if flags == "u" {
-            self.out.push('u');
-        }
+        self.set_flags(flags);
         *rest = after.chars();
+        // Flags alone open no group.
+        if after.starts_with(')') {
+            self.out.extend(rest.next());
+            self.outer_modes.pop();
+        }
+    }
+
+    /// Takes flags such as `is-m`.
+    fn set_flags(&mut self, flags: &str) {
+        let (on, off) = flags.split_once('-').unwrap_or((flags, ""));
+        let switched = |was_on: bool, flag: char| (was_on || on.contains(flag)) && !off.contains(flag);
+        self.modes = Modes {
+            dot_matches_all: switched(self.modes.dot_matches_all, 's'),
+            unicode_classes: switched(self.modes.unicode_classes, 'U'),
+        };
+        // Java's `u` and `U` mean other things here, where `u` is always on and can stand for no flag.
+        let [on, off] = [on, off].map(|flags| flags.replace(['u', 'U'], ""));
+        match (&*on, &*off) {
+            ("", "") if !flags.is_empty() => self.out.push('u'),
+            (on, "") => self.out.push_str(on),
+            (on, off) => self.out.extend([on, "-", off]),
+        }
     }
 
     fn escape(&mut self, rest: &mut Chars<'_>) {
         let Some(c) = rest.next() else { return self.out.push('\\') };
         match c {
-            'd' | 'D' | 's' | 'S' | 'w' | 'W' if !self.unicode_classes => self.out.push_str(ascii_class(c)),
-            'b' if !self.unicode_classes => self.out.push_str(r"(?-u:\b)"),
+            'd' | 'D' | 's' | 'S' | 'w' | 'W' if !self.modes.unicode_classes => self.out.push_str(ascii_class(c)),
+            'b' if !self.modes.unicode_classes => self.out.push_str(r"(?-u:\b)"),
             'h' => self.out.push_str(r"[\t\p{Zs}]"),
             'H' => self.out.push_str(r"[^\t\p{Zs}]"),
             'v' => self.out.push_str(r"[\n-\r\x{85}\x{2028}\x{2029}]"),
@@ -140,8 +172,8 @@ impl Translator {
         };
         let caret = if negated { "^" } else { "" };
         self.out.push_str(&match name {
-            "Alnum" if self.unicode_classes => format!(r"[{caret}\p{{Alphabetic}}\p{{Nd}}]"),
-            _ if POSIX.contains(&name) && !self.unicode_classes => {
+            "Alnum" if self.modes.unicode_classes => format!(r"[{caret}\p{{Alphabetic}}\p{{Nd}}]"),
+            _ if POSIX.contains(&name) && !self.modes.unicode_classes => {
                 format!("[{caret}[:{}:]]", name.to_ascii_lowercase())
             }
             "InCombiningDiacriticalMarks" => format!(r"[{caret}\x{{300}}-\x{{36F}}]"),
