@@ -91,6 +91,13 @@ impl Parquet {
                 self.name
             )));
         }
+        if rows.not_utf8 > 0 {
+            let strings = count(rows.not_utf8, "string");
+            notify(Notice::warning(format_args!(
+                "{}: {strings} loaded with U+FFFD for bytes that are not UTF-8",
+                self.name
+            )));
+        }
         Ok(())
     }
 
@@ -119,6 +126,7 @@ impl Parquet {
             left -= batch;
         }
         rows.not_finite += assembler.not_finite;
+        rows.not_utf8 += assembler.not_utf8;
         Ok(())
     }
 
@@ -137,4 +145,5 @@ impl Parquet {
 struct Rows {
     read: u64,
     not_finite: u64,
+    not_utf8: u64,
 }

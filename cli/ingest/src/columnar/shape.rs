@@ -7,7 +7,7 @@ use parquet::schema::types::Type;
 use serde_json::json;
 
 use super::cursor::Cursor;
-use super::value::Meaning;
+use super::value::{Meaning, Written};
 use crate::error::{Error, Result};
 use crate::options::Options;
 use crate::schema::Schema;
@@ -136,11 +136,13 @@ pub struct Assembler {
     cursors: Vec<Cursor>,
     /// The values that were left out for being NaN or infinite.
     pub not_finite: u64,
+    /// The strings that are not UTF-8.
+    pub not_utf8: u64,
 }
 
 impl Assembler {
     pub fn new(cursors: Vec<Cursor>) -> Self {
-        Self { cursors, not_finite: 0 }
+        Self { cursors, not_finite: 0, not_utf8: 0 }
     }
 
     /// The next rows, each in JSON.
@@ -181,10 +183,11 @@ impl Assembler {
         }
         match &node.kind {
             Kind::Value(meaning, _) => {
-                let is_written =
-                    self.cursors[first].advance()?.is_some_and(|value| meaning.write(&value, out));
-                self.not_finite += u64::from(!is_written);
-                return Ok(is_written);
+                let value = self.cursors[first].advance()?;
+                let written = value.map_or(Written::Nothing, |value| meaning.write(&value, out));
+                self.not_finite += u64::from(written == Written::Nothing);
+                self.not_utf8 += u64::from(written == Written::Replaced);
+                return Ok(written != Written::Nothing);
             }
             Kind::Object(fields) => self.object(fields, out)?,
             Kind::List { item, filled, depth, is_map } => {

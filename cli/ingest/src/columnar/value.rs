@@ -1,5 +1,7 @@
 //! What a column's values mean: their field type, and their spelling in JSON.
 
+use std::borrow::Cow;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use jiff::Timestamp;
 use num_bigint::BigInt;
@@ -39,6 +41,16 @@ pub enum Meaning {
     Text,
     Uuid,
     Binary,
+}
+
+/// What became of a value in JSON.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Written {
+    Whole,
+    /// With U+FFFD for the bytes that are not UTF-8.
+    Replaced,
+    /// JSON has no NaN or infinity.
+    Nothing,
 }
 
 fn nanos(unit: &TimeUnit) -> i128 {
@@ -94,28 +106,29 @@ impl Meaning {
     }
 
     /// Appends a value, unless it is a NaN or an infinity, which JSON lacks.
-    pub fn write(self, value: &Physical, out: &mut Vec<u8>) -> bool {
+    pub fn write(self, value: &Physical, out: &mut Vec<u8>) -> Written {
         let number = |text: String, out: &mut Vec<u8>| out.extend(text.as_bytes());
+        let whole_if = |is_written| if is_written { Written::Whole } else { Written::Nothing };
         match (self, value) {
             (_, Physical::Flag(flag)) => number(flag.to_string(), out),
             (_, Physical::Float(float)) => {
-                return float.is_finite() && serde_json::to_writer(out, float).is_ok();
+                return whole_if(float.is_finite() && serde_json::to_writer(out, float).is_ok());
             }
             (_, Physical::Double(float)) => {
-                return float.is_finite() && serde_json::to_writer(out, float).is_ok();
+                return whole_if(float.is_finite() && serde_json::to_writer(out, float).is_ok());
             }
             (Self::Unsigned, Physical::Narrow(bits)) => number(bits.cast_unsigned().to_string(), out),
             (Self::Unsigned, Physical::Wide(bits)) => number(bits.cast_unsigned().to_string(), out),
             (_, Physical::Narrow(integer)) => self.write_integer((*integer).into(), out),
             (_, Physical::Wide(integer)) => self.write_integer((*integer).into(), out),
             (_, Physical::Int96(time)) => {
-                let &[low, high, day] = time.data() else { return false };
+                let &[low, high, day] = time.data() else { return Written::Nothing };
                 let of_day = i128::from(u64::from(high) << 32 | u64::from(low));
                 self.write_integer((i128::from(day) - JULIAN_1970) * NANOS_PER_DAY + of_day, out);
             }
             (_, Physical::Bytes(bytes)) => return self.write_bytes(bytes.data(), out),
         }
-        true
+        Written::Whole
     }
 
     fn write_integer(self, integer: i128, out: &mut Vec<u8>) {
@@ -141,7 +154,7 @@ impl Meaning {
         }
     }
 
-    fn write_bytes(self, bytes: &[u8], out: &mut Vec<u8>) -> bool {
+    fn write_bytes(self, bytes: &[u8], out: &mut Vec<u8>) -> Written {
         match (self, bytes) {
             (Self::HalfFloat, &[low, high]) => {
                 return self.write(&Physical::Float(half::f16::from_le_bytes([low, high]).into()), out);
@@ -156,10 +169,16 @@ impl Meaning {
                     out,
                 );
             }
-            (Self::Text, _) => write_string(&String::from_utf8_lossy(bytes), out),
+            (Self::Text, _) => {
+                let text = String::from_utf8_lossy(bytes);
+                write_string(&text, out);
+                if matches!(text, Cow::Owned(_)) {
+                    return Written::Replaced;
+                }
+            }
             _ => write_string(&BASE64_STANDARD.encode(bytes), out),
         }
-        true
+        Written::Whole
     }
 }
 

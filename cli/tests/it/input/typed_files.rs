@@ -30,6 +30,13 @@ fn parquet_columns_keep_their_types_and_every_digit() {
 }
 
 #[test]
+fn parquet_string_that_is_not_utf8_is_loaded_with_a_warning() {
+    let (sandbox, run) = load("data", TYPES, &["--type", "raw=text"]);
+    run.ok().says("1 string loaded with U+FFFD");
+    assert!(sandbox.sources("things")[0].contains("\"raw\":\"\u{FFFD}\\u0000\""));
+}
+
+#[test]
 fn parquet_lists_structs_and_maps_load_alike_from_a_file_a_pipe_and_gzip() {
     let rows = [
         r#"{"tags":["a",null,"b"],"grid":[[1,2],[]],"people":[{"name":"x","marks":[1,2]},{"marks":[]}],"owner":{"name":"y"},"labels":{"k":1,"l":null}}"#,
