@@ -5,16 +5,16 @@ use serde_json::{Value, json};
 use shardwell::{ErrorKind, Explanation, SearchRequest};
 
 use super::get::{InlineGet, asked_source, refuse_chosen_shards};
-use super::search::bounded;
+use super::search::prepared;
 use super::{search_params, searched};
 use crate::error::{Error, Result};
 use crate::node::Node;
 use crate::reply::{Reply, Shards};
 use crate::request::Request;
 
-fn query_of(node: &Node, request: &Request) -> Result<SearchRequest> {
+fn query_of(request: &Request) -> Result<SearchRequest> {
     let body = search_params::selection(request.body, request.params, &["query"])?;
-    Ok(bounded(node, request, SearchRequest::from_value(&Value::Object(body))?))
+    Ok(SearchRequest::from_value(&Value::Object(body))?)
 }
 
 /// A query that is wrong is an answer here, and no error.
@@ -23,12 +23,14 @@ pub fn validate(node: &Node, request: &Request) -> Result<Reply> {
     request.params.flag("all_shards")?;
     let explains = request.params.flag("explain")?;
     let snapshots = searched(node, request.index(), request.params)?;
-    let search = match query_of(node, request) {
-        Ok(search) => search,
-        Err(error) if explains => {
+    let search = match query_of(request).map(|search| prepared(node, request, search)) {
+        Ok(Ok(search)) => search,
+        // A lookup's index is missing or cannot be read, which says nothing of the query.
+        Ok(Err(error)) if error.status() != 400 => return Err(error),
+        Ok(Err(error)) | Err(error) if explains => {
             return Reply::json(request, &json!({"valid": false, "error": error.to_string()}));
         }
-        Err(_) => return Reply::json(request, &json!({"valid": false})),
+        _ => return Reply::json(request, &json!({"valid": false})),
     };
     let mut verdicts = Vec::new();
     for snapshot in &snapshots {
@@ -74,7 +76,7 @@ pub fn explain(node: &Node, request: &Request) -> Result<Reply> {
         return Err(Error::validation("the query is missing"));
     }
     refuse_chosen_shards(request.params)?;
-    let (search, filter) = (query_of(node, request)?, asked_source(request.params)?);
+    let (search, filter) = (prepared(node, request, query_of(request)?)?, asked_source(request.params)?);
     let (index, id) = (node.indexes.one(request.index())?, request.part("id").unwrap_or_default());
     let (snapshot, routing) = (index.snapshot()?, index.resolved.routing_key(request.params.get("routing"))?);
     let mut reply = ExplainReply { index: snapshot.name(), id, matched: false, explanation: None, get: None };

@@ -86,7 +86,7 @@ fn one_of_many(
 }
 
 /// With the values of its terms lookups, and bounded.
-fn prepared(node: &Node, request: &Request, search: SearchRequest) -> Result<SearchRequest> {
+pub fn prepared(node: &Node, request: &Request, search: SearchRequest) -> Result<SearchRequest> {
     let search = bounded(node, request, search).look_up_terms(|name, id, routing| {
         let index = node.indexes.one(name)?;
         index.entry.get(id, index.resolved.routing_key(routing)?)

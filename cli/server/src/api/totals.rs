@@ -14,9 +14,6 @@ use crate::request::{Params, Request};
 
 pub const AS_NUMBER: &str = "rest_total_hits_as_int";
 
-/// Their values are the user's, and may look like hits.
-const OPAQUE: &[&str] = &["_source", "fields", "highlight", "meta"];
-
 type Members = IndexMap<String, Box<RawValue>>;
 
 /// A number cannot say that it is a lower bound, so the count is exact or is not made.
@@ -40,17 +37,49 @@ pub fn reply(request: &Request, response: &impl Serialize) -> Result<Reply> {
 
 pub fn spell(params: &Params, response: &impl Serialize) -> Result<Box<RawValue>> {
     let text = to_raw_value(response)?;
-    if params.flag(AS_NUMBER)? { with_numbers(text, false) } else { Ok(text) }
+    if params.flag(AS_NUMBER)? { with_numbers(text, Level::Reply) } else { Ok(text) }
 }
 
-fn with_numbers(json: Box<RawValue>, is_under_hits: bool) -> Result<Box<RawValue>> {
+/// What an object of a reply is. A key alone does not tell, since an aggregation may have any name.
+#[derive(Clone, Copy, PartialEq)]
+enum Level {
+    Reply,
+    /// Aggregations, buckets or inner hits, by their names.
+    Names,
+    /// One of those.
+    Named,
+    /// A total, with its list of hits.
+    Hits,
+    Hit,
+}
+
+impl Level {
+    /// That of one of its `members`. `None` if there is no total in it, whatever the user's values there look like.
+    fn under(self, key: &str, members: &Members) -> Option<Self> {
+        match (self, key) {
+            (Self::Reply, "aggregations") | (Self::Hit, "inner_hits") => Some(Self::Names),
+            (Self::Hits, "hits") => Some(Self::Hit),
+            (Self::Names, _) => Some(Self::Named),
+            // An aggregation's own comes before all else.
+            (Self::Named, "meta") if members.get_index_of(key) == Some(0) => None,
+            // A bucket has its aggregations beside its count.
+            (Self::Named, _) if members.contains_key("doc_count") => Some(Self::Named),
+            (Self::Named, "buckets") => Some(Self::Names),
+            (Self::Reply | Self::Named, "hits") => Some(Self::Hits),
+            _ => None,
+        }
+    }
+}
+
+fn with_numbers(json: Box<RawValue>, level: Level) -> Result<Box<RawValue>> {
     let text = json.get();
     if !text.contains("\"hits\"") {
         return Ok(json);
     }
     if text.starts_with('[') {
+        let level = if level == Level::Names { Level::Named } else { level };
         let items: Vec<Box<RawValue>> = serde_json::from_str(text)?;
-        let items: Result<Vec<_>> = items.into_iter().map(|item| with_numbers(item, false)).collect();
+        let items: Result<Vec<_>> = items.into_iter().map(|item| with_numbers(item, level)).collect();
         return Ok(to_raw_value(&items?)?);
     }
     if !text.starts_with('{') {
@@ -58,14 +87,15 @@ fn with_numbers(json: Box<RawValue>, is_under_hits: bool) -> Result<Box<RawValue
     }
     let members: Members = serde_json::from_str(text)?;
     let mut rewritten = Members::new();
-    if is_under_hits && members.get("hits").is_some_and(|hits| hits.get().starts_with('[')) {
+    if level == Level::Hits {
         let total =
             members.get("total").map(|total| serde_json::from_str::<Value>(total.get())).transpose()?;
         let number = total.and_then(|total| total["value"].as_i64()).unwrap_or(-1);
         rewritten.insert("total".to_owned(), to_raw_value(&number)?);
     }
-    for (key, value) in members {
-        let value = if OPAQUE.contains(&key.as_str()) { value } else { with_numbers(value, key == "hits")? };
+    let levels: Vec<_> = members.keys().map(|key| level.under(key, &members)).collect();
+    for ((key, value), inner) in members.into_iter().zip(levels) {
+        let value = if let Some(inner) = inner { with_numbers(value, inner)? } else { value };
         rewritten.entry(key).or_insert(value);
     }
     Ok(to_raw_value(&rewritten)?)

@@ -29,6 +29,56 @@ fn explain_gives_the_score_of_a_search_to_the_document_of_that_key() {
 }
 
 #[test]
+fn total_is_a_number_under_an_aggregation_of_any_name() {
+    let sandbox = Sandbox::new();
+    let server = Server::start(&sandbox);
+    server.send("PUT /a/_doc/1?refresh", json!({"n": 1})).is(201);
+    let meta = json!({"hits": {"hits": []}});
+    for name in ["fields", "meta", "highlight", "_source", "hits"] {
+        let top = json!({name: {"top_hits": {}, "meta": meta}});
+        let mut aggs = top.clone();
+        aggs["listed"] = json!({"terms": {"field": "n"}, "aggs": top});
+        aggs["keyed"] = json!({"filters": {"filters": {name: {"match_all": {}}}}, "aggs": top});
+        let reply = server.send("POST /a/_search?rest_total_hits_as_int", json!({"aggs": aggs})).ok();
+        let all = &reply["aggregations"];
+        for holder in [all, &all["listed"]["buckets"][0], &all["keyed"]["buckets"][name]] {
+            assert_eq!(holder[name]["hits"]["total"], 1, "{holder}");
+            assert_eq!(holder[name]["meta"], meta);
+        }
+    }
+}
+
+#[test]
+fn terms_lookup_in_another_index_is_validated_and_explained() {
+    let sandbox = Sandbox::new();
+    let server = Server::start(&sandbox);
+    server.send("PUT /a/_doc/1?refresh", json!({"n": 1})).is(201);
+    server.send("PUT /b/_doc/1?refresh", json!({"wanted": [1]})).is(201);
+    let lookup = |index| json!({"query": {"terms": {"n": {"index": index, "id": "1", "path": "wanted"}}}});
+    assert_eq!(server.send("POST /a/_validate/query", lookup("b")).ok()["valid"], true);
+    assert_eq!(server.send("POST /a/_explain/1", lookup("b")).ok()["matched"], true);
+    server.send("POST /a/_validate/query", lookup("none")).is(404);
+}
+
+#[test]
+fn nodes_are_chosen_by_their_filters_and_show_the_metrics_asked_for() {
+    let sandbox = Sandbox::new();
+    let server = Server::start(&sandbox);
+    let nodes = |path: &str| server.call(&format!("GET /_nodes{path}")).ok()["nodes"].take();
+    for path in ["", "/http", "/_all/http", "/http,settings", "/_local", "/data:true", "/other,shard*"] {
+        assert!(nodes(path)["shardwell"]["http"]["publish_address"].is_string(), "{path}");
+    }
+    for path in ["/other", "/other/http", "/ingest:true", "/_all,master:false"] {
+        assert_eq!(nodes(path), json!({}), "{path}");
+    }
+    let bare = &nodes("/_all/_none")["shardwell"];
+    assert!(bare["name"] == "shardwell" && bare["http"].is_null(), "{bare}");
+    for path in ["/jvm", "/_all/jvm"] {
+        server.call(&format!("GET /_nodes{path}")).fails(400, ARGUMENT, "[jvm]");
+    }
+}
+
+#[test]
 fn field_capabilities_name_the_indexes_that_differ() {
     let sandbox = Sandbox::new();
     let server = Server::start(&sandbox);
