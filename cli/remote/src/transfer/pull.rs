@@ -62,6 +62,12 @@ impl<'a> Pull<'a> {
         if options.replicas.is_some() {
             return Err(Error::usage("--replicas does not work for a copy from a cluster", "leave it out"));
         }
+        if options.body.get("aliases").is_some_and(|aliases| *aliases != json!({})) {
+            return Err(Error::usage(
+                "\"aliases\" in --body does not work for a copy from a cluster",
+                "leave it out, and run `shardwell alias add` afterwards",
+            ));
+        }
         let path = catalog.path_for_new(name)?;
         if path.exists() {
             let message = format!("{} already exists", path.display());

@@ -45,6 +45,14 @@ fn hit_without_a_source_stops_a_copy_and_an_export() {
 }
 
 #[test]
+fn aliases_in_the_body_are_refused() {
+    let (sandbox, mock) = (Sandbox::new(), holding(ELASTIC, &["{}"]));
+    sandbox.write("body.json", r#"{"aliases": {"current": {}}}"#);
+    pull(&sandbox, &mock, "far", &["--body", "body.json"]).exits(2).says("shardwell alias add");
+    assert!(!sandbox.index_path("near").exists());
+}
+
+#[test]
 fn pages_shrink_to_the_result_window() {
     let body = index(json!({"max_result_window": "4"}), json!({}));
     let (sandbox, mock) = (Sandbox::new(), Mock::new(ELASTIC).with_index("far", body, 0, &["{}"; 11]));
