@@ -74,7 +74,7 @@ pub use {
     advice::is_worth_telling,
     body::{read_body, read_object, read_vector},
     error::silence_caught_panics,
-    export::{RejectedDocuments, on_one_line},
+    export::{ExportKind, RejectedDocuments, on_one_line},
     input::Input,
     load::{Ledger, holds_folders},
     measure::chart,

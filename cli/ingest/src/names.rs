@@ -3,6 +3,7 @@
 use std::str::FromStr;
 
 use crate::error::{Error, ErrorKind, Result};
+use crate::export::ExportKind;
 use crate::options::{DateOrder, DecimalMark, Encoding, Format};
 
 /// What one value of an option is called.
@@ -56,6 +57,15 @@ impl Named for Format {
     ];
 }
 
+impl Named for ExportKind {
+    const NAMES: &'static [Name<Self>] = &[
+        Name::new(Self::Hits, "hits").meaning("A line of _id, _routing and _source"),
+        Name::new(Self::Source, "source").meaning("A line of the document alone"),
+        Name::new(Self::Bulk, "bulk").meaning("Two lines, for Elasticsearch's _bulk"),
+        Name::new(Self::Csv, "csv").meaning("A row of a table that spreadsheets open"),
+    ];
+}
+
 impl Named for DateOrder {
     const NAMES: &'static [Name<Self>] =
         &[Name::new(Self::Dmy, "dmy"), Name::new(Self::Mdy, "mdy"), Name::new(Self::Ymd, "ymd")];
@@ -79,6 +89,14 @@ fn find<T: Named>(option: &str, given: &str) -> Result<T> {
 }
 
 impl FromStr for Format {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        find("format", name)
+    }
+}
+
+impl FromStr for ExportKind {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {

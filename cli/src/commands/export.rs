@@ -5,9 +5,10 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use indicatif::ProgressBar;
-use shardwell_ingest::ExportFormat;
+use shardwell_ingest::ExportKind;
 
 use super::Context;
+use super::reading::one_of;
 use super::request::{Selection, SortKey, allow_only};
 use crate::backend::Export;
 use crate::output::{self, Unit};
@@ -26,8 +27,8 @@ pub struct Args {
     selection: Selection,
 
     /// The form of each document
-    #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    #[arg(long, value_parser = one_of::<ExportKind>(), default_value = "hits", ignore_case = true)]
+    format: ExportKind,
 
     /// Write only these fields of each document, in a table in this order; * is a wildcard
     #[arg(long, value_name = "FIELD,...", value_delimiter = ',')]
@@ -42,21 +43,8 @@ pub struct Args {
     pit: Option<String>,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
-enum Format {
-    /// A line of _id, _routing and _source
-    #[default]
-    Hits,
-    /// A line of the document alone
-    Source,
-    /// Two lines, for Elasticsearch's _bulk
-    Bulk,
-    /// A row of a table that spreadsheets open
-    Csv,
-}
-
 pub fn run(context: &Context, args: Args) -> Result<ExitCode> {
-    if context.json && args.format == Format::Csv {
+    if context.json && args.format == ExportKind::Csv {
         return Err(output::usage(
             "--json and --format csv ask for different things",
             "leave out one of them",
@@ -70,12 +58,7 @@ pub fn run(context: &Context, args: Args) -> Result<ExitCode> {
     if !args.fields.is_empty() {
         search = search.with("_source", args.fields.clone());
     }
-    let format = match args.format {
-        Format::Hits => ExportFormat::Hits,
-        Format::Source => ExportFormat::Source,
-        Format::Bulk => ExportFormat::Bulk,
-        Format::Csv => ExportFormat::Csv { columns: args.fields.clone() },
-    };
+    let format = args.format.with_columns(args.fields.clone());
     let export =
         Export { search: &search, format: &format, fields: &args.fields, point_in_time: args.pit.as_deref() };
     // On a terminal the documents themselves show the progress.

@@ -114,7 +114,7 @@ impl From<Reading> for Options {
 }
 
 /// The library's parser, with its names listed for help and completion.
-fn one_of<T: Named + Send + Sync>() -> impl TypedValueParser<Value = T> {
+pub fn one_of<T: Named + Send + Sync>() -> impl TypedValueParser<Value = T> {
     let listed = |name: &Name<T>| {
         let value = PossibleValue::new(name.usual).aliases(name.aliases.iter().copied());
         name.help.into_iter().fold(value, PossibleValue::help)

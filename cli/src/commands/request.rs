@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 use shardwell_remote::{Condition, Search};
 
 use crate::backend::Backend;
@@ -97,10 +97,7 @@ impl SortKey {
         if !keys.is_empty() {
             // Whoever may not see the mapping may still sort, and the search tells of any other fault.
             let fields = backend.fields().unwrap_or_default();
-            let entry = |key: &Self| match (fields.sortable(&key.field), &key.order) {
-                (field, Some(order)) => json!({field: order}),
-                (field, None) => json!(field),
-            };
+            let entry = |key: &Self| fields.sort_key(&key.field, key.order.as_deref());
             search.body.insert("sort".to_owned(), keys.iter().map(entry).collect());
         }
     }

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use pyo3::prelude::*;
 use serde::Deserialize;
 use shardwell::{SearchRequest, Snapshot, Supervisor};
-use shardwell_ingest::ExportFormat;
+use shardwell_ingest::ExportKind;
 
 use crate::call::{Call, SIGNAL_INTERVAL};
 use crate::error::{Error, Result, class};
@@ -19,18 +19,9 @@ const CHUNKS_AHEAD: usize = 2;
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Options {
-    format: Format,
+    format: String,
     columns: Vec<String>,
     is_sorted: bool,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Format {
-    Hits,
-    Source,
-    Bulk,
-    Csv,
 }
 
 /// Dropping it ends the thread.
@@ -67,12 +58,7 @@ impl Write for Chunks<'_> {
 
 impl Export {
     pub fn start(snapshots: Vec<Snapshot>, request: SearchRequest, options: Options) -> Result<Self> {
-        let format = match options.format {
-            Format::Hits => ExportFormat::Hits,
-            Format::Source => ExportFormat::Source,
-            Format::Bulk => ExportFormat::Bulk,
-            Format::Csv => ExportFormat::Csv { columns: options.columns },
-        };
+        let format = options.format.parse::<ExportKind>()?.with_columns(options.columns);
         let ((sender, chunks), wanted) = (sync_channel(CHUNKS_AHEAD), Arc::new(()));
         let request = request.supervised_by(Arc::new(WhileWanted(Arc::downgrade(&wanted))));
         let write = move || {

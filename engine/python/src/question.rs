@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 use shardwell::{SearchRequest, Snapshot};
 use shardwell_ingest::{Doubts, with_lookups};
 use shardwell_remote::{Condition, Fields, Nearness, Search};
@@ -46,10 +46,7 @@ impl Question {
         }
         if !self.sort.is_empty() {
             let fields = fields();
-            let key = |(field, order): &(String, Option<String>)| match order {
-                Some(order) => json!({fields.sortable(field): order}),
-                None => json!(fields.sortable(field)),
-            };
+            let key = |(field, order): &(String, Option<String>)| fields.sort_key(field, order.as_deref());
             search = search.with("sort", self.sort.iter().map(key).collect::<Value>());
         }
         if let Some((field, vector)) = self.near {

@@ -5,8 +5,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use pyo3::prelude::*;
-use serde_json::json;
-use shardwell::{Applied, ErrorKind, Finding, Op, Outcome, ResolvedIndex, source_key};
+use shardwell::{Applied, Finding, Op, Outcome, ResolvedIndex, source_key};
 use shardwell_remote::Fields;
 
 use crate::call::{Call, Notices};
@@ -66,13 +65,7 @@ impl Writer {
         let (catalog, notices) = (&directory.catalog, Notices::default());
         let (target, mut writer, is_tentative) = directory.when_unlocked(call, &notices, |options| {
             let target = catalog.resolve_for_writing(&name)?;
-            let is_made = creates
-                && !catalog.contains(&target.name)
-                && match catalog.create_from(&target.name, &json!({}), None) {
-                    // Another writer began at the same moment.
-                    Err(error) if error.kind() == ErrorKind::IndexExists => false,
-                    made => made.map(|_| true)?,
-                };
+            let is_made = creates && catalog.create_if_missing(&target.name, None)?.is_some();
             let writer = directory.open(&target.name)?.writer_with(options)?;
             Ok((target, writer, is_made))
         })?;
@@ -270,10 +263,7 @@ impl Writer {
             };
             drop(writer);
             let name = &self.target.name;
-            let is_empty = |index: shardwell::Index| index.snapshot().is_ok_and(|now| now.docs() == 0);
-            if is_tentative && self.directory.open(name).is_ok_and(is_empty) {
-                // It fails if another writer has the index by now, and then the index is wanted.
-                let _ = self.directory.catalog.remove(name);
+            if is_tentative && self.directory.catalog.remove_if_empty(name) {
                 self.directory.release(Some(name));
             }
             has_uncommitted

@@ -34,8 +34,7 @@ impl WordSet {
 
 /// The entries of a list that must be there.
 pub(super) fn required<'a>(options: &mut Object<'a>, key: &'static str) -> Result<Vec<&'a str>> {
-    options.required(key)?;
-    Ok(options.strings(key)?.unwrap_or_default())
+    options.required_as(key, Object::strings)
 }
 
 /// A list in the settings may also be one string with commas.

@@ -125,6 +125,14 @@ impl Catalog {
         self.apply(&CatalogChange::default().remove_index(name))
     }
 
+    /// Removes an index that was made for a write which came to nothing, since it would fix the shard count for the
+    /// next try. It stays if it has documents or another writer by now, or cannot be removed. Returns whether it went.
+    #[doc(hidden)]
+    pub fn remove_if_empty(&self, name: &str) -> bool {
+        let is_empty = self.open(name).and_then(|index| index.snapshot()).is_ok_and(|now| now.docs() == 0);
+        is_empty && self.remove(name).is_ok()
+    }
+
     /// Makes a change. If any part of it is refused, nothing has changed.
     pub fn apply(&self, change: &CatalogChange) -> Result<()> {
         // These come first, so that the wait for a writer does not hold up other changes.

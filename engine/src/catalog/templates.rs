@@ -240,4 +240,17 @@ impl Catalog {
         let (definition, aliases) = self.templates()?.define(name, body, shards)?;
         self.create_with_aliases(name, &definition, &aliases)
     }
+
+    /// Makes the index for a first write, as the templates say. `None` if it is there, if only since this moment.
+    /// [`Self::remove_if_empty`] undoes it.
+    #[doc(hidden)]
+    pub fn create_if_missing(&self, name: &str, shards: Option<u32>) -> Result<Option<Index>> {
+        if self.contains(name) {
+            return Ok(None);
+        }
+        match self.create_from(name, &json!({}), shards) {
+            Err(error) if error.kind() == ErrorKind::IndexExists => Ok(None),
+            created => created.map(Some),
+        }
+    }
 }

@@ -12,16 +12,11 @@ use crate::query::SourceFilter;
 impl SourceFilter {
     /// The part of a document's JSON that this keeps, spelt as it was; `None` if the filter is `false`.
     pub fn apply<'a>(&self, source: &'a str) -> Result<Option<Cow<'a, str>>> {
-        filter_source(source, self)
+        if self.disabled {
+            return Ok(None);
+        }
+        select(source, &self.includes, &self.excludes).map(Some)
     }
-}
-
-/// The part of `source` that `filter` asks for; `None` if it asks for no source.
-pub(crate) fn filter_source<'a>(source: &'a str, filter: &SourceFilter) -> Result<Option<Cow<'a, str>>> {
-    if filter.disabled {
-        return Ok(None);
-    }
-    select(source, &filter.includes, &filter.excludes).map(Some)
 }
 
 /// The part of `source` that the mapping lets searches and gets return; `None` if it disables `_source`.

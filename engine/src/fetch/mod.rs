@@ -19,7 +19,7 @@ pub use highlight::{LineFinder, MatchingLine};
 pub use scripted::{ScriptOp, Transformed};
 pub(crate) use {
     fields::{FieldReader, column_values},
-    filter::{filter_source, shown_source},
+    filter::shown_source,
     highlight::Highlighter,
     nested::{alone_at, objects_in, scalars_in, shown_object},
     patch::{Patch, Patched},

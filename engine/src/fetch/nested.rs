@@ -1,6 +1,6 @@
 //! The nested objects of a source, each as it is spelt there.
 
-use super::filter::{filter_source, shown_source};
+use super::filter::shown_source;
 use super::raw;
 use crate::error::Result;
 use crate::mapping::Definition;
@@ -37,6 +37,6 @@ pub(crate) fn shown_object(
     filter: &SourceFilter,
 ) -> Result<Option<String>> {
     let Some(shown) = shown_source(alone, definition)? else { return Ok(None) };
-    let Some(kept) = filter_source(&shown, filter)? else { return Ok(None) };
+    let Some(kept) = filter.apply(&shown)? else { return Ok(None) };
     Ok(Some(raw::members(&kept)?.first().map_or("{}", |member| member.value).to_owned()))
 }

@@ -63,9 +63,8 @@ impl AnalyzeRequest {
     /// [`Self::from_json`], for a body that is parsed already.
     pub fn from_value(body: &Value) -> Result<Self> {
         let mut body = Object::new("analyze", body)?;
-        body.required("text")?;
         let request = Self {
-            texts: body.strings("text")?.into_iter().flatten().map(Into::into).collect(),
+            texts: body.required_as("text", Object::strings)?.into_iter().map(Into::into).collect(),
             analyzer: body.string("analyzer")?.map(Into::into),
             normalizer: body.string("normalizer")?.map(Into::into),
             field: body.string("field")?.map(Into::into),

@@ -7,7 +7,6 @@ use super::scope::Scope;
 use crate::deadline::Clock;
 use crate::error::{Error, Result};
 use crate::exec::{Plan, SegmentSearch};
-use crate::fetch::filter_source;
 use crate::merge::{InOrder, Selection};
 use crate::query::{SearchRequest, SourceFilter};
 use crate::snapshot::{Document, Snapshot};
@@ -62,7 +61,7 @@ impl Snapshot {
 impl Export<'_> {
     fn read(&mut self) -> Result<Option<Document>> {
         let Some((_, _, mut stored)) = self.documents.next()? else { return Ok(None) };
-        let source = filter_source(stored.source, &self.filter)?.unwrap_or(Cow::Borrowed("{}"));
+        let source = self.filter.apply(stored.source)?.unwrap_or(Cow::Borrowed("{}"));
         stored.source = &source;
         Ok(Some(Document::new(&stored)))
     }

@@ -8,7 +8,7 @@ use super::response::Hit;
 use crate::deadline::Clock;
 use crate::error::{ErrorKind, Result};
 use crate::exec::{Plan, Planner, SegmentScript, SegmentSearch};
-use crate::fetch::{FieldReader, Highlighter, filter_source, shown_object, shown_source};
+use crate::fetch::{FieldReader, Highlighter, shown_object, shown_source};
 use crate::json;
 use crate::mapping::{Definition, IGNORED_FIELD, mend_surrogates};
 use crate::numbering::DocId;
@@ -73,7 +73,7 @@ impl<'a> HitReader<'a> {
         let source = documents.source(doc)?;
         let shown = shown_source(source, self.definition)?;
         if let Some(shown) = &shown {
-            hit.source = filter_source(shown, &self.filter)?.map(Into::into);
+            hit.source = self.filter.apply(shown)?.map(Into::into);
         }
         self.add_findings(hit, target, doc, source, shown.as_deref())
     }

@@ -4,11 +4,10 @@
 
 use std::mem::replace;
 
-use wildmatch::WildMatchPattern;
-
 use super::scope::Scope;
 use crate::error::{Error, Result};
 use crate::json::brief;
+use crate::mapping::Wildcard;
 use crate::numbering::SeqNo;
 use crate::query::Node;
 
@@ -55,7 +54,7 @@ impl Scope<'_> {
         for index in 0..self.indexes.len() {
             let name = self.indexes[index].snapshot.name();
             let found =
-                boosts.iter().find(|(pattern, _)| WildMatchPattern::<'*', '\0'>::new(pattern).matches(name));
+                boosts.iter().find(|(pattern, _)| Wildcard::new(pattern).matches(name));
             if let Some(&(_, boost)) = found {
                 self.rewrite(index, |query| Node::Boost(Box::new(query), boost));
             }

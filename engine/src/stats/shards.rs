@@ -80,16 +80,26 @@ pub struct SharedId {
     pub keys: Vec<String>,
 }
 
+fn docs_of(shards: &[ShardStats]) -> Vec<u64> {
+    shards.iter().map(|shard| shard.docs).collect()
+}
+
 /// The documents in all, and in the fullest shard.
-fn all_and_most(shards: &[ShardStats]) -> (f64, f64) {
-    shards
-        .iter()
-        .fold((0.0, 0.0), |(all, most), shard| (all + shard.docs as f64, most.max(shard.docs as f64)))
+fn all_and_most(docs: &[u64]) -> (f64, f64) {
+    docs.iter().fold((0.0, 0.0), |(all, most), &docs| (all + docs as f64, most.max(docs as f64)))
+}
+
+impl Stats {
+    /// The [`skew`](Self::skew) of shards with these numbers of documents.
+    #[doc(hidden)]
+    pub fn skew_of(docs: &[u64]) -> f64 {
+        let (all, most) = all_and_most(docs);
+        if all == 0.0 { 1.0 } else { most * docs.len() as f64 / all }
+    }
 }
 
 pub(crate) fn skew(shards: &[ShardStats]) -> f64 {
-    let (all, most) = all_and_most(shards);
-    if all == 0.0 { 1.0 } else { most * shards.len() as f64 / all }
+    Stats::skew_of(&docs_of(shards))
 }
 
 /// Those that occur more than once, ascending.
@@ -118,7 +128,7 @@ impl Snapshot {
     /// Whether the fullest shard has at least 1.5 times its share, and too many documents for that to be chance.
     pub fn has_heavy_skew(&self) -> bool {
         let shards = self.shard_stats();
-        let ((all, most), count) = (all_and_most(&shards), shards.len() as f64);
+        let ((all, most), count) = (all_and_most(&docs_of(&shards)), shards.len() as f64);
         // Chernoff's bound on the odds that an even hash fills some shard this far.
         let term = |docs: f64, share: f64| if docs > 0.0 { docs * (docs / all / share).ln() } else { 0.0 };
         let odds = count * (-term(most, 1.0 / count) - term(all - most, 1.0 - 1.0 / count)).exp();

@@ -5,12 +5,12 @@ use shardwell::{AnalyzeRequest, AnalyzedToken, Definition, Result};
 
 use crate::naive::Fixture;
 
-fn analyze(body: Value) -> Result<Vec<AnalyzedToken>> {
+pub fn analyze(body: &Value) -> Result<Vec<AnalyzedToken>> {
     Definition::default().analyze(&AnalyzeRequest::from_json(&body.to_string())?)
 }
 
 fn terms(body: Value) -> String {
-    analyze(body).unwrap().iter().map(AnalyzedToken::token).collect::<Vec<_>>().join("|")
+    analyze(&body).unwrap().iter().map(AnalyzedToken::token).collect::<Vec<_>>().join("|")
 }
 
 #[test]
@@ -50,7 +50,7 @@ fn tokenizers_and_filters_combine() {
 
 #[test]
 fn offsets_count_utf16_units_and_stop_words_keep_their_positions() {
-    let tokens = analyze(json!({"analyzer": "english", "text": "😀 the café"})).unwrap();
+    let tokens = analyze(&json!({"analyzer": "english", "text": "😀 the café"})).unwrap();
     let places: Vec<_> =
         tokens.iter().map(|token| (token.position(), token.start_offset(), token.end_offset())).collect();
     assert_eq!(places, [(0, 0, 2), (2, 7, 11)]);
@@ -70,7 +70,7 @@ fn unknown_and_unsupported_parts_are_refused_by_name() {
         (json!({"tokenizer": "standard", "char_filter": ["stconvert"], "text": "a"}), "stconvert"),
         (json!({"tokenizer": {"type": "ngram", "max_gram": 9}, "text": "a"}), "max_ngram_diff"),
     ] {
-        let error = analyze(body).unwrap_err();
+        let error = analyze(&body).unwrap_err();
         assert!(format!("{error:?}").contains(named), "{error:?}");
     }
 }

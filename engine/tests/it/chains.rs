@@ -1,13 +1,10 @@
 //! Character filters, tokenizers and token filters.
 
 use serde_json::{Value, json};
-use shardwell::{AnalyzeRequest, AnalyzedToken, Definition, ErrorKind, Result, WordLists};
+use shardwell::{AnalyzeRequest, AnalyzedToken, Definition, ErrorKind, WordLists};
 
+use crate::analysis::analyze;
 use crate::naive::Fixture;
-
-fn analyze(body: &Value) -> Result<Vec<AnalyzedToken>> {
-    Definition::default().analyze(&AnalyzeRequest::from_value(body)?)
-}
 
 /// Each term with its position, and its length if that is not 1.
 pub fn placed(tokenizer: Value, filter: Value, text: &str) -> String {

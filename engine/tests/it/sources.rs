@@ -194,11 +194,7 @@ fn damage_to_a_column_is_never_a_wrong_source() {
     let (mut random, (disk, index)) = (Rng::with_seed(10), index(1));
     let sources: Vec<_> = (0..4000).map(|minute| row(&mut random, minute, 0)).collect();
     write(&index, 0, &sources);
-    let file = disk
-        .files(PATH)
-        .into_iter()
-        .find(|file| file.extension().is_some_and(|ending| ending == "seg"))
-        .unwrap();
+    let file = disk.segments(PATH).remove(0);
     let mut refused = 0;
     for offset in (0..disk.content(&file).len()).step_by(1500) {
         let (damaged, mut content) = (disk.killed(), disk.content(&file));

@@ -1,7 +1,5 @@
 //! Every field type gives the same answers after each kind of upkeep, and never a wrong one after damage.
 
-use std::path::Path;
-
 use serde_json::{Value, json};
 use shardwell::{Definition, ErrorKind, Index, Op, ReindexOptions, Result, SearchRequest};
 
@@ -125,8 +123,7 @@ fn every_type_survives_a_backup_a_merge_and_both_kinds_of_reindex() {
 fn damage_to_any_type_is_found_and_is_never_an_answer() {
     let (disk, index) = index_of_every_type();
     let (right, mut random) = (answers(&index), fastrand::Rng::with_seed(3));
-    let is_segment = |file: &Path| file.extension().is_some_and(|ending| ending == "seg");
-    let segments: Vec<_> = disk.files(PATH).into_iter().filter(|file| is_segment(file)).collect();
+    let segments = disk.segments(PATH);
     assert!(segments.len() > 1);
     for file in segments.iter().cycle().take(60) {
         let (damaged, mut content) = (disk.killed(), disk.content(file));

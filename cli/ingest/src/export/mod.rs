@@ -43,6 +43,31 @@ pub enum ExportFormat {
     },
 }
 
+/// An [`ExportFormat`] as people name it, without its options.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ExportKind {
+    /// [`ExportFormat::Hits`].
+    Hits,
+    /// [`ExportFormat::Source`].
+    Source,
+    /// [`ExportFormat::Bulk`].
+    Bulk,
+    /// [`ExportFormat::Csv`].
+    Csv,
+}
+
+impl ExportKind {
+    /// The format, with the order of its columns if it has any.
+    pub fn with_columns(self, columns: Vec<String>) -> ExportFormat {
+        match self {
+            Self::Hits => ExportFormat::Hits,
+            Self::Source => ExportFormat::Source,
+            Self::Bulk => ExportFormat::Bulk,
+            Self::Csv => ExportFormat::Csv { columns },
+        }
+    }
+}
+
 impl ExportFormat {
     /// Writes the documents that a request matches: index by index, and each in write order. Of several indexes,
     /// a hit or a bulk action names its own.

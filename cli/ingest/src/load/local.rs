@@ -24,23 +24,14 @@ impl Load {
                 .with_hint(format!("load into {:?}, with the key in the documents", target.name)));
         }
         let name = &target.name;
-        if catalog.contains(name) {
+        let Some(index) = catalog.create_if_missing(name, self.shards)? else {
             return self.run_on(&catalog.open(name)?, resources);
-        }
-        let index = match catalog.create_from(name, &serde_json::json!({}), self.shards) {
-            // Another load began at the same moment.
-            Err(error) if error.kind() == shardwell::ErrorKind::IndexExists => {
-                return self.run_on(&catalog.open(name)?, resources);
-            }
-            created => created?,
         };
         let loaded = self.run_on(&index, resources);
         let is_worth_keeping =
             loaded.as_ref().is_ok_and(|summary| summary.applied() > 0 || summary.rejected == 0);
-        // An index that a failed load has made would fix the shard count for the next try.
-        if !is_worth_keeping && index.snapshot().is_ok_and(|now| now.docs() == 0) {
-            // The load's own error matters more, and the removal fails if another load holds the index.
-            let _ = catalog.remove(name);
+        if !is_worth_keeping {
+            catalog.remove_if_empty(name);
         }
         loaded
     }

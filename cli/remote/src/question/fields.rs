@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Display;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::error::{Error, Result};
 
@@ -97,6 +97,12 @@ impl Fields {
             .get(given)
             .is_some_and(|all| all.iter().all(|mapping| kind_of(mapping) == Kind::Text));
         is_text.then(|| self.keyword_of(given)).flatten().unwrap_or(given).to_owned()
+    }
+
+    /// One entry of a search's `sort`, by what is [`Self::sortable`] of a field. An order is `asc` or `desc`.
+    pub fn sort_key(&self, given: &str, order: Option<&str>) -> Value {
+        let field = self.sortable(given);
+        order.map_or_else(|| json!(field), |order| json!({&field: order}))
     }
 
     /// The field of this name in any letter case, or for text, its keyword.

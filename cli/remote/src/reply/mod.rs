@@ -10,4 +10,3 @@ mod stats;
 pub use document::{DocumentReply, WriteReply};
 pub use search::{Explanation, Hit, Hits, InnerHits, Phases, Profile, SearchReply, ShardPhases, Total};
 pub use stats::StatsReply;
-pub(crate) use stats::skew;

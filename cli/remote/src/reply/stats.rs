@@ -1,9 +1,9 @@
 //! The size of an index on a cluster.
 
 use serde::Serialize;
-use shardwell::{HotKey, ShardStats};
+use shardwell::{HotKey, ShardStats, Stats};
 
-/// An index's primary shards. It serializes as the part of [`shardwell::Stats`] that a cluster can tell.
+/// An index's primary shards. It serializes as the part of [`Stats`] that a cluster can tell.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct StatsReply {
@@ -23,14 +23,6 @@ impl StatsReply {
     pub(crate) fn of(shards: Vec<ShardStats>) -> Self {
         let docs: Vec<_> = shards.iter().map(|shard| shard.docs).collect();
         let bytes = shards.iter().map(|shard| shard.bytes).sum();
-        Self { docs: docs.iter().sum(), bytes, skew: skew(&docs), shards, hot_keys: [] }
-    }
-}
-
-/// The largest of some shards' document counts divided by their mean.
-pub fn skew(docs: &[u64]) -> f64 {
-    match (docs.iter().max(), docs.iter().sum::<u64>()) {
-        (Some(&most), total @ 1..) => most as f64 * docs.len() as f64 / total as f64,
-        _ => 1.0,
+        Self { docs: docs.iter().sum(), bytes, skew: Stats::skew_of(&docs), shards, hot_keys: [] }
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 use serde_json::Value;
-use shardwell::{DocumentCheck, FieldChanges, Router, SearchRequest, ShardId, Snapshot};
+use shardwell::{DocumentCheck, FieldChanges, Router, SearchRequest, ShardId, Snapshot, Stats};
 use shardwell_ingest::wording::{count, number};
 use shardwell_ingest::{Notice, Stage};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
@@ -14,7 +14,6 @@ use crate::definition::{Blueprint, Import, Union};
 use crate::error::{Error, ErrorKind, Result};
 use crate::index::RemoteIndex;
 use crate::product::Product;
-use crate::reply::skew;
 use crate::search::Search;
 
 /// More collisions than this are counted, and listed by the preview.
@@ -148,7 +147,7 @@ impl Plan {
         }
         Ok(PushPreview {
             docs: shard_docs.iter().sum(),
-            skew: skew(&shard_docs),
+            skew: Stats::skew_of(&shard_docs),
             shards: (0..).zip(&shard_docs).map(|(shard, &docs)| PlannedShard { shard, docs }).collect(),
             collisions: self.survey.collisions.values().cloned().collect(),
             body: self.blueprint.to_value(),

@@ -48,10 +48,7 @@ impl PartialEq for Pattern {
 impl Pattern {
     /// Reads `pattern` and `flags`. Without a `default`, the first is required.
     pub fn read(options: &mut Object<'_>, default: Option<&str>) -> Result<Self> {
-        if default.is_none() {
-            options.required("pattern")?;
-        }
-        let source = options.string("pattern")?.or(default).unwrap_or_default();
+        let source = options.required_as("pattern", |options, key| Ok(options.string(key)?.or(default)))?;
         Self::new(source, options.string("flags")?.unwrap_or_default())
     }
 

@@ -10,8 +10,7 @@ use crate::mapping::whole::Whole;
 struct Alias;
 
 pub(super) fn read(options: &mut OptionReader) -> Result<FieldKind> {
-    options.object.required("path")?;
-    options.common.alias_of = options.string("path", "")?.map(str::to_owned).or(Some(String::new()));
+    options.common.alias_of = Some(options.required_string("path")?.to_owned());
     Ok(FieldKind::Whole(Arc::new(Alias)))
 }
 

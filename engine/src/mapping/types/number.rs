@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{FieldKind, Loss, Meaning, NumericType, OptionReader};
 use crate::codec::number::{self, NumberKind};
 use crate::error::{Error, Result};
-use crate::json::brief;
+use crate::json::{Object, brief};
 use crate::mapping::date::DateContext;
 use crate::mapping::decimal::Decimal;
 use crate::mapping::scan::{Scalar, ScalarKind};
@@ -47,10 +47,10 @@ pub(super) fn read_coercion(
 }
 
 pub(super) fn read_scaled(options: &mut OptionReader) -> Result<FieldKind> {
-    options.object.required("scaling_factor")?;
-    let Some(factor) = options.object.number("scaling_factor")?.filter(|&factor| factor > 0.0) else {
+    let factor = options.object.required_as("scaling_factor", Object::number)?;
+    if factor <= 0.0 {
         return options.placed(Err(Error::mapping("scaling_factor must be above zero")));
-    };
+    }
     options.keep("scaling_factor", factor);
     read(options, NumberType::Scaled(factor))
 }

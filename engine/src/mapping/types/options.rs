@@ -198,6 +198,10 @@ impl<'a> OptionReader<'a> {
         Ok(self.object.string(key)?.filter(|&value| value != default).inspect(|&value| self.keep(key, value)))
     }
 
+    pub fn required_string(&mut self, key: &'static str) -> Result<&'a str> {
+        self.object.required_string(key).inspect(|&value| self.keep(key, value))
+    }
+
     /// `None` if it is absent or at its default.
     pub fn count(&mut self, key: &'static str, default: u32) -> Result<Option<u32>> {
         self.defaults.push((key, default.into()));

@@ -18,8 +18,7 @@ struct TokenCount {
 }
 
 pub(super) fn read(options: &mut OptionReader) -> Result<FieldKind> {
-    options.object.required("analyzer")?;
-    let name = options.string("analyzer", "")?.unwrap_or_default();
+    let name = options.required_string("analyzer")?;
     let analyzer = options.placed(options.settings.analyzers.analyzer(name))?;
     let counts_gaps = options.switch("enable_position_increments", true)?;
     options.read_common()?;

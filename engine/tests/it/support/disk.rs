@@ -134,6 +134,12 @@ impl SimDisk {
         self.state().tree.walk(dir.as_ref()).into_iter().map(|(path, _)| path).collect()
     }
 
+    /// Those of [`Self::files`] that are segments.
+    pub fn segments(&self, dir: impl AsRef<Path>) -> Vec<PathBuf> {
+        let is_segment = |file: &PathBuf| file.extension().is_some_and(|ending| ending == "seg");
+        self.files(dir).into_iter().filter(is_segment).collect()
+    }
+
     pub fn used_bytes(&self) -> u64 {
         self.state().used_bytes()
     }

@@ -78,7 +78,7 @@ impl Original {
 /// Changes the record of every segment at [`PATH`].
 #[cfg(test)]
 pub fn edit_record(disk: &SimDisk, change: impl Fn(&mut [u8])) {
-    for path in disk.files(PATH).iter().filter(|path| path.extension().is_some_and(|ending| ending == "seg"))
+    for path in &disk.segments(PATH)
     {
         edit(disk, path, |_, record| change(record));
     }
