@@ -43,7 +43,12 @@ pub(super) fn union(definitions: Vec<Definition>) -> Result<Definition> {
 
 /// Keys are compared by a hash first, so that this takes 8 bytes for each document. Under a new routing, the
 /// `rejected` documents of a sole source, in ascending order, do not count.
-pub(super) fn check_disjoint(sources: &[Snapshot], options: &ReindexOptions, new: &Definition, rejected: &[SeqNo]) -> Result<()> {
+pub(super) fn check_disjoint(
+    sources: &[Snapshot],
+    options: &ReindexOptions,
+    new: &Definition,
+    rejected: &[SeqNo],
+) -> Result<()> {
     let hash = |id: &str, key: &str| xxh3_64_with_seed(id.as_bytes(), xxh3_64(key.as_bytes()));
     let mut hashes = Vec::new();
     for_each_key(sources, options, new, rejected, |_, id, key| hashes.push(hash(id, key)))?;

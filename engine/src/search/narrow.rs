@@ -53,8 +53,7 @@ impl Scope<'_> {
         }
         for index in 0..self.indexes.len() {
             let name = self.indexes[index].snapshot.name();
-            let found =
-                boosts.iter().find(|(pattern, _)| Wildcard::new(pattern).matches(name));
+            let found = boosts.iter().find(|(pattern, _)| Wildcard::new(pattern).matches(name));
             if let Some(&(_, boost)) = found {
                 self.rewrite(index, |query| Node::Boost(Box::new(query), boost));
             }

@@ -89,7 +89,8 @@ fn routing_that_would_join_two_documents_stops_and_names_them() {
         (ReindexOptions::shards(2).routing_field("tenant"), Some("t")),
     ] {
         let index = index_of(3, &documents);
-        for error in [index.plan_reindex(&options).unwrap_err(), index.reindex(&options, |_| {}).unwrap_err()] {
+        for error in [index.plan_reindex(&options).unwrap_err(), index.reindex(&options, |_| {}).unwrap_err()]
+        {
             assert!(error.to_string().contains("\"twin\""), "{error}");
         }
         assert_eq!((shard_count(&index), index.snapshot().unwrap().docs()), (3, 2));
@@ -273,7 +274,8 @@ fn guessed_field_still_widens_after_the_mapping_changed_meanwhile() {
 fn checkpoint_names_a_target_in_a_directory_that_is_not_utf8() {
     use std::os::unix::ffi::OsStrExt;
     let root = tempfile::tempdir().unwrap();
-    let [data, elsewhere] = [b"d\xFF", b"e\xFF"].map(|name| root.path().join(std::ffi::OsStr::from_bytes(name)));
+    let [data, elsewhere] =
+        [b"d\xFF", b"e\xFF"].map(|name| root.path().join(std::ffi::OsStr::from_bytes(name)));
     std::fs::create_dir(&data).unwrap();
     let index = Index::create(data.join("old"), &sample::definition(1)).unwrap();
     commit(&index, |writer| writer.apply(Op::index(r#"{"code":"one"}"#)).map(drop)).unwrap();

@@ -139,7 +139,9 @@ impl Translator {
     fn escape(&mut self, rest: &mut Chars<'_>) {
         let Some(c) = rest.next() else { return self.out.push('\\') };
         match c {
-            'd' | 'D' | 's' | 'S' | 'w' | 'W' if !self.modes.unicode_classes => self.out.push_str(ascii_class(c)),
+            'd' | 'D' | 's' | 'S' | 'w' | 'W' if !self.modes.unicode_classes => {
+                self.out.push_str(ascii_class(c))
+            }
             'b' if !self.modes.unicode_classes => self.out.push_str(r"(?-u:\b)"),
             'h' => self.out.push_str(r"[\t\p{Zs}]"),
             'H' => self.out.push_str(r"[^\t\p{Zs}]"),

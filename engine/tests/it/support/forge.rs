@@ -78,8 +78,7 @@ impl Original {
 /// Changes the record of every segment at [`PATH`].
 #[cfg(test)]
 pub fn edit_record(disk: &SimDisk, change: impl Fn(&mut [u8])) {
-    for path in &disk.segments(PATH)
-    {
+    for path in &disk.segments(PATH) {
         edit(disk, path, |_, record| change(record));
     }
 }
