@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 use parking_lot::{Mutex, MutexGuard, RwLock};
 
 use super::agenda::{Agenda, Chore, Seat};
+use super::pace::Pace;
 use crate::error::{Error, ErrorKind, Result};
 use crate::snapshot::Snapshot;
 use crate::storage::Dir;
@@ -56,6 +57,7 @@ pub(super) struct State {
     /// When the oldest write was made that no commit has taken.
     pub unrefreshed_since: Option<Instant>,
     last_refresh_took: Duration,
+    pub pace: Pace,
 }
 
 /// A commit that has begun, and the end of its writes in the log.
@@ -72,7 +74,12 @@ impl Held {
             threads: options.thread_count(),
             memory: options.memory,
             log: Log::new(committed.dir(), committed.uuid()),
-            state: Mutex::new(State { writer, unrefreshed_since: None, last_refresh_took: Duration::ZERO }),
+            state: Mutex::new(State {
+                writer,
+                unrefreshed_since: None,
+                last_refresh_took: Duration::ZERO,
+                pace: Pace::default(),
+            }),
             committing: Mutex::new(()),
             merging: RwLock::new(()),
             committed: RwLock::new(committed),
@@ -132,13 +139,15 @@ impl Held {
     }
 
     /// Takes writes and adds them to the log, unsynced. An error among the outcomes rejects that write alone.
+    /// Returns the time before which their request should not end, if merges are behind.
     pub fn apply<'a>(
         &self,
         ops: impl Iterator<Item = Op<'a>>,
         is_load: bool,
         outcomes: &mut Vec<Result<Applied>>,
-    ) -> Result<()> {
-        self.with_state(|state| {
+    ) -> Result<Option<Instant>> {
+        let earliest_end = self.with_state(|state| {
+            let (began, earlier) = (Instant::now(), outcomes.len());
             // Small requests come with searches, and each would wait for workers that compete with those.
             state.writer.spare_a_core(!is_load);
             for op in ops {
@@ -153,9 +162,9 @@ impl Held {
                 }
             }
             self.schedule_refresh(state);
-            Ok(())
+            Ok(state.pace.charge(outcomes.len() - earlier, began, began.elapsed()))
         })?;
-        self.keep_within_budget()
+        self.keep_within_budget().map(|()| earliest_end)
     }
 
     /// Commits, while writes go on.
@@ -205,6 +214,7 @@ impl Held {
 
     fn end_commit(&self, state: &mut State) -> Result<()> {
         state.writer.end_commit()?;
+        state.pace.backlog = state.writer.merge_backlog();
         self.is_refreshed.store(state.unrefreshed_since.is_none(), Release);
         self.common.refreshes.fetch_add(1, Relaxed);
         self.schedule(Chore::Merge, Instant::now());

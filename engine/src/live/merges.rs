@@ -70,6 +70,7 @@ fn with_segments<T>(held: &Held, step: impl FnOnce(&mut State) -> Result<T>) -> 
         let outcome = step(state)?;
         let (failure, retry) = state.writer.merge_setback().unzip();
         *held.merge_failure.lock() = failure;
+        state.pace.backlog = state.writer.merge_backlog();
         retry.flatten().into_iter().for_each(|time| held.schedule(Chore::Merge, time));
         Ok(outcome)
     })

@@ -7,10 +7,12 @@ mod agenda;
 mod health;
 mod held;
 mod merges;
+mod pace;
 mod pool;
 
 use std::fmt;
 use std::sync::Arc;
+use std::time::Instant;
 
 pub use self::health::Health;
 use self::held::Held;
@@ -33,7 +35,8 @@ const MAX_LOG_BYTES: u64 = 256 << 20;
 ///
 /// A write is synced to a log before it returns, and writes that come together share one sync. Searches see
 /// it after the next refresh, which is a commit. That comes in the background, within the index's
-/// `refresh_interval`, and stops no write. So do merges. Dropping this waits for those that are running, and commits.
+/// `refresh_interval`, and stops no write. So do merges, though writes take up to four times as long while those are far
+/// behind. Dropping this waits for those that are running, and commits.
 ///
 /// After an error of kind `Io` or `Corrupt`, writes are refused and snapshots go on working. Drop it and
 /// open the index again, which brings back every write that was acknowledged. [`Self::health`] and
@@ -93,16 +96,19 @@ impl LiveIndex {
     /// threads' writes may fall between them. After the outer error, any of them may or may not have happened.
     pub fn apply_all<'a>(&self, ops: impl IntoIterator<Item = Op<'a>>) -> Result<Vec<Result<Applied>>> {
         let (held, mut ops) = (&*self.held, ops.into_iter().peekable());
-        let mut outcomes = Vec::with_capacity(ops.size_hint().0);
+        let (mut outcomes, mut earliest_end) = (Vec::with_capacity(ops.size_hint().0), None);
         while ops.peek().is_some() {
             let is_load = outcomes.len().saturating_add(ops.size_hint().0) > WRITES_PER_TURN;
-            held.apply(ops.by_ref().take(WRITES_PER_TURN), is_load, &mut outcomes)?;
+            earliest_end = held.apply(ops.by_ref().take(WRITES_PER_TURN), is_load, &mut outcomes)?;
             if held.log.bytes() >= MAX_LOG_BYTES {
                 held.refresh_if(|_| held.log.bytes() >= MAX_LOG_BYTES)?;
             }
         }
         // Also when nothing was written: a conflict or a no-op may rest on another thread's unsynced write.
         held.log.sync(held.log.end()).inspect_err(|error| held.fail(error))?;
+        if let Some(end) = earliest_end {
+            std::thread::sleep(end.saturating_duration_since(Instant::now()));
+        }
         Ok(outcomes)
     }
 

@@ -14,6 +14,10 @@ use crate::build::WorkerLimit;
 use crate::error::{Error, ErrorKind, Result};
 use crate::machine::{Priority, cores};
 
+/// However few the cores: each tier's merges take eight times as long as those of the one below, whose segments must not
+/// pile up behind them.
+const MERGING_THREADS: usize = 4;
+
 /// Threads for refreshes, merges and indexing, and one memory budget, for any number of
 /// [live indexes](crate::Index::live_in). It has at most 28 threads. On Linux, those that index and
 /// merge give way to the others, such as those that search. Its clones are the same pool.
@@ -59,15 +63,15 @@ impl LivePool {
     /// Once the writes that its indexes hold pass `memory` bytes in all, the index with the most puts its own into
     /// segments. Each also keeps within the [memory of its writer](crate::WriterOptions::memory).
     pub fn new(memory: usize) -> Result<Self> {
-        // Two at least, so that a long merge or a slow refresh does not hold up all others.
-        let (refreshing, merging) = (cores().clamp(2, 8), (cores() / 2).clamp(2, 4));
+        // Two at least, so that a slow refresh does not hold up all others.
+        let refreshing = cores().clamp(2, 8);
         let worker_limit = Some(WorkerLimit::new((2 * cores()).clamp(4, 16), Priority::Background));
-        Ok(Self { worker_limit, ..Self::start(memory, refreshing, merging)? })
+        Ok(Self { worker_limit, ..Self::start(memory, refreshing, MERGING_THREADS)? })
     }
 
     /// For an index that shares nothing.
     pub(crate) fn for_one() -> Result<Self> {
-        Self::start(usize::MAX, 1, 1)
+        Self::start(usize::MAX, 1, MERGING_THREADS / 2)
     }
 
     /// Its figures now.

@@ -13,10 +13,14 @@ use crate::storage::FORMAT;
 const FLOOR_BYTES: u64 = 128 << 10;
 /// How many segments fill a tier, and how much larger each tier's are.
 const TIER_WIDTH: usize = 8;
-/// From about this size a search spends next to nothing on each further segment. It is what a load leaves
-/// when it fills the memory budget, and merging these early would make loading slower than linear.
+/// From about this size, segments are what a load leaves when it fills the memory budget. Merging them by tiers
+/// would make loading slower than linear.
 const LARGE_BYTES: u64 = 4 << 20;
 const LARGE_TIER_WIDTH: usize = 64;
+/// From about this size, looking a word up in a segment costs little beside reading its postings.
+const AMPLE_BYTES: u64 = 16 << 20;
+/// Gathering rewrites every document, which is worth it if that leaves at most one segment of this many.
+const LEAST_GATHERED: usize = 3;
 /// A segment is rewritten once one document in this many is deleted.
 const DELETED_FRACTION: u32 = 4;
 
@@ -35,9 +39,7 @@ pub(crate) enum Occasion {
 
 /// The next merge that keeps the shard in shape.
 pub(crate) fn routine(mut views: Vec<&SegmentView>, occasion: Occasion) -> Option<Vec<&SegmentView>> {
-    views.sort_by_key(|view| live_bytes(view));
-    let tier = |view: &SegmentView| (live_bytes(view) / FLOOR_BYTES).checked_ilog(TIER_WIDTH as u64);
-    for members in views.chunk_by(|a, b| tier(a) == tier(b)) {
+    for members in tiers(&mut views) {
         let is_put_off = occasion == Occasion::Commit && live_bytes(members[0]) >= LARGE_BYTES;
         let width = if is_put_off { LARGE_TIER_WIDTH } else { TIER_WIDTH };
         let chosen = fitting(&members[..members.len().min(LARGE_TIER_WIDTH)]);
@@ -47,6 +49,35 @@ pub(crate) fn routine(mut views: Vec<&SegmentView>, occasion: Occasion) -> Optio
     }
     views.retain(|view| view.deleted_docs() >= view.docs().div_ceil(DELETED_FRACTION));
     Some(fitting(&views)).filter(|chosen| !chosen.is_empty())
+}
+
+/// How many segments there are beyond those that fill their tiers: how far the merges have fallen behind.
+pub(crate) fn backlog(mut views: Vec<&SegmentView>) -> usize {
+    tiers(&mut views).map(|members| members.len().saturating_sub(TIER_WIDTH)).sum()
+}
+
+/// The segments of each tier, the smallest first.
+fn tiers<'v, 'a>(views: &'v mut [&'a SegmentView]) -> impl Iterator<Item = &'v [&'a SegmentView]> {
+    let tier = |view: &SegmentView| (live_bytes(view) / FLOOR_BYTES).checked_ilog(TIER_WIDTH as u64);
+    views.sort_by_key(|view| live_bytes(view));
+    views.chunk_by(move |a, b| tier(a) == tier(b))
+}
+
+/// The merges that gather what one commit has added to a shard, shared among so many threads.
+///
+/// Each flush makes a segment for each thread and shard, so with several of those a load's text is scattered over small
+/// ones. A table is left as it is, since a scan of columns hardly notices segments.
+pub(crate) fn gathering<'a>(added: &[&'a SegmentView], threads: usize) -> Vec<Vec<&'a SegmentView>> {
+    let sum =
+        |figure: fn(&SegmentView) -> u64| added.iter().map(|view| figure(view)).fold(0, u64::saturating_add);
+    let bytes = sum(live_bytes);
+    let is_scattered = added.len() >= LEAST_GATHERED * threads && bytes < AMPLE_BYTES * added.len() as u64;
+    let is_text = bytes >= LARGE_BYTES && sum(|view| view.text_bytes()) >= bytes / 4;
+    if !(is_scattered && is_text) {
+        return Vec::new();
+    }
+    let merges = added.len().div_ceil(LARGE_TIER_WIDTH).next_multiple_of(threads);
+    added.chunks(added.len().div_ceil(merges)).map(fitting).filter(|chosen| chosen.len() > 1).collect()
 }
 
 /// The next merge towards at most `max_segments` segments with no deleted documents, all of the newest format

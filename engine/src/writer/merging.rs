@@ -111,19 +111,43 @@ impl Writer {
             }
             Goal::Segments(most) => (Packing::Tight, policy::forced(free.collect(), most)?),
         };
-        let inputs: Vec<_> = chosen.into_iter().map(Selection::all).collect();
-        for held in list {
+        let inputs = chosen.into_iter().map(Selection::all).collect();
+        Some(self.job(shard, inputs, packing))
+    }
+
+    /// The merges that gather the segments since the last commit.
+    fn plan_gathering(&mut self) -> Vec<MergeJob> {
+        let shards = self.shards.lists().len();
+        let (threads, mut jobs) = (self.options.thread_count().div_ceil(shards), Vec::new());
+        for shard in 0..shards as ShardId {
+            let committed = &self.committed.layout.shards[shard as usize];
+            let is_added =
+                |view: &&SegmentView| committed.iter().all(|entry| entry.segment.file.name != view.name());
+            let free = self.shards.list(shard).iter().filter(|held| !held.is_merging).map(|held| &held.view);
+            let chosen = policy::gathering(&free.filter(is_added).collect::<Vec<_>>(), threads);
+            let inputs: Vec<Vec<_>> =
+                chosen.into_iter().map(|views| views.into_iter().map(Selection::all).collect()).collect();
+            jobs.extend(inputs.into_iter().map(|inputs| self.job(shard, inputs, Packing::Quick)));
+        }
+        jobs
+    }
+
+    /// Keeps its inputs out of other merges.
+    fn job(&mut self, shard: ShardId, inputs: Vec<Selection>, packing: Packing) -> MergeJob {
+        for held in self.shards.list(shard) {
             held.is_merging |= inputs.iter().any(|input| input.view.name() == held.view.name());
         }
         let (layout, definition) = (self.committed.layout.number, self.definition().clone());
-        Some(MergeJob {
-            layout,
-            shard,
-            destination: self.destination_of(&inputs),
-            inputs,
-            packing,
-            definition,
-        })
+        MergeJob { layout, shard, destination: self.destination_of(&inputs), inputs, packing, definition }
+    }
+
+    /// How far the merges of the worst shard have fallen behind. Segments that cannot be merged do not count.
+    pub(crate) fn merge_backlog(&mut self) -> usize {
+        let can_merge = |held: &&Held| held.setback.is_none() && held.view.known_damage().is_none();
+        let of_shard = |list: &Vec<Held>| {
+            policy::backlog(list.iter().filter(can_merge).map(|held| &held.view).collect())
+        };
+        self.shards.lists().iter().map(of_shard).max().unwrap_or(0)
     }
 
     /// Each of the merges that may run at once has its share of the memory.
@@ -197,10 +221,16 @@ impl Writer {
     /// A merge that finds no room, or damage, must not hold back writes that are fine, so its failure is only reported.
     pub(super) fn merge_routinely(&mut self) -> Result<()> {
         let damaged = |this: &Self| this.shards.views().filter_map(SegmentView::known_damage).count();
+        let report =
+            |this: &Self, error: Error| this.options.failures.report(&error.within("a merge failed"));
+        let gathering = self.plan_gathering();
+        if let Err(error) = self.run_merges(gathering)? {
+            report(self, error);
+        }
         loop {
             let known = damaged(self);
             let Err(error) = self.merge_now(Goal::Routine(Occasion::Commit))? else { return Ok(()) };
-            self.options.failures.report(&error.within("a merge failed"));
+            report(self, error);
             if damaged(self) == known {
                 return Ok(());
             }
@@ -210,17 +240,22 @@ impl Writer {
     /// Merges until the goal is met. The inner error is that of a merge that failed and changed nothing.
     pub(super) fn merge_now(&mut self, goal: Goal) -> Result<Result<()>> {
         loop {
-            let (jobs, mut failure) = (self.plan_merges(goal), Ok(()));
+            let jobs = self.plan_merges(goal);
             if jobs.is_empty() {
                 return Ok(Ok(()));
             }
-            for (job, result) in run_all(jobs, self.options.thread_count()) {
-                failure = self.finish_merge(&job, result)?.and(failure);
-            }
-            if failure.is_err() {
-                return Ok(failure);
+            if let Err(error) = self.run_merges(jobs)? {
+                return Ok(Err(error));
             }
         }
+    }
+
+    fn run_merges(&mut self, jobs: Vec<MergeJob>) -> Result<Result<()>> {
+        let mut failure = Ok(());
+        for (job, result) in run_all(jobs, self.options.thread_count()) {
+            failure = self.finish_merge(&job, result)?.and(failure);
+        }
+        Ok(failure)
     }
 }
 

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
-use shardwell::{ErrorKind, Index, Op, Outcome, Query, SearchRequest, VersionType, WriterOptions};
+use shardwell::{
+    Definition, ErrorKind, Index, Op, Outcome, Query, SearchRequest, VersionType, WriterOptions,
+};
 
 use crate::support::sample::{self, PATH, answers, assert_no_leftovers, assert_sound, commit, library};
 
@@ -248,4 +250,31 @@ fn removal_spares_files_that_are_not_the_indexs() {
     foreign.iter().for_each(|file| disk.overwrite(file, b"mine".to_vec()));
     disk.remove_index(PATH).unwrap();
     assert_eq!(disk.files(PATH), foreign);
+}
+
+#[test]
+fn commit_gathers_the_text_that_a_load_has_scattered_and_leaves_a_table() {
+    let segments_after_loading = |field: &str, value: &dyn Fn(&mut fastrand::Rng) -> String| {
+        let (dir, mut random) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(1));
+        let body = serde_json::json!({"mappings": {"properties": {"f": {"type": field}}}});
+        let index =
+            Index::create(dir.path().join("i"), &Definition::from_json(&body.to_string()).unwrap()).unwrap();
+        let mut writer = index.writer_with(&WriterOptions::default().threads(1).memory(64 << 20)).unwrap();
+        for number in 0..3000 {
+            writer.apply(Op::index(&format!(r#"{{"f": "{}"}}"#, value(&mut random)))).unwrap();
+            if number % 1000 == 999 {
+                // A change of the mapping ends the segment, as a full budget does.
+                writer
+                    .put_mapping(&format!(r#"{{"properties": {{"f{number}": {{"type": "long"}}}}}}"#))
+                    .unwrap();
+            }
+        }
+        writer.commit().unwrap();
+        let shard = &index.snapshot().unwrap().shard_stats()[0];
+        assert!(shard.docs == 3000 && shard.bytes > 4 << 20, "{shard:?}");
+        shard.segments
+    };
+    let letters = |random: &mut fastrand::Rng| (0..1500).map(|_| random.alphanumeric()).collect::<String>();
+    assert_eq!(segments_after_loading("text", &letters), 1);
+    assert_eq!(segments_after_loading("keyword", &letters), 3);
 }
