@@ -40,6 +40,12 @@ pub(crate) fn from_bit(bytes: &[u8], bit: usize) -> u64 {
     }
 }
 
+/// The 64 bits from a byte on.
+#[inline(always)]
+pub(crate) fn word_at(bytes: &[u8], at: usize) -> u64 {
+    from_bit(bytes, 8 * at)
+}
+
 /// Most terms' postings are only a few bytes, so this is not rare.
 #[inline(never)]
 fn from_bit_near_end(bytes: &[u8], bit: usize) -> u64 {

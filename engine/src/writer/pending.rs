@@ -60,6 +60,12 @@ impl Writes {
         self.stamps.len() + self.unlisted.len()
     }
 
+    /// Writes that looked nothing up are likely to be followed by more such.
+    #[inline]
+    fn is_worth_filtering(&self) -> bool {
+        self.stamps.len() >= MIN_FILTERED_DOCS
+    }
+
     /// With room for the table's next doubling.
     #[inline]
     fn heap_bytes(&self) -> usize {
@@ -94,7 +100,7 @@ impl Pending {
     /// Of the writes since the last flush or commit began, and of the filter once they would need it.
     #[inline]
     pub fn heap_bytes(&self) -> usize {
-        let has_filter = !self.filter.is_empty() || self.open.len() >= MIN_FILTERED_DOCS;
+        let has_filter = !self.filter.is_empty() || self.open.is_worth_filtering();
         let filter = if has_filter { self.filter_words * 8 } else { 0 };
         self.open.heap_bytes() + self.displaced.allocation_size() + filter
     }
@@ -167,7 +173,7 @@ impl Pending {
     }
 
     fn close(&mut self) -> Flushed {
-        let is_filtered = self.open.len() >= MIN_FILTERED_DOCS;
+        let is_filtered = self.open.is_worth_filtering();
         if is_filtered && self.filter.is_empty() {
             self.filter = vec![0; self.filter_words];
         }

@@ -87,7 +87,7 @@ pub struct Piece<'a> {
 
 impl<'a> Piece<'a> {
     fn new(line: u64, bytes: &'a [u8]) -> Self {
-        let text = match str::from_utf8(bytes) {
+        let text = match simdutf8::basic::from_utf8(bytes) {
             Ok(text) if text.starts_with('{') => Ok(text),
             Ok(text) if text.starts_with(r#""{\""#) => Err(Problem::hinted(
                 "a document must be a JSON object, not a string that holds one",

@@ -11,6 +11,8 @@ use crate::codec::bits;
 pub(in crate::fields) type TermId = u32;
 
 const MAX_INLINE_BYTES: usize = 11;
+/// A table this small stays in the cache, where a second probe costs more than the empty slots that spare it.
+const ROOMY_SLOTS: usize = 16 << 10;
 /// In place of a length: the slot holds a hash, and the term itself must be compared.
 const LONG: u32 = 0xff << 24;
 
@@ -95,7 +97,8 @@ impl TermTable {
         self.slots[at] = Slot { head, tail, id };
         self.bytes.extend_from_slice(term);
         self.starts.push(self.bytes.len());
-        if self.len() * 2 > self.slots.len() {
+        let slots_per_term = if self.slots.len() < ROOMY_SLOTS { 8 } else { 2 };
+        if self.len() * slots_per_term > self.slots.len() {
             self.grow();
         }
         id

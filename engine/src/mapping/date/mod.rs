@@ -13,6 +13,7 @@ mod print;
 #[cfg(test)]
 mod recorded;
 mod rounding;
+mod stamp;
 #[cfg(test)]
 mod tests;
 
@@ -71,6 +72,7 @@ enum Layout {
     Pattern {
         name: Arc<str>,
         items: Arc<[Item]>,
+        reads_stamps: bool,
     },
 }
 
@@ -186,26 +188,35 @@ impl Layout {
             "epoch_micros" => Self::Epoch(-3),
             "epoch_millis" => Self::Epoch(0),
             "epoch_second" => Self::Epoch(3),
-            _ => Self::Pattern { name: name.into(), items: named::compile(name)?.into() },
+            _ => Self::Pattern {
+                name: name.into(),
+                items: named::compile(name)?.into(),
+                reads_stamps: named::reads_stamps(name),
+            },
         })
     }
 
     fn check_printing(&self) -> Result<()> {
         match self {
-            Self::Pattern { name, items } => agreement::check_printing(name, items),
+            Self::Pattern { name, items, .. } => agreement::check_printing(name, items),
             Self::Epoch(_) => Ok(()),
         }
     }
 
     fn check_reading(&self) -> Result<()> {
         match self {
-            Self::Pattern { name, items } => agreement::check_reading(name, items),
+            Self::Pattern { name, items, .. } => agreement::check_reading(name, items),
             Self::Epoch(_) => Ok(()),
         }
     }
 
     fn parse(&self, text: &str, zone: &TimeZone, round_up: bool) -> Option<Instant> {
         match *self {
+            Self::Pattern { reads_stamps: true, .. }
+                if !round_up && let Some(instant) = stamp::parse(text) =>
+            {
+                Some(instant)
+            }
             Self::Pattern { ref items, .. } => parse::pattern(items, text, zone, round_up),
             Self::Epoch(_) if text.contains(['e', 'E', '+']) => None,
             Self::Epoch(scale) => {

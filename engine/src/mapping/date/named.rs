@@ -74,6 +74,11 @@ pub(super) fn is_own(name: &str) -> bool {
     }
 }
 
+/// Whether a format is one of the usual ones, which take every [stamp](super::stamp).
+pub(super) fn reads_stamps(name: &str) -> bool {
+    matches!(name.strip_prefix("strict_").unwrap_or(name), "date_optional_time" | "date_optional_time_nanos")
+}
+
 /// Compiles a built-in format, or else a Java pattern.
 pub(super) fn compile(name: &str) -> Result<Vec<Item>> {
     let bare = name.strip_prefix("strict_").unwrap_or(name);
