@@ -26,6 +26,11 @@ pub(super) trait Members: Sync {
 
     /// Visits those that come from the runs of documents that this thread takes.
     fn visit(&self, share: Share, visitor: Visitor) -> Result<()>;
+
+    /// Whether there is one bucket, which is known to have every document of a segment.
+    fn has_all_of(&self, _segment: usize) -> bool {
+        false
+    }
 }
 
 impl dyn Members + '_ {
@@ -121,6 +126,10 @@ impl Members for Matching<'_> {
 
     fn buckets(&self) -> usize {
         1
+    }
+
+    fn has_all_of(&self, segment: usize) -> bool {
+        self.sets[segment].0 == self.searched.segments()[segment].docs()
     }
 
     fn visit(&self, share: Share, visitor: Visitor) -> Result<()> {

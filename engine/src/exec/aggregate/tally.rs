@@ -16,9 +16,13 @@ use crate::error::Result;
 use crate::numbering::DocId;
 use crate::query::aggregation::{Interval, Key, ValueSource};
 use crate::segment::{JoinedTerms, TermHome, TermReader, TermSources};
+use crate::structures::Dictionary;
 
 /// The parent bucket of the counts over all documents; see [`Tally::entries`].
 pub(super) const EVERYWHERE: u32 = u32::MAX;
+
+/// Reading a term takes about as long as counting this many documents in a column.
+const DOCS_PER_TERM: u32 = 8;
 
 pub(super) struct Tally<'a> {
     source: &'a ValueSource,
@@ -181,11 +185,38 @@ impl<'a> Tally<'a> {
 
     fn count(&self, members: &dyn Members) -> Result<Table> {
         let count = |table: &mut Table, share: Share| {
+            if let Some(dictionary) = self.counted_terms(members, share.segment) {
+                return if share.take_all() {
+                    self.copy_counts(dictionary, share.segment, table)
+                } else {
+                    Ok(())
+                };
+            }
             let renumber = |keys: &mut [u64]| self.renumber(share.segment, keys);
             self.open(members, share)?
                 .visit_unordered(share, Some(&renumber), |parents, numbers| table.count(parents, numbers))
         };
         pass(members, || self.table(members), count, Table::absorb)
+    }
+
+    /// A segment's terms, if its dictionary has their counts among the members and is quicker to read than its column.
+    fn counted_terms<'m>(&self, members: &'m dyn Members, segment: usize) -> Option<Dictionary<'m>> {
+        let is_plain = matches!(self.numbering, Numbering::Terms(..)) && self.source.missing.is_none();
+        let searched = members.root().searched;
+        let view = searched.segments().get(segment).filter(|_| is_plain && members.has_all_of(segment))?;
+        let field = view.field(&self.source.fields[searched.index_of(segment)])?;
+        let dictionary = field.as_terms().and(field.dictionary(view.input()))?;
+        (dictionary.len() <= view.docs() / DOCS_PER_TERM).then_some(dictionary)
+    }
+
+    fn copy_counts(&self, dictionary: Dictionary, segment: usize, table: &mut Table) -> Result<()> {
+        let mut terms = dictionary.cursor();
+        while let Some(entry) = terms.advance()? {
+            let mut number = [entry.ord.into()];
+            self.renumber(segment, &mut number);
+            table.add(0, number[0], entry.doc_freq.into());
+        }
+        Ok(())
     }
 
     /// Visits members with the numbers of their values, each once.
