@@ -3,8 +3,8 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
-use serde_json::Value;
+use anyhow::{Result, ensure};
+use serde_json::{Value, json};
 use shardwell_bench_worker::requests;
 
 use super::OURS;
@@ -41,11 +41,12 @@ pub fn run(lab: &mut Lab) -> Result<()> {
     let index = ours.client.index("bench-soak");
     index.send("PUT", "", &requests::create_index(&lab.dataset.schema, 1).to_string())?;
     let mut observed = vec![(Engine::Shardwell, observe(lab, &ours, &index, &searches)?)];
+    let written = frozen(&index, &searches)?;
     let stats: Value = index.json("GET", "/_stats/segments", "")?;
     lab.report.note(format!("shardwell ended with {} segments", stats["_all"]["total"]["segments"]["count"]));
-    let as_written = typical_search(lab, &index, &searches)?;
+    let [at_once] = typical_searches(lab, &index, [&searches])?;
     index.merge()?;
-    let merged = typical_search(lab, &index, &searches)?;
+    let [as_written, merged] = typical_searches(lab, &ours.client, [&written, &frozen(&index, &searches)?])?;
     index.remove()?;
     drop(ours);
 
@@ -61,12 +62,14 @@ pub fn run(lab: &mut Lab) -> Result<()> {
     observed.extend(peer.map(|peer| (Engine::OpenSearch, peer)));
 
     let mut rows = rows(&observed);
-    let times = [("as written", as_written), ("merged", merged)];
+    let beside_merged = |measure, time| {
+        Row::new(measure, "ms", [("as written", time), ("merged", merged)]).ratio("as written", "merged")
+    };
     rows.push(
-        Row::new("a search afterwards", "ms", times)
-            .ratio("as written", "merged")
+        beside_merged("a search of the segments that the last write left", as_written)
             .target(Target::AtMost(1.3)),
     );
+    rows.push(beside_merged("the same at once, while merges still run", at_once));
     lab.report.table("Soak", rows);
     Ok(())
 }
@@ -126,16 +129,27 @@ fn write(lab: &Lab, index: &Client) -> Result<Vec<f64>> {
     Ok(times)
 }
 
-/// The geometric mean of the searches' best times.
-fn typical_search(lab: &Lab, index: &Client, searches: &[String]) -> Result<f64> {
-    let mut best = vec![f64::INFINITY; searches.len().min(COMPARED_SEARCHES)];
-    for _ in 0..lab.options.rounds {
-        for (number, best) in best.iter_mut().enumerate() {
-            *best = best.min(timed(|| search(index, searches, number))?);
+/// The searches of the index as it is now, whatever is merged later.
+fn frozen(index: &Client, searches: &[String]) -> Result<Vec<String>> {
+    let opened: Value = index.json("POST", "/_search/point_in_time?keep_alive=1h", "")?;
+    let of_point = |search: &String| {
+        let mut body: Value = serde_json::from_str(search)?;
+        body["pit"] = json!({"id": opened["pit_id"]});
+        Ok(body.to_string())
+    };
+    searches.iter().map(of_point).collect()
+}
+
+/// For each list of searches, the geometric mean of their best times. The lists take turns.
+fn typical_searches<const N: usize>(lab: &Lab, client: &Client, lists: [&[String]; N]) -> Result<[f64; N]> {
+    ensure!(lists.iter().all(|searches| !searches.is_empty()), "there are no searches");
+    let mut best = [[f64::INFINITY; COMPARED_SEARCHES]; N];
+    for number in (0..lab.options.rounds).flat_map(|_| 0..COMPARED_SEARCHES) {
+        for (searches, best) in lists.iter().zip(&mut best) {
+            best[number] = best[number].min(timed(|| search(client, searches, number))?);
         }
     }
-    let logarithms: Vec<_> = best.into_iter().map(f64::ln).collect();
-    mean(&logarithms).map(f64::exp).context("there are no searches")
+    Ok(best.map(|times| mean(&times.map(f64::ln)).unwrap_or(f64::NAN).exp()))
 }
 
 fn timed(request: impl FnOnce() -> Result<()>) -> Result<f64> {
