@@ -1,5 +1,6 @@
 //! BM25 as Lucene computes it, bit for bit, and bounds on it that hold under any statistics.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
 use crate::codec::norm;
@@ -59,6 +60,17 @@ impl FieldModel {
     pub fn new(similarity: Similarity, totals: FieldTotals) -> Self {
         let inverse_norms = inverse_norms(similarity.k1, similarity.b, totals.average_length());
         Self { similarity, totals, inverse_norms }
+    }
+
+    /// [`Self::new`], or this thread's last if that is the same. Making one is a good part of a small search.
+    pub fn shared(similarity: &Similarity, totals: FieldTotals) -> Arc<Self> {
+        thread_local! {
+            static LAST: RefCell<Option<Arc<FieldModel>>> = const { RefCell::new(None) };
+        }
+        LAST.with_borrow_mut(|last| {
+            last.take_if(|model| model.totals != totals || !model.similarity.is_same(similarity));
+            last.get_or_insert_with(|| Arc::new(Self::new(similarity.clone(), totals))).clone()
+        })
     }
 }
 

@@ -183,7 +183,10 @@ impl Snapshot {
         for index in self.shard_range(router.shard(id, routing)) {
             let view = &self.segments()[index];
             let deleted = view.deleted()?;
-            if let Some(doc) = view.find(id, routing, hash, |doc| !deleted.contains(doc))? {
+            // A document with the key's hash is nearly always the one, and is about to be read.
+            let accept =
+                |doc| if deleted.contains(doc) { Ok(false) } else { view.anticipate(doc).map(|()| true) };
+            if let Some(doc) = view.find(id, routing, hash, accept)? {
                 return Ok(Some((index, doc)));
             }
         }

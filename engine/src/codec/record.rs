@@ -6,8 +6,14 @@ use bincode::{Decode, Encode, config};
 const MAX_DECODED_BYTES: usize = 64 << 20;
 
 pub(crate) fn encode(record: &impl Encode) -> Vec<u8> {
-    // Only a failing writer or a custom encoder makes this fail, and an empty record never decodes.
-    bincode::encode_to_vec(record, config::standard()).unwrap_or_default()
+    let mut bytes = Vec::new();
+    append(record, &mut bytes);
+    bytes
+}
+
+pub(crate) fn append(record: &impl Encode, out: &mut Vec<u8>) {
+    // Only a failing writer or a custom encoder makes this fail, and a record that is cut short never decodes.
+    let _ = bincode::encode_into_std_write(record, out, config::standard());
 }
 
 pub(crate) fn decode<T: Decode<()>>(bytes: &[u8]) -> Option<T> {

@@ -82,9 +82,9 @@ pub struct InnerPage {
 
 impl Hit {
     #[inline]
-    pub(crate) fn bare(index: Arc<str>, score: Option<f32>, sort: Vec<Value>) -> Self {
+    pub(crate) fn bare(index: Arc<str>, score: Option<f32>) -> Self {
         let (id, routing, ignored, version, seq_no, source, highlight, explanation) = Default::default();
-        let (nested, inner_hits, fields, matched_queries, matched_scores) = Default::default();
+        let (nested, inner_hits, fields, matched_queries, matched_scores, sort) = Default::default();
         Self {
             index,
             id,

@@ -63,7 +63,10 @@ fn fetch_objects(
             .ok_or_else(|| view.file.corrupt("a level of nested objects is missing"))?;
         let (doc, mut documents) = (descent.parent_of(object.doc), view.documents());
         let sort = top.ranking.keys(index).iter().zip(&object.values).map(|(key, value)| key.to_json(value));
-        let mut hit = Hit::bare(scope.indexes[index].snapshot.name().into(), object.score, sort.collect());
+        let mut hit = Hit {
+            sort: sort.collect(),
+            ..Hit::bare(scope.indexes[index].snapshot.name().into(), object.score)
+        };
         if !options.is_anonymous {
             let (id, routing) = documents.key(doc)?;
             (hit.id, hit.routing) = (Some(id.to_owned()), routing.map(str::to_owned));

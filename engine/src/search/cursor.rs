@@ -12,6 +12,7 @@ use crate::exec::Position;
 use crate::query::{SortBy, SortKey, SortValue};
 
 const VERSION: u8 = 1;
+const USUAL_BYTES: usize = 64;
 
 #[derive(Encode, Decode)]
 struct Record {
@@ -33,8 +34,11 @@ pub(super) fn encode(fingerprint: u64, values: &[SortValue], tie: u64) -> String
         SortValue::Doc(key) | SortValue::Number(key) => Value::Number(*key),
         SortValue::Text(text) => Value::Text(text.clone()),
     };
-    let record = record::encode(&Record { fingerprint, tie, values: values.iter().map(value).collect() });
-    BASE64_URL_SAFE_NO_PAD.encode([&[VERSION], &record[..], &crc32fast::hash(&record).to_le_bytes()].concat())
+    let mut bytes = Vec::with_capacity(USUAL_BYTES);
+    bytes.push(VERSION);
+    record::append(&Record { fingerprint, tie, values: values.iter().map(value).collect() }, &mut bytes);
+    bytes.extend(crc32fast::hash(&bytes[1..]).to_le_bytes());
+    BASE64_URL_SAFE_NO_PAD.encode(bytes)
 }
 
 /// No `keys` means the order by score.

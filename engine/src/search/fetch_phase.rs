@@ -27,16 +27,7 @@ pub(super) fn fetch_phase<'k>(
     page: &[Candidate],
 ) -> Result<(Vec<Hit>, Times)> {
     let request = scope.request;
-    let readers = scope.indexes.iter().map(|searched| {
-        HitReader::new(options, searched.snapshot.definition(), &searched.query, "", scope.clock)
-    });
-    let readers = readers.collect::<Result<SmallVec<[_; 1]>>>()?;
-    let names: Vec<Arc<str>> = scope.indexes.iter().map(|searched| searched.snapshot.name().into()).collect();
-    let bare = |candidate: &Candidate| {
-        let index = targets[candidate.target].index;
-        Hit::bare(names[index].clone(), candidate.score, Vec::new())
-    };
-    let (mut hits, mut times): (Vec<_>, _) = (page.iter().map(bare).collect(), Vec::new());
+    let (mut hits, mut times) = (bare_hits(scope, targets, page), Vec::new());
     for (hit, candidate) in hits.iter_mut().zip(page).filter(|(_, candidate)| !candidate.values.is_empty()) {
         let values = keys(targets[candidate.target].index).iter().zip(&candidate.values);
         hit.sort = values.map(|(key, value)| key.to_json(value)).collect();
@@ -46,6 +37,10 @@ pub(super) fn fetch_phase<'k>(
         scope.deadline.admit(|| hits.iter().map(Hit::bytes).sum())?;
         return Ok((hits, times));
     }
+    let readers = scope.indexes.iter().map(|searched| {
+        HitReader::new(options, searched.snapshot.definition(), &searched.query, "", scope.clock)
+    });
+    let readers = readers.collect::<Result<SmallVec<[_; 1]>>>()?;
     let mut stored: Vec<_> = page.iter().zip(&mut hits).collect();
     stored.sort_unstable_by_key(|(candidate, _)| (candidate.target, candidate.doc));
     for group in stored.chunk_by_mut(|a, b| a.0.target == b.0.target) {
@@ -62,6 +57,14 @@ pub(super) fn fetch_phase<'k>(
         times.extend(started.map(|started| (place, started.elapsed())));
     }
     Ok((hits, times))
+}
+
+fn bare_hits(scope: &Scope, targets: &[SegmentSearch], page: &[Candidate]) -> Vec<Hit> {
+    let names: SmallVec<[Arc<str>; 1]> =
+        scope.indexes.iter().map(|searched| searched.snapshot.name().into()).collect();
+    // Counting a reference waits for all earlier stores, so it is not done between the writing of hits.
+    let names: Vec<_> = page.iter().map(|candidate| names[targets[candidate.target].index].clone()).collect();
+    page.iter().zip(names).map(|(candidate, name)| Hit::bare(name, candidate.score)).collect()
 }
 
 type AsidePlans<'a> = (NamedPlans<'a>, Vec<InnerPlan<'a>>);

@@ -109,7 +109,8 @@ impl<'a> InnerPlan<'a> {
             nested: [parent.hit.nested.clone(), places].concat(),
             version: asked.hits.version.then_some(parent.document.version),
             seq_no: asked.hits.seq_no.then_some(parent.document.seq_no),
-            ..Hit::bare(parent.hit.index.clone(), self.shown_score(candidate), sort.collect())
+            sort: sort.collect(),
+            ..Hit::bare(parent.hit.index.clone(), self.shown_score(candidate))
         };
         self.reader.read_object(&mut hit, objects, candidate.doc, &alone, parent.document)?;
         self.named.add_to(&mut hit, objects, candidate.doc)?;

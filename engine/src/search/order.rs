@@ -1,7 +1,7 @@
 //! A search's order, and the place in it from which the page continues.
 
 use serde_json::Value;
-use xxhash_rust::xxh3::Xxh3;
+use xxhash_rust::xxh3::Xxh3Default;
 
 use super::cursor;
 use crate::deadline::Clock;
@@ -20,7 +20,7 @@ pub(super) struct Order {
 
 impl Order {
     pub fn new(snapshots: &[Snapshot], request: &SearchRequest, clock: Clock) -> Result<Self> {
-        let (mut keys, mut hasher) = (Vec::new(), Xxh3::new());
+        let (mut keys, mut hasher) = (Vec::new(), Xxh3Default::new());
         for snapshot in snapshots {
             let own = request.sort_keys(snapshot.definition(), clock)?;
             hasher.update(snapshot.uuid().as_bytes());

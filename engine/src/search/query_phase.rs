@@ -43,7 +43,7 @@ pub(super) fn query_phase(scope: &Scope, targets: &[SegmentSearch], order: &Orde
     });
     let first_key = order.keys(0).first();
     let max_score = if first_key.is_none_or(|key| matches!(key.by, SortBy::Score) && key.descending) {
-        held.iter().filter_map(|hit| hit.score).reduce(f32::max)
+        held.iter().filter_map(|hit| hit.score).reduce(|best, score| if score > best { score } else { best })
     } else if request.track_scores && wanted > 0 {
         add_scores(held.get_mut(request.from..).unwrap_or_default(), targets)?;
         exec::top_by_score(targets, 0..1, None, request.threads)?.first().and_then(|hit| hit.score)

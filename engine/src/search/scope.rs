@@ -22,7 +22,7 @@ pub(super) struct Scope<'a> {
     pub request: &'a SearchRequest,
     pub indexes: SmallVec<[SearchedIndex<'a>; 1]>,
     /// By index, then by shard.
-    pub views: Vec<&'a SegmentView>,
+    pub views: SmallVec<[&'a SegmentView; 8]>,
     pub deadline: Deadline<'a>,
     /// With the same deadline.
     pub clock: Clock<'a>,
@@ -32,12 +32,14 @@ pub(super) struct Scope<'a> {
     pub percolated: Vec<Percolated>,
 }
 
+type Shards = SmallVec<[ShardId; 8]>;
+
 pub(super) struct SearchedIndex<'a> {
     pub snapshot: &'a Snapshot,
     pub query: Node,
     post_filter: Option<Node>,
     pub asides: Asides,
-    shards: Vec<ShardId>,
+    shards: Shards,
     /// Its part of [`Scope::views`].
     pub views: Range<usize>,
 }
@@ -68,7 +70,7 @@ impl<'a> Scope<'a> {
         }
         let deadline = Deadline::starting_now(request.timeout, request.supervision.as_ref());
         let clock = Clock { now: DateContext::now().now, deadline };
-        let (mut indexes, mut views) = (SmallVec::new(), Vec::new());
+        let (mut indexes, mut views) = (SmallVec::new(), SmallVec::new());
         for snapshot in snapshots {
             check_point_in_time(snapshot, request)?;
             snapshot.check_readable()?;
@@ -151,7 +153,7 @@ impl<'a> Scope<'a> {
         profiler: &mut Option<Profiler>,
         plan: impl Fn(&mut Planner<'p>, usize, &'p SearchedIndex) -> Result<P>,
     ) -> Result<Plans<P>> {
-        let mut plans = Vec::new();
+        let mut plans = Vec::with_capacity(self.indexes.len());
         for (index, searched) in self.indexes.iter().enumerate() {
             let is_global = self.request.search_type == SearchType::DfsQueryThenFetch;
             let mut start = searched.views.start;
@@ -206,9 +208,9 @@ fn check_point_in_time(snapshot: &Snapshot, request: &SearchRequest) -> Result<(
     }
 }
 
-fn chosen_shards(snapshot: &Snapshot, request: &SearchRequest) -> Result<Vec<ShardId>> {
+fn chosen_shards(snapshot: &Snapshot, request: &SearchRequest) -> Result<Shards> {
     let router = snapshot.definition().router();
-    let mut shards: Vec<_> = match (request.routing.as_slice(), snapshot.alias_routing()) {
+    let mut shards: Shards = match (request.routing.as_slice(), snapshot.alias_routing()) {
         ([], []) => (0..router.shards()).collect(),
         (keys, []) | ([], keys) => keys.iter().flat_map(|key| router.shards_of_key(key)).collect(),
         (asked, allowed) => asked

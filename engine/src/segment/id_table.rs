@@ -53,8 +53,10 @@ impl IdTable {
     /// Ascending.
     pub fn candidates(&self, file: &CheckedFile, hash: u32) -> Result<SmallVec<[DocId; 4]>> {
         let bucket = bucket(hash, self.starts.len.saturating_sub(1));
-        let mut docs = SmallVec::new();
-        for index in self.starts.get(file, bucket)?..self.starts.get(file, bucket + 1)? {
+        self.starts.anticipate(file, bucket);
+        self.entries.anticipate(file, bucket.wrapping_mul(DOCS_PER_BUCKET as u64));
+        let ([start, end], mut docs) = (self.starts.get_run(file, bucket)?, SmallVec::new());
+        for index in start..end {
             let entry = self.entries.get(file, index)?;
             if entry % FINGERPRINTS == u64::from(hash) % FINGERPRINTS {
                 docs.push(DocId((entry / FINGERPRINTS) as u32));

@@ -3,6 +3,7 @@
 use crate::codec::prefix;
 use crate::error::Result;
 use crate::numbering::{DocId, DocRange};
+use crate::simd::prefetch;
 use crate::storage::{CheckedFile, FileWriter, Scratch, Span, Spill};
 use crate::structures::packed::{PackedArray, PackedWriter};
 
@@ -43,6 +44,15 @@ pub(super) struct IdsData {
     pub offsets: PackedArray,
 }
 
+impl IdsData {
+    /// Asks the processor for a document's id.
+    pub fn anticipate(&self, file: &CheckedFile, doc: DocId) {
+        let run = (doc.0 / RUN).into();
+        self.offsets.anticipate(file, run);
+        file.anticipate(self.bytes.around(run, self.offsets.len));
+    }
+}
+
 /// Quickest for ascending documents.
 pub(super) struct IdsReader<'a> {
     file: &'a CheckedFile,
@@ -61,9 +71,9 @@ impl<'a> IdsReader<'a> {
     pub fn get(&mut self, doc: DocId) -> Result<&str> {
         let (run, is_last_read) = (doc.0 / RUN, self.next == doc + 1);
         if !is_last_read && (self.rest.is_empty() || doc < self.next || run != self.next.0 / RUN) {
-            let offset = |run: u32| self.data.offsets.get(self.file, run.into());
-            let span = Span::between(offset(run)?, offset(run + 1)?);
-            self.rest = self.file.read(self.data.bytes.part(span.start, span.len))?;
+            let [start, end] = self.data.offsets.get_run(self.file, run.into())?;
+            self.rest = self.file.read(self.data.bytes.part(start, end.wrapping_sub(start)))?;
+            prefetch(self.rest);
             self.next = doc.round_down(RUN);
         }
         let read =

@@ -129,13 +129,14 @@ impl Segment {
     }
 
     pub fn field(&self, name: &str) -> Option<&FieldData> {
-        /// Up to this many are gone through, since most names differ in their lengths already.
-        const FEW: usize = 16;
-        let fields = &self.fields;
-        if fields.len() <= FEW {
-            return fields.iter().find(|field| field.0 == name).map(|field| &field.1);
-        }
-        fields.binary_search_by(|field| field.0.as_str().cmp(name)).ok().map(|at| &fields[at].1)
+        self.place_of(name).map(|place| &self.fields[place].1)
+    }
+
+    /// A field's place among [`Self::fields`].
+    #[inline]
+    pub(super) fn place_of(&self, name: &str) -> Option<usize> {
+        // Names are short and differ early, so a call of `memcmp` would cost more than the comparison.
+        self.fields.binary_search_by(|field| field.0.bytes().cmp(name.bytes())).ok()
     }
 
     pub fn text(&self, name: &str) -> Option<&TextData> {
@@ -189,16 +190,26 @@ impl Segment {
         }
     }
 
+    /// Asks the processor for all the parts of a document at once. They are far apart, and reading it would wait for
+    /// each in turn.
+    pub fn anticipate(&self, doc: DocId) -> Result<()> {
+        let (file, data) = (&*self.file, &self.documents);
+        data.ids.anticipate(file, doc);
+        data.seqs.anticipate(file, doc.0.into());
+        data.versions.anticipate(file, doc.0.into());
+        data.stored.anticipate(file, doc)
+    }
+
     /// The first document with this id and routing key that `accept` takes. `hash` is their [`key_hash`].
     pub fn find(
         &self,
         id: &str,
         routing: Option<&str>,
         hash: u32,
-        accept: impl Fn(DocId) -> bool,
+        accept: impl Fn(DocId) -> Result<bool>,
     ) -> Result<Option<DocId>> {
         for doc in self.documents.by_key.candidates(&self.file, hash)? {
-            if accept(doc) {
+            if accept(doc)? {
                 let mut documents = self.documents();
                 let (found_id, found_routing) = documents.key(doc)?;
                 if found_id == id && found_routing.unwrap_or(id) == routing.unwrap_or(id) {

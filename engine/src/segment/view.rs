@@ -99,12 +99,9 @@ impl SegmentView {
     }
 
     pub fn live_totals(&self, field: &str) -> FieldTotals {
-        let fields = &self.fields;
-        let Ok(at) = fields.binary_search_by(|other| other.0.as_str().cmp(field)) else {
-            return FieldTotals::default();
-        };
+        let Some(at) = self.place_of(field) else { return FieldTotals::default() };
         let deleted = self.deletions.as_ref().and_then(|deletions| deletions.totals().get(at).copied());
-        fields[at].1.totals().minus(deleted.unwrap_or_default())
+        self.fields[at].1.totals().minus(deleted.unwrap_or_default())
     }
 
     /// How many live documents have a term in a field.

@@ -14,13 +14,14 @@ use std::fmt::Display;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use super::dir::Dir;
 use super::disk::Bytes;
 use super::output::Written;
 use crate::codec::bits;
 use crate::error::{Error, ErrorKind, Result};
+use crate::simd::prefetch;
 
 /// The version of every file that this build writes, and the newest that it reads.
 pub(crate) const FORMAT: u32 = 2;
@@ -48,6 +49,14 @@ impl Span {
     pub fn part(self, offset: u64, len: u64) -> Self {
         Self { start: self.start.saturating_add(offset), len: len.min(self.len.saturating_sub(offset)) }
     }
+
+    /// About where one of `count` items is, if they are of much the same size.
+    #[inline(always)]
+    pub fn around(self, index: u64, count: u64) -> Self {
+        const REACH: u64 = 64;
+        let guess = self.len.saturating_mul(index) / count.max(1);
+        self.part(guess.saturating_sub(REACH), 2 * REACH)
+    }
 }
 
 pub(crate) struct CheckedFile {
@@ -58,6 +67,8 @@ pub(crate) struct CheckedFile {
     record: Range<usize>,
     /// One bit per chunk.
     verified: Box<[AtomicU64]>,
+    /// How many short reads have gone on from where others had got to.
+    continuations: AtomicUsize,
     path: PathBuf,
     /// The first that a read has met.
     damage: OnceLock<Error>,
@@ -91,7 +102,8 @@ impl CheckedFile {
         let footer_at = bytes.len() - FOOTER;
         let record = footer_at - encoded.len()..footer_at;
         let verified = (0..data_len.div_ceil(CHUNK * 64)).map(|_| AtomicU64::new(0)).collect();
-        Ok(Self { bytes, data_len, format, record, verified, path, damage: OnceLock::new() })
+        let (continuations, damage) = Default::default();
+        Ok(Self { bytes, data_len, format, record, verified, continuations, path, damage })
     }
 
     /// The format that its record is in.
@@ -140,6 +152,14 @@ impl CheckedFile {
         Ok(&self.bytes[self.range(span)?])
     }
 
+    /// Asks the processor for bytes that will soon be read. It never waits, and never reads from the disk.
+    #[inline]
+    pub fn anticipate(&self, span: Span) {
+        let rest =
+            usize::try_from(span.start).ok().and_then(|start| self.bytes.get(start..)).unwrap_or_default();
+        prefetch(&rest[..rest.len().min(span.len as usize)]);
+    }
+
     pub fn is_verified(&self, span: Span) -> bool {
         self.range(span).is_ok_and(|range| self.is_range_verified(&range))
     }
@@ -182,13 +202,9 @@ impl CheckedFile {
 
     /// A first touch is likely to be the first read from the disk too. Searches read a little here and there, and
     /// should get no more than that. Scans and long reads are left to the system, which reads ahead.
-    fn prefetch(&self, chunks: &Range<usize>) {
-        /// After this many chunks in a row, it is a scan.
-        const SCAN: usize = 16;
+    fn announce(&self, chunks: &Range<usize>) {
         const LONG_READ: usize = 2048;
-        let follows_scan = chunks.start >= SCAN
-            && self.is_range_verified(&((chunks.start - SCAN) * CHUNK..chunks.start * CHUNK));
-        if follows_scan || chunks.len() > LONG_READ {
+        if chunks.len() > LONG_READ || self.is_step_of_scan(chunks) {
             return;
         }
         self.bytes.will_need(chunks.start * CHUNK..self.data_len.min(chunks.end * CHUNK));
@@ -199,10 +215,19 @@ impl CheckedFile {
         }
     }
 
+    /// A search too may read a little just after a long structure, but a scan does it again and again.
+    fn is_step_of_scan(&self, chunks: &Range<usize>) -> bool {
+        const RUN: usize = 16;
+        let continues = chunks.len() < RUN
+            && chunks.start >= RUN
+            && self.is_range_verified(&((chunks.start - RUN) * CHUNK..chunks.start * CHUNK));
+        continues && self.continuations.fetch_add(1, Relaxed) >= RUN
+    }
+
     #[cold]
     fn verify(&self, range: &Range<usize>) -> Result<()> {
         let chunks = range.start / CHUNK..range.end.div_ceil(CHUNK);
-        self.prefetch(&chunks);
+        self.announce(&chunks);
         for chunk in chunks {
             let (word, bit) = (&self.verified[chunk / 64], 1 << (chunk % 64));
             if word.load(Relaxed) & bit == 0 {

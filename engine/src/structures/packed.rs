@@ -169,12 +169,39 @@ impl PackedArray {
     /// One value, for the price of checking two chunks.
     #[inline]
     pub(crate) fn get(&self, file: &CheckedFile, index: u64) -> Result<u64> {
-        let header = file.read(self.headers.part(index / BLOCK as u64 * HEADER as u64, HEADER as u64))?;
-        let Some(header) = header.first_chunk().filter(|_| index < self.len).map(Header::read) else {
-            return Err(file.corrupt("a number points past the end of its array"));
-        };
+        let header = self.header_of(file, index)?;
         let bit = header.bit(index as usize);
         Ok(header.value(file.read(self.data.part(bit as u64 / 8, 8))?, bit % 8))
+    }
+
+    /// The values from `first` on, for the price of one unless they are in two blocks.
+    #[inline]
+    pub(crate) fn get_run<const N: usize>(&self, file: &CheckedFile, first: u64) -> Result<[u64; N]> {
+        let mut values = [0; N];
+        if first as usize % BLOCK + N > BLOCK {
+            for (value, offset) in values.iter_mut().zip(0..) {
+                *value = self.get(file, first.saturating_add(offset))?;
+            }
+            return Ok(values);
+        }
+        let header = self.header_of(file, first + (N as u64 - 1))?;
+        let bit = header.bit(first as usize);
+        let bytes = file.read(self.data.part(bit as u64 / 8, 8 * N as u64))?;
+        Ok(std::array::from_fn(|offset| header.value(bytes, bit % 8 + offset * header.width as usize)))
+    }
+
+    /// Asks the processor for a value that will soon be read. Its place is guessed, since learning it would mean waiting.
+    #[inline]
+    pub(crate) fn anticipate(&self, file: &CheckedFile, index: u64) {
+        file.anticipate(self.headers.part(index / BLOCK as u64 * HEADER as u64, HEADER as u64));
+        file.anticipate(self.data.around(index, self.len));
+    }
+
+    #[inline(always)]
+    fn header_of(&self, file: &CheckedFile, index: u64) -> Result<Header> {
+        let header = file.read(self.headers.part(index / BLOCK as u64 * HEADER as u64, HEADER as u64))?;
+        let header = header.first_chunk().filter(|_| index < self.len).map(Header::read);
+        header.ok_or_else(|| file.corrupt("a number points past the end of its array"))
     }
 
     /// The number of leading values that pass `test`.

@@ -3,13 +3,14 @@
 use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::top::{Scored, Threshold, Top};
+use super::top::{Threshold, Top};
 use super::{Candidate, Position, floor_guess, tasks};
 use crate::error::Result;
 use crate::exec::SegmentSearch;
-use crate::exec::scorer::{ALIGNMENT, Batch, NOTHING, Scorer, WINDOW, next_window};
-use crate::numbering::DocId;
+use crate::exec::scorer::{ALIGNMENT, Batch, NOTHING, Scorer, next_window};
+use crate::numbering::{DocId, MAX_DOCS};
 use crate::query::SortValue;
+use crate::structures::BLOCK;
 
 /// The best hits after a position, up to the end of `page`. Those before the page are in no order.
 pub(crate) fn top_by_score(
@@ -27,28 +28,22 @@ pub(crate) fn top_by_score(
         _ => None,
     });
     let collect = |floor| {
-        let search = Search { targets, after, top: Mutex::new(Top::new(targets, wanted, floor)) };
+        let search = Search { targets, wanted, after, top: Mutex::new(Top::new(targets, wanted, floor)) };
         tasks::run(targets, true, threads, |index, scorer, docs, batch| {
             search.collect(index, scorer, docs, batch).map(|()| true)
         })?;
         search.top.into_inner().unwrap_or_else(PoisonError::into_inner).finish(page.start)
     };
     let guess = if after.is_none() { floor_guess::guess(targets, wanted)? } else { NOTHING };
-    let mut hits = collect(guess)?;
-    if hits.len() < wanted && guess != NOTHING {
-        hits = collect(NOTHING)?;
+    match collect(guess)? {
+        hits if hits.len() < wanted && guess != NOTHING => collect(NOTHING),
+        hits => Ok(hits),
     }
-    let candidate = |hit: &Scored| Candidate {
-        target: hit.target as usize,
-        doc: hit.doc,
-        score: Some(hit.score),
-        values: Vec::new(),
-    };
-    Ok(hits.iter().map(candidate).collect())
 }
 
 struct Search<'a> {
     targets: &'a [SegmentSearch<'a>],
+    wanted: usize,
     after: Option<(f32, u64)>,
     top: Mutex<Top<'a>>,
 }
@@ -67,9 +62,9 @@ impl<'a> Search<'a> {
     ) -> Result<()> {
         let (target, mut threshold) = (&self.targets[index], self.top().threshold);
         let (deleted, first_tied) = (target.view.deleted()?, self.first_tied(target)?);
-        // Nothing is pruned until there is a floor, so the first windows are short.
         let widest = scorer.widest_window();
-        let mut len = if threshold.score == NOTHING { widest / WINDOW * ALIGNMENT as usize } else { widest };
+        let mut len =
+            if threshold.score == NOTHING { self.first_window(target, scorer).min(widest) } else { widest };
         let mut floor = self.floor(threshold, index, docs.start)?;
         while let Some(window) = next_window(scorer, docs.clone(), len, floor) {
             target.deadline.check()?;
@@ -98,6 +93,13 @@ impl<'a> Search<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Nothing is pruned until there is a floor, so the first window is just long enough to be likely to give one.
+    fn first_window(&self, target: &SegmentSearch, scorer: &dyn Scorer) -> usize {
+        let matches = (self.wanted as u64).saturating_mul(2).max(BLOCK as u64);
+        let docs = matches.saturating_mul(target.view.docs().into()) / scorer.cost().max(1);
+        (docs.clamp(1, MAX_DOCS.into()) as usize).next_multiple_of(ALIGNMENT as usize)
     }
 
     /// The least score that competes from `doc` on: a tie is lost by whatever was written later.

@@ -4,6 +4,7 @@
 //! start, and only blocks near the top are ever decoded. Deleted documents can make the guess too high.
 //! That shows as too few hits, and the search then runs again without it.
 
+use super::nth::nth_greatest;
 use crate::error::Result;
 use crate::exec::SegmentSearch;
 use crate::exec::plan::TermPlan;
@@ -36,7 +37,9 @@ fn reached_by(term: &TermPlan, targets: &[SegmentSearch], wanted: usize) -> Resu
     let blocks = term.lookup.doc_freq as usize / BLOCK;
     let Some(weight) = term.weight.as_ref().filter(|_| blocks >= wanted) else { return Ok(NOTHING) };
     let run = Some(blocks / wanted / RUNS_PER_HIT).filter(|&run| run >= MIN_RUN).unwrap_or(1);
-    let (mut impacts, mut scores) = (Vec::new(), Vec::new());
+    // Each segment's last run may be short.
+    let room = blocks / run + targets.len();
+    let (mut impacts, mut scores) = (Vec::with_capacity(room), Vec::with_capacity(room));
     for target in targets {
         let Some(postings) = target.context(true).postings(term.field, &term.lookup)? else { continue };
         let bounds = weight.bounds(target.view.text(&term.field.name).map(|text| text.basis));
@@ -45,13 +48,9 @@ fn reached_by(term: &TermPlan, targets: &[SegmentSearch], wanted: usize) -> Resu
             #[inline(always)]
             || {
                 postings.append_impacts(run, &mut impacts);
-                scores.extend(impacts.iter().map(|&impact| !bounds.reached(impact).to_bits()));
+                scores.extend(impacts.iter().map(|&impact| bounds.reached(impact)));
             },
         );
     }
-    Ok(if scores.len() < wanted {
-        NOTHING
-    } else {
-        f32::from_bits(!*scores.select_nth_unstable(wanted - 1).1)
-    })
+    Ok(if scores.len() < wanted { NOTHING } else { nth_greatest(&scores, wanted) })
 }

@@ -8,6 +8,7 @@ mod count;
 mod floor_guess;
 mod groups;
 mod inner;
+mod nth;
 mod objects;
 mod order;
 mod ranks;

@@ -4,6 +4,8 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
+use smallvec::SmallVec;
+
 use crate::error::Result;
 use crate::exec::SegmentSearch;
 use crate::exec::scorer::{Scorer, WINDOW};
@@ -26,7 +28,7 @@ pub(super) fn run<S: Default>(
     run: impl Fn(usize, &mut dyn Scorer, Range<DocId>, &mut S) -> Result<bool> + Sync,
 ) -> Result<()> {
     let task_docs = if threads == Some(1) { MAX_DOCS } else { TASK_DOCS };
-    let mut ends = Vec::with_capacity(targets.len());
+    let mut ends = SmallVec::with_capacity(targets.len());
     for target in targets {
         ends.push(ends.last().unwrap_or(&0) + target.view.docs().div_ceil(task_docs) as usize);
     }
@@ -60,7 +62,7 @@ struct Tasks<'a, F> {
     scores: bool,
     task_docs: u32,
     /// For each target, how many tasks it and those before it have.
-    ends: Vec<usize>,
+    ends: SmallVec<[usize; 8]>,
     next: AtomicUsize,
     run: F,
 }

@@ -1,21 +1,19 @@
 //! The best hits by score so far.
 //!
 //! Hits pile up unsorted and are cut back to the best now and then, which costs less than a heap. A
-//! sequence number is read only when scores tie.
+//! sequence number is read only when scores tie in different segments.
 
-use std::ops::Range;
+use smallvec::SmallVec;
 
+use super::Candidate;
+use super::nth::nth_greatest;
 use crate::error::Result;
 use crate::exec::SegmentSearch;
-use crate::exec::scorer::Batch;
+use crate::exec::scorer::{Batch, retain_pairs};
 use crate::numbering::DocId;
 
-/// The addresses of beaten hits are let go once they are this many more than the hits.
-const SPARE_ADDRESSES: usize = 4096;
-
 #[derive(Clone, Copy)]
-pub(super) struct Scored {
-    pub score: f32,
+pub(super) struct Address {
     pub target: u32,
     pub doc: DocId,
 }
@@ -24,12 +22,12 @@ pub(super) struct Scored {
 #[derive(Clone, Copy)]
 pub(super) struct Threshold {
     pub score: f32,
-    /// The hit that an equal score must come before, once there are enough.
-    pub last: Option<Scored>,
+    /// The hit that an equal score must come before, if one is known.
+    pub last: Option<Address>,
 }
 
-/// A hit as one number, which is selected and sorted much faster than a struct: its score, and the place of its
-/// address. Scores are never negative, so their inverted bits put the best first.
+/// A hit as one number, which is sorted much faster than a struct: its score, and its place. Scores are never
+/// negative, so their inverted bits put the best first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Rank(u64);
 
@@ -38,15 +36,11 @@ impl Rank {
         Self(u64::from(!score.to_bits()) << 32 | u64::from(place as u32))
     }
 
-    fn score(self) -> f32 {
-        f32::from_bits(!(self.0 >> 32) as u32)
-    }
-
     fn place(self) -> usize {
         self.0 as u32 as usize
     }
 
-    fn ties_with(self, other: Self) -> bool {
+    fn ties_with(&self, other: &Self) -> bool {
         self.0 >> 32 == other.0 >> 32
     }
 }
@@ -54,100 +48,114 @@ impl Rank {
 pub(super) struct Top<'a> {
     targets: &'a [SegmentSearch<'a>],
     wanted: usize,
-    hits: Vec<Rank>,
-    /// Each hit's target and document.
-    addresses: Vec<(u32, DocId)>,
+    scores: Vec<f32>,
+    addresses: Vec<Address>,
+    /// How many hits call for a cut.
+    full: usize,
     pub threshold: Threshold,
 }
 
 impl<'a> Top<'a> {
     /// `wanted` is at least 1.
     pub fn new(targets: &'a [SegmentSearch<'a>], wanted: usize, floor: f32) -> Self {
-        let room = 4 * wanted.clamp(30, 512);
-        let (hits, addresses) = (Vec::with_capacity(room), Vec::with_capacity(room));
-        Self { targets, wanted, hits, addresses, threshold: Threshold { score: floor, last: None } }
+        let room = 4 * wanted.clamp(32, 512);
+        let (scores, addresses) = (Vec::with_capacity(room), Vec::with_capacity(room));
+        Self {
+            targets,
+            wanted,
+            scores,
+            addresses,
+            full: wanted,
+            threshold: Threshold { score: floor, last: None },
+        }
     }
 
     pub fn add(&mut self, target: usize, batch: &Batch) -> Result<()> {
-        let first = self.addresses.len();
-        self.hits.extend(batch.scores.iter().enumerate().map(|(at, &score)| Rank::new(score, first + at)));
-        self.addresses.extend(batch.docs.iter().map(|&doc| (target as u32, doc)));
-        // A cut takes time in proportion to the hits held, so it waits until a fair share of them are new.
-        let is_due = self.hits.len() > self.wanted.saturating_add(self.wanted / 2);
-        if is_due || (self.threshold.last.is_none() && self.hits.len() >= self.wanted) {
-            self.cut()?;
+        self.scores.extend_from_slice(&batch.scores);
+        self.addresses.extend(batch.docs.iter().map(|&doc| Address { target: target as u32, doc }));
+        if self.scores.len() >= self.full {
+            // Ordering a few hits that tie would be wasted, since later ones are likely to beat them all.
+            self.cut(self.wanted / 4)?;
+            // A cut takes time in proportion to the hits held, so it waits until a fair share of them are new.
+            self.full = self.scores.len() + self.wanted / 2 + 1;
         }
         Ok(())
     }
 
-    /// There are at least as many hits as are wanted.
-    fn cut(&mut self) -> Result<()> {
-        let tied = select(&mut self.hits, self.wanted - 1);
-        self.order_tied(tied)?;
-        self.hits.truncate(self.wanted);
-        let last = self.scored(self.hits[self.wanted - 1]);
-        self.threshold = Threshold { score: last.score, last: Some(last) };
-        if self.addresses.len() > 2 * self.wanted + SPARE_ADDRESSES {
-            self.addresses = self.hits.iter().map(|hit| self.addresses[hit.place()]).collect();
-            self.hits.iter_mut().zip(0..).for_each(|(hit, place)| *hit = Rank::new(hit.score(), place));
+    /// Keeps the hits that are wanted, of which there are enough, and up to `spare` that tie with the last of them.
+    fn cut(&mut self, spare: usize) -> Result<()> {
+        let least = nth_greatest(&self.scores, self.wanted);
+        retain_pairs(&mut self.scores, &mut self.addresses, |score, _| score.to_bits() >= least.to_bits());
+        if least != self.threshold.score {
+            self.threshold = Threshold { score: least, last: None };
         }
-        Ok(())
-    }
-
-    fn scored(&self, hit: Rank) -> Scored {
-        let (target, doc) = self.addresses[hit.place()];
-        Scored { score: hit.score(), target, doc }
-    }
-
-    fn order_tied(&mut self, tied: Range<usize>) -> Result<()> {
-        let (tied, address) = (&mut self.hits[tied], |hit: &Rank| self.addresses[hit.place()]);
-        if tied.iter().all(|hit| address(hit).0 == address(&tied[0]).0) {
-            tied.sort_unstable_by_key(|hit| address(hit).1);
+        if self.scores.len() - self.wanted <= spare {
             return Ok(());
         }
-        let with_tie = |hit: &Rank| Ok((self.targets[address(hit).0 as usize].tie(address(hit).1)?, *hit));
-        let mut keyed = tied.iter().map(with_tie).collect::<Result<Vec<_>>>()?;
+        let is_tied = |score: f32| score.to_bits() == least.to_bits();
+        let (mut tied_scores, mut tied) = (self.scores.clone(), self.addresses.clone());
+        retain_pairs(&mut tied_scores, &mut tied, |score, _| is_tied(score));
+        retain_pairs(&mut self.scores, &mut self.addresses, |score, _| !is_tied(score));
+        self.order_tied(&mut tied)?;
+        tied.truncate(self.wanted - self.scores.len());
+        self.scores.resize(self.wanted, least);
+        self.addresses.extend(&tied);
+        self.threshold.last = tied.pop();
+        Ok(())
+    }
+
+    /// Puts hits into write order.
+    fn order_tied(&self, tied: &mut [Address]) -> Result<()> {
+        if tied.iter().all(|hit| hit.target == tied[0].target) {
+            tied.sort_unstable_by_key(|hit| hit.doc);
+            return Ok(());
+        }
+        let mut keyed = SmallVec::<[_; 32]>::with_capacity(tied.len());
+        for &hit in &*tied {
+            keyed.push((self.targets[hit.target as usize].tie(hit.doc)?, hit));
+        }
         keyed.sort_unstable_by_key(|entry| entry.0);
-        tied.iter_mut().zip(keyed).for_each(|(hit, entry)| *hit = entry.1);
+        tied.iter_mut().zip(&keyed).for_each(|(hit, entry)| *hit = entry.1);
         Ok(())
     }
 
     /// The best first, except that the first `skipped` are in no order.
-    pub fn finish(mut self, skipped: usize) -> Result<Vec<Scored>> {
-        if self.hits.len() > self.wanted {
-            self.cut()?;
+    pub fn finish(mut self, skipped: usize) -> Result<Vec<Candidate>> {
+        if self.scores.len() > self.wanted {
+            self.cut(self.wanted / 4)?;
         }
-        if skipped < self.hits.len() {
-            // Those that tie with the first one shown may belong on either side of it.
-            let mut start = if skipped > 0 { select(&mut self.hits, skipped).start } else { 0 };
-            self.hits[start..].sort_unstable();
-            while let Some(&first) = self.hits.get(start) {
-                let end = start + self.hits[start..].iter().take_while(|hit| hit.ties_with(first)).count();
-                if end - start > 1 {
-                    self.order_tied(start..end)?;
-                }
-                start = end;
-            }
+        let mut ranks: Vec<_> =
+            self.scores.iter().enumerate().map(|(place, &score)| Rank::new(score, place)).collect();
+        let unordered = self.better_than(skipped);
+        if (1..ranks.len()).contains(&unordered) {
+            ranks.select_nth_unstable(unordered);
         }
-        Ok(self.hits.iter().map(|&hit| self.scored(hit)).collect())
-    }
-}
+        ranks[unordered..].sort_unstable();
 
-/// Puts the hit that belongs at `place` there, with the better ones before it. Those that tie with it are gathered
-/// around it, in the range that is returned.
-fn select(hits: &mut [Rank], place: usize) -> Range<usize> {
-    let (chosen, mut tied) = (*hits.select_nth_unstable(place).1, place..place + 1);
-    for at in (0..place).rev() {
-        if hits[at].ties_with(chosen) {
-            tied.start -= 1;
-            hits.swap(at, tied.start);
+        let mut addresses: Vec<_> = ranks.iter().map(|rank| self.addresses[rank.place()]).collect();
+        let mut start = unordered;
+        for tied in ranks[unordered..].chunk_by(Rank::ties_with) {
+            if tied.len() > 1 {
+                self.order_tied(&mut addresses[start..][..tied.len()])?;
+            }
+            start += tied.len();
         }
+        let candidate = |(rank, Address { target, doc }): (&Rank, Address)| Candidate {
+            target: target as usize,
+            doc,
+            score: Some(self.scores[rank.place()]),
+            values: Vec::new(),
+        };
+        Ok(ranks.iter().zip(addresses).take(self.wanted).map(candidate).collect())
     }
-    for at in place + 1..hits.len() {
-        if hits[at].ties_with(chosen) {
-            hits.swap(at, tied.end);
-            tied.end += 1;
+
+    /// How many hits score more than the one at this place of the order. Those that tie with it may belong on either
+    /// side of it.
+    fn better_than(&self, place: usize) -> usize {
+        if place == 0 || place >= self.scores.len() {
+            return place.min(self.scores.len());
         }
+        let own = nth_greatest(&self.scores, place + 1);
+        self.scores.iter().filter(|score| score.to_bits() > own.to_bits()).count()
     }
-    tied
 }

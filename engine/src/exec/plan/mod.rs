@@ -31,6 +31,9 @@ use crate::geo::Area;
 use crate::mapping::Field;
 use crate::structures::TermEntry;
 
+/// What is kept for each of up to this many segments needs no allocation.
+const FEW_SEGMENTS: usize = 4;
+
 /// A plan that was made without scores gives every match 0.
 pub(crate) enum Plan<'a> {
     None,
@@ -70,7 +73,7 @@ pub(crate) enum Plan<'a> {
 #[derive(Clone)]
 pub(crate) struct Lookup {
     pub term: String,
-    pub entries: SmallVec<[Option<TermEntry>; 4]>,
+    pub entries: SmallVec<[Option<TermEntry>; FEW_SEGMENTS]>,
     /// Of live documents. Counted only for a plan with scores.
     pub doc_freq: u64,
 }

@@ -4,8 +4,10 @@ use std::borrow::Cow;
 use std::ops::Bound;
 use std::sync::{Arc, OnceLock};
 
+use smallvec::SmallVec;
+
 use super::sets::SetPlan;
-use super::{FeaturePlan, Lookup, NestedPlan, PhrasePlan, Plan, TermPlan, expand};
+use super::{FEW_SEGMENTS, FeaturePlan, Lookup, NestedPlan, PhrasePlan, Plan, TermPlan, expand};
 use super::{ListedPlan, PositionPlan};
 use crate::bm25::{FieldModel, FieldTotals, Weight};
 use crate::codec::number::NumberKind;
@@ -34,7 +36,7 @@ pub(crate) struct Planner<'a> {
     /// The only documents that will be scored.
     pub(super) only: Option<Vec<(&'a SegmentView, DocId)>>,
     deadline: Deadline<'a>,
-    models: Vec<(FieldId, Arc<FieldModel>)>,
+    models: SmallVec<[(FieldId, Arc<FieldModel>); 2]>,
 }
 
 impl<'a> Planner<'a> {
@@ -51,7 +53,7 @@ impl<'a> Planner<'a> {
             guards: Vec::new(),
             only: None,
             deadline,
-            models: Vec::new(),
+            models: SmallVec::new(),
         }
     }
 
@@ -297,12 +299,17 @@ impl<'a> Planner<'a> {
 
     pub(super) fn look_up(&self, field: &Field, term: &str, boost: Boost) -> Result<Lookup> {
         let mut lookup = Lookup { term: term.to_owned(), entries: Default::default(), doc_freq: 0 };
-        lookup.entries.reserve(self.scope.len());
+        let mut approaches = SmallVec::<[_; FEW_SEGMENTS]>::with_capacity(self.scope.len());
         for view in &self.scope {
             let dictionary = view.dictionary(&field.name);
-            let entry = dictionary.map(|dictionary| dictionary.get(term.as_bytes())).transpose()?.flatten();
-            if let (Some(dictionary), Some(entry), Some(_)) = (dictionary, entry, boost) {
-                lookup.doc_freq += u64::from(view.live_doc_freq(&dictionary, &entry)?);
+            approaches.push(dictionary.map(|dictionary| dictionary.approach(term.as_bytes())).transpose()?);
+        }
+        lookup.entries.reserve(self.scope.len());
+        for (view, approach) in self.scope.iter().zip(&approaches) {
+            let entry =
+                approach.as_ref().map(|approach| approach.get(term.as_bytes())).transpose()?.flatten();
+            if let (Some(approach), Some(entry), Some(_)) = (approach, entry, boost) {
+                lookup.doc_freq += u64::from(view.live_doc_freq(&approach.dictionary, &entry)?);
             }
             lookup.entries.push(entry);
         }
@@ -328,12 +335,11 @@ impl<'a> Planner<'a> {
             return model.clone();
         }
         let totals = self.scope.iter().map(|view| view.live_totals(&field.name));
-        let similarity = match field.meaning() {
-            Meaning::Text(text) => text.similarity.clone(),
-            _ => Similarity::default(),
+        let totals = totals.fold(FieldTotals::default(), FieldTotals::plus);
+        let model = match field.meaning() {
+            Meaning::Text(text) => FieldModel::shared(&text.similarity, totals),
+            _ => FieldModel::shared(&Similarity::default(), totals),
         };
-        let model =
-            Arc::new(FieldModel::new(similarity, totals.fold(FieldTotals::default(), FieldTotals::plus)));
         self.models.push((field.id, model.clone()));
         model
     }

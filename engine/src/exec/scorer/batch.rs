@@ -3,6 +3,9 @@
 use super::{NOTHING, Scorer};
 use crate::numbering::DocId;
 
+/// Growing a list up to here a step at a time would be much of a small search.
+pub(super) const FIRST_ROOM: usize = 256;
+
 #[derive(Default)]
 pub(in crate::exec) struct Batch<Doc = DocId> {
     pub docs: Vec<Doc>,
@@ -13,9 +16,13 @@ pub(in crate::exec) struct Batch<Doc = DocId> {
 pub(in crate::exec) type Probed = Batch<u32>;
 
 impl<Doc: Copy> Batch<Doc> {
+    /// Empties it, to be filled again.
+    #[inline]
     pub fn clear(&mut self) {
         self.docs.clear();
         self.scores.clear();
+        self.docs.reserve(FIRST_ROOM);
+        self.scores.reserve(FIRST_ROOM);
     }
 
     #[inline(always)]
@@ -57,7 +64,7 @@ impl Probed {
 
 /// Without branches, since whether a document stays is as good as random.
 #[inline(always)]
-pub(super) fn retain_pairs<A: Copy, B: Copy>(
+pub(in crate::exec) fn retain_pairs<A: Copy, B: Copy>(
     left: &mut Vec<A>,
     right: &mut Vec<B>,
     keep: impl Fn(A, B) -> bool,
@@ -97,6 +104,7 @@ impl Candidates {
         clause.fill(window, floor, &mut self.filled);
         std::mem::swap(&mut self.docs, &mut self.filled.docs);
         self.sums.clear();
+        self.sums.reserve(FIRST_ROOM);
         self.sums.extend(self.filled.scores.iter().map(|&score| f64::from(score)));
     }
 

@@ -3,6 +3,8 @@
 //! In each window, the clauses whose bounds together stay below the floor cannot make a hit alone. Only the
 //! others, the essential ones, propose candidates; the rest are probed for those that can still compete.
 
+use std::cell::Cell;
+
 use super::batch::{Candidates, floor_of_clause, least_sum, rounded};
 use super::{
     Batch, Boxed, Marks, NOTHING, Probed, Scorer, WINDOW, Window, Work, fill_by_marking, slot, used,
@@ -19,8 +21,11 @@ pub(super) struct Disjunction<'a> {
     essential: Vec<Active>,
     probed: Vec<Active>,
     candidates: Candidates,
-    /// A window's sums by document: all zero between calls. Empty until two clauses are essential.
-    sums: Vec<f64>,
+}
+
+thread_local! {
+    /// A window's sums by document, all zero. Zeroing them anew for each segment would be much of a small one's work.
+    static SPARE_SUMS: Cell<Vec<f64>> = const { Cell::new(Vec::new()) };
 }
 
 #[derive(Clone, Copy)]
@@ -33,8 +38,8 @@ impl<'a> Disjunction<'a> {
     pub fn new(mut clauses: Vec<Boxed<'a>>) -> Self {
         // The commonest clauses gain most from being probed, so they get the first chance.
         clauses.sort_by_key(|clause| std::cmp::Reverse(clause.cost()));
-        let (active, essential, probed, candidates, sums) = Default::default();
-        Self { clauses, active, bounded: DocId::END, essential, probed, candidates, sums }
+        let (active, essential, probed, candidates) = Default::default();
+        Self { clauses, active, bounded: DocId::END, essential, probed, candidates }
     }
 
     fn bound(&mut self, window: &Window) -> f64 {
@@ -70,8 +75,10 @@ impl<'a> Disjunction<'a> {
     /// Makes candidates of the essential clauses' matches whose sums reach `needed`.
     #[inline(always)]
     fn sum_essential(&mut self, window: &Window, (least, total): (f64, f64), needed: f64, batch: &mut Batch) {
-        self.sums.resize(WINDOW, 0.0);
-        let Some(sums) = self.sums.first_chunk_mut::<WINDOW>() else { return };
+        // A clause that is a disjunction too finds none spare, and makes its own.
+        let mut spare = SPARE_SUMS.take();
+        spare.resize(WINDOW, 0.0);
+        let Some(sums) = spare.first_chunk_mut::<WINDOW>() else { return };
         let mut marks = [0u64; WINDOW / 64];
         for active in &self.essential {
             self.clauses[active.clause].fill(window, floor_of_clause(least, total - active.bound), batch);
@@ -86,6 +93,7 @@ impl<'a> Disjunction<'a> {
         doc_set::append_docs(used(window, &mut marks), window.start, docs);
         kept.clear();
         kept.extend(docs.iter().map(|&doc| std::mem::take(&mut sums[slot(window, doc)])));
+        SPARE_SUMS.set(spare);
         self.candidates.prune(needed);
     }
 }

@@ -25,7 +25,7 @@ mod union;
 
 use std::ops::Range;
 
-pub(super) use self::batch::{Batch, Probed};
+pub(super) use self::batch::{Batch, Probed, retain_pairs};
 pub(super) use self::build::Context;
 pub(super) use self::loose::Frequencies;
 use crate::codec::doc_set::{self, StoredDocSet};
@@ -139,6 +139,10 @@ fn list_if_few_shared<'a>(
     (window, share): (&Window, f32),
     out: &mut Vec<DocId>,
 ) -> bool {
+    let mut others = others.peekable();
+    if others.peek().is_none() {
+        return false;
+    }
     let mut marks = [0; WINDOW / 64];
     let words = used(window, &mut marks);
     words.iter_mut().zip(first.words_from(window.start)).for_each(|(word, own)| *word = own);

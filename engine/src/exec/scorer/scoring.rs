@@ -82,6 +82,7 @@ pub(super) struct Reached<'b> {
 }
 
 impl BlockScores {
+    #[inline(always)]
     pub fn new() -> Self {
         Self { whole: usize::MAX, scores: [0.0; BLOCK], freqs: [1; BLOCK], docs_scored: 0 }
     }

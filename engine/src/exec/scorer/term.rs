@@ -1,5 +1,6 @@
 //! One term, with BM25 or without scores.
 
+use super::batch::FIRST_ROOM;
 use super::scoring::{BlockScores, Reached, Scoring};
 use super::{Batch, Marks, NOTHING, Probed, Scorer, WINDOW, Window, Work, used};
 use crate::codec::doc_set::StoredDocSet;
@@ -18,6 +19,7 @@ pub(super) struct TermScorer<'a> {
 }
 
 impl<'a> TermScorer<'a> {
+    #[inline(always)]
     pub fn new(postings: Postings<'a>, scoring: Option<Scoring<'a>>) -> Self {
         Self { cursor: Cursor::new(postings), scoring, blocks: BlockScores::new(), matches: Vec::new() }
     }
@@ -92,6 +94,7 @@ impl Scorer for TermScorer<'_> {
 
     fn probe(&mut self, docs: &[DocId], out: &mut Probed) {
         out.clear();
+        self.matches.reserve(FIRST_ROOM.saturating_sub(self.matches.len()));
         dispatch(
             #[inline(always)]
             || {

@@ -20,6 +20,15 @@ pub(crate) struct Similarity {
     pub scripts: Option<Arc<Scripts>>,
 }
 
+impl Similarity {
+    /// Scripts are the same only if they are one.
+    pub fn is_same(&self, other: &Self) -> bool {
+        let parts =
+            |own: &Self| (own.k1, own.b, own.legacy, own.boolean, own.scripts.as_ref().map(Arc::as_ptr));
+        parts(self) == parts(other)
+    }
+}
+
 #[derive(Debug)]
 pub(crate) struct Scripts {
     /// Gives the other its `weight`.

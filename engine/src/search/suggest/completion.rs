@@ -81,7 +81,7 @@ pub(super) fn complete(
     let options = HitOptions { highlight: None, explain: false, ..scope.request.hits.clone() };
     let with_hit = |Found { option, target, doc, .. }| {
         let snapshot = scope.indexes[target.index].snapshot;
-        let mut hit = Hit::bare(snapshot.name().into(), Some(option.score), Vec::new());
+        let mut hit = Hit::bare(snapshot.name().into(), Some(option.score));
         let reader = HitReader::new(&options, snapshot.definition(), &Node::None, "", scope.clock)?;
         reader.read(&mut hit, &target, &mut target.view.documents(), doc)?;
         Ok(SuggestionOption { hit: Some(hit), ..option })

@@ -9,9 +9,25 @@ use crate::codec::varint;
 use crate::error::{Error, Result};
 use crate::numbering::DocId;
 use crate::segment::skeleton::MAX_TEXT_BYTES;
-use crate::simd::prefetch;
 use crate::storage::{CheckedFile, Span};
-use crate::structures::packed::PackedArray;
+
+impl StoredData {
+    /// Asks the processor for the block that has a document.
+    pub fn anticipate(&self, file: &CheckedFile, doc: DocId) -> Result<()> {
+        self.locate(file, self.block_of(file, doc.0.into())?).map(drop)
+    }
+
+    fn block_of(&self, file: &CheckedFile, doc: u64) -> Result<u64> {
+        Ok(self.first_docs.count_up_to(file, doc)?.saturating_sub(1))
+    }
+
+    fn locate(&self, file: &CheckedFile, block: u64) -> Result<Span> {
+        let span = self.offsets.get_run(file, block).map(|[start, end]| Span::between(start, end))?;
+        // Decoding would otherwise wait for each line of a small block in turn.
+        file.anticipate(span.part(0, 2 * SMALL_BLOCK_BYTES as u64));
+        Ok(span)
+    }
+}
 
 /// Keeps the last block that it read, so ascending documents share a decompression.
 pub(in crate::segment) struct StoredReader<'a> {
@@ -58,18 +74,13 @@ impl<'a> StoredReader<'a> {
         let (file, data) = (self.file, self.data);
         self.block = match std::mem::take(&mut self.docs) {
             last if !last.is_empty() && last.end == doc => self.block + 1,
-            _ => data.first_docs.count_up_to(file, doc)?.saturating_sub(1),
+            _ => data.block_of(file, doc)?,
         };
-        let around = |array: &PackedArray| {
-            Ok::<_, Error>(array.get(file, self.block)?..array.get(file, self.block + 1)?)
-        };
-        let (docs, offsets) = (around(&data.first_docs)?, around(&data.offsets)?);
+        let docs = data.first_docs.get_run(file, self.block).map(|[first, end]| first..end)?;
         if !docs.contains(&doc) || docs.end - docs.start > MAX_LENGTHS_BYTES as u64 {
             return Err(unreadable(file));
         }
-        let mut bytes = file.read(Span::between(offsets.start, offsets.end))?;
-        // Decoding would otherwise wait for each line of a small block in turn.
-        prefetch(&bytes[..bytes.len().min(2 * SMALL_BLOCK_BYTES)]);
+        let mut bytes = file.read(data.locate(file, self.block)?)?;
         self.read_lengths(&mut bytes, (docs.end - docs.start) as usize).ok_or_else(|| unreadable(file))?;
         (self.docs, self.compressed, self.decoded) = (docs, bytes, 0);
         Ok(())

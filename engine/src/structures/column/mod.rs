@@ -70,7 +70,7 @@ impl ColumnData {
                 let byte = file.read(bits.part(doc / 8, 1))?;
                 (bits::from_bit(byte, doc as usize % 8) & 1 == 1).then_some(doc)
             }
-            Placement::Listed(starts) => (starts.get(file, doc)?..starts.get(file, doc + 1)?).next(),
+            Placement::Listed(starts) => starts.get_run(file, doc).map(|[start, end]| (start..end).next())?,
         };
         index.map(|index| Ok(self.scale.key(self.values.get(file, index)?))).transpose()
     }

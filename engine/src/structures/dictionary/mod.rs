@@ -22,9 +22,12 @@ use super::packed::PackedArray;
 use super::postings::{Postings, Shape};
 use crate::codec::{prefix, varint};
 use crate::error::{Error, Result};
+use crate::simd::prefetch;
 use crate::storage::{CheckedFile, Span};
 
 const BLOCK_TERMS: u32 = 32;
+/// About a block of words, or the tables of a rare word's postings.
+const ANTICIPATED_BYTES: usize = 320;
 
 #[derive(Debug)]
 pub(crate) struct DictionaryData {
@@ -62,7 +65,7 @@ pub(crate) struct Dictionary<'a> {
 }
 
 /// What is left of a block.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Entries<'a> {
     bytes: &'a [u8],
     ord: u32,
@@ -73,9 +76,9 @@ impl Entries<'_> {
     /// Reads what follows a term.
     #[inline(always)]
     fn entry(&mut self) -> Option<TermEntry> {
-        let doc_freq = varint::read(&mut self.bytes)?.try_into().ok()?;
-        let postings = Span { start: self.postings_at, len: varint::read(&mut self.bytes)? };
-        let entry = TermEntry { ord: self.ord, doc_freq, postings };
+        let (doc_freq, len) = varint::read_two(&mut self.bytes)?;
+        let postings = Span { start: self.postings_at, len };
+        let entry = TermEntry { ord: self.ord, doc_freq: doc_freq.try_into().ok()?, postings };
         (self.ord, self.postings_at) = (self.ord.checked_add(1)?, postings.start.checked_add(postings.len)?);
         Some(entry)
     }
@@ -96,29 +99,16 @@ impl<'a> Dictionary<'a> {
 
     /// The term's entry, or else the number of terms before it.
     pub fn search(&self, term: &[u8]) -> Result<Result<TermEntry, u32>> {
-        if self.len() == 0 {
-            return Ok(Err(0));
-        }
-        let mut entries = self.block(self.data.index.find(self, term)?)?;
-        // Every term so far is less than `term`, and the last shares this much with it.
-        let mut matched = 0;
-        while !entries.bytes.is_empty() {
-            let read = prefix::read(&mut entries.bytes).and_then(|key| Some((key, entries.entry()?)));
-            let ((shared, suffix), entry) = read.ok_or_else(|| self.unreadable())?;
-            if shared < matched {
-                return Ok(Err(entry.ord));
-            }
-            if shared == matched {
-                let common = prefix::shared_length(suffix, &term[matched..]);
-                matched += common;
-                match suffix.get(common).cmp(&term.get(matched)) {
-                    Ordering::Less => {}
-                    Ordering::Equal => return Ok(Ok(entry)),
-                    Ordering::Greater => return Ok(Err(entry.ord)),
-                }
-            }
-        }
-        Ok(Err(entries.ord))
+        self.approach(term)?.search(term)
+    }
+
+    /// The first half of a search. Whoever has several dictionaries does it in all of them before the second, and so
+    /// waits for their memory only once.
+    pub fn approach(&self, term: &[u8]) -> Result<Approach<'a>> {
+        let entries =
+            if self.len() == 0 { Entries::default() } else { self.block(self.data.index.find(self, term)?)? };
+        prefetch(&entries.bytes[..entries.bytes.len().min(ANTICIPATED_BYTES)]);
+        Ok(Approach { dictionary: *self, entries })
     }
 
     /// The term with this ordinal. For many ascending ones, [`TermCursor::term_at`] is quicker.
@@ -145,14 +135,51 @@ impl<'a> Dictionary<'a> {
     }
 
     fn block(&self, block: u32) -> Result<Entries<'a>> {
-        let offset = |index: u64| self.data.offsets.get(self.file, 2 * u64::from(block) + index);
-        let bytes = self.file.read(Span::between(offset(1)?, offset(2)?))?;
-        Ok(Entries { bytes, ord: block.wrapping_mul(BLOCK_TERMS), postings_at: offset(0)? })
+        let [postings_at, start, end] = self.data.offsets.get_run(self.file, 2 * u64::from(block))?;
+        let bytes = self.file.read(Span::between(start, end))?;
+        Ok(Entries { bytes, ord: block.wrapping_mul(BLOCK_TERMS), postings_at })
     }
 
     #[cold]
     fn unreadable(&self) -> Error {
         self.file.corrupt("a term dictionary is unreadable")
+    }
+}
+
+/// The only block of a dictionary that may have some term.
+pub(crate) struct Approach<'a> {
+    pub dictionary: Dictionary<'a>,
+    entries: Entries<'a>,
+}
+
+impl Approach<'_> {
+    /// The term's entry. Its postings are likely to be read next, so the processor is asked for their start.
+    pub fn get(&self, term: &[u8]) -> Result<Option<TermEntry>> {
+        let (file, entry) = (self.dictionary.file, self.search(term)?.ok());
+        Ok(entry.inspect(|entry| file.anticipate(entry.postings.part(0, ANTICIPATED_BYTES as u64))))
+    }
+
+    fn search(&self, term: &[u8]) -> Result<Result<TermEntry, u32>> {
+        let (dictionary, mut entries) = (&self.dictionary, self.entries.clone());
+        // Every term so far is less than `term`, and the last shares this much with it.
+        let mut matched = 0;
+        while !entries.bytes.is_empty() {
+            let read = prefix::read(&mut entries.bytes).and_then(|key| Some((key, entries.entry()?)));
+            let ((shared, suffix), entry) = read.ok_or_else(|| dictionary.unreadable())?;
+            if shared < matched {
+                return Ok(Err(entry.ord));
+            }
+            if shared == matched {
+                let common = prefix::shared_length(suffix, &term[matched..]);
+                matched += common;
+                match suffix.get(common).cmp(&term.get(matched)) {
+                    Ordering::Less => {}
+                    Ordering::Equal => return Ok(Ok(entry)),
+                    Ordering::Greater => return Ok(Err(entry.ord)),
+                }
+            }
+        }
+        Ok(Err(entries.ord))
     }
 }
 

@@ -119,27 +119,32 @@ impl<'a> Block<'a> {
     pub fn freqs(&self, out: &mut [u32; BLOCK]) {
         for (half, freqs) in out.as_chunks_mut::<64>().0.iter_mut().take(self.len.div_ceil(64)).enumerate() {
             let words = (0..self.planes()).rev();
-            let words = words
-                .map(|plane| u64::from_le_bytes(bits::load(self.bytes, self.plane_at(plane) + 8 * half)));
-            join_planes(words, freqs);
+            join_planes(words.map(|plane| bits::word_at(self.bytes, self.plane_at(plane) + 8 * half)), freqs);
         }
     }
 
     #[inline(always)]
     pub fn freq(&self, index: usize) -> u32 {
-        // Reading planes that the block may lack costs less than a loop whose end cannot be foreseen.
-        if self.len == BLOCK
-            && self.planes() as usize <= USUAL_PLANES
-            && let Some(planes) = self.bytes.as_chunks::<16>().0.first_chunk::<USUAL_PLANES>()
-        {
-            let own_bit = |plane: &[u8; 16]| u32::from(plane[index / 8 % 16]) & 1 << (index % 8);
-            let digits = planes.iter().rev().fold(0, |digits, plane| 2 * digits + own_bit(plane));
-            return 1 + (digits >> (index % 8) & ((1 << self.planes()) - 1));
+        let quick =
+            self.freq_in::<USUAL_PLANES>(index).or_else(|| self.freq_in::<{ 2 * USUAL_PLANES }>(index));
+        if let Some(freq) = quick {
+            return freq;
         }
         let bit = |plane| {
             u32::from(self.bytes.get(self.plane_at(plane) + index / 8).unwrap_or(&0) >> (index % 8) & 1)
         };
         (0..self.planes()).fold(1, |freq, plane| freq + (bit(plane) << plane))
+    }
+
+    /// For a full block of up to this many planes. Reading some that it lacks costs less than a loop whose end cannot be
+    /// foreseen.
+    #[inline(always)]
+    fn freq_in<const PLANES: usize>(&self, index: usize) -> Option<u32> {
+        let fits = self.len == BLOCK && self.planes() as usize <= PLANES;
+        let planes = self.bytes.as_chunks::<16>().0.first_chunk::<PLANES>().filter(|_| fits)?;
+        let own_bit = |plane: &[u8; 16]| u32::from(plane[index / 8 % 16]) & 1 << (index % 8);
+        let digits = planes.iter().rev().fold(0, |digits, plane| 2 * digits + own_bit(plane));
+        Some(1 + (digits >> (index % 8) & ((1 << self.planes()) - 1)))
     }
 
     /// One bit for each posting whose frequency is above `freq`: a comparison of all 128, a plane at a time.

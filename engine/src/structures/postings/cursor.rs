@@ -31,6 +31,7 @@ pub(crate) struct Cursor<'a> {
 }
 
 impl<'a> Cursor<'a> {
+    #[inline(always)]
     pub fn new(postings: Postings<'a>) -> Self {
         Self { postings, block: 0, decoded: usize::MAX, docs: [DocId::END; BLOCK], blocks_decoded: 0 }
     }

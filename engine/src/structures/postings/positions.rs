@@ -3,7 +3,7 @@
 use std::hint::select_unpredictable;
 
 use super::block::USUAL_PLANES;
-use crate::codec::bits;
+use crate::codec::bits::{self, mask, word_at};
 
 /// Four of these gaps fit one load, and their sum fits a lane.
 const MAX_LANE_WIDTH: u32 = 13;
@@ -68,11 +68,6 @@ impl<'a> HalfBlock<'a> {
     }
 }
 
-#[inline(always)]
-fn word_at(bytes: &[u8], at: usize) -> u64 {
-    bits::from_bit(bytes, 8 * at)
-}
-
 /// Where one posting's positions are in its term's bytes.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Located {
@@ -109,10 +104,9 @@ impl Positions<'_> {
     #[inline(always)]
     pub fn next_four(&mut self) -> Option<Four> {
         let (width, taken) = (Some(self.width).filter(|&width| width <= MAX_LANE_WIDTH)?, self.left.min(4));
-        let below = |bits: u32| (1u64 << bits) - 1;
-        let gaps = bits::from_bit(self.bytes, self.bit) & below(taken as u32 * width);
+        let gaps = bits::from_bit(self.bytes, self.bit) & mask(taken as u32 * width);
         let (pairs, firsts) =
-            (gaps & below(2 * width) | gaps >> (2 * width) << 32, below(width) * (1 | 1 << 32));
+            (gaps & mask(2 * width) | gaps >> (2 * width) << 32, mask(width) * (1 | 1 << 32));
         let lanes = pairs & firsts | (pairs >> width & firsts) << 16;
         // The product has in each lane the sum of those up to it.
         let four = Four((lanes + u64::from(self.last)).wrapping_mul(LOW_BITS));
