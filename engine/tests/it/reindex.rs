@@ -247,7 +247,8 @@ fn options_that_the_mapping_gains_meanwhile_are_in_the_result() {
         interrupt(&index, &options);
         let stricter = r#"{"dynamic": "strict", "_meta": {"owner": "ann"}}"#;
         commit(&index, |writer| writer.put_mapping(stricter).map(drop)).unwrap();
-        assert!(reindex(&index, &options).resumed_docs > 0);
+        // One that only moved documents starts again, since the mapping now reads them otherwise.
+        assert_eq!(reindex(&index, &options).resumed_docs > 0, body == FROM_SOURCE);
         let mappings = index.snapshot().unwrap().definition().mappings();
         assert_eq!([&mappings["dynamic"], &mappings["_meta"]["owner"]], ["strict", "ann"]);
     }
