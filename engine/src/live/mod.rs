@@ -12,10 +12,10 @@ mod pool;
 
 use std::fmt;
 use std::sync::Arc;
-use std::time::Instant;
 
 pub use self::health::Health;
 use self::held::Held;
+use self::pace::wait_until;
 pub use self::pool::{LivePool, PoolStats};
 use crate::error::Result;
 use crate::mapping::Definition;
@@ -98,6 +98,8 @@ impl LiveIndex {
         let (held, mut ops) = (&*self.held, ops.into_iter().peekable());
         let (mut outcomes, mut earliest_end) = (Vec::with_capacity(ops.size_hint().0), None);
         while ops.peek().is_some() {
+            // A large batch waits as it goes, or the requests beside it would wait for all of it.
+            wait_until(earliest_end);
             let is_load = outcomes.len().saturating_add(ops.size_hint().0) > WRITES_PER_TURN;
             earliest_end = held.apply(ops.by_ref().take(WRITES_PER_TURN), is_load, &mut outcomes)?;
             if held.log.bytes() >= MAX_LOG_BYTES {
@@ -106,9 +108,7 @@ impl LiveIndex {
         }
         // Also when nothing was written: a conflict or a no-op may rest on another thread's unsynced write.
         held.log.sync(held.log.end()).inspect_err(|error| held.fail(error))?;
-        if let Some(end) = earliest_end {
-            std::thread::sleep(end.saturating_duration_since(Instant::now()));
-        }
+        wait_until(earliest_end);
         Ok(outcomes)
     }
 

@@ -39,6 +39,13 @@ impl Pace {
     }
 }
 
+/// For what [`Pace::charge`] has said. No lock may be held.
+pub(super) fn wait_until(end: Option<Instant>) {
+    if let Some(end) = end {
+        std::thread::sleep(end.saturating_duration_since(Instant::now()));
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

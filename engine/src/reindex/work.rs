@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::options::ReindexOptions;
 use super::unit::{SavedUnit, Unit};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{ErrorKind, Result};
 use crate::manifest::{
     self, Layout, MANIFEST, Manifest, WRITE_LOCK, layout_dir, remove_layout, sealed, shard_dir,
 };
@@ -22,7 +22,7 @@ const CHECKPOINT: &str = "reindex.json";
 #[derive(Serialize, Deserialize)]
 struct Checkpoint {
     fingerprint: u64,
-    /// The absolute path of a new index, as [`spelt`] gives it.
+    /// The absolute path of a new index, with U+FFFD for what is not UTF-8.
     to: Option<PathBuf>,
     from_source: bool,
     /// Without segments: the units have them.
@@ -51,7 +51,7 @@ impl Work {
         let number = if options.to.is_some() { 1 } else { source.manifest().next_layout };
         let layout = Layout::empty(number, options.definition(source.definition())?);
         options.to.iter().try_for_each(|_| manifest::check_vacant(&home))?;
-        let to = options.absolute_target().map(|to| spelt(&to, &source_dir)).transpose()?;
+        let to = options.absolute_target().map(|to| PathBuf::from(to.to_string_lossy().into_owned()));
         let is_same = |saved: &Checkpoint| {
             (saved.fingerprint, saved.from_source, saved.layout.number) == (fingerprint, from_source, number)
         };
@@ -179,18 +179,8 @@ impl Work {
     }
 }
 
-/// A new index's path as JSON can hold it: with U+FFFD for what is not UTF-8. That may only be in directories that
-/// the source is in too, from whose path [`meant`] restores it.
-fn spelt(to: &Path, source: &Dir) -> Result<PathBuf> {
-    let spelling = PathBuf::from(to.to_string_lossy().into_owned());
-    if to.to_str().is_some() || meant(&spelling, source) == to {
-        return Ok(spelling);
-    }
-    Err(Error::argument(format!("the path {} is not UTF-8, so a checkpoint cannot name it", to.display()))
-        .with_hint("reindex to another path, and move the directory afterwards"))
-}
-
-/// The path that [`spelt`] was given.
+/// The path of a new index, from its spelling in a checkpoint. What is not UTF-8 is restored if it is in directories
+/// that the source is in too.
 fn meant(spelling: &Path, source: &Dir) -> PathBuf {
     let source = std::path::absolute(source.path()).unwrap_or_default();
     let mut not_utf8 = source.ancestors().filter(|ancestor| ancestor.to_str().is_none());

@@ -23,5 +23,5 @@ pub use dispatch::use_baseline_kernels;
 pub(crate) use ones::write_ones;
 pub(crate) use planes::join_planes;
 pub(crate) use scattered::{look_up_bytes, prefetch};
-pub(crate) use select::{append_marked, keep_at_least};
+pub(crate) use select::{append_marked, keep_at_least, keep_pairs};
 pub(crate) use unpack::unpack_above;

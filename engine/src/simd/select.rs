@@ -61,13 +61,24 @@ pub(crate) fn keep_at_least(items: &mut [u32], sums: &mut [f64], least: f64) -> 
     keep_at_least_scalar(items, sums, least)
 }
 
-/// Without branches, since whether an item stays is as good as random.
 fn keep_at_least_scalar(items: &mut [u32], sums: &mut [f64], least: f64) -> usize {
-    let mut kept = 0;
-    for at in 0..items.len().min(sums.len()) {
-        let (item, sum) = (items[at], sums[at]);
-        (items[kept], sums[kept]) = (item, sum);
-        kept += usize::from(sum >= least);
+    keep_pairs(items, sums, |_, sum| sum >= least)
+}
+
+/// Moves the pairs that pass a test to the front, and returns how many they are. It has no branch, since whether a pair
+/// stays is as good as random.
+#[inline(always)]
+pub(crate) fn keep_pairs<A: Copy, B: Copy>(
+    lefts: &mut [A],
+    rights: &mut [B],
+    keep: impl Fn(A, B) -> bool,
+) -> usize {
+    let (len, mut kept) = (lefts.len().min(rights.len()), 0);
+    let (lefts, rights) = (&mut lefts[..len], &mut rights[..len]);
+    for at in 0..len {
+        let pair = (lefts[at], rights[at]);
+        (lefts[kept], rights[kept]) = pair;
+        kept += usize::from(keep(pair.0, pair.1));
     }
     kept
 }

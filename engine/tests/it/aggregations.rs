@@ -215,3 +215,15 @@ fn aggregation_that_makes_no_sense_is_refused_with_its_name() {
         assert!(error.to_string().contains("\"mine\""), "{error:?}");
     }
 }
+
+#[test]
+fn whole_segments_count_their_terms_as_parts_of_them_do() {
+    let mut random = fastrand::Rng::with_seed(2);
+    let mut tags = || (0..random.usize(..4)).map(|_| format!("t{}", random.u8(..9))).collect::<Vec<_>>();
+    let documents: Vec<_> = (0..900).map(|number| json!({"tag": tags(), "n": number})).collect();
+    let fixture = Fixture::with(json!({"tag": {"type": "keyword"}, "n": {"type": "long"}}), &documents);
+    for body in [json!({"terms": {"field": "tag"}}), json!({"cardinality": {"field": "tag"}})] {
+        let within_filter = json!({"filter": {"exists": {"field": "n"}}, "aggs": {"b": body}});
+        assert_eq!(aggregate(&fixture, body), aggregate(&fixture, within_filter)["b"]);
+    }
+}

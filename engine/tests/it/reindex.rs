@@ -282,12 +282,12 @@ fn checkpoint_names_a_target_in_a_directory_that_is_not_utf8() {
     commit(&index, |writer| writer.apply(Op::index(r#"{"code":"one"}"#)).map(drop)).unwrap();
     let unfit = ReindexOptions::shards(2).body(r#"{"mappings": {"properties": {"code": {"type": "long"}}}}"#);
 
-    let error = index.reindex(&unfit.clone().to(data.join("new")), |_| {}).unwrap_err();
+    let error = index.reindex(&unfit.to(data.join("new")), |_| {}).unwrap_err();
     assert!(error.to_string().contains("does not fit") && data.join("new").exists(), "{error}");
     assert!(index.abort_reindex().unwrap() && !data.join("new").exists());
 
-    let error = index.reindex(&unfit.to(elsewhere.join("new")), |_| {}).unwrap_err();
-    assert!(error.to_string().contains("not UTF-8") && !elsewhere.exists(), "{error}");
+    std::fs::create_dir(&elsewhere).unwrap();
+    assert_eq!(index.reindex(&ReindexOptions::shards(2).to(elsewhere.join("new")), |_| {}).unwrap().docs, 1);
 }
 
 #[test]

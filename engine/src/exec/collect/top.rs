@@ -74,24 +74,26 @@ impl<'a> Top<'a> {
         self.scores.extend_from_slice(&batch.scores);
         self.addresses.extend(batch.docs.iter().map(|&doc| Address { target: target as u32, doc }));
         if self.scores.len() >= self.full {
-            // Ordering a few hits that tie would be wasted, since later ones are likely to beat them all.
-            self.cut(self.wanted / 4)?;
+            self.cut()?;
             // A cut takes time in proportion to the hits held, so it waits until a fair share of them are new.
             self.full = self.scores.len() + self.wanted / 2 + 1;
         }
         Ok(())
     }
 
-    /// Keeps the hits that are wanted, of which there are enough, and up to `spare` that tie with the last of them.
-    fn cut(&mut self, spare: usize) -> Result<()> {
+    /// Keeps the hits that are wanted, of which there are enough, and perhaps a few that tie with the last of them.
+    fn cut(&mut self) -> Result<()> {
         let least = nth_greatest(&self.scores, self.wanted);
         retain_pairs(&mut self.scores, &mut self.addresses, |score, _| score.to_bits() >= least.to_bits());
         if least != self.threshold.score {
             self.threshold = Threshold { score: least, last: None };
         }
-        if self.scores.len() - self.wanted <= spare {
-            return Ok(());
-        }
+        // Ordering a few hits that tie would be wasted, since later ones are likely to beat them all.
+        if self.scores.len() - self.wanted <= self.wanted / 4 { Ok(()) } else { self.drop_later_ties(least) }
+    }
+
+    /// Of the hits with the least score, keeps the first written, as many as are wanted.
+    fn drop_later_ties(&mut self, least: f32) -> Result<()> {
         let is_tied = |score: f32| score.to_bits() == least.to_bits();
         let (mut tied_scores, mut tied) = (self.scores.clone(), self.addresses.clone());
         retain_pairs(&mut tied_scores, &mut tied, |score, _| is_tied(score));
@@ -122,7 +124,7 @@ impl<'a> Top<'a> {
     /// The best first, except that the first `skipped` are in no order.
     pub fn finish(mut self, skipped: usize) -> Result<Vec<Candidate>> {
         if self.scores.len() > self.wanted {
-            self.cut(self.wanted / 4)?;
+            self.cut()?;
         }
         let mut ranks: Vec<_> =
             self.scores.iter().enumerate().map(|(place, &score)| Rank::new(score, place)).collect();

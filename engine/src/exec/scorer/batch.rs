@@ -62,20 +62,13 @@ impl Probed {
     }
 }
 
-/// Without branches, since whether a document stays is as good as random.
 #[inline(always)]
 pub(in crate::exec) fn retain_pairs<A: Copy, B: Copy>(
     left: &mut Vec<A>,
     right: &mut Vec<B>,
     keep: impl Fn(A, B) -> bool,
 ) {
-    let (len, mut kept) = (left.len().min(right.len()), 0);
-    let (lefts, rights) = (&mut left[..len], &mut right[..len]);
-    for at in 0..len {
-        let pair = (lefts[at], rights[at]);
-        (lefts[kept], rights[kept]) = pair;
-        kept += usize::from(keep(pair.0, pair.1));
-    }
+    let kept = crate::simd::keep_pairs(left, right, keep);
     left.truncate(kept);
     right.truncate(kept);
 }

@@ -160,6 +160,13 @@ fn list_if_few_shared<'a>(
     are_few
 }
 
+/// About how many of a segment's documents pass a test, by a sample of them.
+fn estimated_matches(docs: u32, matches: impl Fn(DocId) -> bool) -> u64 {
+    const SAMPLES: u32 = 32;
+    let step = docs.div_ceil(SAMPLES);
+    DocId::all(docs).starts(step as usize).filter(|&doc| matches(doc)).count() as u64 * u64::from(step)
+}
+
 /// `fill` for a scorer without scores whose `mark` does not call it.
 fn fill_by_marking(scorer: &mut impl Scorer, window: &Window, out: &mut Batch) {
     let mut marks = [0; WINDOW / 64];

@@ -1,12 +1,11 @@
 //! Ranges of a number, date or boolean field, read from its column.
 
-use super::{Batch, Marks, Probed, Scorer, Window, fill_by_marking};
+use super::{Batch, Marks, Probed, Scorer, Window, estimated_matches, fill_by_marking};
 use crate::codec::doc_set::within;
 use crate::numbering::{DocId, DocRange};
 use crate::simd::{between, dispatch};
 use crate::structures::{COLUMN_BLOCK, Column};
 
-const SAMPLES: u32 = 32;
 /// Scanning this many values costs about as much as scoring one posting.
 const VALUES_PER_POSTING: u64 = 8;
 
@@ -21,9 +20,7 @@ pub(super) struct Numbers<'a> {
 impl<'a> Numbers<'a> {
     pub fn new(column: Column<'a>, ranges: &'a [(u64, u64)], docs: u32) -> Self {
         let mut this = Self { column, ranges, docs, cost: 0 };
-        let step = docs.div_ceil(SAMPLES);
-        let sampled = DocId::all(docs).starts(step as usize).filter(|&doc| this.matches(doc)).count();
-        this.cost = sampled as u64 * u64::from(step) + u64::from(docs) / VALUES_PER_POSTING;
+        this.cost = estimated_matches(docs, |doc| this.matches(doc)) + u64::from(docs) / VALUES_PER_POSTING;
         this
     }
 

@@ -3,14 +3,13 @@
 //! Keys sort by latitude, so the test goes from cheap to dear: a block's bounds, the box around the area for 64
 //! points at a time, and only then the area itself.
 
-use super::{Batch, Marks, Probed, Scorer, Window, fill_by_marking, slot};
+use super::{Batch, Marks, Probed, Scorer, Window, estimated_matches, fill_by_marking, slot};
 use crate::codec::doc_set;
 use crate::geo::{Area, KeyBox};
-use crate::numbering::{DocId, DocRange};
+use crate::numbering::DocId;
 use crate::simd::dispatch;
 use crate::structures::Column;
 
-const SAMPLES: u32 = 32;
 /// Scanning this many points costs about as much as scoring one posting.
 const POINTS_PER_POSTING: u64 = 4;
 
@@ -25,9 +24,7 @@ pub(super) struct Points<'a> {
 impl<'a> Points<'a> {
     pub fn new(column: Column<'a>, area: &'a Area, docs: u32) -> Self {
         let mut this = Self { column, area, around: area.around(), docs, cost: 0 };
-        let step = docs.div_ceil(SAMPLES);
-        let sampled = DocId::all(docs).starts(step as usize).filter(|&doc| this.matches(doc)).count();
-        this.cost = sampled as u64 * u64::from(step) + this.marking_cost();
+        this.cost = estimated_matches(docs, |doc| this.matches(doc)) + this.marking_cost();
         this
     }
 
