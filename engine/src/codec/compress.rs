@@ -94,6 +94,15 @@ impl Primer {
     pub fn new(dictionary: &[u8]) -> Option<Self> {
         DDict::try_create(dictionary).map(Self)
     }
+
+    /// Has this thread's next block ask for its matches ahead of their use, which is quicker unless the dictionary is in
+    /// the cache. Zstd has no option for that, but does it for any dictionary other than that of the frame before.
+    pub fn expect_cold() {
+        /// By RFC 8878: the magic number, a content of no bytes, and one last raw block.
+        const EMPTY_FRAME: [u8; 9] = [0x28, 0xb5, 0x2f, 0xfd, 0x20, 0, 1, 0, 0];
+        // It is only advice, and the block decodes alike without it.
+        let _ = DECOMPRESSOR.with_borrow_mut(|zstd| zstd.decompress(&mut [0u8; 0][..], &EMPTY_FRAME));
+    }
 }
 
 impl Codec {

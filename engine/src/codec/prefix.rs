@@ -35,12 +35,13 @@ pub(crate) fn write(previous: &mut Vec<u8>, text: &[u8], out: &mut Vec<u8>) {
 #[inline(always)]
 pub(crate) fn read<'a>(bytes: &mut &'a [u8]) -> Option<(usize, &'a [u8])> {
     let lengths = usize::from(*bytes.split_off_first()?);
-    let mut length = |short| match short {
-        LONG => varint::read_length(bytes)?.checked_add(LONG),
-        _ => Some(short),
-    };
-    let (shared, new) = (length(lengths >> 4)?, length(lengths & LONG)?);
+    let (shared, new) = (length(lengths >> 4, bytes)?, length(lengths & LONG, bytes)?);
     Some((shared, bytes.split_off(..new)?))
+}
+
+#[inline(always)]
+fn length(short: usize, bytes: &mut &[u8]) -> Option<usize> {
+    if short == LONG { varint::read_length(bytes)?.checked_add(LONG) } else { Some(short) }
 }
 
 /// Turns `text` into the next string, and returns how many bytes stayed.

@@ -9,6 +9,7 @@ use crate::storage::random_u64;
 /// routing hash spreads them evenly all the same.
 pub(super) struct NewIds(u128);
 
+const ID_BYTES: usize = 20;
 const COUNTER_BITS: u32 = 40;
 
 impl Default for NewIds {
@@ -22,6 +23,9 @@ impl Default for NewIds {
 impl NewIds {
     pub fn next(&mut self) -> String {
         self.0 += 1;
-        BASE64_URL_SAFE_NO_PAD.encode(&self.0.to_be_bytes()[1..])
+        // `encode` asks for zeroed memory, which the allocator gives only under its lock.
+        let mut id = String::with_capacity(ID_BYTES);
+        BASE64_URL_SAFE_NO_PAD.encode_string(&self.0.to_be_bytes()[1..], &mut id);
+        id
     }
 }

@@ -227,3 +227,20 @@ fn whole_segments_count_their_terms_as_parts_of_them_do() {
         assert_eq!(aggregate(&fixture, body), aggregate(&fixture, within_filter)["b"]);
     }
 }
+
+#[test]
+fn dates_in_order_fall_on_their_own_side_of_a_buckets_edge() {
+    const HOUR: i64 = 3_600_000;
+    let instants = (-3..3).flat_map(|hour| (-300..300).map(move |millis| hour * HOUR + 60_000 + millis));
+    let documents: Vec<_> = instants.map(|instant| json!({"at": instant})).collect();
+    let fixture = Fixture::with(json!({"at": {"type": "date"}}), &documents);
+    let hours = json!({"date_histogram": {"field": "at", "calendar_interval": "hour", "offset": "+1m"}});
+    let answer = aggregate(&fixture, hours);
+    let counts: Vec<_> = answer["buckets"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|bucket| bucket["doc_count"].as_u64().unwrap())
+        .collect();
+    assert_eq!(counts, [&[300][..], &[600; 5], &[300]].concat());
+}

@@ -42,6 +42,7 @@ impl Table {
         Self::Dense(Dense { slots: vec![0; slots as usize * lanes], least, keys, lanes })
     }
 
+    #[inline(always)]
     pub fn add(&mut self, parent: u32, key: u64, amount: u64) {
         match self {
             Self::Dense(dense) => {

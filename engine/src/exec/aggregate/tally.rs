@@ -210,12 +210,10 @@ impl<'a> Tally<'a> {
     }
 
     fn copy_counts(&self, dictionary: Dictionary, segment: usize, table: &mut Table) -> Result<()> {
-        let mut terms = dictionary.cursor();
-        while let Some(entry) = terms.advance()? {
-            let mut number = [entry.ord.into()];
-            self.renumber(segment, &mut number);
-            table.add(0, number[0], entry.doc_freq.into());
-        }
+        let (counts, mut numbers): (_, Vec<u64>) =
+            (dictionary.doc_freqs()?, (0..dictionary.len().into()).collect());
+        self.renumber(segment, &mut numbers);
+        numbers.into_iter().zip(counts).for_each(|(number, count)| table.add(0, number, count.into()));
         Ok(())
     }
 

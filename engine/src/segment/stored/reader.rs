@@ -74,7 +74,12 @@ impl<'a> StoredReader<'a> {
         let (file, data) = (self.file, self.data);
         self.block = match std::mem::take(&mut self.docs) {
             last if !last.is_empty() && last.end == doc => self.block + 1,
-            _ => data.block_of(file, doc)?,
+            _ => {
+                if data.dictionary.is_some() {
+                    Primer::expect_cold();
+                }
+                data.block_of(file, doc)?
+            }
         };
         let docs = data.first_docs.get_run(file, self.block).map(|[first, end]| first..end)?;
         if !docs.contains(&doc) || docs.end - docs.start > MAX_LENGTHS_BYTES as u64 {

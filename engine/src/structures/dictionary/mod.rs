@@ -116,6 +116,22 @@ impl<'a> Dictionary<'a> {
         Ok(self.cursor().term_at(ord)?.to_owned())
     }
 
+    /// How many documents have each term, deleted or not. It is quicker than a cursor, which spells the terms out.
+    pub fn doc_freqs(&self) -> Result<Vec<u32>> {
+        let mut counts = Vec::new();
+        for block in 0..self.blocks() {
+            let mut bytes = self.block(block)?.bytes;
+            while !bytes.is_empty() {
+                let read = prefix::read(&mut bytes).and_then(|_| varint::read_two(&mut bytes));
+                counts.push(read.ok_or_else(|| self.unreadable())?.0 as u32);
+            }
+            if counts.len() != self.len().min((block + 1).saturating_mul(BLOCK_TERMS)) as usize {
+                return Err(self.unreadable());
+            }
+        }
+        Ok(counts)
+    }
+
     /// Stands before the first term.
     pub fn cursor(&self) -> TermCursor<'a> {
         TermCursor { dictionary: *self, entries: Entries::default(), term: Vec::new(), shared: 0 }
