@@ -10,7 +10,7 @@ use crate::manifest::Manifest;
 use crate::mapping::Definition;
 use crate::numbering::DocId;
 use crate::routing::ShardId;
-use crate::segment::{ROUTING_FIELD, SegmentView, StoredDocument, key_hash};
+use crate::segment::{DocumentReader, ROUTING_FIELD, SegmentView, StoredDocument, key_hash};
 use crate::storage::Dir;
 
 /// An index as it was at one commit. It never changes, takes no lock, and is cheap to clone and to share
@@ -32,6 +32,14 @@ struct Opened {
     /// What the alias that led here lets a search see: the matches of a query in JSON, on the shards of some keys.
     filter: Option<Value>,
     routing: Vec<String>,
+}
+
+/// Where a document is, with a reader that stands at it.
+pub(crate) struct Found<'a> {
+    /// A place in [`Snapshot::segments`].
+    pub segment: usize,
+    pub doc: DocId,
+    pub reader: DocumentReader<'a>,
 }
 
 /// A stored document.
@@ -175,8 +183,8 @@ impl Snapshot {
         self.segments().iter().any(|view| view.live_totals(ROUTING_FIELD).docs > 0)
     }
 
-    /// A live document's place in [`Self::segments`], and in its segment.
-    pub(crate) fn find(&self, id: &str, routing: Option<&str>) -> Result<Option<(usize, DocId)>> {
+    /// A live document.
+    pub(crate) fn find(&self, id: &str, routing: Option<&str>) -> Result<Option<Found<'_>>> {
         let (router, routing) = (self.definition().router(), routing.filter(|key| !key.is_empty()));
         router.check_key(id, routing)?;
         let hash = key_hash(id, routing);
@@ -184,10 +192,11 @@ impl Snapshot {
             let view = &self.segments()[index];
             let deleted = view.deleted()?;
             // A document with the key's hash is nearly always the one, and is about to be read.
-            let accept =
-                |doc| if deleted.contains(doc) { Ok(false) } else { view.anticipate(doc).map(|()| true) };
-            if let Some(doc) = view.find(id, routing, hash, accept)? {
-                return Ok(Some((index, doc)));
+            let accept = |reader: &mut DocumentReader, doc| {
+                if deleted.contains(doc) { Ok(false) } else { reader.approach(doc).map(|()| true) }
+            };
+            if let Some((doc, reader)) = view.find(id, routing, hash, accept)? {
+                return Ok(Some(Found { segment: index, doc, reader }));
             }
         }
         Ok(None)

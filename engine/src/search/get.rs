@@ -8,15 +8,15 @@ use crate::error::Result;
 use crate::fetch::{FieldReader, shown_source};
 use crate::mapping::Definition;
 use crate::query::{ValueOrigin, WantedField};
-use crate::snapshot::{Document, Snapshot};
+use crate::snapshot::{Document, Found, Snapshot};
 
 impl Snapshot {
     /// The document with this id and routing key. It reads one shard. What the mapping hides of `_source`
     /// is left out; [`Self::export`] has it.
     pub fn get(&self, id: &str, routing: Option<&str>) -> Result<Option<Document>> {
         self.check_readable()?;
-        let Some((segment, doc)) = self.find(id, routing)? else { return Ok(None) };
-        Document::new(&self.segments()[segment].documents().get(doc)?).shown(self.definition()).map(Some)
+        let Some(mut found) = self.find(id, routing)? else { return Ok(None) };
+        Document::new(&found.reader.get(found.doc)?).shown(self.definition()).map(Some)
     }
 
     /// A document's values in those of these fields or patterns that are mapped with `"store": true`.
@@ -27,11 +27,11 @@ impl Snapshot {
         names: &[&str],
     ) -> Result<Vec<(String, Vec<Value>)>> {
         self.check_readable()?;
-        let Some((segment, doc)) = self.find(id, routing)? else { return Ok(Vec::new()) };
+        let Some(Found { segment, doc, mut reader }) = self.find(id, routing)? else { return Ok(Vec::new()) };
         let wanted: Vec<_> =
             names.iter().map(|&name| WantedField::new(name, None, ValueOrigin::Stored)).collect();
         let view = &self.segments()[segment];
-        FieldReader::new(&wanted, self.definition())?.read(view, doc, view.documents().get(doc)?.source, "{}")
+        FieldReader::new(&wanted, self.definition())?.read(view, doc, reader.get(doc)?.source, "{}")
     }
 
     /// [`Self::get`] for each id and routing key, in their order. Each stored block is read once.
@@ -39,7 +39,7 @@ impl Snapshot {
         self.check_readable()?;
         let mut found = Vec::new();
         for (slot, &(id, routing)) in keys.iter().enumerate() {
-            found.extend(self.find(id, routing)?.map(|(segment, doc)| (segment, doc, slot)));
+            found.extend(self.find(id, routing)?.map(|found| (found.segment, found.doc, slot)));
         }
         found.sort_unstable();
         let mut documents = vec![None; keys.len()];

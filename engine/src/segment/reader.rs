@@ -190,30 +190,22 @@ impl Segment {
         }
     }
 
-    /// Asks the processor for all the parts of a document at once. They are far apart, and reading it would wait for
-    /// each in turn.
-    pub fn anticipate(&self, doc: DocId) -> Result<()> {
-        let (file, data) = (&*self.file, &self.documents);
-        data.ids.anticipate(file, doc);
-        data.seqs.anticipate(file, doc.0.into());
-        data.versions.anticipate(file, doc.0.into());
-        data.stored.anticipate(file, doc)
-    }
-
-    /// The first document with this id and routing key that `accept` takes. `hash` is their [`key_hash`].
+    /// The first document with this id and routing key that `accept` takes, with the reader that has found it. `hash` is
+    /// their [`key_hash`].
+    #[inline]
     pub fn find(
         &self,
         id: &str,
         routing: Option<&str>,
         hash: u32,
-        accept: impl Fn(DocId) -> Result<bool>,
-    ) -> Result<Option<DocId>> {
+        accept: impl Fn(&mut DocumentReader, DocId) -> Result<bool>,
+    ) -> Result<Option<(DocId, DocumentReader<'_>)>> {
         for doc in self.documents.by_key.candidates(&self.file, hash)? {
-            if accept(doc)? {
-                let mut documents = self.documents();
-                let (found_id, found_routing) = documents.key(doc)?;
+            let mut reader = self.documents();
+            if accept(&mut reader, doc)? {
+                let (found_id, found_routing) = reader.key(doc)?;
                 if found_id == id && found_routing.unwrap_or(id) == routing.unwrap_or(id) {
-                    return Ok(Some(doc));
+                    return Ok(Some((doc, reader)));
                 }
             }
         }
@@ -243,6 +235,15 @@ pub(crate) struct DocumentReader<'a> {
 }
 
 impl<'a> DocumentReader<'a> {
+    /// Goes for all the parts of a document at once. They are far apart, and reading it would wait for each in turn.
+    pub fn approach(&mut self, doc: DocId) -> Result<()> {
+        let (file, data) = (&*self.segment.file, &self.segment.documents);
+        data.ids.anticipate(file, doc);
+        data.seqs.anticipate(file, doc.0.into());
+        data.versions.anticipate(file, doc.0.into());
+        self.stored.seek(doc)
+    }
+
     pub fn id(&mut self, doc: DocId) -> Result<&str> {
         self.ids.get(doc)
     }

@@ -110,7 +110,7 @@ impl Shards {
             list.iter().enumerate().rev().filter(|(_, held)| may_be_flushed || !held.is_filtered)
         {
             let (hash, is_deleted) = (*hash.get_or_insert_with(|| key_hash(id, routing)), held.deleted()?);
-            if let Some(doc) = held.view.find(id, routing, hash, |doc| Ok(!is_deleted(doc)))? {
+            if let Some((doc, _)) = held.view.find(id, routing, hash, |_, doc| Ok(!is_deleted(doc)))? {
                 return Ok(Some((index, doc)));
             }
         }

@@ -43,6 +43,19 @@ enum Numbering<'a> {
     Texts(Vec<String>),
 }
 
+impl Numbering<'_> {
+    /// How many texts it has numbered.
+    fn terms(&self) -> u64 {
+        match self {
+            Self::Terms(terms, joined) => {
+                joined.as_ref().map_or(terms.size(), |joined| joined.homes.len() as u64)
+            }
+            Self::Texts(texts) => texts.len() as u64,
+            Self::Keys | Self::Steps(_) => 0,
+        }
+    }
+}
+
 /// A key in a parent bucket.
 #[derive(Clone)]
 pub(super) struct Entry {
@@ -87,8 +100,8 @@ impl<'a> Tally<'a> {
             None => {
                 let terms = term_sources(source, widest);
                 let joined = join_terms(&terms, source, widest)?;
-                let count = joined.as_ref().map_or(terms.size(), |joined| joined.homes.len() as u64);
-                (0..=count.saturating_sub(1), Numbering::Terms(terms, joined))
+                let numbering = Numbering::Terms(terms, joined);
+                (0..=numbering.terms().saturating_sub(1), numbering)
             }
         };
         Ok(Self { source, members, everything, numbering, numbers })
@@ -96,8 +109,14 @@ impl<'a> Tally<'a> {
 
     /// How many different values each bucket has.
     pub fn distinct(source: &ValueSource, members: &dyn Members) -> Result<Vec<u64>> {
+        let tally = Tally::new(source, None, members, None)?;
+        let mut segments = 0..members.root().searched.segments().len();
+        if !segments.is_empty() && segments.all(|segment| tally.whole_dictionary(members, segment).is_some())
+        {
+            return Ok(vec![tally.numbering.terms()]);
+        }
         let mut counts = vec![0; members.buckets()];
-        for ((parent, _), _) in Tally::new(source, None, members, None)?.count(members)?.into_counts() {
+        for ((parent, _), _) in tally.count(members)?.into_counts() {
             counts[parent as usize] += 1;
         }
         Ok(counts)
@@ -130,13 +149,7 @@ impl<'a> Tally<'a> {
 
     /// The key of a term, or else that which it would have.
     pub fn search(&self, term: &str) -> Result<Result<u64, u64>> {
-        let (mut low, mut high) = match &self.numbering {
-            Numbering::Terms(terms, joined) => {
-                (0, joined.as_ref().map_or(terms.size(), |joined| joined.homes.len() as u64))
-            }
-            Numbering::Texts(texts) => (0, texts.len() as u64),
-            Numbering::Keys | Numbering::Steps(_) => (0, 0),
-        };
+        let (mut low, mut high) = (0, self.numbering.terms());
         let (mut value_of, wanted) = (self.values(), Key::Text(term.into()));
         while low < high {
             let middle = low.midpoint(high);
@@ -185,7 +198,10 @@ impl<'a> Tally<'a> {
 
     fn count(&self, members: &dyn Members) -> Result<Table> {
         let count = |table: &mut Table, share: Share| {
-            if let Some(dictionary) = self.counted_terms(members, share.segment) {
+            let docs = members.root().searched.segments()[share.segment].docs();
+            if let Some(dictionary) = self.whole_dictionary(members, share.segment)
+                && dictionary.len() <= docs / DOCS_PER_TERM
+            {
                 return if share.take_all() {
                     self.copy_counts(dictionary, share.segment, table)
                 } else {
@@ -199,14 +215,13 @@ impl<'a> Tally<'a> {
         pass(members, || self.table(members), count, Table::absorb)
     }
 
-    /// A segment's terms, if its dictionary has their counts among the members and is quicker to read than its column.
-    fn counted_terms<'m>(&self, members: &'m dyn Members, segment: usize) -> Option<Dictionary<'m>> {
+    /// A segment's terms, if they and their counts are just those of the members there.
+    fn whole_dictionary<'m>(&self, members: &'m dyn Members, segment: usize) -> Option<Dictionary<'m>> {
         let is_plain = matches!(self.numbering, Numbering::Terms(..)) && self.source.missing.is_none();
         let searched = members.root().searched;
         let view = searched.segments().get(segment).filter(|_| is_plain && members.has_all_of(segment))?;
         let field = view.field(&self.source.fields[searched.index_of(segment)])?;
-        let dictionary = field.as_terms().and(field.dictionary(view.input()))?;
-        (dictionary.len() <= view.docs() / DOCS_PER_TERM).then_some(dictionary)
+        field.as_terms().and(field.dictionary(view.input()))
     }
 
     fn copy_counts(&self, dictionary: Dictionary, segment: usize, table: &mut Table) -> Result<()> {

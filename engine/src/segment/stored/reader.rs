@@ -11,24 +11,6 @@ use crate::numbering::DocId;
 use crate::segment::skeleton::MAX_TEXT_BYTES;
 use crate::storage::{CheckedFile, Span};
 
-impl StoredData {
-    /// Asks the processor for the block that has a document.
-    pub fn anticipate(&self, file: &CheckedFile, doc: DocId) -> Result<()> {
-        self.locate(file, self.block_of(file, doc.0.into())?).map(drop)
-    }
-
-    fn block_of(&self, file: &CheckedFile, doc: u64) -> Result<u64> {
-        Ok(self.first_docs.count_up_to(file, doc)?.saturating_sub(1))
-    }
-
-    fn locate(&self, file: &CheckedFile, block: u64) -> Result<Span> {
-        let span = self.offsets.get_run(file, block).map(|[start, end]| Span::between(start, end))?;
-        // Decoding would otherwise wait for each line of a small block in turn.
-        file.anticipate(span.part(0, 2 * SMALL_BLOCK_BYTES as u64));
-        Ok(span)
-    }
-}
-
 /// Keeps the last block that it read, so ascending documents share a decompression.
 pub(in crate::segment) struct StoredReader<'a> {
     file: &'a CheckedFile,
@@ -53,12 +35,15 @@ impl<'a> StoredReader<'a> {
         Self { file, data, primer, block: 0, docs: 0..0, places, starts, compressed: &[], raw, decoded: 0 }
     }
 
+    /// Finds a document's block, without decoding it.
+    #[inline]
+    pub fn seek(&mut self, doc: DocId) -> Result<()> {
+        if self.docs.contains(&doc.0.into()) { Ok(()) } else { self.open_block(doc.0.into()) }
+    }
+
     pub fn get(&mut self, doc: DocId) -> Result<&[u8]> {
-        let doc = u64::from(doc.0);
-        if !self.docs.contains(&doc) {
-            self.open_block(doc)?;
-        }
-        let place = usize::from(self.places[(doc - self.docs.start) as usize]);
+        self.seek(doc)?;
+        let place = usize::from(self.places[doc.index() - self.docs.start as usize]);
         let Some(&[start, end]) = self.starts.get(place..place + 2) else {
             return Err(unreadable(self.file));
         };
@@ -78,14 +63,17 @@ impl<'a> StoredReader<'a> {
                 if data.dictionary.is_some() {
                     Primer::expect_cold();
                 }
-                data.block_of(file, doc)?
+                data.first_docs.count_up_to(file, doc)?.saturating_sub(1)
             }
         };
         let docs = data.first_docs.get_run(file, self.block).map(|[first, end]| first..end)?;
         if !docs.contains(&doc) || docs.end - docs.start > MAX_LENGTHS_BYTES as u64 {
             return Err(unreadable(file));
         }
-        let mut bytes = file.read(data.locate(file, self.block)?)?;
+        let span = data.offsets.get_run(file, self.block).map(|[start, end]| Span::between(start, end))?;
+        // Decoding would otherwise wait for each line of a small block in turn.
+        file.anticipate(span.part(0, 2 * SMALL_BLOCK_BYTES as u64));
+        let mut bytes = file.read(span)?;
         self.read_lengths(&mut bytes, (docs.end - docs.start) as usize).ok_or_else(|| unreadable(file))?;
         (self.docs, self.compressed, self.decoded) = (docs, bytes, 0);
         Ok(())
