@@ -183,17 +183,32 @@ impl Snapshot {
         self.segments().iter().any(|view| view.live_totals(ROUTING_FIELD).docs > 0)
     }
 
-    /// A live document.
+    /// A live document that is about to be read.
     pub(crate) fn find(&self, id: &str, routing: Option<&str>) -> Result<Option<Found<'_>>> {
+        // A document with the key's hash is nearly always the one.
+        self.find_with(id, routing, |reader, doc| reader.approach(doc))
+    }
+
+    /// The segment and number of a live document. No stored block is read.
+    pub(crate) fn locate(&self, id: &str, routing: Option<&str>) -> Result<Option<(usize, DocId)>> {
+        Ok(self.find_with(id, routing, |_, _| Ok(()))?.map(|found| (found.segment, found.doc)))
+    }
+
+    /// `prepare` is given each live document with the key's hash, before the keys are compared.
+    fn find_with(
+        &self,
+        id: &str,
+        routing: Option<&str>,
+        prepare: impl Fn(&mut DocumentReader, DocId) -> Result<()>,
+    ) -> Result<Option<Found<'_>>> {
         let (router, routing) = (self.definition().router(), routing.filter(|key| !key.is_empty()));
         router.check_key(id, routing)?;
         let hash = key_hash(id, routing);
         for index in self.shard_range(router.shard(id, routing)) {
             let view = &self.segments()[index];
             let deleted = view.deleted()?;
-            // A document with the key's hash is nearly always the one, and is about to be read.
             let accept = |reader: &mut DocumentReader, doc| {
-                if deleted.contains(doc) { Ok(false) } else { reader.approach(doc).map(|()| true) }
+                if deleted.contains(doc) { Ok(false) } else { prepare(reader, doc).map(|()| true) }
             };
             if let Some((doc, reader)) = view.find(id, routing, hash, accept)? {
                 return Ok(Some(Found { segment: index, doc, reader }));

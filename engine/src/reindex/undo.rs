@@ -69,7 +69,7 @@ fn has_all_of(current: &Snapshot, old: &Snapshot) -> Result<bool> {
         for doc in view.live_in(view.all())? {
             let (id, routing) = documents.key(doc)?;
             let is_valid_key = current.definition().router().check_key(id, routing).is_ok();
-            if !is_valid_key || current.find(id, routing)?.is_none() {
+            if !is_valid_key || current.locate(id, routing)?.is_none() {
                 return Ok(false);
             }
         }

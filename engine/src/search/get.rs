@@ -39,7 +39,7 @@ impl Snapshot {
         self.check_readable()?;
         let mut found = Vec::new();
         for (slot, &(id, routing)) in keys.iter().enumerate() {
-            found.extend(self.find(id, routing)?.map(|found| (found.segment, found.doc, slot)));
+            found.extend(self.locate(id, routing)?.map(|(segment, doc)| (segment, doc, slot)));
         }
         found.sort_unstable();
         let mut documents = vec![None; keys.len()];

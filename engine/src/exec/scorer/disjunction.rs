@@ -3,7 +3,7 @@
 //! In each window, the clauses whose bounds together stay below the floor cannot make a hit alone. Only the
 //! others, the essential ones, propose candidates; the rest are probed for those that can still compete.
 
-use std::cell::Cell;
+use std::cell::RefCell;
 
 use super::batch::{Candidates, floor_of_clause, least_sum, rounded};
 use super::{
@@ -25,7 +25,8 @@ pub(super) struct Disjunction<'a> {
 
 thread_local! {
     /// A window's sums by document, all zero. Zeroing them anew for each segment would be much of a small one's work.
-    static SPARE_SUMS: Cell<Vec<f64>> = const { Cell::new(Vec::new()) };
+    /// There is one for each level of disjunctions within disjunctions.
+    static SPARE_SUMS: RefCell<Vec<Vec<f64>>> = const { RefCell::new(Vec::new()) };
 }
 
 #[derive(Clone, Copy)]
@@ -75,9 +76,7 @@ impl<'a> Disjunction<'a> {
     /// Makes candidates of the essential clauses' matches whose sums reach `needed`.
     #[inline(always)]
     fn sum_essential(&mut self, window: &Window, (least, total): (f64, f64), needed: f64, batch: &mut Batch) {
-        // A clause that is a disjunction too finds none spare, and makes its own.
-        let mut spare = SPARE_SUMS.take();
-        spare.resize(WINDOW, 0.0);
+        let mut spare = SPARE_SUMS.with_borrow_mut(Vec::pop).unwrap_or_else(|| vec![0.0; WINDOW]);
         let Some(sums) = spare.first_chunk_mut::<WINDOW>() else { return };
         let mut marks = [0u64; WINDOW / 64];
         for active in &self.essential {
@@ -93,7 +92,7 @@ impl<'a> Disjunction<'a> {
         doc_set::append_docs(used(window, &mut marks), window.start, docs);
         kept.clear();
         kept.extend(docs.iter().map(|&doc| std::mem::take(&mut sums[slot(window, doc)])));
-        SPARE_SUMS.set(spare);
+        SPARE_SUMS.with_borrow_mut(|spares| spares.push(spare));
         self.candidates.prune(needed);
     }
 }

@@ -17,6 +17,11 @@ pub(super) fn pattern(items: &[Item], text: &str, zone: &TimeZone, round_up: boo
     Some(Instant { millis, ..Instant::at_nanos(local.subsec_nanosecond().into()) })
 }
 
+/// The value of ASCII digits.
+pub(super) fn number(digits: &[u8]) -> i32 {
+    digits.iter().fold(0, |number, digit| number * 10 + i32::from(digit - b'0'))
+}
+
 struct Reader<'a> {
     rest: &'a str,
     values: [i32; Part::COUNT],
@@ -80,8 +85,7 @@ impl Reader<'_> {
     fn digits(&mut self, min: usize, max: usize) -> Option<(i32, usize)> {
         let (digits, rest) = self.rest.split_at(self.leading_digits(max));
         self.rest = rest;
-        let value = digits.bytes().fold(0, |value, digit| value * 10 + i32::from(digit - b'0'));
-        (digits.len() >= min).then_some((value, digits.len()))
+        (digits.len() >= min).then_some((number(digits.as_bytes()), digits.len()))
     }
 
     /// Reads a name in full or cut short.

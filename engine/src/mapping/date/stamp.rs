@@ -4,6 +4,7 @@ use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 
 use super::clock::{Instant, from_local};
+use super::parse::number;
 
 /// A 0 stands for any digit.
 const SHAPE: &[u8; 19] = b"0000-00-00T00:00:00";
@@ -33,10 +34,6 @@ fn nanoseconds(fraction: &[u8]) -> Option<i32> {
         }
         _ => None,
     }
-}
-
-fn number(digits: &[u8]) -> i32 {
-    digits.iter().fold(0, |number, digit| number * 10 + i32::from(digit - b'0'))
 }
 
 #[cfg(test)]
